@@ -1,0 +1,3 @@
+module github.com/charter/charter
+
+go 1.26.8
