@@ -96,7 +96,7 @@ func BenchmarkHostile(b *testing.B) {
 		{"long search in a name", "*" + four + r("a", 500) + "b*", four + r("a", 1023), r("a", 1024)},
 		{"long search in a path", "**/" + four + r("/a", 250) + "/b/**", "?/" + four + r("/a", 510), r("a/", 511) + "a"},
 		{"many short searches", "*" + r("{a,a}", 8) + r("a", 5) + "b*", four + r("a", 1023), r("a", 1024)},
-		{"many **", r("**/a/", 200) + "b", r("a/", 511) + "?", r("a/", 511) + "a"},
+		{"many **", r("**/a/", 200) + "b", r("a/", 511) + "?a", r("a/", 511) + "a"},
 		{"deep braces", r("{", 2000) + "a,b" + r("}", 2000), "c", "c"},
 		{"refused braces", r("{*a,*b}", 500), "", ""},
 		{"refused length", r("{*a,*b}", 1<<20), "", ""},
