@@ -1,0 +1,49 @@
+package markdown
+
+import "slices"
+
+// Same reports whether a span is alike in two documents, or absent from both.
+// Blank lines at a Markdown span's end are no change; a final newline gained or
+// lost is one. [Order] is the same if the spans that both hold stand in the
+// same order.
+func Same(a, b *Doc, key Key) bool {
+	if key == Order {
+		return sameOrder(a, b)
+	}
+	x, inA := a.Span(key)
+	y, inB := b.Span(key)
+	if !inA || !inB {
+		return inA == inB
+	}
+	first, _ := x.Split()
+	second, _ := y.Split()
+	return first == second && x.endsAtFence() == y.endsAtFence()
+}
+
+func sameOrder(a, b *Doc) bool {
+	last := -1
+	for _, s := range a.spans() {
+		if i, ok := b.position(s.Key); ok {
+			if i < last {
+				return false
+			}
+			last = i
+		}
+	}
+	return true
+}
+
+// Changed lists the keys that are not the [Same]. They are in b's order, with a
+// span that only a holds where it stood, and [Order] last.
+func Changed(a, b *Doc) []Key {
+	var keys []Key
+	for _, s := range weave(b.spans(), a, func(key Key) bool { return !b.Has(key) }) {
+		if !Same(a, b, s.Key) {
+			keys = append(keys, s.Key)
+		}
+	}
+	if !sameOrder(a, b) {
+		keys = append(keys, Order)
+	}
+	return slices.Clip(keys)
+}
