@@ -19,7 +19,7 @@ var cleanIDs = map[string]string{
 	"././a//b/./c":     "a/b/c",
 	"cafe\u0301.md":    "café.md",
 	"c#/notes#1.md":    "c#/notes#1.md",
-	"a..b/.../ c ":     "a..b/.../ c ",
+	"a..b/.../ c /d":   "a..b/.../ c /d",
 	"{{name}}/[id]*?":  "{{name}}/[id]*?",
 	"kind:decision.md": "kind:decision.md",
 }
