@@ -128,6 +128,10 @@ func (n *namer) anchor(plain string) string {
 	}
 }
 
+// maxMarkup is the most markup characters in a heading that is not simply taken
+// as written. Inline parsing is quadratic in them.
+const maxMarkup = 48
+
 var inlineParser = parser.NewParser(
 	parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
 	parser.WithInlineParsers(parser.DefaultInlineParsers()...),
@@ -136,7 +140,11 @@ var inlineParser = parser.NewParser(
 // plainText returns what a reader sees of a heading. It knows no link
 // definitions, so that a key depends on nothing outside its own headings.
 func plainText(written string) string {
-	if !strings.ContainsAny(written, "*_`[<&\\") {
+	markup := 0
+	for _, mark := range "*_`[<&\\" {
+		markup += strings.Count(written, string(mark))
+	}
+	if markup == 0 || markup > maxMarkup {
 		return written
 	}
 	source := []byte(written)
