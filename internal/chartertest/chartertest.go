@@ -1,0 +1,43 @@
+// Package chartertest gives tests empty stores, which are closed afterwards.
+package chartertest
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/store/postgres"
+	"github.com/charter/charter/store/sqlite"
+)
+
+// SQLite returns a store in a temporary file.
+func SQLite(t testing.TB) charter.Store {
+	t.Helper()
+	st, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "charter.db"))
+	require.NoError(t, err)
+	return closedAfter(t, st)
+}
+
+// Postgres returns a store in a schema of its own; see [pgtest.URL].
+func Postgres(t testing.TB) charter.Store {
+	t.Helper()
+	st, err := postgres.Open(t.Context(), pgtest.URL(t))
+	require.NoError(t, err)
+	return closedAfter(t, st)
+}
+
+// EachStore runs fn in the subtests "sqlite" and "postgres".
+func EachStore(t *testing.T, fn func(t *testing.T, st charter.Store)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { fn(t, SQLite(t)) })
+	t.Run("postgres", func(t *testing.T) { fn(t, Postgres(t)) })
+}
+
+func closedAfter(t testing.TB, st charter.Store) charter.Store {
+	t.Cleanup(func() { assert.NoError(t, st.Close()) })
+	return st
+}

@@ -1,0 +1,25 @@
+package chartertest_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/chartertest"
+)
+
+func TestEachStoreStartsEmpty(t *testing.T) {
+	for range 2 {
+		chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
+			require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+				found, err := tx.Documents(ctx, charter.DocumentQuery{})
+				require.NoError(t, err)
+				assert.Empty(t, found)
+				return tx.Write(ctx, charter.Batch{Documents: []charter.Document{{ID: "a.md"}}})
+			}))
+		})
+	}
+}

@@ -1,0 +1,138 @@
+package bunstore
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/uptrace/bun"
+)
+
+// A column ties a column's name to a field of one record.
+type column struct {
+	name string
+	// field points to a string, a number or a bool, or is one of the types below.
+	field any
+}
+
+var errNotText = errors.New("holds a NUL, or bytes that are not UTF-8")
+
+// storable reports whether both databases keep s as text, unchanged.
+func storable(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
+
+// value is what the column holds, for bun to format.
+func (c column) value() (any, error) {
+	switch f := c.field.(type) {
+	case instant:
+		if f.IsZero() && f.optional {
+			return nil, nil
+		}
+		return f.UTC(), nil
+	case nested:
+		return f.encode()
+	}
+	v := reflect.Indirect(reflect.ValueOf(c.field))
+	if v.Kind() == reflect.String && !storable(v.String()) {
+		return nil, errNotText
+	}
+	return v.Interface(), nil
+}
+
+// describe gives the column's value for a message.
+func (c column) describe() string {
+	return fmt.Sprintf("%q", fmt.Sprint(reflect.Indirect(reflect.ValueOf(c.field))))
+}
+
+// derived is a column that is written for an index or a host, and never read.
+type derived string
+
+// body is a large text. It is bound as bytes instead of being formatted.
+type body struct{ text *string }
+
+// instant is a time, which comes back in UTC. An optional one is NULL when zero.
+type instant struct {
+	*time.Time
+	optional bool
+}
+
+func at(t *time.Time) instant      { return instant{t, false} }
+func maybeAt(t *time.Time) instant { return instant{t, true} }
+
+func (i instant) Scan(src any) error {
+	var t bun.NullTime
+	if err := t.Scan(src); err != nil {
+		return err
+	}
+	*i.Time = t.UTC()
+	return nil
+}
+
+// nested points to a list or a struct that is kept as JSON. Bun's own JSON
+// columns would alter \u0000.
+type nested struct{ value any }
+
+func (n nested) encode() (any, error) {
+	v := reflect.ValueOf(n.value).Elem()
+	if v.IsZero() {
+		return nil, nil
+	}
+	if !allUTF8(v) {
+		return nil, errNotText
+	}
+	encoded, err := json.Marshal(n.value)
+	return string(encoded), err
+}
+
+func (n nested) Scan(src any) error {
+	switch src := src.(type) {
+	case nil:
+		return nil
+	case []byte:
+		return json.Unmarshal(src, n.value)
+	case string:
+		return json.Unmarshal([]byte(src), n.value)
+	}
+	return fmt.Errorf("%T is not JSON", src)
+}
+
+// allUTF8 reports whether JSON can hold each string within v unchanged.
+func allUTF8(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.String:
+		return utf8.ValidString(v.String())
+	case reflect.Pointer:
+		return allUTF8(v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if v.Field(i).CanInterface() && !allUTF8(v.Field(i)) {
+				return false
+			}
+		}
+	case reflect.Slice, reflect.Map:
+		for key, element := range v.Seq2() {
+			if !allUTF8(key) || !allUTF8(element) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// targets are what a row of these columns is scanned into.
+func targets(columns []column) []any {
+	dest := make([]any, 0, len(columns))
+	for _, c := range columns {
+		switch f := c.field.(type) {
+		case derived:
+		case body:
+			dest = append(dest, f.text)
+		default:
+			dest = append(dest, f)
+		}
+	}
+	return dest
+}

@@ -1,0 +1,74 @@
+package bunstore
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/uptrace/bun"
+	bundialect "github.com/uptrace/bun/dialect"
+	"github.com/uptrace/bun/schema"
+)
+
+// dialect is the SQL that SQLite and Postgres do not share.
+type dialect struct {
+	postgres bool
+	gen      schema.QueryGen
+	// qualifier comes before each table's name, so that the search path is
+	// neither needed nor changed.
+	qualifier string
+}
+
+func newDialect(db *bun.DB, schemaName string) dialect {
+	d := dialect{postgres: db.Dialect().Name() == bundialect.PG, gen: db.QueryGen()}
+	if d.postgres {
+		d.qualifier = string(quote(schemaName)) + "."
+	}
+	return d
+}
+
+// quote differs from [bun.Ident] in keeping a dot or a star as part of the name.
+func quote(name string) bun.Safe {
+	return bun.Safe(`"` + strings.ReplaceAll(name, `"`, `""`) + `"`)
+}
+
+func (d dialect) table(name string) bun.Safe {
+	return bun.Safe(d.qualifier + "charter_" + name)
+}
+
+// primary stands for a table's primary key among the names of its indexes.
+const primary = ""
+
+// indexed names a table that is to be read through the given index. Postgres
+// takes no such hint: its engine turns the other kinds of scan off, and each
+// query is worded so that only this index fits.
+func (d dialect) indexed(table, index string) bun.Safe {
+	switch {
+	case d.postgres:
+		return d.table(table)
+	case index == primary:
+		return bun.Safe(fmt.Sprintf("%[1]s INDEXED BY sqlite_autoindex_%[1]s_1", d.table(table)))
+	default:
+		return bun.Safe(fmt.Sprintf("%[1]s INDEXED BY %[1]s_%s", d.table(table), index))
+	}
+}
+
+// lookUp joins each row of keys, as k, to the first row that probe finds for it.
+func (d dialect) lookUp(q *bun.SelectQuery, table string, keys bun.Safe, probe *bun.SelectQuery) *bun.SelectQuery {
+	if d.postgres {
+		return q.TableExpr("(VALUES ?) AS k CROSS JOIN LATERAL (?) AS found", keys, probe.ColumnExpr("*").Limit(1))
+	}
+	return q.TableExpr("(VALUES ?) AS k CROSS JOIN ? AS found ON found.rowid = (?)", keys, d.table(table), probe.ColumnExpr("rowid").Limit(1))
+}
+
+// types fills the placeholders of a migration.
+func (d dialect) types() *strings.Replacer {
+	if d.postgres {
+		// Unlike jsonb, json keeps a value as it was written, \u0000 included.
+		return strings.NewReplacer("$.", d.qualifier, "$KEY", `text COLLATE "C"`, "$TIME", "timestamptz", "$JSON", "json", "$BYTES", "bytea")
+	}
+	return strings.NewReplacer("$.", "", "$KEY", "text", "$TIME", "timestamp", "$JSON", "text", "$BYTES", "blob")
+}
+
+// stub is the start of a string. Columns of unbounded length are indexed by it,
+// because Postgres limits the size of an index's entries.
+func stub(expr string) string { return "substr(" + expr + ", 1, 200)" }

@@ -1,0 +1,92 @@
+package bunstore
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/uptrace/bun"
+
+	"github.com/charter/charter"
+)
+
+// Documents finds candidates through the index of the query's narrowest field,
+// and holds them to the others.
+func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([]charter.Document, error) {
+	if none(q.IDs) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) {
+		return nil, nil
+	}
+	// Each case takes its own field out of the query.
+	var keys []string
+	var candidates func(keys []string) *bun.SelectQuery
+	byStub := func(column string) func([]string) *bun.SelectQuery {
+		return func(keys []string) *bun.SelectQuery {
+			return t.rows(documents.name, column).Where("?", t.inByStub(column, keys))
+		}
+	}
+	switch {
+	case q.IDs != nil:
+		keys, q.IDs = q.IDs, nil
+		candidates = func(ids []string) *bun.SelectQuery {
+			return t.rows(documents.name, primary).Where("?", t.in("id", ids))
+		}
+	case q.FoldedIDs != nil:
+		keys, q.FoldedIDs, candidates = q.FoldedIDs, nil, byStub("folded_id")
+	case q.Names != nil:
+		keys, q.Names, candidates = q.Names, nil, byStub("name")
+	case q.Superseding != nil:
+		keys, q.Superseding = q.Superseding, nil
+		candidates = func(targets []string) *bun.SelectQuery {
+			return t.rows(documents.name, primary).Where("?", t.supersedes(targets))
+		}
+	case q.ChangedAfter > 0:
+		changed := t.rows(documents.name, "seq").Where("seq > ?", q.ChangedAfter)
+		return documents.read(ctx, t, t.matchDocuments(documents.among(t, changed), q))
+	case q.Kind != "":
+		keys, candidates = []string{q.Kind}, byStub("kind")
+	default:
+		return documents.read(ctx, t, t.matchDocuments(documents.from(t, primary), q))
+	}
+
+	found, err := readEach(ctx, t, documents, keys, func(keys []string) *bun.SelectQuery {
+		return t.matchDocuments(documents.among(t, candidates(keys)), q)
+	})
+	slices.SortFunc(found, func(a, b charter.Document) int { return cmp.Compare(a.ID, b.ID) })
+	found = slices.CompactFunc(found, func(a, b charter.Document) bool { return a.ID == b.ID })
+	return first(found, q.Limit), err
+}
+
+func (t *transaction) matchDocuments(s *bun.SelectQuery, q charter.DocumentQuery) *bun.SelectQuery {
+	if q.FoldedIDs != nil {
+		s.Where("?", t.in("folded_id", q.FoldedIDs))
+	}
+	if q.Names != nil {
+		s.Where("?", t.in("name", q.Names))
+	}
+	if q.Superseding != nil {
+		s.Where("?", t.supersedes(q.Superseding))
+	}
+	if q.Prefix != "" {
+		s.Where("?", t.hasPrefix(q.Prefix))
+	}
+	if q.Kind != "" {
+		s.Where("kind = ?", t.literal(q.Kind))
+	}
+	if q.ChangedAfter > 0 {
+		s.Where("seq > ?", q.ChangedAfter)
+	}
+	if q.After != "" {
+		s.Where("id > ?", t.literal(q.After))
+	}
+	return limited(s.OrderExpr("id"), q.Limit)
+}
+
+// supersedes is the condition that a document links to one of the targets.
+func (t *transaction) supersedes(targets []string) bun.Safe {
+	// An array is computed first, where IN would let Postgres turn the join around.
+	condition := "id IN (SELECT document_id FROM ? WHERE ?)"
+	if t.postgres {
+		condition = "id = ANY (ARRAY (SELECT document_id FROM ? WHERE ?))"
+	}
+	return bun.Safe(t.gen.FormatQuery(condition, t.indexed(links.name, "target"), t.inByStub("target", targets)))
+}

@@ -1,0 +1,147 @@
+package bunstore
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/samber/lo"
+	"github.com/uptrace/bun"
+)
+
+// chunk is how many keys or rows go into one statement.
+const chunk = 1000
+
+// from starts a query that reads a table through one of its indexes.
+func (tb table[R]) from(t *transaction, index string) *bun.SelectQuery {
+	return t.tx.NewSelect().ColumnExpr(tb.selectList()).TableExpr("?", t.indexed(tb.name, index))
+}
+
+// among starts a query over the rows that inner finds. The conditions and the
+// order that it is then given cannot sway which index inner uses.
+func (tb table[R]) among(t *transaction, inner *bun.SelectQuery) *bun.SelectQuery {
+	return t.tx.NewSelect().ColumnExpr(tb.selectList()).
+		TableExpr("(WITH found AS MATERIALIZED (?) SELECT * FROM found) AS found", inner)
+}
+
+// rows starts a query for whole rows, to be used within another.
+func (t *transaction) rows(table, index string) *bun.SelectQuery {
+	return t.tx.NewSelect().ColumnExpr("*").TableExpr("?", t.indexed(table, index))
+}
+
+func (tb table[R]) read(ctx context.Context, t *transaction, q *bun.SelectQuery) ([]R, error) {
+	var records []R
+	err := t.each(ctx, q, func() []any {
+		records = append(records, *new(R))
+		return targets(tb.columns(&records[len(records)-1]))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+// readEach reads what one query for each chunk of the keys finds.
+func readEach[R any, K comparable](ctx context.Context, t *transaction, tb table[R], keys []K, query func([]K) *bun.SelectQuery) ([]R, error) {
+	var records []R
+	for keys := range slices.Chunk(lo.Uniq(keys), chunk) {
+		found, err := tb.read(ctx, t, query(keys))
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, found...)
+	}
+	return records, nil
+}
+
+// readBy reads the rows whose column, the first of index, has one of the values.
+func (tb table[R]) readBy(ctx context.Context, t *transaction, index, column string, values []string) ([]R, error) {
+	return readEach(ctx, t, tb, values, func(values []string) *bun.SelectQuery {
+		return tb.from(t, index).Where("?", t.in(column, values))
+	})
+}
+
+// readByOrAll is readBy, with no values standing for all.
+func (tb table[R]) readByOrAll(ctx context.Context, t *transaction, index, column string, values []string) ([]R, error) {
+	if len(values) == 0 {
+		return tb.read(ctx, t, tb.from(t, primary).OrderExpr(tb.keyList()))
+	}
+	return tb.readBy(ctx, t, index, column, values)
+}
+
+// A pair is a key of two columns.
+type pair struct {
+	id string
+	n  int64
+}
+
+// readPairs reads the first row that probe finds for each key, which it sees as
+// k.column1 and k.column2.
+func readPairs[R any](ctx context.Context, t *transaction, tb table[R], keys []pair, probe func() *bun.SelectQuery) ([]R, error) {
+	keys = slices.DeleteFunc(keys, func(k pair) bool { return !storable(k.id) })
+	return readEach(ctx, t, tb, keys, func(keys []pair) *bun.SelectQuery {
+		values := lo.Map(keys, func(k pair, _ int) string { return t.gen.FormatQuery("(?, ?)", k.id, k.n) })
+		return t.lookUp(t.tx.NewSelect().ColumnExpr(tb.selectList()), tb.name, bun.Safe(strings.Join(values, ", ")), probe())
+	})
+}
+
+// readKeys reads rows by a primary key of two columns.
+func (tb table[R]) readKeys(ctx context.Context, t *transaction, keys []pair) ([]R, error) {
+	return readPairs(ctx, t, tb, keys, func() *bun.SelectQuery {
+		return t.tx.NewSelect().TableExpr("?", t.indexed(tb.name, primary)).Where("(" + tb.keyList() + ") = (k.column1, k.column2)")
+	})
+}
+
+// literal formats a string to search for. One that could not have been stored
+// becomes NULL, which matches nothing; bun would alter it into another's key.
+func (d dialect) literal(s string) bun.Safe {
+	if !storable(s) {
+		return "NULL"
+	}
+	return bun.Safe(d.gen.Dialect().AppendString(nil, s))
+}
+
+// in is the condition that expr has one of the values, of which there are some.
+func (d dialect) in(expr string, values []string) bun.Safe {
+	list := lo.Map(values, func(v string, _ int) string { return string(d.literal(v)) })
+	return bun.Safe(expr + " IN (" + strings.Join(list, ", ") + ")")
+}
+
+// inByStub is in for a column that is indexed by its stub.
+func (d dialect) inByStub(column string, values []string) bun.Safe {
+	stubs := lo.Map(values, func(v string, _ int) string { return stub(string(d.literal(v))) })
+	return bun.Safe(stub(column)+" IN ("+strings.Join(stubs, ", ")+") AND ") + d.in(column, values)
+}
+
+// hasPrefix is the condition that the id starts with prefix, as a range.
+func (d dialect) hasPrefix(prefix string) bun.Safe {
+	condition := "id >= " + d.literal(prefix)
+	stem := strings.TrimRight(prefix, string(unicode.MaxRune))
+	if stem == "" {
+		return condition
+	}
+	last, size := utf8.DecodeLastRuneInString(stem)
+	next := last + 1
+	for !utf8.ValidRune(next) { // a surrogate
+		next++
+	}
+	return condition + " AND id < " + d.literal(stem[:len(stem)-size]+string(next))
+}
+
+// limited applies a query's Limit, where 0 is none.
+func limited(q *bun.SelectQuery, limit int) *bun.SelectQuery {
+	return q.Limit(int64(max(limit, 0)))
+}
+
+// first applies a query's Limit to results that were put together from chunks.
+func first[R any](records []R, limit int) []R {
+	if limit > 0 && limit < len(records) {
+		return records[:limit]
+	}
+	return records
+}
+
+// none reports whether a list in a query is set, but can match nothing.
+func none[K any](list []K) bool { return list != nil && len(list) == 0 }

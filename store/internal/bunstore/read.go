@@ -1,0 +1,227 @@
+package bunstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+	"github.com/uptrace/bun"
+
+	"github.com/charter/charter"
+)
+
+// readHeader starts a transaction's work. In one round trip it fixes the
+// snapshot, checks that no newer Charter has migrated the store, and reads the
+// project, which nearly every caller wants.
+func (t *transaction) readHeader(ctx context.Context) error {
+	var p charter.Project
+	var format int
+	q := project.from(t, primary).Where("id = 'project'").
+		ColumnExpr("(SELECT coalesce(max(seq), 0) FROM ?)", t.table(events.name)).
+		ColumnExpr("(?)", t.formatQuery())
+	dest := append(targets(project.columns(&p)), &p.Seq, &format)
+	if t.postgres {
+		q.ColumnExpr("clock_timestamp()")
+		dest = append(dest, at(&p.Now))
+	}
+	found, err := t.one(ctx, q, dest...)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return t.damaged(errors.New("the project's settings are missing"))
+	}
+	if !t.postgres {
+		p.Now = time.Now().UTC().Truncate(time.Microsecond)
+	}
+	t.header = &p
+	return t.checkFormat(format)
+}
+
+func (t *transaction) Project(ctx context.Context) (charter.Project, error) {
+	if t.header == nil {
+		if err := t.readHeader(ctx); err != nil {
+			return charter.Project{}, err
+		}
+	}
+	p := *t.header
+	t.header = nil
+	return p, nil
+}
+
+func (t *transaction) Versions(ctx context.Context, keys []charter.VersionKey) ([]charter.Version, error) {
+	return versions.readKeys(ctx, t, lo.Map(keys, func(k charter.VersionKey, _ int) pair { return pair{k.DocumentID, int64(k.Number)} }))
+}
+
+func (t *transaction) VersionsAt(ctx context.Context, documentIDs []string, seq int64) ([]charter.Version, error) {
+	keys := lo.Map(documentIDs, func(id string, _ int) pair { return pair{id, seq} })
+	return readPairs(ctx, t, versions, keys, func() *bun.SelectQuery {
+		return t.tx.NewSelect().TableExpr("?", t.indexed(versions.name, "seq")).
+			Where("document_id || '' = k.column1 AND seq <= k.column2").OrderExpr("seq DESC, number + 0 DESC")
+	})
+}
+
+func (t *transaction) Texts(ctx context.Context, sha256s []string) ([]charter.Text, error) {
+	return texts.readBy(ctx, t, primary, "sha256", sha256s)
+}
+
+func (t *transaction) Events(ctx context.Context, q charter.EventQuery) ([]charter.Event, error) {
+	index, seq := primary, "seq"
+	if q.SkipVersions && q.Seqs == nil {
+		index, seq = "unversioned", "seq + 0"
+	}
+	query := func() *bun.SelectQuery {
+		s := events.from(t, index).Where(seq+" > ?", q.After)
+		if q.Before != 0 {
+			s.Where(seq+" < ?", q.Before)
+		}
+		return limited(s.OrderExpr(seq+lo.Ternary(q.Newest, " DESC", "")), q.Limit)
+	}
+	if q.Seqs == nil {
+		s := query()
+		if q.SkipVersions {
+			s.Where("new_version = 0")
+		}
+		return events.read(ctx, t, s)
+	}
+
+	seqs := slices.Sorted(slices.Values(q.Seqs))
+	if q.Newest {
+		slices.Reverse(seqs)
+	}
+	found, err := readEach(ctx, t, events, seqs, func(seqs []int64) *bun.SelectQuery {
+		s := query().Where("seq IN (?)", bun.List(seqs))
+		if q.SkipVersions {
+			s.Where("new_version + 0 = 0") // not through the partial index
+		}
+		return s
+	})
+	return first(found, q.Limit), err
+}
+
+func (t *transaction) Consumers(ctx context.Context, ids []string) ([]charter.Consumer, error) {
+	return consumers.readByOrAll(ctx, t, primary, "id", ids)
+}
+
+func (t *transaction) Subscriptions(ctx context.Context, consumerIDs []string) ([]charter.Subscription, error) {
+	return subscriptions.readByOrAll(ctx, t, "consumer_id", "consumer_id", consumerIDs)
+}
+
+func (t *transaction) Tokens(ctx context.Context, ids []string) ([]charter.Token, error) {
+	return tokens.readByOrAll(ctx, t, primary, "id", ids)
+}
+
+func (t *transaction) Knowledge(ctx context.Context, runID string) ([]charter.Knowledge, error) {
+	return knowledge.readBy(ctx, t, primary, "run_id", []string{runID})
+}
+
+func steps(keys []charter.StepKey) []pair {
+	return lo.Map(keys, func(k charter.StepKey, _ int) pair { return pair{k.RunID, int64(k.Step)} })
+}
+
+func (t *transaction) Manifests(ctx context.Context, keys []charter.StepKey) ([]charter.Manifest, error) {
+	return manifests.readKeys(ctx, t, steps(keys))
+}
+
+func (t *transaction) Packets(ctx context.Context, keys []charter.StepKey) ([]charter.PacketText, error) {
+	return packets.readKeys(ctx, t, steps(keys))
+}
+
+func (t *transaction) Deliveries(ctx context.Context, keys []charter.StepKey) ([]charter.Delivery, error) {
+	return deliveries.readKeys(ctx, t, steps(keys))
+}
+
+func (t *transaction) Verdicts(ctx context.Context, q charter.VerdictQuery) ([]charter.Verdict, error) {
+	tb := verdicts
+	if !q.WithProposal {
+		tb = tb.without("proposal")
+	}
+	s := tb.from(t, primary).Where("run_id = ?", t.literal(q.RunID))
+	if q.Key != "" {
+		s = tb.among(t, t.rows(tb.name, "spent_key").
+			Where("run_id || '' = ? AND spent_key <> '' AND ?", t.literal(q.RunID), t.inByStub("spent_key", []string{q.Key})))
+	}
+	return tb.read(ctx, t, limited(s.Where("number >= ?", q.From).OrderExpr("number"), q.Limit))
+}
+
+func (t *transaction) Claims(ctx context.Context, runIDs []string, expiringAfter time.Time) ([]charter.Claim, error) {
+	live := claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", expiringAfter.UTC())
+	if len(runIDs) == 0 {
+		return claims.read(ctx, t, live)
+	}
+	return readEach(ctx, t, claims, runIDs, func(ids []string) *bun.SelectQuery {
+		rest := claims.from(t, primary).Where("?", t.in("run_id", ids)).
+			Where("taken_by <> '' OR expires_at <= ?", expiringAfter.UTC())
+		if ids[0] != runIDs[0] {
+			return rest
+		}
+		// The live claims come with the first chunk, to save a round trip.
+		return t.tx.NewSelect().ColumnExpr("*").TableExpr("(? UNION ALL ?) AS found", live, rest)
+	})
+}
+
+func (t *transaction) Runs(ctx context.Context, q charter.RunQuery) ([]charter.RunState, error) {
+	if q.IDs == nil && q.IDPrefix == "" {
+		return runs.read(ctx, t, t.newestRuns(q))
+	}
+	among := func(condition bun.Safe) *bun.SelectQuery {
+		s := t.matchRuns(runs.among(t, t.rows(runs.name, primary).Where("?", condition)), q)
+		if q.After != "" {
+			s.Where("(created_at, id) < (?)", t.placeOf(q.After))
+		}
+		return limited(s.OrderExpr("created_at DESC, id DESC"), q.Limit)
+	}
+	if q.IDs == nil {
+		return runs.read(ctx, t, among(t.hasPrefix(q.IDPrefix)))
+	}
+	found, err := readEach(ctx, t, runs, q.IDs, func(ids []string) *bun.SelectQuery { return among(t.in("id", ids)) })
+	slices.SortFunc(found, func(a, b charter.RunState) int {
+		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID))
+	})
+	return first(found, q.Limit), err
+}
+
+// newestRuns walks an index backwards. Its first column is bounded by a range
+// and kept in the order, which leaves a planner no other index to prefer.
+func (t *transaction) newestRuns(q charter.RunQuery) *bun.SelectQuery {
+	column, value := "created_at", bun.Safe("")
+	switch {
+	case q.Phase != "":
+		column, value, q.Phase = "phase", t.literal(string(q.Phase)), ""
+	case q.ConsumerID != "":
+		column, value, q.ConsumerID = "consumer_id", t.literal(q.ConsumerID), ""
+	}
+	s := t.matchRuns(runs.from(t, column), q)
+	key, place := "created_at, id || ''", t.placeOf(q.After)
+	if value != "" {
+		s.Where(column+" BETWEEN ? AND ?", value, value).OrderExpr(column + " DESC")
+		key, place = column+", "+key, value+", "+place
+	}
+	if q.After != "" {
+		s.Where("("+key+") < (?)", place)
+	}
+	return limited(s.OrderExpr("created_at DESC, id || '' DESC"), q.Limit)
+}
+
+// matchRuns adds conditions that no index is to be chosen for.
+func (t *transaction) matchRuns(s *bun.SelectQuery, q charter.RunQuery) *bun.SelectQuery {
+	if q.IDPrefix != "" {
+		s.Where("?", t.hasPrefix(q.IDPrefix))
+	}
+	if q.ConsumerID != "" {
+		s.Where("consumer_id || '' = ?", t.literal(q.ConsumerID))
+	}
+	if q.Phase != "" {
+		s.Where("phase = ?", t.literal(string(q.Phase)))
+	}
+	return s
+}
+
+// placeOf is a run's creation time and id.
+func (t *transaction) placeOf(runID string) bun.Safe {
+	id := t.literal(runID)
+	return bun.Safe(t.gen.FormatQuery("(SELECT created_at FROM ? WHERE id = ?), ?", t.indexed(runs.name, primary), id, id))
+}

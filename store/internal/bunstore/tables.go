@@ -1,0 +1,197 @@
+package bunstore
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// A table maps one kind of record to its rows.
+type table[R any] struct {
+	name string
+	// keys is how many of the first columns make a record's key. They are the
+	// primary key too, unless primaryKey names that.
+	keys       int
+	primaryKey string
+	conflict   conflict
+	columns    func(*R) []column
+	// bulk, if rows can be large, is an expression for about how large.
+	bulk string
+}
+
+// conflict says what becomes of a record whose key exists.
+type conflict int
+
+const (
+	replace conflict = iota
+	keep
+	refuse
+)
+
+func names(columns []column) []string {
+	return lo.Map(columns, func(c column, _ int) string { return c.name })
+}
+
+func (tb table[R]) keyList() string {
+	return strings.Join(names(tb.columns(new(R))[:tb.keys]), ", ")
+}
+
+func (tb table[R]) selectList() string {
+	return strings.Join(names(slices.DeleteFunc(tb.columns(new(R)), func(c column) bool {
+		_, is := c.field.(derived)
+		return is
+	})), ", ")
+}
+
+// without is the table less one column, which reads then leave empty.
+func (tb table[R]) without(name string) table[R] {
+	all := tb.columns
+	tb.columns = func(r *R) []column {
+		return slices.DeleteFunc(all(r), func(c column) bool { return c.name == name })
+	}
+	return tb
+}
+
+func policy(p *charter.Policy) []column {
+	return []column{{"refuse_stale", &p.RefuseStale}, {"require_scopes", &p.RequireScopes}}
+}
+
+func provenance(p *charter.Provenance) []column {
+	return []column{
+		{"actor", &p.Actor}, {"authority", &p.Authority}, {"run_id", &p.RunID},
+		{"summary", &p.Summary}, {"git_commit", &p.Commit}, {"stale", &p.Stale},
+	}
+}
+
+var project = table[charter.Project]{name: "project", keys: 1, columns: func(p *charter.Project) []column {
+	return append([]column{
+		{"id", derived("project")},
+		{"mandatory", nested{&p.Mandatory}}, {"prompts", nested{&p.Prompts}}, {"tracked", nested{&p.Tracked}},
+	}, policy(&p.Policy)...)
+}}
+
+var texts = table[charter.Text]{name: "texts", keys: 1, conflict: keep, bulk: "length(body)", columns: func(t *charter.Text) []column {
+	return []column{{"sha256", &t.SHA256}, {"body", body{&t.Body}}}
+}}
+
+var events = table[charter.Event]{name: "events", keys: 1, conflict: refuse, columns: func(e *charter.Event) []column {
+	return append([]column{
+		{"seq", &e.Seq}, {"type", &e.Type}, {"document_id", &e.DocumentID},
+		{"old_version", &e.OldVersion}, {"new_version", &e.NewVersion},
+		{"spans", nested{&e.Spans}}, {"scope", &e.Scope}, {"created_at", at(&e.CreatedAt)},
+	}, provenance(&e.Provenance)...)
+}}
+
+var versions = table[charter.Version]{name: "versions", keys: 2, conflict: refuse, columns: func(v *charter.Version) []column {
+	return append([]column{
+		{"document_id", &v.DocumentID}, {"number", &v.Number}, {"seq", &v.Seq}, {"deleted", &v.Deleted},
+		{"sha256", &v.SHA256}, {"size", &v.Size}, {"kind", &v.Kind}, {"created_at", at(&v.CreatedAt)},
+	}, provenance(&v.Provenance)...)
+}}
+
+var documents = table[charter.Document]{name: "documents", keys: 1, columns: func(d *charter.Document) []column {
+	return []column{
+		{"id", &d.ID}, {"folded_id", derived(d.FoldedID())}, {"version", &d.Version}, {"deleted", &d.Deleted},
+		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
+		{"depends_on", nested{&d.DependsOn}}, {"supersedes", nested{&d.Supersedes}}, {"supersessions", nested{&d.Supersessions}},
+		{"fault", &d.Fault}, {"touched_by", &d.TouchedBy}, {"touch_seq", &d.TouchSeq}, {"seq", &d.Seq},
+	}
+}}
+
+// A link is one element of a document's Supersedes.
+type link struct {
+	documentID string
+	position   int
+	target     string
+}
+
+var links = table[link]{name: "supersedes", keys: 2, conflict: refuse, columns: func(l *link) []column {
+	return []column{{"document_id", &l.documentID}, {"position", &l.position}, {"target", &l.target}}
+}}
+
+var consumers = table[charter.Consumer]{name: "consumers", keys: 1, columns: func(c *charter.Consumer) []column {
+	return append([]column{
+		{"id", &c.ID}, {"prompts", nested{&c.Prompts}}, {"may_write", nested{&c.MayWrite}},
+		{"created_at", at(&c.CreatedAt)}, {"updated_at", at(&c.UpdatedAt)},
+	}, policy(&c.Policy)...)
+}}
+
+var subscriptions = table[charter.Subscription]{name: "subscriptions", keys: 1, columns: func(s *charter.Subscription) []column {
+	return []column{
+		{"id", &s.ID}, {"consumer_id", &s.ConsumerID}, {"selector", &s.DocumentSelector},
+		{"event_types", nested{&s.EventTypes}}, {"mode", &s.DeliveryMode}, {"include", &s.Include},
+		{"required", &s.Required}, {"budget_hint", &s.ContextBudgetHint}, {"since_seq", &s.Since}, {"cursor_seq", &s.Cursor},
+		{"created_at", at(&s.CreatedAt)}, {"updated_at", at(&s.UpdatedAt)},
+	}
+}}
+
+var tokens = table[charter.Token]{name: "tokens", keys: 1, columns: func(t *charter.Token) []column {
+	return []column{
+		{"id", &t.ID}, {"name", &t.Name}, {"role", &t.Role}, {"consumer_id", &t.ConsumerID}, {"sha256", &t.SHA256},
+		{"created_at", at(&t.CreatedAt)}, {"revoked_at", maybeAt(&t.RevokedAt)},
+	}
+}}
+
+var runs = table[charter.RunState]{name: "runs", keys: 1, bulk: "length(CAST(progress AS text))", columns: func(r *charter.RunState) []column {
+	return []column{
+		{"id", &r.ID}, {"consumer_id", &r.ConsumerID}, {"adapter", &r.Adapter}, {"mode", &r.Mode}, {"phase", &r.Phase},
+		{"work_item_id", &r.WorkItemID}, {"source_events", nested{&r.SourceEventIDs}}, {"attached", nested{&r.Attach}},
+		{"read_scopes", nested{&r.Read}}, {"write_scopes", nested{&r.Write}}, {"lease_ns", (*int64)(&r.Lease)}, {"budget", &r.Budget},
+		{"status", &r.Status}, {"stale", &r.Stale}, {"report", &r.Report}, {"start_seq", &r.StartSeq}, {"end_seq", &r.EndSeq},
+		{"created_at", at(&r.CreatedAt)}, {"ended_at", maybeAt(&r.EndedAt)}, {"progress", nested{&r.Progress}},
+	}
+}}
+
+var knowledge = table[charter.Knowledge]{name: "knowledge", keys: 2, columns: func(k *charter.Knowledge) []column {
+	return []column{
+		{"run_id", &k.RunID}, {"document_id", &k.DocumentID}, {"sightings", nested{&k.Sightings}},
+		{"in_first_packet", &k.InFirstPacket}, {"pulled", nested{&k.Pulled}},
+		{"own_version", &k.OwnVersion}, {"own_sha256", &k.OwnSHA256},
+	}
+}}
+
+// A manifest is hashed as JSON, so its body is the whole of it. The other
+// columns repeat what a host is likely to search by.
+var manifests = table[charter.Manifest]{name: "manifests", keys: 2, conflict: refuse, bulk: "length(CAST(body AS text))", columns: func(m *charter.Manifest) []column {
+	return []column{
+		{"run_id", &m.RequestID}, {"step", &m.Step}, {"id", &m.ID}, {"via", &m.Via}, {"seq", &m.Seq},
+		{"sha256", &m.ManifestSHA256}, {"created_at", at(&m.CreatedAt)}, {"body", nested{m}},
+	}
+}}
+
+var packets = table[charter.PacketText]{name: "packets", keys: 2, bulk: "length(body)", columns: func(p *charter.PacketText) []column {
+	return []column{{"run_id", &p.RunID}, {"step", &p.Step}, {"body", body{&p.Text}}}
+}}
+
+var deliveries = table[charter.Delivery]{name: "deliveries", keys: 2, columns: func(d *charter.Delivery) []column {
+	return []column{
+		{"run_id", &d.RunID}, {"step", &d.Step}, {"position", &d.Position}, {"cursors", nested{&d.Cursors}},
+		{"outlines", nested{&d.Outlines}}, {"acknowledged_at", maybeAt(&d.AcknowledgedAt)},
+	}
+}}
+
+var verdicts = table[charter.Verdict]{
+	name: "verdicts", keys: 2,
+	bulk: "coalesce(length(CAST(proposal AS text)), 0) + coalesce(length(CAST(freshness AS text)), 0)",
+	columns: func(v *charter.Verdict) []column {
+		return []column{
+			{"run_id", &v.RunID}, {"number", &v.Number}, {"seq", &v.Seq}, {"status", derived(v.Freshness.Status)},
+			{"spent_key", &v.Key}, {"proposal_sha256", &v.ProposalSHA256},
+			{"freshness", nested{&v.Freshness}}, {"proposal", nested{&v.Proposal}},
+		}
+	},
+}
+
+// A scope can be longer than an entry of a Postgres index, so its hash stands in.
+var claims = table[charter.Claim]{name: "claims", keys: 2, primaryKey: "run_id, scope_sha256", columns: func(c *charter.Claim) []column {
+	return []column{
+		{"run_id", &c.RunID}, {"scope", &c.Scope}, {"consumer_id", &c.ConsumerID}, {"work_item", &c.WorkItem},
+		{"expires_at", at(&c.ExpiresAt)}, {"taken_by", &c.TakenBy},
+		{"scope_sha256", derived(fmt.Sprintf("%x", sha256.Sum256([]byte(c.Scope))))},
+	}
+}}

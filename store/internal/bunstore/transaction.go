@@ -1,0 +1,145 @@
+package bunstore
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/charter/charter"
+)
+
+// A transaction is one attempt at a View or an Update.
+type transaction struct {
+	dialect
+	store *Store
+	tx    bun.Tx
+
+	// header answers the first call of Project, unless a write comes before it.
+	header *charter.Project
+	// final says that the attempt has had effects, and cannot be repeated.
+	final bool
+	// cause is the driver's first error.
+	cause error
+	// spoiled is the error after which nothing more may be written or committed:
+	// half a batch may stand, or SQLite may have rolled back by itself.
+	spoiled error
+	logged  bool // it wrote events
+	ended   atomic.Bool
+}
+
+func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction) error) error {
+	conn, err := t.store.DB.Conn(ctx)
+	if err != nil {
+		return t.fail(ctx, err)
+	}
+	defer conn.Close() //nolint:errcheck // it only goes back to the pool
+
+	// Cancelling ctx rolls back, but never cuts a commit short: that would turn
+	// a known outcome into an unknown one.
+	life, kill := context.WithCancel(context.WithoutCancel(ctx))
+	defer kill()
+	detach := context.AfterFunc(ctx, kill)
+	defer detach()
+
+	tx, release, err := t.store.Engine.Begin(life, conn, write)
+	defer release()
+	if err != nil {
+		return t.fail(ctx, err)
+	}
+	t.tx = tx
+	defer func() {
+		t.ended.Store(true)
+		defer time.AfterFunc(answerWait, kill).Stop()
+		_ = tx.Rollback() // fails after a commit, or with a connection that the pool then drops
+	}()
+
+	if err := fn(t); err != nil || !write {
+		return err
+	}
+	if t.spoiled != nil {
+		return t.spoiled
+	}
+	if !detach() {
+		return ctx.Err()
+	}
+	defer time.AfterFunc(answerWait, kill).Stop()
+	return t.commit(life)
+}
+
+func (t *transaction) commit(ctx context.Context) error {
+	err := t.tx.Commit()
+	switch {
+	case err == nil:
+		if t.logged {
+			t.store.watcher.wake()
+		}
+		return nil
+	case t.store.Engine.InDoubt(err):
+		t.final = true
+		return fmt.Errorf("%w: %s did not confirm it (%w); a retry with the same key settles it",
+			charter.ErrUnknownOutcome, t.store.Name, err)
+	default:
+		return t.fail(ctx, err)
+	}
+}
+
+// fail records and explains the driver's error, if there is one.
+func (t *transaction) fail(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return t.spoil(ctx.Err())
+	}
+	if t.cause == nil {
+		t.cause = err
+	}
+	return t.spoil(t.store.Engine.Explain(err))
+}
+
+func (t *transaction) spoil(err error) error {
+	if t.spoiled == nil {
+		t.spoiled = err
+	}
+	return err
+}
+
+func (t *transaction) damaged(cause error) error {
+	return fmt.Errorf("%w: %s: %w; restore it from a backup", charter.ErrDamaged, t.store.Name, cause)
+}
+
+// exec runs statements that are already formatted.
+func (t *transaction) exec(ctx context.Context, statements string) error {
+	_, err := t.tx.ExecContext(ctx, "?", bun.Safe(statements))
+	return t.fail(ctx, err)
+}
+
+// each runs q, and for each row scans into what next returns.
+func (t *transaction) each(ctx context.Context, q *bun.SelectQuery, next func() []any) error {
+	rows, err := q.Rows(ctx)
+	if err != nil {
+		return t.fail(ctx, err)
+	}
+	defer rows.Close() //nolint:errcheck // rows.Err reports it
+	for rows.Next() {
+		if err := rows.Scan(next()...); err != nil {
+			if ctx.Err() != nil || rows.Err() != nil {
+				return t.fail(ctx, err)
+			}
+			return t.damaged(err)
+		}
+	}
+	return t.fail(ctx, rows.Err())
+}
+
+// one scans the row that q selects, if there is one, into dest.
+func (t *transaction) one(ctx context.Context, q *bun.SelectQuery, dest ...any) (found bool, err error) {
+	err = t.each(ctx, q, func() []any {
+		found = true
+		return dest
+	})
+	return found, err
+}

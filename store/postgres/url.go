@@ -1,0 +1,96 @@
+package postgres
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/charter/charter"
+)
+
+const hidden = "xxxxx"
+
+var (
+	scheme            = regexp.MustCompile(`^\s*[\w+.-]+:/+`)
+	passwordParameter = regexp.MustCompile(`(?is)(password\s*=).*`)
+)
+
+// Redact returns a connection URL with its password hidden, for display. It
+// does not need the URL to be well formed, and in doubt it hides more: all that
+// follows a password parameter, for one.
+func Redact(url string) string {
+	start, end, inUserinfo := userPassword(url)
+	parameter := passwordParameter.FindStringSubmatchIndex(url)
+	switch {
+	case parameter != nil && inUserinfo && parameter[3] <= end:
+		return url[:min(start, parameter[3])] + hidden // either may be part of the other
+	case parameter != nil:
+		url = url[:parameter[3]] + hidden
+	}
+	if inUserinfo {
+		url = url[:start] + hidden + url[end:]
+	}
+	return url
+}
+
+// userPassword finds the most that could be the password in user:password@host.
+func userPassword(url string) (start, end int, found bool) {
+	user := len(scheme.FindString(url))
+	colon := strings.IndexByte(url[user:], ':')
+	start, end = user+colon+1, strings.LastIndexByte(url, '@')
+	return start, end, colon >= 0 && start <= end
+}
+
+func parse(url string) (*pgx.ConnConfig, error) {
+	refuse := func(why string) (*pgx.ConnConfig, error) {
+		return nil, fmt.Errorf("%w: cannot use the URL %s: %s", charter.ErrInvalid, Redact(url), why)
+	}
+	const encode = "percent-encode characters such as @, /, ?, # and % in the password and the parameters"
+	if !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
+		return refuse("it must start with postgres://")
+	}
+	// A parser would take part of such a password for the host or the database,
+	// and errors name those.
+	if start, end, ok := userPassword(url); ok && strings.ContainsAny(url[start:end], "@/?#") {
+		return refuse(encode)
+	}
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		// Only an error about the redacted URL is sure to hold no password.
+		if _, err := pgx.ParseConfig(Redact(url)); err != nil {
+			return refuse(err.Error())
+		}
+		return refuse(encode)
+	}
+	// Bun inlines values, so no two statements are alike, and preparing one would
+	// only add a round trip.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "charter")
+	return config, nil
+}
+
+var (
+	searchPathOption = regexp.MustCompile(`(?:-c\s*|--)search[_-]path=(\S+)`)
+	schemaName       = regexp.MustCompile(`"((?:[^"]|"")+)"|[^\s,"]+`)
+)
+
+// schemaOf returns the first schema that the URL's search_path names, if any.
+func schemaOf(config *pgx.ConnConfig) string {
+	path := config.RuntimeParams["search_path"]
+	if option := searchPathOption.FindStringSubmatch(config.RuntimeParams["options"]); path == "" && option != nil {
+		path = option[1]
+	}
+	for _, match := range schemaName.FindAllStringSubmatch(path, -1) {
+		name := cmp.Or(strings.ReplaceAll(match[1], `""`, `"`), strings.ToLower(match[0]))
+		if name != "$user" {
+			return name
+		}
+	}
+	return ""
+}

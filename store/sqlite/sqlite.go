@@ -1,0 +1,158 @@
+// Package sqlite keeps a Charter project in one SQLite file. It needs no server
+// and no cgo, and many processes on one machine may use the file at once. The
+// file must be on a local disk.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/dialect"
+	"github.com/uptrace/bun/dialect/sqlitedialect"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/store/internal/bunstore"
+)
+
+const (
+	poolSize     = 16
+	pollInterval = 50 * time.Millisecond
+)
+
+// Store is a [charter.Store] in a SQLite database. It is safe for concurrent use.
+type Store struct {
+	core *bunstore.Store
+}
+
+var _ charter.Store = (*Store)(nil)
+
+// Open opens the store at path. It creates the file and its folder if need be,
+// and migrates a store that an older Charter wrote.
+func Open(ctx context.Context, path string) (*Store, error) {
+	if path != "" {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return nil, fmt.Errorf("cannot create the store %s: %w; choose a folder that you may write to", path, err)
+		}
+	}
+	return openFile(ctx, path, true, bunstore.LockWait)
+}
+
+// OpenExisting is like [Open], but creates nothing. If there is no file, or it
+// is a database without a store, the error wraps [charter.ErrNotFound].
+func OpenExisting(ctx context.Context, path string) (*Store, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: there is no store at %s; check the path, or create one with charter init", charter.ErrNotFound, path)
+	}
+	return openFile(ctx, path, false, bunstore.LockWait)
+}
+
+func openFile(ctx context.Context, path string, create bool, lockWait time.Duration) (*Store, error) {
+	if path == "" {
+		return nil, fmt.Errorf("%w: the store's path is empty", charter.ErrInvalid)
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := sql.Open("sqlite", dataSource(path, create))
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(poolSize)
+	pool.SetMaxIdleConns(poolSize)
+	return open(ctx, bun.NewDB(pool, sqlitedialect.New()), engine{path: path, owned: true, lockWait: lockWait}, create)
+}
+
+func dataSource(path string, create bool) string {
+	// SQLite's own wait is kept short: it backs off, so newcomers would overtake
+	// a writer that has waited long. The store tries again instead.
+	query := url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(10)", "synchronous(FULL)"}}
+	if create {
+		query.Set("mode", "rwc")
+	}
+	rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // a drive letter needs the slash
+	return (&url.URL{Scheme: "file", Path: rooted, RawQuery: query.Encode()}).String()
+}
+
+// Wrap keeps a store in a host's database, which must use the modernc.org/sqlite
+// driver. It adds tables whose names start with charter_, and switches the file
+// to write-ahead logging. Whatever the host's settings, the store's own writes
+// lock first and are synced to disk. Closing the store leaves db open.
+func Wrap(ctx context.Context, db *bun.DB) (*Store, error) {
+	if name := db.Dialect().Name(); name != dialect.SQLite {
+		return nil, fmt.Errorf("%w: sqlite.Wrap was given a database with the %s dialect", charter.ErrInvalid, name)
+	}
+	e := engine{path: "the host's database", lockWait: bunstore.LockWait}
+	var file string
+	err := e.retry(ctx, func() error {
+		return db.QueryRowContext(ctx, "PRAGMA database_list").Scan(new(int), new(string), &file)
+	})
+	if err != nil {
+		return nil, e.Explain(err)
+	}
+	if file != "" {
+		e.path = file
+	}
+	return open(ctx, db, e, true)
+}
+
+func open(ctx context.Context, db *bun.DB, e engine, create bool) (_ *Store, err error) {
+	core := bunstore.New(bunstore.Config{DB: db, Engine: e, Name: e.path, Owned: e.owned, LockWait: e.lockWait, Poll: pollInterval})
+	defer func() {
+		if err != nil {
+			_ = core.Close()
+		}
+	}()
+	format, err := core.Inspect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if format == 0 && !create {
+		return nil, fmt.Errorf("%w: %s is not a Charter store; check the path, or create one with charter init", charter.ErrNotFound, e.path)
+	}
+	if err := e.useWAL(ctx, db); err != nil {
+		return nil, err
+	}
+	if err := core.Migrate(ctx, format); err != nil {
+		return nil, err
+	}
+	return &Store{core}, nil
+}
+
+// Tx returns the transaction that ctx carries within [Store.Update], and so
+// within [charter.Proposal.OnAccept]. What a host writes there commits with the
+// verdict. The host must neither commit it nor roll it back.
+func Tx(ctx context.Context) (bun.Tx, bool) {
+	tx, e := bunstore.Tx(ctx)
+	if _, ok := e.(engine); !ok {
+		return bun.Tx{}, false
+	}
+	return tx, true
+}
+
+// View implements [charter.Store].
+func (s *Store) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
+	return s.core.View(ctx, fn)
+}
+
+// Update implements [charter.Store]. After 20 seconds without the lock it gives
+// up, with [charter.ErrUnavailable].
+func (s *Store) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+	return s.core.Update(ctx, fn)
+}
+
+// Wait implements [charter.Store]. It notices this store's writes at once, and
+// polls for those of other processes.
+func (s *Store) Wait(ctx context.Context, seq int64) error { return s.core.Wait(ctx, seq) }
+
+// Close ends every Wait and, unless the store came from [Wrap], closes the file.
+func (s *Store) Close() error { return s.core.Close() }
