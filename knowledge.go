@@ -1,5 +1,14 @@
 package charter
 
+import (
+	"cmp"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+)
+
 // Knowledge is what one run has been given of one path, and has written there.
 type Knowledge struct {
 	RunID      string     `json:"requestId"`
@@ -42,3 +51,101 @@ const (
 	ViaNotice   Via = "notice" // told, with no text
 	ViaWrite    Via = "write"  // its own
 )
+
+// arrived reports whether all of it is known to have reached the runner.
+func (s Sighting) arrived() bool { return !s.Pending && (s.Part == nil || s.Part.End == s.Part.Size) }
+
+func (s Sighting) covers(key markdown.Key) bool {
+	return len(s.Spans) == 0 || slices.Contains(s.Spans, string(key))
+}
+
+func (k Knowledge) with(s Sighting) Knowledge {
+	k.Sightings = append(slices.Clip(k.Sightings), s)
+	return k
+}
+
+// acknowledged returns k with the sightings of one step no longer pending. It
+// drops what then adds nothing: earlier parts, and a repeat of a sighting that
+// the runner still holds.
+func (k Knowledge) acknowledged(step, forgot int) Knowledge {
+	var kept []Sighting
+	for _, s := range k.Sightings {
+		if s.Pending && s.Step == step {
+			s.Pending = false
+			if s.Part != nil {
+				kept = lo.Reject(kept, func(old Sighting, _ int) bool { return !old.Pending && !old.arrived() })
+			}
+			if s.Part == nil && slices.ContainsFunc(kept, func(old Sighting) bool {
+				return old.arrived() && old.Step >= forgot && old.Via == s.Via && old.Version == s.Version && old.Seq >= s.Seq && slices.Equal(old.Spans, s.Spans)
+			}) {
+				continue
+			}
+		}
+		kept = append(kept, s)
+	}
+	k.Sightings = kept
+	return k
+}
+
+// maxOwnSightings bounds what a run that writes one document over and over
+// carries along. Only the naming of so old a version as a base is lost.
+const maxOwnSightings = 32
+
+// wrote returns k with a sighting of the run's own write.
+func (k Knowledge) wrote(s Sighting) Knowledge {
+	subsumed := func(old Sighting) bool { return old.Via == ViaWrite && s.subsumes(old) }
+	if excess := lo.CountBy(k.Sightings, subsumed) - maxOwnSightings; excess > 0 {
+		k.Sightings = lo.Reject(k.Sightings, func(old Sighting, _ int) bool {
+			if excess > 0 && subsumed(old) {
+				excess--
+				return true
+			}
+			return false
+		})
+	}
+	return k.with(s)
+}
+
+func (s Sighting) subsumes(old Sighting) bool {
+	return s.Version >= old.Version && (len(s.Spans) == 0 || len(old.Spans) > 0 && lo.Every(s.Spans, old.Spans))
+}
+
+// A picture is what a run takes a document to be: one version, overlaid with
+// the spans that it has seen of later ones. Until it has seen the whole, that
+// version is the one at its start.
+type picture struct {
+	version int
+	whole   bool
+	parts   []Sighting // by version
+	// seq is the event up to which it knows of supersessions and touches.
+	seq int64
+}
+
+// with never moves the picture backwards, so the order of sightings is of no account.
+func (p picture) with(s Sighting) picture {
+	if p.whole && s.Version <= p.version {
+		return p
+	}
+	p.parts = lo.Reject(p.parts, func(old Sighting, _ int) bool { return s.subsumes(old) })
+	if len(s.Spans) == 0 {
+		p.version, p.whole = s.Version, true
+	} else {
+		p.parts = append(p.parts, s)
+		slices.SortStableFunc(p.parts, func(a, b Sighting) int { return cmp.Compare(a.Version, b.Version) })
+	}
+	return p
+}
+
+// given is the part of the document whose text the run has had.
+func (p picture) given() region {
+	return region{whole: p.whole, keys: lo.FlatMap(p.parts, func(s Sighting, _ int) []markdown.Key { return spanKeys(s.Spans) })}
+}
+
+// assemble returns the text that a picture stands for.
+func (l *ledger) assemble(id string, p picture) *markdown.Doc {
+	doc := l.bodyAt(id, p.version).spans
+	for _, part := range p.parts {
+		doc = markdown.Overlay(doc, l.bodyAt(id, part.Version).spans, spanKeys(part.Spans))
+	}
+	return doc
+}

@@ -1,6 +1,17 @@
 package charter
 
-import "time"
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/text"
+)
 
 // A Manifest is the receipt for one delivery: exactly what the packet held, and
 // what was left out of it. It never changes. A run's manifests form a chain.
@@ -120,4 +131,127 @@ type OmissionGroup struct {
 	ChangedAfter int64  `json:"changedAfter,omitempty"`
 	Reason       string `json:"reason"`
 	Count        int    `json:"count"`
+}
+
+var roles = []Role{RolePrompt, RoleMandatory, RoleWorkItem, RoleReliedOn, RoleAttached, RoleInScope, RoleDependency, RoleGiven, RoleSubscribed}
+
+func compareRoles(a, b Role) int { return slices.Index(roles, a) - slices.Index(roles, b) }
+
+func (r Role) neverCut() bool { return r == RolePrompt || r == RoleMandatory || r == RoleWorkItem }
+
+// complete reports whether the entry gives text, and is not a part before the last.
+func (e Entry) complete() bool {
+	return (e.Form == FormText || e.Form == FormDiff) && (e.Part == nil || e.Part.End == e.Part.Size)
+}
+
+func manifestID(runID string, step int) string { return derivedID(runID, "manifest", fmt.Sprint(step)) }
+func packetID(runID string, step int) string   { return derivedID(runID, "packet", fmt.Sprint(step)) }
+
+// stepOf finds the step whose manifestID or packetID is id, or starts with it.
+func (run RunState) stepOf(idOf func(string, int) string, id string) (int, error) {
+	var steps []int
+	for step := run.Progress.Steps; step > 0 && len(id) >= minIDPrefix; step-- {
+		if full := idOf(run.ID, step); full == id {
+			return step, nil
+		} else if strings.HasPrefix(full, id) {
+			steps = append(steps, step)
+		}
+	}
+	if len(steps) != 1 {
+		return 0, errorf(ErrNotFound, "%.60q names no one delivery to run %s; take the whole id from the run's manifests", id, run.ID)
+	}
+	return steps[0], nil
+}
+
+// seal makes m the next link of the run's chain.
+func (m *Manifest) seal(run RunState, caps Capabilities, now time.Time) {
+	m.Step, m.ParentSHA256, m.CreatedAt = run.Progress.Steps, run.Progress.ChainSHA256, now
+	m.ID, m.PacketID, m.RequestID = manifestID(run.ID, m.Step), packetID(run.ID, m.Step), run.ID
+	m.ConsumerID, m.Adapter, m.Mode, m.WorkItemID = run.ConsumerID, caps.Adapter, caps.Mode, run.WorkItemID
+	m.SourceEventIDs = append([]int64{}, run.SourceEventIDs...)
+	m.ReadScopes, m.WriteScopes = append([]string{}, run.Read...), append([]string{}, run.Write...)
+	m.ManifestSHA256 = m.hash()
+}
+
+func (m Manifest) hash() string {
+	m.ManifestSHA256 = ""
+	return text.Hash(string(lo.Must(json.Marshal(m))))
+}
+
+// Manifests returns up to limit links of the run's chain after a step, oldest
+// first. A limit of 0 is none.
+func (r *Run) Manifests(ctx context.Context, afterStep, limit int) (chain []Manifest, err error) {
+	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
+		var keys []StepKey
+		for step := min(max(afterStep, 0), run.Progress.Steps) + 1; step <= run.Progress.Steps && (limit <= 0 || len(keys) < limit); step++ {
+			keys = append(keys, StepKey{run.ID, step})
+		}
+		chain = append([]Manifest{}, fetch(l, keys, l.reader.Manifests)...)
+		slices.SortFunc(chain, func(a, b Manifest) int { return a.Step - b.Step })
+		return nil
+	})
+	return chain, err
+}
+
+// Manifest returns one of the run's manifests, by its id or its packet's, which
+// may be shortened. With no id it is the first.
+func (r *Run) Manifest(ctx context.Context, id string) (m Manifest, err error) {
+	err = r.snapshot(ctx, func(l *ledger, run RunState) (err error) {
+		m, err = l.manifest(run, id)
+		return err
+	})
+	return m, err
+}
+
+func (l *ledger) manifest(run RunState, id string) (m Manifest, err error) {
+	step := 1
+	if id != "" {
+		if step, err = run.stepOf(manifestID, id); err != nil {
+			step, err = run.stepOf(packetID, id)
+		}
+	}
+	if err != nil {
+		return m, err
+	}
+	found := fetch(l, []StepKey{{run.ID, step}}, l.reader.Manifests)
+	if len(found) == 0 {
+		return m, damaged("run %s lacks its manifest %d", run.ID, step)
+	}
+	return found[0], nil
+}
+
+// Omissions lists all that one of the run's manifests left out, those in its
+// groups too. The id is as for [Run.Manifest].
+func (r *Run) Omissions(ctx context.Context, id string) (omissions []Omission, err error) {
+	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
+		m, err := l.manifest(run, id)
+		omissions = m.Omissions
+		named := lo.Keyify(append(
+			lo.Map(m.Entries, func(e Entry, _ int) string { return e.DocumentID }),
+			lo.Map(m.Omissions, func(o Omission, _ int) string { return o.DocumentID })...,
+		))
+		for _, g := range m.OmissionGroups {
+			for _, v := range l.groupMembers(g) {
+				if !lo.HasKey(named, v.DocumentID) {
+					named[v.DocumentID] = struct{}{}
+					omissions = append(omissions, Omission{DocumentID: v.DocumentID, Version: v.Number, Reason: g.Reason})
+				}
+			}
+		}
+		return err
+	})
+	return omissions, err
+}
+
+// groupMembers returns the versions that a group's selector matched at the time.
+func (l *ledger) groupMembers(g OmissionGroup) []Version {
+	s := l.storedScope(g.Selector)
+	// A document's kind may have been another then.
+	docs := l.within(lo.Ternary(s.Kind() == "", s, l.storedScope("**")))
+	keys := lo.Map(l.versionsAt(docs, g.Seq), func(number, i int) VersionKey { return VersionKey{docs[i].ID, number} })
+	l.loadVersions(keys)
+	return lo.FilterMap(keys, func(k VersionKey, _ int) (Version, bool) {
+		v := l.version(k.DocumentID, k.Number)
+		return v, v.Seq > g.ChangedAfter && (v.exists() || g.ChangedAfter > 0) && s.Match(v.DocumentID, v.Kind)
+	})
 }

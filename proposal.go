@@ -1,6 +1,17 @@
 package charter
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/scope"
+	"github.com/charter/charter/internal/text"
+)
 
 // A Proposal is what a run asks to have applied: all of it, or none.
 type Proposal struct {
@@ -51,4 +62,140 @@ type Verdict struct {
 	ProposalSHA256 string   `json:"proposalSha256"`
 	// Key is set if the verdict spent it.
 	Key string `json:"key,omitempty"`
+}
+
+// tidied checks p, and returns it with clean ids and decoded texts.
+func (p Proposal) tidied() (Proposal, error) {
+	err := cmp.Or(
+		checkCount("writes", len(p.Writes), MaxPaths), checkCount("touched paths", len(p.Touched), MaxPaths),
+		checkSummary(p.Summary), checkName("the key", p.Key), checkName("the manifest", p.ManifestID),
+	)
+	if err != nil {
+		return p, err
+	}
+	if p.Touched, err = cleanIDs(p.Touched); err != nil {
+		return p, err
+	}
+	p.Writes = slices.Clone(p.Writes)
+	size := 0
+	for i := range p.Writes {
+		w := &p.Writes[i]
+		id, span, err := scope.SplitRef(w.Target)
+		if err := cmp.Or(invalid(err), checkWrite(id, w.Text, w.Delete, w.Base)); err != nil {
+			return p, err
+		}
+		if w.Text, err = decode(w.Target, w.Text); err != nil {
+			return p, err
+		}
+		if size += len(w.Text); size > MaxProposalSize {
+			return p, errorf(ErrInvalid, "the proposal is over the limit of %d MiB; submit it in several", MaxProposalSize>>20)
+		}
+		w.Target = id + lo.Ternary(span == "", "", "#"+span)
+	}
+	for _, d := range p.drafts() {
+		if err := d.check(); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+// fingerprint is the same for a retry, whichever manifest that names.
+func (p Proposal) fingerprint() string {
+	p.ManifestID = ""
+	p.Writes = slices.SortedStableFunc(slices.Values(p.Writes), func(a, b Write) int { return cmp.Compare(a.Target, b.Target) })
+	p.Touched = sortedUnion(p.Touched)
+	return text.Hash(string(lo.Must(json.Marshal(p))))
+}
+
+// withoutTexts is what is stored of an accepted proposal: its texts are versions.
+func (p Proposal) withoutTexts() Proposal {
+	p.Writes = lo.Map(p.Writes, func(w Write, _ int) Write { return Write{Target: w.Target, Delete: w.Delete, Base: w.Base} })
+	return p
+}
+
+// A draft is all of a proposal's writes to one document.
+type draft struct {
+	id     string
+	writes []Write
+	// base is the version that any of them names.
+	base int
+	// rebased is set once the draft has been merged onto the current version.
+	rebased *rebased
+}
+
+// drafts takes a tidied proposal, and orders its documents by id.
+func (p Proposal) drafts() []draft {
+	byID := lo.GroupBy(p.Writes, func(w Write) string { return w.documentID() })
+	return lo.Map(sortedUnion(lo.Keys(byID)), func(id string, _ int) draft {
+		return draft{id: id, writes: byID[id], base: lo.Max(lo.Map(byID[id], func(w Write, _ int) int { return w.Base }))}
+	})
+}
+
+func (w Write) documentID() string {
+	id, _, _ := scope.SplitRef(w.Target) // checked by tidied
+	return id
+}
+
+func (d draft) whole() bool { return d.writes[0].Target == d.id }
+
+func (d draft) check() error {
+	for _, w := range d.writes {
+		if w.Target == d.id && len(d.writes) > 1 {
+			return errorf(ErrInvalid, "the proposal writes %s more than once; give it one text, or only separate spans", d.id)
+		}
+		if w.Base != 0 && w.Base != d.base {
+			return errorf(ErrInvalid, "the writes to %s name the bases %d and %d; name one", d.id, w.Base, d.base)
+		}
+	}
+	return nil
+}
+
+// compose returns the whole document as the draft would have it.
+func (l *ledger) compose(d draft, base body) (mine body, err error) {
+	switch {
+	case d.whole() && d.writes[0].Delete:
+		return body{}, nil
+	case d.whole():
+		return l.newBody(d.id, d.writes[0].Text)
+	case !base.exists():
+		return mine, errorf(ErrNotFound, "the run has no %s to write a span of; read it first, or write the whole document", d.id)
+	}
+
+	spanOf := func(w Write) string { return w.Target[len(d.id)+len("#"):] }
+	refs := make([]string, len(d.writes))
+	var replaced []markdown.Key
+	for i, w := range d.writes {
+		keys, err := findSpan(d.id, base, spanOf(w))
+		switch {
+		case err == nil:
+			// A lasting reference, as the other writes may add like headings.
+			refs[i], replaced = base.spans.Ref(keys[0]), append(replaced, keys...)
+		case markdown.IsField(spanOf(w)):
+			refs[i] = spanOf(w)
+		default:
+			return mine, err
+		}
+	}
+	if len(lo.FindDuplicates(replaced))+len(lo.FindDuplicates(refs)) > 0 {
+		return mine, errorf(ErrInvalid, "the proposal writes spans of %s that overlap; write only the outer one", d.id)
+	}
+	// From the end backwards, so that no write renumbers the repeats of another.
+	position := lo.SliceToMap(refs, func(ref string) (string, int) {
+		return ref, slices.Index(base.spans.Keys(), lo.FirstOrEmpty(base.spans.Covered(ref)))
+	})
+	order := lo.Range(len(refs))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(position[refs[b]], position[refs[a]]) })
+
+	mine = base
+	for _, i := range order {
+		composed, err := mine.spans.Replace(refs[i], d.writes[i].Text)
+		if err != nil {
+			return mine, errorf(ErrInvalid, "%s: %w", d.writes[i].Target, err)
+		}
+		if mine, err = l.newBody(d.id, composed); err != nil {
+			return mine, err
+		}
+	}
+	return mine, nil
 }

@@ -1,0 +1,251 @@
+package charter
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/scope"
+)
+
+// A change is a path that is not as a run knows it, with all that a verdict or
+// a refresh needs to know of that.
+type change struct {
+	Change
+	doc   Document
+	drift drift
+	role  Role
+	// types are all the event types that the change amounts to.
+	types []string
+
+	// declared says that it breaks an assumption which a rebase does not clear.
+	declared bool
+	given    bool
+	// subscribed are the run's subscriptions that it concerns.
+	subscribed []interest
+	// owed says that a packet or a refusal has promised the run this path.
+	owed bool
+	// selector is the scope through which it concerns the run, if any.
+	selector string
+	// focus are the spans that concern the run, if not the whole document does.
+	focus []markdown.Key
+}
+
+// bearsOnVerdict is false for a path that is merely owed.
+func (c change) bearsOnVerdict() bool {
+	return c.Assumption || c.InWriteScope || c.given || len(c.subscribed) > 0
+}
+
+// A survey is what became of all that concerns a run.
+type survey struct {
+	// changes are ordered by priority.
+	changes []change
+	// versions are the current ones of what the run has, relies on or missed.
+	versions map[string]int
+	// faults are the files that it relies on and that cannot be read.
+	faults []Document
+}
+
+// survey reads by key the documents that the run has or must have, and through
+// the index those that changed since its position.
+func (v *viewpoint) survey() survey {
+	progress := v.run.Progress
+	named := lo.Compact(slices.Concat(
+		v.consumer.Prompts, v.project.Mandatory, []string{v.run.WorkItemID},
+		progress.Owed, progress.Blocked, lo.Keys(v.proposed), v.newlyRequired(),
+	))
+	for k := range v.knowledge.all() {
+		if k.InFirstPacket || slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Via != ViaNotice }) {
+			named = append(named, k.DocumentID)
+		}
+	}
+	isNamed := lo.Keyify(named)
+	docs := v.documentsByID(sortedUnion(named))
+	for _, doc := range v.changedSince(v.position) {
+		if !lo.HasKey(isNamed, doc.ID) && v.mayConcern(doc.ID) {
+			docs = append(docs, doc)
+		}
+	}
+	v.preload(docs)
+
+	s := survey{versions: map[string]int{}}
+	owed, blocked := lo.Keyify(progress.Owed), lo.Keyify(progress.Blocked)
+	for _, doc := range docs {
+		c, differs := v.compare(doc, lo.HasKey(owed, doc.ID), lo.HasKey(blocked, doc.ID))
+		if differs {
+			s.changes = append(s.changes, c)
+		}
+		if doc.Version > 0 && (differs || lo.HasKey(isNamed, doc.ID)) {
+			s.versions[doc.ID] = doc.Version
+		}
+		if doc.Fault != "" && !v.declared(doc.ID, doc.Kind).union(v.acquired(doc.ID)).empty() {
+			s.faults = append(s.faults, doc)
+		}
+	}
+	slices.SortFunc(s.changes, func(a, b change) int {
+		return cmp.Or(compareRoles(a.role, b.role), cmp.Compare(b.doc.Seq, a.doc.Seq), compareIDs(a.doc, b.doc))
+	})
+	return s
+}
+
+// newlyRequired lists the matches of the required subscriptions that the run's
+// packets have not taken into account.
+func (v *viewpoint) newlyRequired() []string {
+	var ids []string
+	for _, in := range v.interests {
+		if in.Required && !slices.Contains(v.run.Progress.Required, in.DocumentSelector) {
+			ids = append(ids, documentIDs(v.selected(in.selector))...)
+		}
+	}
+	return ids
+}
+
+func documentIDs(docs []Document) []string {
+	return lo.Map(docs, func(d Document, _ int) string { return d.ID })
+}
+
+// mayConcern rules a path out by its name alone. Its kind may have been another.
+func (v *viewpoint) mayConcern(id string) bool {
+	for _, s := range slices.Concat(v.read, v.write, lo.Map(v.interests, func(in interest, _ int) scope.Scope { return in.selector })) {
+		if s.Kind() != "" || s.Match(id, "") {
+			return true
+		}
+	}
+	return false
+}
+
+// preload reads in three queries what compare would read one by one.
+func (v *viewpoint) preload(docs []Document) {
+	v.versionsAt(lo.Reject(docs, func(d Document, _ int) bool { return v.sighted(d.ID, v.considered).whole }), v.run.StartSeq)
+	var keys []VersionKey
+	var moved []Document
+	for _, doc := range docs {
+		if p := v.picture(doc, v.seen); p.version != doc.Version {
+			keys, moved = append(keys, VersionKey{doc.ID, p.version}), append(moved, doc)
+		}
+	}
+	v.loadVersions(keys)
+	var hashes []string
+	for i, doc := range moved {
+		old := v.version(doc.ID, keys[i].Number)
+		if old.SHA256 != doc.SHA256 && v.concerns(doc.ID, doc.Kind, old.Kind) {
+			hashes = append(hashes, old.SHA256, doc.SHA256)
+		}
+	}
+	v.loadTexts(hashes)
+}
+
+// concerns reports whether any change to the path could matter to the run.
+func (v *viewpoint) concerns(id string, kinds ...string) bool {
+	_, known := v.knowledge.get(id)
+	return known || v.proposed[id] || !v.declared(id, kinds...).union(v.write.in(id)).empty() ||
+		slices.ContainsFunc(v.interests, func(in interest) bool { return matches(in.selector, id, kinds) })
+}
+
+// compare works out how one path concerns the run, and whether it differs there.
+func (v *viewpoint) compare(doc Document, owed, blocked bool) (change, bool) {
+	kinds := []string{doc.Kind}
+	if p := v.picture(doc, v.considered); p.version != doc.Version {
+		kinds = append(kinds, v.version(doc.ID, p.version).Kind)
+	}
+	if !owed && !blocked && !v.concerns(doc.ID, kinds...) {
+		return change{}, false
+	}
+	considered, seen, told := v.drift(doc, v.considered), v.drift(doc, v.seen), v.drift(doc, v.told)
+	declared, acquired, written := v.declared(doc.ID, kinds...), v.acquired(doc.ID), v.write.in(doc.ID)
+	written.whole = written.whole || len(v.write) == 0 && v.proposed[doc.ID]
+	lacking := doc.Exists() && !v.sighted(doc.ID, v.held).whole
+
+	c := change{doc: doc, drift: seen, role: v.neverCut(doc.ID, doc.Kind)}
+	c.Missing = c.role != "" && lacking
+	c.declared = c.Missing || considered.breaks(declared)
+	c.Assumption = c.declared || seen.breaks(acquired)
+	c.InWriteScope = seen.hits(written)
+	c.given = seen.hits(seen.from.given())
+	c.owed = (owed || blocked) && lacking || blocked && seen.hits(region{whole: true})
+
+	concern := declared.union(acquired).widened(seen.now).union(written).union(seen.from.given())
+	for _, in := range v.interests {
+		if r := (scopes{in.selector}).in(doc.ID, kinds...); doc.Seq > in.Since && told.hits(r) {
+			c.subscribed, concern = append(c.subscribed, in), concern.union(r)
+		}
+	}
+	if !c.bearsOnVerdict() && !c.owed {
+		return c, false
+	}
+
+	switch {
+	case c.declared:
+		c.drift = considered
+	case !c.Assumption && !c.InWriteScope && !c.given && !c.owed:
+		c.drift = told
+	}
+	if !concern.whole && !c.owed && !c.Missing {
+		c.focus = c.drift.within(concern)
+	}
+	c.role = cmp.Or(c.role, c.ordinaryRole(blocked))
+	if s, ok := slices.Concat(v.read, v.write).first(doc.ID, kinds...); ok {
+		c.selector = s.String()
+	} else if len(c.subscribed) > 0 {
+		c.selector = c.subscribed[0].DocumentSelector
+	}
+	c.describe()
+	return c, true
+}
+
+func (c change) ordinaryRole(blocked bool) Role {
+	switch {
+	case c.Assumption, blocked:
+		return RoleReliedOn
+	case c.InWriteScope:
+		return RoleInScope
+	case c.owed:
+		return RoleAttached
+	case c.given:
+		return RoleGiven
+	}
+	return RoleSubscribed
+}
+
+func (c *change) describe() {
+	d, doc := c.drift, c.doc
+	c.DocumentID, c.OldVersion, c.NewVersion, c.Spans = doc.ID, d.from.version, doc.Version, spanNames(d.spans)
+	if d.edited() {
+		c.types = append(c.types, versionEventType(doc.Kind, d.existence != doc.Exists(), doc.Exists()))
+	}
+	if d.superseded {
+		c.SupersededBy = doc.SupersededBy()
+		c.types = append(c.types, supersessionEventType(doc.Kind, len(c.SupersededBy) == 0))
+	}
+	if d.touched {
+		c.types = append(c.types, touchEventType)
+	}
+	c.Type = lo.FirstOrEmpty(c.types)
+}
+
+// addEvents says who caused each change.
+func (l *ledger) addEvents(changes []change) {
+	l.loadVersions(lo.FlatMap(changes, func(c change, _ int) []VersionKey { return recentVersions(c.doc, c.OldVersion) }))
+	causes := lo.Map(changes, func(c change, _ int) []int64 {
+		var seqs []int64
+		if c.drift.edited() {
+			seqs = l.versionSeqs(recentVersions(c.doc, c.OldVersion))
+		}
+		for _, s := range c.doc.Supersessions {
+			if c.drift.superseded && s.Seq > c.drift.from.seq {
+				seqs = append(seqs, s.Seq)
+			}
+		}
+		if c.drift.touched {
+			seqs = append(seqs, c.doc.TouchSeq)
+		}
+		slices.Sort(seqs)
+		return seqs
+	})
+	l.eventsAt(lo.Flatten(causes))
+	for i := range changes {
+		changes[i].Events = l.eventsAt(causes[i])
+	}
+}

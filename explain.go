@@ -1,0 +1,87 @@
+package charter
+
+import (
+	"context"
+	"slices"
+
+	"github.com/samber/lo"
+)
+
+// An Explanation says what a run knows, what has changed since, and whether its
+// result is still safe to apply.
+type Explanation struct {
+	Run RunState `json:"run"`
+	// Knows gives the version of each document whose text the run has had. Where
+	// it has had only some spans of that version, KnowsOnly names them.
+	Knows     map[string]int      `json:"knows"`
+	KnowsOnly map[string][]string `json:"knowsOnly,omitempty"`
+	// ReliesOn are its assumptions, as scopes.
+	ReliesOn []string `json:"reliesOn"`
+	Claims   []Claim  `json:"claims"`
+	// Freshness is what [Run.Check] would say, and History its verdicts so far.
+	Freshness RunFreshness   `json:"freshness"`
+	History   []RunFreshness `json:"history"`
+}
+
+// Explain answers for an observer: it renews no claim, and a refusal is no error.
+func (r *Run) Explain(ctx context.Context) (e Explanation, err error) {
+	err = r.c.view(ctx, func(l *ledger) error {
+		run, err := l.run(r.id)
+		if err != nil {
+			return err
+		}
+		v := l.viewpoint(run)
+		e = Explanation{
+			Run: run, Knows: map[string]int{}, KnowsOnly: map[string][]string{}, ReliesOn: v.assumptions(), Claims: l.claimsOf(run.ID),
+			Freshness: v.assessIdle().freshness,
+			History:   lo.Map(l.verdicts(run, false), func(v Verdict, _ int) RunFreshness { return v.Freshness }),
+		}
+		e.Run.Progress = Progress{}
+		for k := range v.knowledge.all() {
+			if p := v.sighted(k.DocumentID, v.seen); p.whole {
+				e.Knows[k.DocumentID] = p.version
+			} else if len(p.parts) > 0 {
+				e.Knows[k.DocumentID], e.KnowsOnly[k.DocumentID] = p.parts[len(p.parts)-1].Version, sortedUnion(keyStrings(p.given().keys))
+			}
+		}
+		return nil
+	})
+	return e, err
+}
+
+func (v *viewpoint) assumptions() []string {
+	all := slices.Concat(v.run.Read, v.consumer.Prompts, v.project.Mandatory, requiredSelectors(v.subscriptionsOf(v.run.ConsumerID)), []string{v.run.WorkItemID})
+	for k := range v.knowledge.all() {
+		if r := v.acquired(k.DocumentID); r.whole {
+			all = append(all, k.DocumentID)
+		} else {
+			all = append(all, lo.Map(r.spans, func(s spanRef, _ int) string { return k.DocumentID + "#" + s.ref })...)
+		}
+	}
+	return lo.Compact(sortedUnion(all))
+}
+
+// Verdicts returns the run's proposals with their outcomes, oldest first. Those
+// that were refused come with their texts.
+func (r *Run) Verdicts(ctx context.Context) (verdicts []Verdict, err error) {
+	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
+		verdicts = l.verdicts(run, true)
+		return nil
+	})
+	return verdicts, err
+}
+
+// verdicts gives each refusal the event that ended it: the next acceptance, or
+// the end of the run.
+func (l *ledger) verdicts(run RunState, withProposals bool) []Verdict {
+	verdicts := append([]Verdict{}, fetch(l, VerdictQuery{RunID: run.ID, WithProposal: withProposals}, l.reader.Verdicts)...)
+	resolution := run.EndSeq
+	for i, v := range slices.Backward(verdicts) {
+		if v.Freshness.Status.Accepted() {
+			resolution = v.Seq
+		} else {
+			verdicts[i].Freshness.ResolutionEventID = resolution
+		}
+	}
+	return verdicts
+}

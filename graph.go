@@ -1,0 +1,112 @@
+package charter
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/scope"
+)
+
+// cleanLinks keeps the links that could name a document, less any span.
+func cleanLinks(links []string) []string {
+	var ids []string
+	for _, link := range links {
+		if id, _, err := scope.SplitRef(link); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return lo.Uniq(ids)
+}
+
+// linkNames are what a link to d may say.
+func (d Document) linkNames() []string { return lo.Compact([]string{d.ID, d.Name}) }
+
+// linked returns the documents that links name, by id or by short name, and the
+// links that name none.
+func (l *ledger) linked(links []string) (docs []Document, dangling []string) {
+	docs = lo.Filter(l.documentsByID(links), func(d Document, _ int) bool { return d.Exists() })
+	docs = lo.UniqBy(append(docs, l.withName(links)...), func(d Document) string { return d.ID })
+	return docs, lo.Without(links, lo.FlatMap(docs, func(d Document, _ int) []string { return d.linkNames() })...)
+}
+
+// dependencies returns what roots depend on, transitively and nearest first.
+func (l *ledger) dependencies(roots []Document) (docs []Document, dangling []string) {
+	followed := map[string]bool{}
+	for level := roots; len(level) > 0; {
+		var links []string
+		for _, doc := range level {
+			for _, link := range doc.DependsOn {
+				if !followed[link] {
+					followed[link] = true
+					links = append(links, link)
+				}
+			}
+		}
+		var missing []string
+		level, missing = l.linked(links)
+		docs, dangling = append(docs, level...), append(dangling, missing...)
+	}
+	return docs, dangling
+}
+
+// A relink is a document before and after a new version.
+type relink struct {
+	old, now Document
+	by       Provenance
+}
+
+// updateSupersessions brings up to date what supersedes each document that the
+// new versions may bear on: those they link to, and those that links can now reach.
+func (l *ledger) updateSupersessions(relinks []relink) {
+	var links []string
+	var reached []Document
+	causes := map[string]Provenance{}
+	for _, r := range relinks {
+		causes[r.now.ID] = r.by
+		if !slices.Equal(r.old.Supersedes, r.now.Supersedes) {
+			links = slices.Concat(links, r.old.Supersedes, r.now.Supersedes)
+		}
+		if r.now.Exists() && (!r.old.Exists() || r.old.Name != r.now.Name) {
+			reached = append(reached, r.now)
+		}
+	}
+	targets, _ := l.linked(lo.Uniq(links))
+	targets = lo.UniqBy(append(targets, reached...), func(d Document) string { return d.ID })
+
+	linkers := map[string][]string{}
+	for _, doc := range l.superseding(lo.FlatMap(targets, func(d Document, _ int) []string { return d.linkNames() })) {
+		for _, link := range doc.Supersedes {
+			linkers[link] = append(linkers[link], doc.ID)
+		}
+	}
+	for _, target := range targets {
+		by := map[string]bool{}
+		for _, name := range target.linkNames() {
+			for _, id := range lo.Without(linkers[name], target.ID) {
+				by[id] = true
+			}
+		}
+		lifted, added := lo.Difference(target.SupersededBy(), slices.Sorted(maps.Keys(by)))
+		for _, id := range slices.Concat(added, lifted) {
+			l.supersede(target.ID, id, !by[id], cmp.Or(causes[id], causes[target.ID]))
+		}
+	}
+}
+
+func (l *ledger) supersede(id, by string, lifted bool, cause Provenance) {
+	doc := l.document(id)
+	cause.Summary = lo.Ternary(lifted, "no longer superseded by ", "superseded by ") + by
+	doc.Seq = l.emit(Event{Type: supersessionEventType(doc.Kind, lifted), DocumentID: id, Provenance: cause})
+	doc.Supersessions = append(slices.Clip(doc.Supersessions), Supersession{By: by, Lifted: lifted, Seq: doc.Seq, RunID: cause.RunID})
+	l.documents.put(l, doc)
+}
+
+func supersessionEventType(kind string, lifted bool) string {
+	return cmp.Or(kind, "document") + lo.Ternary(lifted, ".reinstated", ".superseded")
+}

@@ -1,0 +1,201 @@
+package charter
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+)
+
+// evidence is all that a verdict depends on.
+type evidence struct {
+	// phase is the run's, if having ended bars what it asks.
+	phase Phase
+	// resumable is false for a run that cannot be refreshed.
+	resumable bool
+	// finished is true for a completed run, which has only assumptions left.
+	finished      bool
+	declaresWrite bool
+	policy        Policy
+	lostClaims    []Claim
+	faults        []Document
+	changes       []change
+	effects       []effect
+}
+
+// An effect is what is known of one path that a proposal writes or touches.
+type effect struct {
+	path string
+	// written tells a write from a touch. version is the document's current one,
+	// and base the one that the write was made from.
+	written       bool
+	version, base int
+
+	outsideScope, outsideAuthority trespass
+	claimed                        []Claim
+	collision                      collision
+	// contested are the spans in which the collision lies.
+	contested  []markdown.Key
+	unseenBase bool
+	neverGiven []markdown.Key
+}
+
+// A trespass is an edit that reaches outside a region, in these spans if only
+// in some.
+type trespass struct {
+	occurs bool
+	spans  []markdown.Key
+}
+
+// collision is how an effect meets what others did since its base.
+type collision int
+
+const (
+	noCollision collision = iota // nothing of theirs is at stake, or the two were joined
+	mergeable
+	sameLines
+	sameNamedSpan
+	deletedAndChanged
+	bothCreated
+	bothTouched
+	undoesRevert
+	wrongBase
+)
+
+// judge is the freshness decision. It reports every finding, worst first, and
+// the status is the worst.
+func judge(e evidence) (Status, []Finding) {
+	findings := slices.Concat(judgeRun(e), judgeChanges(e), lo.FlatMap(e.effects, func(fx effect, _ int) []Finding { return judgeEffect(e, fx) }))
+
+	for i, f := range findings {
+		if f.Status == RefreshRequired && !e.resumable {
+			findings[i].Status = RebaseRequired
+		}
+		if f.Remedy == RemedyRefresh && !e.resumable || f.Remedy != "" && e.finished {
+			findings[i].Remedy = RemedyRestart
+		}
+	}
+	if worst(findings) == Stale && e.policy.RefuseStale {
+		findings = append(findings, Finding{
+			Status: Rejected, Remedy: lo.Ternary(e.resumable && !e.finished, RemedyRefresh, RemedyRestart),
+			Message: "Policy refuses stale results.",
+		})
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Status.severity(), a.Status.severity()) })
+	return worst(findings), findings
+}
+
+func (s Status) severity() int {
+	return slices.Index([]Status{Fresh, Stale, RefreshRequired, RebaseRequired, Conflict, Rejected}, s)
+}
+
+func worst(findings []Finding) Status {
+	status := Fresh
+	for _, f := range findings {
+		if f.Status.severity() > status.severity() {
+			status = f.Status
+		}
+	}
+	return status
+}
+
+// findings collects the grounds that concern one path, or none.
+type findings struct {
+	path string
+	list []Finding
+}
+
+func (f *findings) add(status Status, remedy Remedy, format string, args ...any) {
+	f.list = append(f.list, Finding{Status: status, DocumentID: f.path, Remedy: remedy, Message: fmt.Sprintf(format, args...)})
+}
+
+func judgeRun(e evidence) []Finding {
+	var f findings
+	if e.phase != "" && e.phase != Open {
+		f.add(Rejected, RemedyRestart, "The run has ended (%s).", e.phase)
+	}
+	for _, claim := range e.lostClaims {
+		f.add(Rejected, RemedyReclaim, "The run's claim of %s lapsed, and run %s took it.", claim.Scope, claim.TakenBy)
+	}
+	if e.policy.RequireScopes && !e.declaresWrite && len(e.effects) > 0 {
+		f.add(Rejected, RemedyRestart, "Policy demands a declared write scope, and the run has none.")
+	}
+	for _, doc := range e.faults {
+		f.add(Rejected, "", "%s.", unreadable(doc))
+	}
+	return f.list
+}
+
+func judgeChanges(e evidence) []Finding {
+	written := lo.FilterSliceToMap(e.effects, func(fx effect) (string, bool, bool) { return fx.path, true, fx.written })
+	var f findings
+	var harmless []string
+	for _, c := range e.changes {
+		f.path = c.DocumentID
+		switch {
+		case c.Missing:
+			f.add(RefreshRequired, RemedyRefresh, "%s (%s) has yet to reach the run.", c.DocumentID, c.role)
+		case c.Assumption:
+			rebaseClears := !c.declared && written[c.DocumentID] && !c.drift.superseded && !c.drift.touched
+			f.add(RefreshRequired, lo.Ternary(rebaseClears, RemedyRebase, RemedyRefresh), "%s, and the run relied on it.", c.phrase())
+		case c.bearsOnVerdict():
+			harmless = append(harmless, c.DocumentID)
+		}
+		if c.InWriteScope && len(e.effects) == 0 && !e.finished {
+			f.add(RebaseRequired, RemedyRefresh, "%s, in the run's write scope.", c.phrase())
+		}
+	}
+	if f.path = ""; len(harmless) > 0 {
+		f.add(Stale, "", "%s changed unseen, outside what the run relied on.", listOf(harmless))
+	}
+	return f.list
+}
+
+func judgeEffect(e evidence, fx effect) []Finding {
+	f := findings{path: fx.path}
+	if fx.outsideScope.occurs {
+		f.add(Rejected, RemedyNarrow, "%s lies outside the run's write scope.", place(fx.path, fx.outsideScope.spans))
+	}
+	if fx.outsideAuthority.occurs {
+		f.add(Rejected, RemedyNarrow, "The run's consumer has no authority to write %s.", place(fx.path, fx.outsideAuthority.spans))
+	}
+	for _, claim := range fx.claimed {
+		f.add(Rejected, RemedyWait, "%s overlaps the claim of %s by run %s (%s), whose lease runs until %s.",
+			fx.path, claim.Scope, claim.RunID, claim.ConsumerID, claim.ExpiresAt.Format(time.RFC3339))
+		f.list[len(f.list)-1].HeldBy = claim.RunID
+	}
+
+	where := place(fx.path, fx.contested)
+	switch fx.collision {
+	case sameLines:
+		f.add(Conflict, RemedyRewrite, "Someone else changed the same lines of %s; it is at version %d.", where, fx.version)
+	case sameNamedSpan:
+		f.add(Conflict, RemedyRewrite, "Someone else also changed %s, which the write scope names; it is at version %d.", where, fx.version)
+	case deletedAndChanged:
+		f.add(Conflict, RemedyRewrite, "One side deleted %s and the other changed it; it is at version %d.", fx.path, fx.version)
+	case bothCreated:
+		f.add(Conflict, RemedyRewrite, "Someone else created %s meanwhile; it is at version %d.", fx.path, fx.version)
+	case undoesRevert:
+		f.add(Conflict, RemedyRewrite, "The run saw a change to %s that has since been taken back, and this edit could restore it; it is at version %d.", where, fx.version)
+	case bothTouched:
+		f.add(Conflict, RemedyRefresh, "Another run touched %s, unseen by this one.", fx.path)
+	case wrongBase:
+		named := lo.Ternary(fx.base == 0, "names no base", fmt.Sprintf("was made from version %d", fx.base))
+		f.add(Conflict, RemedyRewrite, "%s is at version %d, and the edit %s.", fx.path, fx.version, named)
+	case mergeable:
+		f.add(RebaseRequired, RemedyRebase, "The write would undo someone else's change to %s. The two merge cleanly.", where)
+	}
+
+	toSee := lo.Ternary(e.resumable, RemedyRefresh, RemedyRewrite)
+	if fx.unseenBase {
+		f.add(RefreshRequired, toSee, "The write to %s names version %d as its base, which the run has not seen.", fx.path, fx.base)
+	}
+	if len(fx.neverGiven) > 0 {
+		f.add(RefreshRequired, toSee, "The write would replace text that the run was never given: %s.", place(fx.path, fx.neverGiven))
+	}
+	return f.list
+}

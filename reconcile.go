@@ -1,0 +1,245 @@
+package charter
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+)
+
+// A reconciliation is one document's draft, set against the text that it was
+// made from and the text that is there now.
+type reconciliation struct {
+	effect
+	doc Document
+	// from is the base, mine the draft's text, and result what would be stored.
+	from, mine, now, result body
+	// asWritten is mine before any rebase.
+	asWritten body
+	// wholeText says that the run wrote all of mine, not only some spans of it.
+	wholeText bool
+	// edit is where mine differs from both the others, and theirs where now does.
+	edit, theirs []markdown.Key
+	reverted     []markdown.Key
+}
+
+// defaultBase is the text that a write which names no base is taken to be made
+// from. Being told of a change does not move it: an agent that was shown a diff
+// may still hand in text made from the old version.
+func (v *viewpoint) defaultBase(doc Document) (number int, b body) {
+	k := v.known(doc.ID)
+	if k.OwnVersion > 0 {
+		return k.OwnVersion, v.body(doc.ID, k.OwnSHA256)
+	}
+	number = v.versionAtStart(doc)
+	createdSince := !v.version(doc.ID, number).exists()
+	first, ok := lo.Find(k.Sightings, func(s Sighting) bool {
+		return s.arrived() && v.told(s) && (s.Via == ViaPull || s.Via == ViaRefresh && createdSince)
+	})
+	if ok && !k.InFirstPacket {
+		number = first.Version
+	}
+	return number, v.bodyAt(doc.ID, number)
+}
+
+// hasSeen reports whether the run may name a version as its base.
+func (v *viewpoint) hasSeen(doc Document, number int) bool {
+	if number > doc.Version {
+		return false
+	}
+	k := v.known(doc.ID)
+	if slices.ContainsFunc(k.Sightings, func(s Sighting) bool {
+		// Of a version that a join made, it has seen only its own part.
+		joined := s.Via == ViaWrite && len(s.Spans) > 0 && v.version(doc.ID, s.Version).SHA256 != k.OwnSHA256
+		return s.Version == number && s.arrived() && v.seen(s) && !joined
+	}) {
+		return true
+	}
+	p := v.sighted(doc.ID, v.seen)
+	return p.whole && sameContent(v.assemble(doc.ID, p), v.bodyAt(doc.ID, number).spans)
+}
+
+// draftTexts fills in the three texts.
+func (v *viewpoint) draftTexts(d draft) (r reconciliation, err error) {
+	doc := v.document(d.id)
+	if doc.Fault != "" || doc.Version == 0 && d.whole() && d.writes[0].Delete {
+		_, err = v.readable(d.id)
+		return r, err
+	}
+	v.targets[d.id] = doc.Version
+	r = reconciliation{effect: effect{path: d.id, written: true, version: doc.Version}, doc: doc, now: v.current(doc), wholeText: d.whole()}
+	switch {
+	case d.rebased != nil:
+		r.base, r.from, r.mine, r.asWritten = doc.Version, r.now, d.rebased.merged, d.rebased.asWritten
+		return r, nil
+	case d.base > 0:
+		r.base, r.from, r.unseenBase = d.base, v.bodyAt(d.id, min(d.base, doc.Version)), !v.hasSeen(doc, d.base)
+	default:
+		r.base, r.from = v.defaultBase(doc)
+	}
+	r.mine, err = v.compose(d, r.from)
+	r.asWritten = r.mine
+	return r, err
+}
+
+func (v *viewpoint) reconcile(d draft) (reconciliation, error) {
+	if d.rebased != nil && d.rebased.conflict != nil {
+		return *d.rebased.conflict, nil
+	}
+	r, err := v.draftTexts(d)
+	if err != nil {
+		return r, err
+	}
+	apart := markdown.Changed(r.now.spans, r.mine.spans)
+	r.theirs = intersect(apart, markdown.Changed(r.from.spans, r.now.spans))
+	r.edit, r.result = apart, r.mine
+	if len(r.theirs) > 0 {
+		r.edit = intersect(apart, markdown.Changed(r.from.spans, r.mine.spans))
+	}
+	if r.mine.sha256 == r.now.sha256 {
+		return r, nil
+	}
+
+	writeScope := v.writeScope(d.id)
+	if err := v.collide(&r, writeScope); err != nil {
+		return r, err
+	}
+	if d.base == 0 && d.rebased == nil {
+		r.reverted = v.reverted(r)
+	}
+	if len(r.reverted) > 0 && (r.collision == noCollision || r.collision == mergeable) {
+		r.collision, r.contested = undoesRevert, r.reverted
+	}
+	// A text that is the base again asks for nothing, whatever it would undo.
+	if r.mine.sha256 != r.from.sha256 || len(r.edit) > 0 {
+		r.outsideScope, r.outsideAuthority = r.outside(writeScope), r.outside(v.authority(d.id))
+		r.claimed = v.claimsOver(v.run.ID, d.id, r.edit, r.versions()...)
+	}
+	r.neverGiven = v.neverGiven(r)
+	return r, nil
+}
+
+func (r reconciliation) versions() []*markdown.Doc {
+	return []*markdown.Doc{r.from.spans, r.mine.spans, r.now.spans}
+}
+
+// collide settles how the edit meets their change, and joins the two if it may.
+func (v *viewpoint) collide(r *reconciliation, writeScope region) (err error) {
+	both := intersect(r.edit, r.theirs)
+	named := region{spans: writeScope.spans}.among(both, r.versions()...)
+	switch {
+	case !r.from.exists() && r.now.exists():
+		r.collision = bothCreated
+	case r.from.exists() && !r.now.exists(), !r.mine.exists() && !sameContent(r.from.spans, r.now.spans):
+		r.collision = deletedAndChanged
+	case len(r.theirs) == 0:
+	case len(named) > 0:
+		r.collision, r.contested = sameNamedSpan, named
+	case len(writeScope.among(r.theirs, r.versions()...)) == 0 && v.joinSpans(r.path, r.from, r.mine, r.now).clean:
+		r.result, err = v.newBody(r.path, v.joinSpans(r.path, r.from, r.mine, r.now).text)
+	case v.mergeLines(r.from, r.mine, r.now).clean:
+		r.collision, r.contested = mergeable, r.theirs
+	default:
+		r.collision, r.contested = sameLines, both
+	}
+	return err
+}
+
+// reverted returns the spans of the edit that the run saw changed, and that are
+// as in its base again. There, its text may be made from the change.
+func (v *viewpoint) reverted(r reconciliation) []markdown.Key {
+	var reverted []markdown.Key
+	for _, s := range v.known(r.path).Sightings {
+		if !v.seen(s) || s.Version < r.base || s.Version >= r.version || v.version(r.path, s.Version).SHA256 == r.from.sha256 {
+			continue
+		}
+		saw := v.bodyAt(r.path, s.Version).spans
+		reverted = lo.Union(reverted, lo.Filter(r.edit, func(key markdown.Key, _ int) bool {
+			return s.covers(key) && !markdown.Same(saw, r.from.spans, key) && markdown.Same(r.from.spans, r.now.spans, key)
+		}))
+	}
+	return reverted
+}
+
+// neverGiven returns the spans that the edit replaces or deletes, and whose
+// text the run has not had. Their change is judged as a collision instead.
+func (v *viewpoint) neverGiven(r reconciliation) []markdown.Key {
+	unknown := lo.Filter(lo.Without(r.edit, r.theirs...), func(key markdown.Key, _ int) bool { return r.now.spans.Has(key) })
+	discount := func(given region, text *markdown.Doc) {
+		known := lo.Filter(given.among(unknown), func(key markdown.Key, _ int) bool { return markdown.Same(text, r.now.spans, key) })
+		unknown = lo.Without(unknown, known...)
+	}
+	p := v.picture(r.doc, v.seen)
+	discount(p.given(), v.assemble(r.path, p))
+	for _, s := range v.known(r.path).Sightings {
+		if len(unknown) > 0 && s.arrived() && v.seen(s) && s.Version >= r.base {
+			discount(picture{}.with(s).given(), v.bodyAt(r.path, s.Version).spans)
+		}
+	}
+	if slices.Contains(r.edit, markdown.Order) && !p.whole {
+		unknown = append(unknown, markdown.Order)
+	}
+	return unknown
+}
+
+// outside returns where the edit leaves a region. Only a whole document's
+// scope covers its deletion.
+func (r reconciliation) outside(allowed region) trespass {
+	if allowed.empty() || !allowed.whole && !r.mine.exists() {
+		return trespass{occurs: true}
+	}
+	spans := lo.Without(r.edit, allowed.among(r.edit, r.versions()...)...)
+	return trespass{len(spans) > 0, spans}
+}
+
+func (v *viewpoint) writeScope(path string) region {
+	if len(v.write) == 0 {
+		return region{whole: true}
+	}
+	return v.write.in(path)
+}
+
+// authority is the part of a path that the run's consumer may write.
+func (v *viewpoint) authority(path string) region {
+	if len(v.consumer.MayWrite) > 0 {
+		return v.storedScopes(v.consumer.MayWrite).in(path)
+	}
+	return region{whole: !slices.Contains(v.project.Prompts, path) && !slices.Contains(v.project.Mandatory, path)}
+}
+
+const touchEventType = "work.touched"
+
+// touch says nothing of spans, so only a scope of the whole path covers it.
+func (v *viewpoint) touch(doc Document) effect {
+	fx := effect{
+		path:             doc.ID,
+		outsideScope:     trespass{occurs: !v.writeScope(doc.ID).whole},
+		outsideAuthority: trespass{occurs: !v.authority(doc.ID).whole},
+		claimed:          v.claimsOver(v.run.ID, doc.ID, nil),
+	}
+	if v.touchedUnseen(doc, v.sighted(doc.ID, v.seen).seq) {
+		fx.collision = bothTouched
+	}
+	return fx
+}
+
+// learn records an accepted write as seen, and as the run's next base.
+func (v *viewpoint) learn(r reconciliation, version int) {
+	s := Sighting{Step: v.run.Progress.Steps, Via: ViaWrite, Version: version}
+	p := v.sighted(r.path, v.seen)
+	knowsAll := r.wholeText && r.result.sha256 == r.mine.sha256 ||
+		p.whole && sameContent(markdown.Overlay(v.assemble(r.path, p), r.result.spans, r.edit), r.result.spans)
+	if !knowsAll {
+		s.Spans = keyStrings(r.edit)
+	}
+	k := v.known(r.path)
+	if knowsAll || len(s.Spans) > 0 {
+		k = k.wrote(s)
+	}
+	k.OwnVersion, k.OwnSHA256 = version, r.asWritten.sha256
+	if r.asWritten.sha256 != r.result.sha256 {
+		v.keep(r.asWritten)
+	}
+	v.knowledge.put(v.ledger, k)
+}

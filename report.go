@@ -1,0 +1,217 @@
+package charter
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/pack"
+)
+
+// A RefusalError is a verdict that is not an acceptance. Nothing was applied.
+type RefusalError struct {
+	Freshness RunFreshness
+}
+
+// Error gives the worst finding and the next step; [RunFreshness.Report] gives all.
+func (e *RefusalError) Error() string {
+	f := e.Freshness
+	return strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Status, lo.FirstOrEmpty(f.Findings).Message, f.Next))
+}
+
+// refusal returns the error that goes with a verdict, if any.
+func (f RunFreshness) refusal() error {
+	if f.Status.Accepted() {
+		return nil
+	}
+	return &RefusalError{f}
+}
+
+// Report is the verdict as a note to a person or a model: the grounds, who
+// changed what, the diffs, and the next step. Its first word is the status, and
+// all that it quotes is indented.
+func (f RunFreshness) Report() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s\n", f.Status, headlines[f.Status])
+	for _, finding := range lo.Slice(f.Findings, 0, maxDescribed) {
+		fmt.Fprintf(&b, "  - %s\n", finding.Message)
+	}
+	for _, c := range lo.Slice(f.ChangedRelevantDocuments, 0, maxDescribed) {
+		if c.Type == "" {
+			continue
+		}
+		fmt.Fprintf(&b, "\n%s\n", c.phrase())
+		for line := range strings.Lines(c.history()) {
+			b.WriteString("  " + line)
+		}
+		for line := range strings.Lines(c.Diff) {
+			b.WriteString("    " + line)
+		}
+	}
+	if more := len(f.ChangedRelevantDocuments) - maxDescribed; more > 0 {
+		fmt.Fprintf(&b, "\n%d more documents changed.\n", more)
+	}
+	if f.Next != "" {
+		fmt.Fprintf(&b, "\nNext: %s\n", f.Next)
+	}
+	return b.String()
+}
+
+var headlines = map[Status]string{
+	Fresh:           "all that the run relied on still holds.",
+	Stale:           "all that the run relied on still holds, though something else has changed.",
+	RefreshRequired: "the run has to catch up first.",
+	RebaseRequired:  "the work has to be reconciled with what has changed.",
+	Conflict:        "someone else changed the same thing.",
+	Rejected:        "this is not allowed.",
+}
+
+const (
+	// maxDescribed is how many changes a verdict gives with their events and diffs.
+	maxDescribed = 100
+	maxDiffSize  = 32 << 10
+	// maxToldSummary is how much of a summary a packet or a report repeats.
+	maxToldSummary = 1000
+	// maxListed is how many names a message lists.
+	maxListed = 10
+	// persistentRefusals is how many refusals in a row show that the run is being outpaced.
+	persistentRefusals = 3
+)
+
+// verdict judges the evidence, and presents the result with the given changes.
+func (l *ledger) verdict(e evidence, changes []Change) RunFreshness {
+	status, found := judge(e)
+	f := RunFreshness{
+		Status: status, CheckedAt: l.project.Now, CurrentDocumentVersions: map[string]int{},
+		ChangedRelevantDocuments: append([]Change{}, changes...), Findings: append([]Finding{}, found...),
+	}
+	f.Remedy, f.Next = nextSteps(found)
+	return f
+}
+
+// remedyOrder is the order in which the steps have to be taken.
+var remedyOrder = []Remedy{RemedyRestart, RemedyNarrow, RemedyWait, RemedyReclaim, RemedyRefresh, RemedyRewrite, RemedyRebase}
+
+var remedyWords = map[Remedy]string{
+	RemedyRestart: "Start a new run, which will get the current text.",
+	RemedyNarrow:  "Leave out what the run may not write, or do that in a run that may.",
+	RemedyWait:    "Wait until that claim is released or lapses, or work on something else.",
+	RemedyReclaim: "Release the lost claim or claim it again, then refresh.",
+	RemedyRefresh: "Refresh the run, see whether the work still holds, and submit it again.",
+	RemedyRewrite: "Read the current version, redo the edit on it, and name that version as the base.",
+	RemedyRebase:  "Rebase to get the two changes merged, and apply the result if it is right.",
+}
+
+func nextSteps(found []Finding) (first Remedy, words string) {
+	remedies := intersect(remedyOrder, lo.Map(found, func(f Finding, _ int) Remedy { return f.Remedy }))
+	switch {
+	case slices.Contains(remedies, RemedyRestart):
+		remedies = remedies[:1]
+	case slices.Contains(remedies, RemedyRewrite):
+		remedies = lo.Without(remedies, RemedyRebase)
+	}
+	return lo.FirstOrEmpty(remedies), strings.Join(lo.Map(remedies, func(r Remedy, _ int) string { return remedyWords[r] }), " ")
+}
+
+const outpacedAdvice = " The run keeps being overtaken: narrow its read scope to the sections that it needs, or claim them."
+
+// phrase says what happened, as the start of a sentence.
+func (c Change) phrase() string {
+	versions := fmt.Sprintf("(v%d -> v%d)", c.OldVersion, c.NewVersion)
+	superseded := "superseded by " + listOf(c.SupersededBy)
+	var what string
+	switch c.Type[strings.LastIndex(c.Type, ".")+1:] {
+	case "created":
+		what = fmt.Sprintf("was created (v%d)", c.NewVersion)
+	case "deleted":
+		what = "was deleted " + versions
+	case "superseded":
+		return c.DocumentID + " was " + superseded
+	case "reinstated":
+		what = "is no longer superseded"
+	case "touched":
+		what = "was touched by another run"
+	default:
+		what = "changed " + versions
+		if spans := lo.Without(c.Spans, string(markdown.Body)); len(spans) > 0 {
+			what = "changed in " + listOf(spans) + " " + versions
+		}
+	}
+	if len(c.SupersededBy) > 0 {
+		what += " and was " + superseded
+	}
+	return c.DocumentID + " " + what
+}
+
+// history has a line for each of the change's events.
+func (c Change) history() string {
+	var b strings.Builder
+	if first, ok := lo.Find(c.Events, func(e Event) bool { return e.NewVersion > 0 }); ok && first.OldVersion > c.OldVersion {
+		fmt.Fprintf(&b, "versions %d to %d: see the document's history\n", c.OldVersion+1, first.OldVersion)
+	}
+	for _, e := range c.Events {
+		what := lo.Ternary(e.NewVersion > 0, fmt.Sprintf("v%d", e.NewVersion), e.Type)
+		fmt.Fprintf(&b, "event %d: %s %s\n", e.Seq, what, e.credit(maxToldSummary))
+	}
+	return b.String()
+}
+
+// credit says who, by what right, and why.
+func (p Provenance) credit(summaryLimit int) string {
+	details := []string{string(p.Authority)}
+	if p.RunID != "" {
+		details = append(details, "run "+p.RunID)
+	}
+	if p.Commit != "" {
+		details = append(details, fmt.Sprintf("commit %.12s", p.Commit))
+	}
+	if p.Stale {
+		details = append(details, "stale")
+	}
+	who := cmp.Or(p.Actor, lo.Ternary(p.Authority == ByImport, "an edit to the file", "someone"))
+	credit := fmt.Sprintf("by %s (%s)", who, strings.Join(details, ", "))
+	if summary := tidyLine(p.Summary, summaryLimit); summary != "" {
+		credit += ": " + summary
+	}
+	return credit
+}
+
+// place names a path, or some spans of it.
+func place(path string, spans []markdown.Key) string {
+	if spans = lo.Without(spans, markdown.Body); len(spans) == 0 {
+		return path
+	}
+	return fmt.Sprintf("%s (%s)", path, listOf(keyStrings(spans)))
+}
+
+func listOf(names []string) string {
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > maxListed:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
+	}
+	return strings.Join(names, ", ")
+}
+
+// tidyLine makes any text one line of at most limit bytes.
+func tidyLine(s string, limit int) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(s, "?"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	if s = strings.Join(words, " "); len(s) > limit {
+		s = s[:pack.Cut(s, limit-len("..."))] + "..."
+	}
+	return s
+}
+
+func clipDiff(diff string) string {
+	if len(diff) <= maxDiffSize {
+		return diff
+	}
+	kept := pack.Cut(diff, maxDiffSize)
+	return fmt.Sprintf("%s(%d more bytes of this diff are not shown)\n", markdown.Terminated(diff[:kept]), len(diff)-kept)
+}

@@ -1,0 +1,187 @@
+package charter
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/pack"
+)
+
+// A Request says what a run is for. Only Consumer is needed.
+type Request struct {
+	Consumer string
+	// WorkItem is a document of kind "work". The run claims it and relies on it.
+	WorkItem string
+	// SourceEvents are the events that the run responds to.
+	SourceEvents []int64
+	// Attach are further documents for the packet.
+	Attach []string
+
+	// Read are the scopes that the run relies on. With none, it relies on all
+	// that its first packet gives: safe, but more changes will stop it.
+	Read []string
+	// Write are the scopes that it may write. Others' changes outside them are
+	// joined with its own. With none, it may write whatever its consumer may.
+	Write []string
+	// Claim are the scopes to reserve, for Lease ([DefaultLease] if 0).
+	Claim []string
+	Lease time.Duration
+
+	// Budget bounds the whole packet, in bytes ([DefaultBudget] if 0).
+	Budget int
+	// Instructions end the packet, and are never cut.
+	Instructions string
+	// Replaces is a refused run that this one repeats. The packet holds the refusal.
+	Replaces string
+}
+
+// Start opens a run and delivers its first packet, which is cut from one
+// snapshot. If a claim is held elsewhere, the error is a [*RefusalError] and no
+// run starts. If the delivery fails, the run ends.
+func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, error) {
+	caps, err := capabilitiesOf(t)
+	if err != nil {
+		return nil, err
+	}
+	planned, claims, err := req.plan(caps)
+	if err != nil {
+		return nil, err
+	}
+
+	var first *cut
+	err = c.view(ctx, func(l *ledger) (err error) {
+		if first, err = l.cutFirstPacket(&planned, req, claims, caps); err == nil {
+			first.packet(c.countTokens)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var p *Packet
+	err = c.update(ctx, operation{blind: true, apply: func(l *ledger) error {
+		run := planned
+		run.CreatedAt = l.project.Now
+		l.recordsOf(run.ID).complete = true
+		if err := l.take(run, lo.Map(claims, func(s string, _ int) Claim { return l.newClaim(run, s) })); err != nil {
+			return err
+		}
+		p = c.record(l, &run, first, caps)
+		return nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+
+	r := &Run{c, planned.ID, planned.ConsumerID}
+	if err := r.handOver(ctx, p, t); err != nil {
+		return nil, errors.Join(err, r.Fail(context.WithoutCancel(ctx), err.Error()))
+	}
+	return r, nil
+}
+
+// plan checks all that can be checked without the store.
+func (req Request) plan(caps Capabilities) (run RunState, claims []string, err error) {
+	id := make([]byte, idLength/2)
+	_, _ = rand.Read(id) // It never fails.
+	run = RunState{
+		ID: hex.EncodeToString(id), ConsumerID: req.Consumer, Adapter: caps.Adapter, Mode: caps.Mode, Phase: Open,
+		SourceEventIDs: slices.Compact(slices.Sorted(slices.Values(req.SourceEvents))),
+		Lease:          cmp.Or(req.Lease, DefaultLease), Budget: cmp.Or(req.Budget, DefaultBudget),
+	}
+	var errs [5]error
+	run.Attach, errs[0] = cleanIDs(req.Attach)
+	run.Read, errs[1] = tidyScopes(req.Read, parseSelector)
+	run.Write, errs[2] = tidyScopes(req.Write, parsePathScope)
+	claims, errs[3] = tidyScopes(req.Claim, parsePathScope)
+	if req.WorkItem != "" {
+		run.WorkItemID, errs[4] = CleanID(req.WorkItem)
+		claims = lo.Union(claims, []string{run.WorkItemID})
+	}
+	if run.Lease < time.Millisecond {
+		return run, nil, errorf(ErrInvalid, "the lease is %v; give a duration such as 30m", run.Lease)
+	}
+	if run.Mode == TaskBoundary {
+		// No refresh could bring the rest of a packet that was split.
+		run.Budget = caps.limit(run.Budget)
+	}
+	_, textErr := decode("the instructions", req.Instructions)
+	return run, claims, cmp.Or(cmp.Or(errs[:]...), textErr, checkBudget(req.Budget), checkName("the run", req.Replaces),
+		checkCount("attachments", len(run.Attach), MaxPaths), checkCount("source events", len(run.SourceEventIDs), MaxScopes))
+}
+
+func checkBudget(budget int) error {
+	if budget < 0 {
+		return errorf(ErrInvalid, "the budget is %d; give a number of bytes", budget)
+	}
+	return nil
+}
+
+// cutFirstPacket also sets where the run starts.
+func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, caps Capabilities) (*cut, error) {
+	if _, err := l.consumer(run.ConsumerID); err != nil {
+		return nil, err
+	}
+	err := cmp.Or(l.checkHeadings(run.Read, true), l.checkHeadings(run.Write, false), l.checkHeadings(lo.Without(claims, run.WorkItemID), true))
+	if err := cmp.Or(err, l.checkWorkItem(run.WorkItemID)); err != nil {
+		return nil, err
+	}
+	subs := l.subscriptionsOf(run.ConsumerID)
+	run.StartSeq = l.project.Seq
+	run.Progress = Progress{
+		Position: l.project.Seq,
+		Cursors:  lo.SliceToMap(subs, func(s Subscription) (string, int64) { return s.ID, s.Cursor }),
+		Required: requiredSelectors(subs),
+	}
+	l.recordsOf(run.ID).complete = true
+
+	v := l.viewpoint(*run)
+	plan := snapshotPlan{via: ViaStart, budget: run.Budget, attach: run.Attach}
+	if req.Replaces != "" {
+		replaced, err := l.run(req.Replaces)
+		if err != nil {
+			return nil, err
+		}
+		if replaced.Progress.Refusals > 0 {
+			plan.refusal = l.lastVerdict(replaced, false).Freshness.Report()
+		}
+	}
+	if req.Instructions != "" {
+		plan.instructions = []pack.Block{{Title: "instructions", Body: req.Instructions}}
+	}
+	c, err := v.cutSnapshot(plan)
+	if err != nil {
+		return nil, err
+	}
+	c.firstTexts = c.owed
+	for _, in := range v.interests {
+		if in.DeliveryMode != TaskBoundary && in.DeliveryMode != caps.Mode {
+			c.notes = append(c.notes, fmt.Sprintf("the transport lacks the mode %s of the subscription to %s, which went in the packet instead", in.DeliveryMode, in.DocumentSelector))
+		}
+	}
+	return c, c.split(caps.limit(run.Budget))
+}
+
+func requiredSelectors(subs []Subscription) []string {
+	return lo.FilterMap(subs, func(s Subscription, _ int) (string, bool) { return s.DocumentSelector, s.Required })
+}
+
+func (l *ledger) checkWorkItem(id string) error {
+	if id == "" {
+		return nil
+	}
+	doc, err := l.readable(id)
+	if err == nil && doc.Kind != "work" {
+		return errorf(ErrInvalid, `%s is not a work item; give it the front matter "kind: work", or attach it instead`, id)
+	}
+	return err
+}

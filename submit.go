@@ -1,0 +1,236 @@
+package charter
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/samber/lo"
+)
+
+// Check returns the verdict that the run would get now with nothing to write.
+// It applies nothing, and renews the run's claims. Any status but [Fresh] and
+// [Stale] also comes as a [*RefusalError].
+func (r *Run) Check(ctx context.Context) (f RunFreshness, err error) {
+	err = r.update(ctx, operation{}, func(l *ledger, run *RunState) error {
+		a := l.viewpoint(*run).assessIdle()
+		if len(a.faults) > 0 {
+			return unreadable(a.faults[0])
+		}
+		f = a.freshness
+		l.renew(*run)
+		return nil
+	})
+	if err != nil {
+		return RunFreshness{}, err
+	}
+	return f, f.refusal()
+}
+
+// Submit checks a proposal and applies it, in one transaction. A refusal comes
+// as a [*RefusalError]: nothing is applied, the proposal is kept, and the run
+// stays open.
+func (r *Run) Submit(ctx context.Context, p Proposal) (RunFreshness, error) {
+	p, err := p.tidied()
+	if err != nil {
+		return RunFreshness{}, err
+	}
+	s := submission{Proposal: p, drafts: p.drafts(), sha256: p.fingerprint()}
+	// A callback's error must undo this proposal alone, so it shares no commit.
+	return r.submit(ctx, operation{alone: p.OnAccept != nil}, func(*ledger, *RunState) (submission, error) { return s, nil })
+}
+
+// A submission is a proposal that is ready to be judged.
+type submission struct {
+	Proposal
+	drafts []draft
+	sha256 string
+	// again says that it is the last refused proposal, and rebasing that all of
+	// it merged cleanly.
+	again, rebasing bool
+}
+
+func (r *Run) submit(ctx context.Context, op operation, prepare func(*ledger, *RunState) (submission, error)) (f RunFreshness, err error) {
+	err = r.update(ctx, op, func(l *ledger, run *RunState) error {
+		s, err := prepare(l, run)
+		if err == nil {
+			f, err = l.submit(run, s)
+		}
+		return err
+	})
+	if err != nil {
+		return RunFreshness{}, err
+	}
+	return f, f.refusal()
+}
+
+func (l *ledger) submit(run *RunState, s submission) (RunFreshness, error) {
+	if s.Key != "" {
+		if first, spent := l.spentKey(run.ID, s.Key); spent && first.ProposalSHA256 == s.sha256 {
+			return first.Freshness, nil
+		} else if spent {
+			return RunFreshness{}, errorf(ErrInvalid, "the key %q was spent on another proposal of this run; give each proposal a key of its own", s.Key)
+		}
+	}
+	v := l.viewpoint(*run)
+	if s.ManifestID != "" {
+		step, err := run.stepOf(manifestID, s.ManifestID)
+		if err != nil {
+			return RunFreshness{}, err
+		}
+		v = v.asOf(step)
+	}
+	a, err := v.assess(s)
+	if err != nil {
+		return RunFreshness{}, err
+	}
+
+	run.Progress.Verdicts++
+	verdict := Verdict{RunID: run.ID, Number: run.Progress.Verdicts, Freshness: a.freshness, Proposal: s.Proposal, ProposalSHA256: s.sha256}
+	verdict.Proposal.OnAccept = nil
+	l.renew(*run)
+	if a.freshness.Status.Accepted() {
+		v.accept(run, s, a, &verdict)
+	} else {
+		v.refuse(run, s, &verdict)
+	}
+	l.appended.Verdicts = append(l.appended.Verdicts, verdict)
+	l.saveRun(run)
+	return verdict.Freshness, nil
+}
+
+// An assessment is a verdict with what it takes to act on it.
+type assessment struct {
+	freshness RunFreshness
+	writes    []reconciliation
+	faults    []Document
+}
+
+// assessIdle judges a run that proposes nothing. One that has completed is
+// still judged by its assumptions.
+func (v *viewpoint) assessIdle() assessment {
+	finished := v.run.Phase == Completed
+	return v.weigh(evidence{phase: lo.Ternary(finished, Open, v.run.Phase), finished: finished}, nil)
+}
+
+func (v *viewpoint) assess(s submission) (assessment, error) {
+	v.rebasing = s.rebasing
+	paths := append(lo.Map(s.drafts, func(d draft, _ int) string { return d.id }), s.Touched...)
+	v.proposed = lo.SliceToMap(paths, func(path string) (string, bool) { return path, true })
+	v.loadTexts(lo.Map(v.documentsByID(paths)[:len(s.drafts)], func(d Document, _ int) string { return d.SHA256 }))
+
+	e := evidence{phase: v.run.Phase}
+	var writes []reconciliation
+	for _, d := range s.drafts {
+		r, err := v.reconcile(d)
+		if err != nil {
+			return assessment{}, err
+		}
+		writes, e.effects = append(writes, r), append(e.effects, r.effect)
+	}
+	for _, doc := range v.documentsByID(s.Touched) {
+		e.effects = append(e.effects, v.touch(doc))
+	}
+	if err := v.checkCase(revisionsOf(writes, Provenance{})); err != nil {
+		return assessment{}, err
+	}
+	a := v.weigh(e, writes)
+	if len(a.faults) > 0 {
+		return a, unreadable(a.faults[0])
+	}
+	return a, nil
+}
+
+// weigh completes the evidence with what has changed around the run, and judges it.
+func (v *viewpoint) weigh(e evidence, writes []reconciliation) assessment {
+	s := v.survey()
+	e.resumable, e.declaresWrite, e.policy, e.faults = v.run.Mode != TaskBoundary, len(v.write) > 0, v.policy(), s.faults
+	e.lostClaims = lo.Filter(v.claimsOf(v.run.ID), func(c Claim, _ int) bool { return c.TakenBy != "" })
+	e.changes = lo.Filter(s.changes, func(c change, _ int) bool { return c.bearsOnVerdict() })
+
+	f := v.verdict(e, nil)
+	f.RequestID, f.CurrentDocumentVersions = v.run.ID, s.versions
+	if step := min(v.upTo, v.run.Progress.Acknowledged); step > 0 {
+		f.BaseManifestID = manifestID(v.run.ID, step)
+	}
+	f.ChangedRelevantDocuments = v.present(e.changes, writes, !f.Status.Accepted())
+	return assessment{f, writes, s.faults}
+}
+
+// present lists the changes, with the diffs of those that may stop the run. A
+// change that a write collides with is listed even if the run has seen it.
+func (v *viewpoint) present(changes []change, writes []reconciliation, refused bool) []Change {
+	described := lo.Slice(changes, 0, maxDescribed)
+	v.addEvents(described)
+	colliding := lo.Filter(writes, func(r reconciliation, _ int) bool { return r.collision != noCollision })
+	collides := lo.KeyBy(colliding, func(r reconciliation) string { return r.path })
+
+	for i, c := range described {
+		if refused && c.drift.edited() && (c.Assumption || c.InWriteScope || lo.HasKey(collides, c.DocumentID)) {
+			described[i].Diff = clipDiff(v.diff(c.drift.shown(), v.current(c.doc)))
+		}
+	}
+	presented := lo.Map(changes, func(c change, _ int) Change { return c.Change })
+	for _, r := range lo.Slice(colliding, 0, maxDescribed) {
+		if !slices.ContainsFunc(changes, func(c change) bool { return c.DocumentID == r.path }) {
+			presented = append(presented, v.changeFrom(r.doc, min(r.base, r.version), r.from))
+		}
+	}
+	return presented
+}
+
+func revisionsOf(writes []reconciliation, by Provenance) []revision {
+	return lo.Map(writes, func(r reconciliation, _ int) revision { return revision{r.path, r.result, by} })
+}
+
+func (v *viewpoint) accept(run *RunState, s submission, a assessment, verdict *Verdict) {
+	f := &verdict.Freshness
+	by := run.provenance(s.Summary)
+	by.Stale = f.Status == Stale
+
+	v.revise(revisionsOf(a.writes, by))
+	if len(a.writes) > 0 {
+		f.Written = map[string]int{}
+	}
+	for _, r := range a.writes {
+		f.Written[r.path] = v.document(r.path).Version
+		v.learn(r, f.Written[r.path])
+	}
+	maps.Copy(f.CurrentDocumentVersions, f.Written)
+	for _, doc := range v.documentsByID(s.Touched) {
+		doc.Seq = v.emit(Event{Type: touchEventType, DocumentID: doc.ID, Provenance: by})
+		doc.TouchedBy, doc.TouchSeq = run.ID, doc.Seq
+		v.documents.put(v.ledger, doc)
+	}
+
+	run.Status, run.Stale = f.Status, run.Stale || by.Stale
+	run.Progress.Refusals, run.Progress.Blocked = 0, nil
+	if s.Done {
+		verdict.Seq = v.endRun(run, Completed, s.Summary)
+	} else {
+		verdict.Seq = v.emit(Event{Type: "run.accepted", Provenance: by})
+	}
+	verdict.Proposal, verdict.Key = verdict.Proposal.withoutTexts(), s.Key
+	if s.Key != "" {
+		// For a repeat in the same shared commit.
+		v.recordsOf(run.ID).spent.put(v.ledger, *verdict)
+	}
+	if s.OnAccept != nil {
+		v.beforeCommit = func(ctx context.Context) error { return s.OnAccept(ctx, *f) }
+	}
+}
+
+func (v *viewpoint) refuse(run *RunState, s submission, verdict *Verdict) {
+	f := &verdict.Freshness
+	if !s.again {
+		run.Progress.ProposedAt = min(v.upTo, run.Progress.Steps)
+	}
+	run.Progress.Refusals++
+	if run.Progress.Refusals >= persistentRefusals && f.Status != Rejected {
+		f.Next += outpacedAdvice
+	}
+	if run.Phase == Open {
+		run.Status, run.Progress.Blocked = f.Status, sortedUnion(lo.Keys(v.proposed))
+	}
+	verdict.Seq = v.emit(Event{Type: "run.refused", Provenance: run.provenance(string(f.Status) + ": " + f.Findings[0].Message)})
+}

@@ -1,0 +1,89 @@
+package charter
+
+import (
+	"context"
+	"iter"
+	"maps"
+
+	"github.com/samber/lo"
+)
+
+// A table caches records of one kind, and keeps the writes that are staged
+// apart from what was read.
+type table[K comparable, V any] struct {
+	key     func(V) K
+	stored  map[K]V
+	asked   map[K]bool // keys whose record, or absence, is known
+	staged  map[K]V
+	removed map[K]bool
+}
+
+func newTable[K comparable, V any](key func(V) K) *table[K, V] {
+	return &table[K, V]{key: key, stored: map[K]V{}, asked: map[K]bool{}, staged: map[K]V{}, removed: map[K]bool{}}
+}
+
+func (t *table[K, V]) get(key K) (V, bool) {
+	if row, ok := t.staged[key]; ok || t.removed[key] {
+		return row, ok
+	}
+	row, ok := t.stored[key]
+	return row, ok
+}
+
+// all yields the records that are cached or staged.
+func (t *table[K, V]) all() iter.Seq[V] {
+	return func(yield func(V) bool) {
+		for _, row := range t.staged {
+			if !yield(row) {
+				return
+			}
+		}
+		for key, row := range t.stored {
+			if _, replaced := t.staged[key]; !replaced && !t.removed[key] && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// absorb caches rows that came from the store.
+func (t *table[K, V]) absorb(rows []V) {
+	for _, row := range rows {
+		key := t.key(row)
+		t.stored[key], t.asked[key] = row, true
+	}
+}
+
+// adopt takes over what another table read, and nothing that it staged.
+func (t *table[K, V]) adopt(other *table[K, V]) {
+	maps.Copy(t.stored, other.stored)
+	maps.Copy(t.asked, other.asked)
+}
+
+// load reads, in one query, those of keys that are not known yet.
+func (t *table[K, V]) load(l *ledger, keys []K, query func(context.Context, []K) ([]V, error)) {
+	unknown := lo.Uniq(lo.Filter(keys, func(key K, _ int) bool {
+		_, staged := t.staged[key]
+		return !staged && !t.asked[key]
+	}))
+	if len(unknown) == 0 {
+		return
+	}
+	t.absorb(fetch(l, unknown, query))
+	for _, key := range unknown {
+		t.asked[key] = true
+	}
+}
+
+func (t *table[K, V]) put(l *ledger, row V) {
+	key := t.key(row)
+	t.staged[key] = row
+	delete(t.removed, key)
+	l.writes++
+}
+
+func (t *table[K, V]) remove(l *ledger, key K) {
+	delete(t.staged, key)
+	t.removed[key] = true
+	l.writes++
+}
