@@ -1,0 +1,13 @@
+package postgres_test
+
+import (
+	"testing"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store/storetest"
+)
+
+func TestConformance(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) charter.Store { return chartertest.Postgres(t) })
+}

@@ -1,0 +1,13 @@
+package sqlite_test
+
+import (
+	"testing"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store/storetest"
+)
+
+func TestConformance(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) charter.Store { return chartertest.SQLite(t) })
+}

@@ -1,0 +1,95 @@
+package storetest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+)
+
+func key(i int) string { return fmt.Sprintf("k%06d", i) }
+
+func (s suite) manyKeys() {
+	// More keys than a statement can have parameters, in SQLite or Postgres.
+	const stored, asked = 1100, 66_000
+	var b charter.Batch
+	for i := range stored {
+		id, seq := key(i*asked/stored), int64(i*asked/stored+1)
+		add(&b, charter.Batch{
+			Documents: []charter.Document{{ID: id, Supersedes: []string{id, key(0)}}},
+			Texts:     []charter.Text{{SHA256: id, Body: id}},
+			Versions:  []charter.Version{{DocumentID: id, Number: 1}},
+			Events:    []charter.Event{{Seq: seq}},
+			Runs:      []charter.RunState{{ID: id}},
+			Claims:    []charter.Claim{{RunID: id, ExpiresAt: epoch.AddDate(i%2, 0, 0)}},
+		})
+	}
+	s.write(b)
+	ids := reversed(lo.Times(asked, key))
+	s.view(func(r reader) {
+		assert.Equal(s.t, b.Documents, get(r, r.Documents, charter.DocumentQuery{IDs: ids}))
+		assert.Equal(s.t, b.Documents[:50], get(r, r.Documents, charter.DocumentQuery{Superseding: ids, Limit: 50}))
+		assert.Equal(s.t, reversed(b.Runs), get(r, r.Runs, charter.RunQuery{IDs: reversed(ids)}))
+		assert.Equal(s.t, reversed(b.Events)[:50], get(r, r.Events, charter.EventQuery{Seqs: lo.RangeFrom[int64](1, asked), Newest: true, Limit: 50}))
+		assert.Len(s.t, get(r, r.Texts, ids), stored)
+		assert.Len(s.t, r.versionsAt(ids, 0), stored)
+		assert.Len(s.t, r.claims(ids, epoch), stored)
+	})
+	s.write(charter.Batch{Remove: charter.Removal{Runs: ids[:asked/20]}})
+	assert.Equal(s.t, b.Runs[:stored-stored/20], s.all().Runs)
+}
+
+func (s suite) scan() {
+	const large, largeSize = 6, 3 << 20
+	want := (&filler{truth: always}).sample()
+	want.Texts, want.Knowledge, want.Packets = nil, nil, nil
+	for i := range 2500 {
+		want.Knowledge = append(want.Knowledge, charter.Knowledge{RunID: key(i / 7), DocumentID: key(i)})
+	}
+	for i := range 300 {
+		want.Packets = append(want.Packets, charter.PacketText{RunID: key(i / 30), Step: i % 30})
+	}
+	for i := range large {
+		want.Texts = append(want.Texts, charter.Text{SHA256: key(i), Body: strings.Repeat(fmt.Sprint(i), largeSize)})
+	}
+	backwards := want
+	backwards.Texts, backwards.Knowledge, backwards.Packets = reversed(want.Texts), reversed(want.Knowledge), reversed(want.Packets)
+	s.write(backwards)
+
+	s.view(func(r reader) {
+		var got charter.Batch
+		var kinds []int
+		require.NoError(s.t, r.Scan(r.ctx, func(b charter.Batch) error {
+			add(&got, b)
+			if b.Project != nil {
+				kinds = append(kinds, -1)
+			}
+			for i, list := range lists(&b) {
+				if list.Len() > 0 {
+					kinds = append(kinds, i)
+				}
+			}
+			assert.Less(s.t, len(b.Texts), large, "a batch is bounded in bytes")
+			assert.Less(s.t, len(b.Knowledge), len(want.Knowledge), "a batch is bounded in records")
+			assert.Equal(s.t, want.Tokens, get(r, r.Tokens, nil), "fn may read")
+			return nil
+		}))
+		assert.True(s.t, slices.IsSorted(kinds), "kinds came in the order %v", kinds)
+		assert.True(s.t, slices.Equal(want.Texts, got.Texts), "the large texts differ")
+		want.Texts, got.Texts, got.Project = nil, nil, settings(*got.Project)
+		assert.Equal(s.t, want, got)
+
+		stop, calls := errors.New("stop"), 0
+		assert.ErrorIs(s.t, r.Scan(r.ctx, func(charter.Batch) error {
+			calls++
+			return lo.Ternary(calls == 2, stop, nil)
+		}), stop)
+		assert.Equal(s.t, 2, calls)
+	})
+}

@@ -1,0 +1,234 @@
+package storetest
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+)
+
+// combinations returns a query for every subset of the fields of full.
+func combinations[Q any](full Q) []Q {
+	fields := reflect.TypeFor[Q]().NumField()
+	return lo.Times(1<<fields, func(subset int) Q {
+		q := full
+		for i := range fields {
+			if subset>>i&1 == 0 {
+				reflect.ValueOf(&q).Elem().Field(i).SetZero()
+			}
+		}
+		return q
+	})
+}
+
+// agrees requires that a query's result is the first matches among all.
+func agrees[R any](r reader, q any, got, all []R, limit int, matches func(R) bool) {
+	r.t.Helper()
+	var want []R
+	for _, record := range all {
+		if matches(record) && (limit == 0 || len(want) < limit) {
+			want = append(want, record)
+		}
+	}
+	require.Equal(r.t, want, append([]R(nil), got...), "%+v", q)
+}
+
+// in reports whether a list is unset or holds one of the values. A list that is
+// empty but not nil is set.
+func in[K comparable](list []K, values ...K) bool { return list == nil || lo.Some(list, values) }
+
+// is reports whether a field is unset or equals the value.
+func is[K comparable](field, value K) bool { return lo.IsEmpty(field) || field == value }
+
+func reversed[R any](records []R) []R {
+	records = slices.Clone(records)
+	slices.Reverse(records)
+	return records
+}
+
+func byID(a, b charter.Document) int { return cmp.Compare(a.ID, b.ID) }
+
+func (s suite) documents() {
+	all := lo.Times(120, func(i int) charter.Document {
+		return charter.Document{
+			ID: fmt.Sprintf("%s/D%03d.md", []string{"a", "B", "a-b"}[i%3], i), Version: i % 4, Deleted: i%5 == 1,
+			Kind: []string{"spec", "Spec"}[i/3%2], Name: fmt.Sprint("n", i%7),
+			Supersedes: []string{fmt.Sprint("s", i%11), fmt.Sprint("s", i%4)}, Seq: int64(i*7%120 + 1),
+		}
+	})
+	s.write(charter.Batch{Documents: all})
+	ids := lo.Map(all, func(d charter.Document, _ int) string { return d.ID })
+	folded := lo.Map(all[10:], func(d charter.Document, _ int) string { return d.FoldedID() })
+	slices.SortFunc(all, byID)
+
+	queries := append(combinations(charter.DocumentQuery{
+		IDs: slices.Concat(ids[:100], []string{ids[0], "unknown"}), FoldedIDs: folded, Names: []string{"n1", "n2", "n3", "n5", "N4"},
+		Superseding: []string{"s0", "s1", "s2"}, Prefix: "a/", Kind: "spec", ChangedAfter: 8, After: "a/D018.md", Limit: 3,
+	}), []charter.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}}...)
+	s.view(func(r reader) {
+		for _, q := range queries {
+			agrees(r, q, get(r, r.Documents, q), all, q.Limit, func(d charter.Document) bool {
+				return in(q.IDs, d.ID) && in(q.FoldedIDs, d.FoldedID()) && in(q.Names, d.Name) && in(q.Superseding, d.Supersedes...) &&
+					strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
+			})
+		}
+	})
+}
+
+// Prefixes and order go by bytes: no locale, no case folding, no wildcards.
+func (s suite) prefixes() {
+	ids := []string{
+		"A", "a", "a b", "a%", "a%b", "a-b", "a/b", "a0", `a\`, `a\b`, "a_", "a_b", "ab", "a\u007f", "b", "z", "é", "éa", "ê",
+		"\ud7ff", "\ud7ffa", "\ue000", "\uffff", "😀", "a\U0010ffff", "a\U0010ffffz", "\U0010ffff", "\U0010ffffz",
+	}
+	all := lo.Map(ids, func(id string, _ int) charter.Document { return charter.Document{ID: id} })
+	s.write(charter.Batch{Documents: all})
+	slices.SortFunc(all, byID)
+	s.view(func(r reader) {
+		for _, id := range ids {
+			for _, q := range []charter.DocumentQuery{{Prefix: id}, {After: id}} {
+				agrees(r, q, get(r, r.Documents, q), all, 0, func(d charter.Document) bool {
+					return strings.HasPrefix(d.ID, q.Prefix) && d.ID > q.After
+				})
+			}
+		}
+	})
+}
+
+func (s suite) versions() {
+	a1 := charter.Version{DocumentID: "a", Number: 1, Seq: 2}
+	b1 := charter.Version{DocumentID: "b", Number: 1, Seq: 3}
+	a2 := charter.Version{DocumentID: "a", Number: 2, Seq: 9, Deleted: true}
+	a3 := charter.Version{DocumentID: "a", Number: 3, Seq: 10}
+	s.write(charter.Batch{Versions: []charter.Version{a3, a1, b1, a2}})
+	s.view(func(r reader) {
+		assert.ElementsMatch(s.t, []charter.Version{a2, b1}, get(r, r.Versions, []charter.VersionKey{
+			{DocumentID: "a", Number: 2}, {DocumentID: "a", Number: 2}, {DocumentID: "b", Number: 1}, {DocumentID: "b", Number: 2},
+		}))
+		for seq, want := range map[int64][]charter.Version{0: nil, 1: nil, 2: {a1}, 8: {a1, b1}, 9: {a2, b1}, 99: {a3, b1}} {
+			assert.ElementsMatch(s.t, want, r.versionsAt([]string{"a", "b", "a", "c"}, seq), "at %d", seq)
+		}
+		assert.Empty(s.t, r.versionsAt(nil, 99))
+		assert.Empty(s.t, get(r, r.Versions, nil))
+	})
+}
+
+func (s suite) events() {
+	all := lo.Times(30, func(i int) charter.Event { return charter.Event{Seq: int64(i + 1), NewVersion: i % 2} })
+	s.write(charter.Batch{Events: reversed(all)})
+	queries := append(combinations(charter.EventQuery{
+		Seqs: []int64{21, 3, 3, 5, 6, 9, 11, 12, 19, 25, 99}, After: 5, Before: 21, SkipVersions: true, Newest: true, Limit: 2,
+	}), charter.EventQuery{Seqs: []int64{}})
+	s.view(func(r reader) {
+		for _, q := range queries {
+			agrees(r, q, get(r, r.Events, q), lo.Ternary(q.Newest, reversed(all), all), q.Limit, func(e charter.Event) bool {
+				return in(q.Seqs, e.Seq) && e.Seq > q.After && (q.Before == 0 || e.Seq < q.Before) && (!q.SkipVersions || e.NewVersion == 0)
+			})
+		}
+	})
+}
+
+func (s suite) settings() {
+	b := charter.Batch{
+		Consumers:     []charter.Consumer{{ID: "a"}, {ID: "b"}},
+		Subscriptions: []charter.Subscription{{ID: "x", ConsumerID: "a"}, {ID: "y", ConsumerID: "a"}, {ID: "a", ConsumerID: "b"}},
+		Tokens:        []charter.Token{{ID: "a"}, {ID: "b"}},
+		Texts:         []charter.Text{{SHA256: "a"}},
+	}
+	s.write(b)
+	s.view(func(r reader) {
+		for _, none := range [][]string{nil, {}} {
+			assert.ElementsMatch(s.t, b.Consumers, get(r, r.Consumers, none))
+			assert.ElementsMatch(s.t, b.Subscriptions, get(r, r.Subscriptions, none))
+			assert.ElementsMatch(s.t, b.Tokens, get(r, r.Tokens, none))
+			assert.Empty(s.t, get(r, r.Texts, none))
+		}
+		ids := []string{"a", "a", "unknown"}
+		assert.Equal(s.t, b.Consumers[:1], get(r, r.Consumers, ids))
+		assert.ElementsMatch(s.t, b.Subscriptions[:2], get(r, r.Subscriptions, ids))
+		assert.Equal(s.t, b.Tokens[:1], get(r, r.Tokens, ids))
+	})
+}
+
+func (s suite) runs() {
+	// Times tie, and have fractions of different lengths, which sort badly as text.
+	offsets := []time.Duration{0, 500 * time.Millisecond, time.Microsecond, 510 * time.Millisecond, time.Second}
+	all := lo.Times(60, func(i int) charter.RunState {
+		return charter.RunState{
+			ID: fmt.Sprintf("%c%02d", "aB_a"[i%4], i), ConsumerID: fmt.Sprint("c", i%3), Phase: lo.Ternary(i%7 < 5, charter.Open, charter.Failed),
+			CreatedAt: epoch.Truncate(time.Second).Add(offsets[i%5]),
+		}
+	})
+	s.write(charter.Batch{Runs: all})
+	ids := lo.Map(all[5:], func(r charter.RunState, _ int) string { return r.ID })
+	order := func(a, b charter.RunState) int {
+		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID))
+	}
+	slices.SortFunc(all, order)
+	after := all[17]
+
+	queries := append(combinations(charter.RunQuery{IDs: ids, IDPrefix: "a", ConsumerID: "c0", Phase: charter.Open, After: after.ID, Limit: 2}),
+		charter.RunQuery{IDs: []string{}}, charter.RunQuery{IDPrefix: "_"})
+	s.view(func(r reader) {
+		for _, q := range queries {
+			agrees(r, q, get(r, r.Runs, q), all, q.Limit, func(run charter.RunState) bool {
+				return in(q.IDs, run.ID) && strings.HasPrefix(run.ID, q.IDPrefix) && is(q.ConsumerID, run.ConsumerID) &&
+					is(q.Phase, run.Phase) && (q.After == "" || order(after, run) < 0)
+			})
+			q.After = "unknown"
+			assert.Empty(s.t, get(r, r.Runs, q), "%+v", q)
+		}
+	})
+}
+
+func (s suite) verdicts() {
+	all := lo.Times(24, func(i int) charter.Verdict {
+		return charter.Verdict{
+			RunID: []string{"a", "b"}[i%2], Number: i/2 + 1, Key: lo.Ternary(i/2%3 == 0, fmt.Sprint("k", i/2), ""),
+			Proposal: charter.Proposal{Summary: "kept", Key: "k9"},
+		}
+	})
+	s.write(charter.Batch{Verdicts: reversed(all)})
+	bare := lo.Map(all, func(v charter.Verdict, _ int) charter.Verdict {
+		v.Proposal = charter.Proposal{}
+		return v
+	})
+	queries := append(combinations(charter.VerdictQuery{RunID: "a", From: 9, Key: "k9", WithProposal: true, Limit: 2}),
+		charter.VerdictQuery{RunID: "a", From: 9, Key: "k3"})
+	s.view(func(r reader) {
+		for _, q := range queries {
+			agrees(r, q, get(r, r.Verdicts, q), lo.Ternary(q.WithProposal, all, bare), q.Limit, func(v charter.Verdict) bool {
+				return v.RunID == q.RunID && v.Number >= q.From && is(q.Key, v.Key)
+			})
+		}
+	})
+}
+
+func (s suite) claims() {
+	now := epoch.Truncate(time.Second)
+	of := func(run string) []charter.Claim {
+		return []charter.Claim{
+			{RunID: run, Scope: "live", ExpiresAt: now.Add(time.Microsecond)},
+			{RunID: run, Scope: "just lapsed", ExpiresAt: now},
+			{RunID: run, Scope: "lapsed", ExpiresAt: now.Add(-time.Microsecond)},
+			{RunID: run, Scope: "taken", ExpiresAt: now.Add(time.Hour), TakenBy: "c"},
+		}
+	}
+	a, b := of("a"), of("b")
+	s.write(charter.Batch{Claims: slices.Concat(a, b)})
+	s.view(func(r reader) {
+		assert.ElementsMatch(s.t, slices.Concat(a[:1], b[:1]), r.claims(nil, now))
+		assert.ElementsMatch(s.t, slices.Concat(a[:1], b[:1]), r.claims(nil, now.In(time.FixedZone("", 3600))))
+		assert.ElementsMatch(s.t, slices.Concat(a, b[:1]), r.claims([]string{"a", "a", "unknown"}, now))
+		assert.ElementsMatch(s.t, slices.Concat(a[:3], b[:3]), r.claims(nil, time.Time{}))
+		assert.ElementsMatch(s.t, b, r.claims([]string{"b"}, now.Add(time.Minute)))
+	})
+}

@@ -1,0 +1,226 @@
+package storetest
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+)
+
+func (s suite) empty() {
+	assert.Equal(s.t, charter.Batch{Project: &charter.Project{}}, s.all())
+	s.view(func(r reader) {
+		assert.Zero(s.t, r.project().Seq)
+		for _, list := range lists(new(r.byKeys((&filler{truth: always}).sample()))) {
+			assert.Zero(s.t, list.Len(), "%s", list.Type())
+		}
+	})
+}
+
+func (s suite) project() {
+	s.write(charter.Batch{
+		Project: &charter.Project{Seq: 99, Now: epoch, Mandatory: []string{"rules.md"}},
+		Events:  []charter.Event{{Seq: 2}, {Seq: 1}},
+	})
+	s.write(charter.Batch{}) // leaves the project alone
+	s.view(func(r reader) {
+		p := r.project()
+		assert.Equal(s.t, []string{"rules.md"}, p.Mandatory)
+		assert.EqualValues(s.t, 2, p.Seq)
+		assert.WithinDuration(s.t, time.Now(), p.Now, time.Hour)
+		assert.Equal(s.t, p.Now.UTC().Truncate(time.Microsecond), p.Now)
+
+		p.Mandatory[0] = "changed.md"
+		assert.Equal(s.t, []string{"rules.md"}, r.project().Mandatory, "a result belongs to its caller")
+	})
+}
+
+// keeps writes a sample and requires it back, in the same transaction and later.
+func (s suite) keeps(b charter.Batch) {
+	s.t.Helper()
+	require.NoError(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+		require.NoError(s.t, tx.Write(ctx, b))
+		require.Equal(s.t, b, reader{tx, s.t, ctx}.byKeys(b))
+		return nil
+	}))
+	s.view(func(r reader) { require.Equal(s.t, b, r.byKeys(b)) })
+}
+
+func (s suite) roundTrip() {
+	var all charter.Batch
+	f := &filler{truth: always}
+	// Any two booleans differ in one of the rounds, so that a swap shows.
+	for bit := range 8 {
+		b := f.sample()
+		s.keeps(b)
+		add(&all, b)
+		f.bools, f.truth = 0, func(n int) bool { return n>>bit&1 == 1 }
+	}
+	assert.Equal(s.t, all, s.all())
+}
+
+func (s suite) emptyValues() {
+	f := &filler{truth: always}
+	s.keeps(withKeysOf(f.sample(), charter.Batch{Project: &charter.Project{}}))
+
+	// A manifest is hashed as JSON, where null and [] differ.
+	b := f.sample()
+	m := &b.Manifests[0]
+	m.SourceEventIDs, m.ReadScopes, m.WriteScopes, m.Entries = nil, []string{}, nil, []charter.Entry{}
+	m.DocumentVersions, m.PromptDocumentVersions = map[string]int{}, nil
+	b.Verdicts[0].Freshness.Findings, b.Subscriptions[0].EventTypes = []charter.Finding{}, []string{}
+	s.keeps(b)
+}
+
+func (s suite) hostileStrings() {
+	var all charter.Batch
+	f := &filler{truth: always}
+	for _, text := range []string{
+		`'); DROP TABLE charter_documents; --`, `"`, `''`, `\`, `\'`, `\\x41`, `\u0000`, `\?`,
+		`? ?0 ?TableName`, `$1 $$ :a @a`, `%s %`, `_`, `/* `, "a\r\nb\t ", "<&>\u2028", "é\ufffd😀\U0010ffff",
+	} {
+		f.text = text
+		b := f.sample()
+		s.keeps(b)
+		add(&all, b)
+		s.view(func(r reader) { r.findsBySearch(b) })
+	}
+	assert.Equal(s.t, all, s.all())
+}
+
+// findsBySearch finds a sample's records by everything other than their keys.
+func (r reader) findsBySearch(b charter.Batch) {
+	r.t.Helper()
+	d, run, v := b.Documents[0], b.Runs[0], b.Verdicts[0]
+	for _, q := range []charter.DocumentQuery{
+		{FoldedIDs: []string{d.FoldedID()}}, {Names: []string{d.Name}}, {Superseding: d.Supersedes}, {Prefix: d.ID}, {Kind: d.Kind},
+	} {
+		assert.Equal(r.t, b.Documents, get(r, r.Documents, q), "%+v", q)
+	}
+	for _, q := range []charter.RunQuery{{IDPrefix: run.ID}, {ConsumerID: run.ConsumerID}, {Phase: run.Phase}} {
+		assert.Equal(r.t, b.Runs, get(r, r.Runs, q), "%+v", q)
+	}
+	assert.Equal(r.t, b.Verdicts, get(r, r.Verdicts, charter.VerdictQuery{RunID: v.RunID, Key: v.Key, WithProposal: true}))
+	assert.Equal(r.t, b.Versions, r.versionsAt([]string{b.Versions[0].DocumentID}, b.Versions[0].Seq))
+}
+
+// A store may refuse a string that is not text, but must never alter it.
+func (s suite) bytesThatAreNotText() {
+	f := &filler{truth: always}
+	for _, bad := range []string{"\x00", "\xff"} {
+		for _, spoil := range []func(*charter.Batch){
+			func(b *charter.Batch) { b.Events[0].Summary += bad },
+			func(b *charter.Batch) { b.Documents[0].DependsOn[0] += bad },
+			func(b *charter.Batch) { b.Manifests[0].DocumentVersions[bad] = 1 },
+			func(b *charter.Batch) { b.Verdicts[0].Proposal.Writes[0].Text += bad },
+			func(b *charter.Batch) { b.Texts[0].Body += bad },
+		} {
+			before, b := s.all(), f.sample()
+			spoil(&b)
+			if err := s.tryWrite(b); err != nil {
+				assert.ErrorIs(s.t, err, charter.ErrInvalid)
+				assert.Equal(s.t, before, s.all())
+			} else {
+				s.view(func(r reader) { assert.Equal(s.t, b, r.byKeys(b)) })
+			}
+		}
+	}
+
+	s.write(charter.Batch{Documents: []charter.Document{{ID: "a"}, {ID: "a\ufffd"}}})
+	s.view(func(r reader) {
+		ids := []string{"a\x00", "a\xff"}
+		assert.Empty(s.t, get(r, r.Documents, charter.DocumentQuery{IDs: ids}))
+		assert.Empty(s.t, get(r, r.Documents, charter.DocumentQuery{Prefix: ids[1]}))
+		assert.Empty(s.t, get(r, r.Runs, charter.RunQuery{IDPrefix: ids[0]}))
+		assert.Empty(s.t, r.versionsAt(ids, 1))
+	})
+}
+
+// noise is text that does not compress.
+func noise(size int) string {
+	var b strings.Builder
+	for b.Len() < size {
+		fmt.Fprintf(&b, "%x", sha256.Sum256([]byte(b.String())))
+	}
+	return b.String()[:size]
+}
+
+// Ids and scopes have limits. Front matter and a proposal's key may be longer.
+func (s suite) longKeys() {
+	f := &filler{truth: always}
+	for _, end := range []string{"a", "b"} {
+		id, scope, long := noise(1023)+end, noise(4095)+end, noise(10_000)+end
+		b := f.sample()
+		d := &b.Documents[0]
+		d.ID, d.Kind, d.Name, d.Supersedes = id, long, long, []string{long}
+		b.Versions[0].DocumentID, b.Knowledge[0].DocumentID = id, id
+		b.Claims[0].Scope, b.Subscriptions[0].DocumentSelector, b.Verdicts[0].Key = scope, scope, long
+		s.keeps(b)
+		s.view(func(r reader) { r.findsBySearch(b) })
+	}
+}
+
+func (s suite) replacement() {
+	f := &filler{truth: always}
+	first := f.sample()
+	s.write(first)
+	f.truth = func(int) bool { return false }
+	for _, next := range []charter.Batch{f.sample(), {Project: &charter.Project{}}} {
+		next = withKeysOf(first, next)
+		next.Texts = first.Texts // the same hash means the same body
+		next.Events, next.Versions, next.Manifests = nil, nil, nil
+		s.write(next)
+		next.Events, next.Versions, next.Manifests = first.Events, first.Versions, first.Manifests
+		assert.Equal(s.t, next, s.all())
+		s.view(func(r reader) {
+			assert.Empty(s.t, get(r, r.Documents, charter.DocumentQuery{Superseding: first.Documents[0].Supersedes}))
+		})
+	}
+}
+
+func (s suite) immutability() {
+	f := &filler{truth: always}
+	first := f.sample()
+	s.write(first)
+	next := withKeysOf(first, f.sample())
+	for _, b := range []charter.Batch{{Events: next.Events}, {Versions: next.Versions}, {Manifests: next.Manifests}} {
+		b.Documents = next.Documents
+		assert.Error(s.t, s.tryWrite(b))
+	}
+	assert.Equal(s.t, first, s.all())
+}
+
+func (s suite) removal() {
+	run := func(id string, steps ...int) (b charter.Batch) {
+		b.Runs = []charter.RunState{{ID: id}}
+		b.Knowledge = []charter.Knowledge{{RunID: id, DocumentID: "a.md"}}
+		b.Manifests = []charter.Manifest{{RequestID: id, Step: 1}}
+		b.Deliveries = []charter.Delivery{{RunID: id, Step: 1}}
+		b.Verdicts = []charter.Verdict{{RunID: id, Number: 1}}
+		b.Subscriptions = []charter.Subscription{{ID: id}}
+		for _, step := range steps {
+			b.Packets = append(b.Packets, charter.PacketText{RunID: id, Step: step})
+			b.Claims = append(b.Claims, charter.Claim{RunID: id, Scope: fmt.Sprint(step)})
+		}
+		return b
+	}
+	want := charter.Batch{Project: &charter.Project{}, Events: []charter.Event{{Seq: 1, Provenance: charter.Provenance{RunID: "a'%"}}}}
+	for _, b := range []charter.Batch{want, run("a'%", 1, 2), run("a'b", 1, 2), run("c", 1, 2)} {
+		s.write(b)
+	}
+	s.write(charter.Batch{Remove: charter.Removal{
+		Runs:          []string{"a'%", "unknown"},
+		Subscriptions: []string{"a'%", "unknown"},
+		Packets:       []charter.StepKey{{RunID: "a'b", Step: 1}, {RunID: "c", Step: 3}},
+		Claims:        []charter.ClaimKey{{RunID: "a'b", Scope: "1"}, {RunID: "c", Scope: "3"}},
+	}})
+	add(&want, run("a'b", 2))
+	add(&want, run("c", 1, 2))
+	assert.Equal(s.t, want, s.all())
+}

@@ -1,0 +1,175 @@
+package storetest
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+)
+
+// appendEvent takes the next seq as Charter does.
+func appendEvent(ctx context.Context, tx charter.Tx) error {
+	p, err := tx.Project(ctx)
+	if err != nil {
+		return err
+	}
+	return tx.Write(ctx, charter.Batch{Events: []charter.Event{{Seq: p.Seq + 1, CreatedAt: p.Now}}})
+}
+
+func (s suite) seq() (seq int64) {
+	s.view(func(r reader) { seq = r.project().Seq })
+	return seq
+}
+
+// hold keeps an Update open, with an event written, until finish is called.
+func (s suite) hold() (finish func()) {
+	held, release, done := make(chan error, 1), make(chan struct{}), make(chan error, 1)
+	go func() {
+		done <- s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+			held <- appendEvent(ctx, tx)
+			select {
+			case <-release:
+			case <-ctx.Done():
+			}
+			return nil
+		})
+	}()
+	select {
+	case err := <-held:
+		require.NoError(s.t, err)
+	case err := <-done:
+		require.Fail(s.t, "Update did not call fn", "%v", err)
+	}
+	return func() {
+		close(release)
+		require.NoError(s.t, <-done)
+	}
+}
+
+func (s suite) snapshot() {
+	finish := s.hold()
+	s.view(func(r reader) {
+		assert.Zero(s.t, r.project().Seq, "a View neither waits for a writer nor sees its work")
+		finish()
+		s.write(charter.Batch{Documents: []charter.Document{{ID: "a.md"}}})
+		assert.Zero(s.t, r.project().Seq)
+		assert.Equal(s.t, charter.Batch{Project: &charter.Project{}}, r.all())
+	})
+	assert.EqualValues(s.t, 1, s.seq())
+
+	failure := errors.New("from fn")
+	assert.ErrorIs(s.t, s.st.View(s.ctx, func(context.Context, charter.Reader) error { return failure }), failure)
+}
+
+func (s suite) rollback() {
+	f := &filler{truth: always}
+	first := f.sample()
+	s.write(first)
+	change := func(ctx context.Context, tx charter.Tx) {
+		require.NoError(s.t, tx.Write(ctx, f.sample()))
+		require.NoError(s.t, tx.Write(ctx, charter.Batch{Remove: charter.Removal{Runs: []string{first.Runs[0].ID}}}))
+	}
+
+	failure, calls := errors.New("from fn"), 0
+	assert.ErrorIs(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+		calls++
+		change(ctx, tx)
+		return failure
+	}), failure)
+	assert.Equal(s.t, 1, calls)
+
+	assert.PanicsWithValue(s.t, "from fn", func() {
+		_ = s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+			change(ctx, tx)
+			panic("from fn")
+		})
+	})
+	assert.Equal(s.t, first, s.all())
+	s.keeps(f.sample()) // the lock is free
+}
+
+func (s suite) exclusion() {
+	const writers, each = 8, 10
+	var inside, calls atomic.Int32
+	var wg sync.WaitGroup
+	for range writers {
+		wg.Go(func() {
+			for range each {
+				assert.NoError(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+					calls.Add(1)
+					assert.EqualValues(s.t, 1, inside.Add(1), "two Updates at once")
+					defer inside.Add(-1)
+					return appendEvent(ctx, tx)
+				}))
+			}
+		})
+	}
+	wg.Wait()
+	assert.EqualValues(s.t, writers*each, calls.Load())
+	events := s.all().Events
+	require.Len(s.t, events, writers*each)
+	for i := 1; i < len(events); i++ {
+		assert.False(s.t, events[i].CreatedAt.Before(events[i-1].CreatedAt), "the clock must be read under the lock")
+	}
+}
+
+func (s suite) cancellation() {
+	finish := s.hold()
+	brief, cancel := context.WithTimeout(s.ctx, 20*time.Millisecond)
+	defer cancel()
+	assert.ErrorIs(s.t, s.st.Update(brief, func(context.Context, charter.Tx) error {
+		return errors.New("fn was called without the lock")
+	}), context.DeadlineExceeded)
+	finish()
+
+	// Either outcome is right, so long as Update reports it.
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	want := int64(2)
+	if err := s.st.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
+		defer cancel()
+		return appendEvent(ctx, tx)
+	}); err != nil {
+		assert.ErrorIs(s.t, err, context.Canceled)
+		want = 1
+	}
+	assert.Equal(s.t, want, s.seq())
+	require.NoError(s.t, s.st.Update(s.ctx, appendEvent))
+}
+
+func (s suite) wait() {
+	// Wait may return early, so its callers look and wait again.
+	await := func(ctx context.Context, after int64) error {
+		for seq := int64(0); seq <= after; {
+			err := errors.Join(s.st.Wait(ctx, after), s.st.View(ctx, func(ctx context.Context, r charter.Reader) error {
+				p, err := r.Project(ctx)
+				seq = p.Seq
+				return err
+			}))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	const events = 5
+	var wg sync.WaitGroup
+	for i := range 100 {
+		wg.Go(func() { assert.NoError(s.t, await(s.ctx, int64(i%events))) })
+	}
+	for range events {
+		assert.NoError(s.t, s.st.Update(s.ctx, appendEvent))
+	}
+	wg.Wait()
+	assert.NoError(s.t, s.st.Wait(s.ctx, events-1), "the event is there already")
+
+	brief, cancel := context.WithTimeout(s.ctx, 20*time.Millisecond)
+	defer cancel()
+	assert.ErrorIs(s.t, await(brief, events), context.DeadlineExceeded)
+}
