@@ -15,8 +15,11 @@ import (
 const hidden = "xxxxx"
 
 var (
-	scheme            = regexp.MustCompile(`^\s*[\w+.-]+:/+`)
-	passwordParameter = regexp.MustCompile(`(?is)(password\s*=).*`)
+	scheme = regexp.MustCompile(`^\s*[\w+.-]+:/+`)
+	// A parameter's name that is percent-encoded may spell "password" too.
+	passwordParameter = regexp.MustCompile(`(?i)password\s*=|[?&][^?&=]*%[^?&=]*=`)
+	// notAPort is how user:password looks when @host was left out.
+	notAPort = regexp.MustCompile(`^[^/?\[:]*:\d*[^\d/?,]`)
 )
 
 // Redact returns a connection URL with its password hidden, for display. It
@@ -24,12 +27,12 @@ var (
 // follows a password parameter, for one.
 func Redact(url string) string {
 	start, end, inUserinfo := userPassword(url)
-	parameter := passwordParameter.FindStringSubmatchIndex(url)
+	parameter := passwordParameter.FindStringIndex(url)
 	switch {
-	case parameter != nil && inUserinfo && parameter[3] <= end:
-		return url[:min(start, parameter[3])] + hidden // either may be part of the other
+	case parameter != nil && inUserinfo && parameter[1] <= end:
+		return url[:min(start, parameter[1])] + hidden // either may be part of the other
 	case parameter != nil:
-		url = url[:parameter[3]] + hidden
+		url = url[:parameter[1]] + hidden
 	}
 	if inUserinfo {
 		url = url[:start] + hidden + url[end:]
@@ -42,6 +45,9 @@ func userPassword(url string) (start, end int, found bool) {
 	user := len(scheme.FindString(url))
 	colon := strings.IndexByte(url[user:], ':')
 	start, end = user+colon+1, strings.LastIndexByte(url, '@')
+	if end < 0 && user > 0 && notAPort.MatchString(url[user:]) {
+		end = len(url)
+	}
 	return start, end, colon >= 0 && start <= end
 }
 
@@ -49,13 +55,13 @@ func parse(url string) (*pgx.ConnConfig, error) {
 	refuse := func(why string) (*pgx.ConnConfig, error) {
 		return nil, fmt.Errorf("%w: cannot use the URL %s: %s", charter.ErrInvalid, Redact(url), why)
 	}
-	const encode = "percent-encode characters such as @, /, ?, # and % in the password and the parameters"
+	const encode = "write it as postgres://user:password@host/database, and percent-encode characters such as @, /, ?, # and % within a part"
 	if !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
 		return refuse("it must start with postgres://")
 	}
 	// A parser would take part of such a password for the host or the database,
 	// and errors name those.
-	if start, end, ok := userPassword(url); ok && strings.ContainsAny(url[start:end], "@/?#") {
+	if start, end, ok := userPassword(url); ok && (end == len(url) || strings.ContainsAny(url[start:end], "@/?#")) {
 		return refuse(encode)
 	}
 	config, err := pgx.ParseConfig(url)
