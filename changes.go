@@ -156,14 +156,15 @@ func (v *viewpoint) compare(doc Document, owed, blocked bool) (change, bool) {
 	considered, seen, told := v.drift(doc, v.considered), v.drift(doc, v.seen), v.drift(doc, v.told)
 	declared, acquired, written := v.declared(doc.ID, kinds...), v.acquired(doc.ID), v.write.in(doc.ID)
 	written.whole = written.whole || len(v.write) == 0 && v.proposed[doc.ID]
-	lacking := doc.Exists() && !v.sighted(doc.ID, v.held).whole
+	held := v.sighted(doc.ID, v.held)
+	lacking := doc.Exists() && !held.whole
 
 	c := change{doc: doc, drift: seen, role: v.neverCut(doc.ID, doc.Kind)}
 	c.Missing = c.role != "" && lacking
 	c.declared = c.Missing || considered.breaks(declared)
 	c.Assumption = c.declared || seen.breaks(acquired)
 	c.InWriteScope = seen.hits(written)
-	c.given = seen.hits(seen.from.given())
+	c.given = seen.hits(lo.Ternary(owed, seen.from, held).given())
 	c.owed = (owed || blocked) && lacking || blocked && seen.hits(region{whole: true})
 
 	concern := declared.union(acquired).widened(seen.now).union(written).union(seen.from.given())

@@ -95,8 +95,9 @@ func (c *cut) add(it item) {
 	c.items, c.used = append(c.items, it), c.used+it.size()
 }
 
-func (c *cut) omit(doc Document, reason, selector string, outlined bool) {
-	c.omitted = append(c.omitted, omitted{Omission{doc.ID, doc.Version, reason, outlined}, selector})
+func (c *cut) omit(doc Document, reason, selector string, outlined bool) *Omission {
+	c.omitted = append(c.omitted, omitted{Omission{DocumentID: doc.ID, Version: doc.Version, Reason: reason, Outlined: outlined}, selector})
+	return &c.omitted[len(c.omitted)-1].Omission
 }
 
 // catchUp makes the packet's acknowledgement move every cursor to its snapshot.

@@ -21,13 +21,7 @@ type delta struct {
 }
 
 // cutDelta returns a packet of at most limit bytes. It is empty with no news.
-func (v *viewpoint) cutDelta(attach []string, budget, limit int) (*cut, error) {
-	for _, id := range attach {
-		if _, err := v.readable(id); err != nil {
-			return nil, err
-		}
-	}
-	v.run.Progress.Owed = sortedUnion(v.run.Progress.Owed, attach)
+func (v *viewpoint) cutDelta(budget, limit int) (*cut, error) {
 	s := v.survey()
 	told, silenced := lo.FilterReject(s.changes, func(c change, _ int) bool { return v.tells(c) })
 	// A text that is under way goes on first, or newer changes could starve it.

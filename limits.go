@@ -22,7 +22,8 @@ const (
 	// MaxPaths is the most writes, or touched paths, in one proposal.
 	MaxPaths = 10_000
 	// MaxScopes is the most scopes in one list, and links in one field.
-	MaxScopes      = 1_000
+	MaxScopes = 1_000
+	// MaxSummarySize applies to a run's instructions too.
 	MaxSummarySize = 64 << 10
 	// MaxNameSize applies to consumers, actors, keys, kinds and event types.
 	MaxNameSize = 200
@@ -42,12 +43,14 @@ func checkName(what, name string) error {
 	return nil
 }
 
-func checkSummary(summary string) error {
-	if len(summary) > MaxSummarySize {
-		return errorf(ErrInvalid, "the summary has %d bytes, over the limit of %d; put long text in a document", len(summary), MaxSummarySize)
+func checkSummary(summary string) error { return checkRemark("the summary", summary) }
+
+func checkRemark(what, remark string) error {
+	if len(remark) > MaxSummarySize {
+		return errorf(ErrInvalid, "%s: %d bytes are over the limit of %d; put long text in a document", what, len(remark), MaxSummarySize)
 	}
-	if !utf8.ValidString(summary) || strings.ContainsRune(summary, 0) {
-		return errorf(ErrInvalid, "the summary must be UTF-8 text with no NUL byte")
+	if !utf8.ValidString(remark) || strings.ContainsRune(remark, 0) {
+		return errorf(ErrInvalid, "%s must be UTF-8 text with no NUL byte", what)
 	}
 	return nil
 }

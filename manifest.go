@@ -121,6 +121,8 @@ type Omission struct {
 	Reason     string `json:"reason"`
 	// Outlined says that its outline went instead.
 	Outlined bool `json:"outlined,omitempty"`
+	// Evicted says that the runner held its text until this snapshot.
+	Evicted bool `json:"evicted,omitempty"`
 }
 
 // An OmissionGroup stands for the documents that matched Selector at Seq, had

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/text"
 )
 
 // RefreshOptions adjust [Run.Refresh]. The zero value asks for what has changed.
@@ -14,8 +16,8 @@ type RefreshOptions struct {
 	Full bool
 	// Read, unless empty, replaces the run's declared read scopes.
 	Read []string
-	// Attach are documents to send unless the run holds them already. Unlike a
-	// pulled read, that adds no assumption.
+	// Attach, unless nil, replaces the run's attachments, and sends the new ones.
+	// Unlike a pulled read, that adds no assumption.
 	Attach []string
 	// Budget is the run's own if 0.
 	Budget int
@@ -25,15 +27,15 @@ type RefreshOptions struct {
 
 // Refresh delivers the net changes that the run has not seen, first those that
 // would stop it, and returns the packet. With no news it delivers nothing and
-// returns nil. What does not fit stays owed, so refresh until it does. opts may
-// be nil.
+// returns nil. What does not fit stays owed, and later refreshes bring it.
+// opts may be nil.
+//
+// To a [PromptResident] transport each delivery replaces the last, so news
+// comes as a whole snapshot, which is never split.
 func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*Packet, error) {
-	o := lo.FromPtr(opts)
-	caps, err := capabilitiesOf(t)
-	var readErr, attachErr error
-	o.Read, readErr = tidyScopes(o.Read, parseSelector)
-	o.Attach, attachErr = cleanIDs(o.Attach)
-	if err := cmp.Or(err, readErr, attachErr, checkBudget(o.Budget), checkCount("attachments", len(o.Attach), MaxPaths)); err != nil {
+	caps, capsErr := capabilitiesOf(t)
+	o, err := lo.FromPtr(opts).tidied()
+	if err := cmp.Or(capsErr, err); err != nil {
 		return nil, err
 	}
 
@@ -44,17 +46,19 @@ func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*
 		if err := run.checkResumable(); err != nil {
 			return err
 		}
-		revision := run.Progress.Revision
-		o.amend(run)
+		amendments := o.amend(run)
 		// The cut from the snapshot stands, unless the run itself has moved on.
-		if !l.locked || cutAt != revision {
-			if next, err = l.cutRefresh(*run, o, caps); err != nil {
+		if !l.locked || cutAt != run.Progress.Revision {
+			if next, err = l.viewpoint(*run).cutRefresh(o, caps, amendments); err != nil {
 				return err
 			}
-			cutAt = revision
+			cutAt = run.Progress.Revision
 		}
 		if p = nil; next != nil {
-			run.Progress.Required = next.required
+			progress := &run.Progress
+			if progress.Required = next.required; next.via == ViaSnapshot {
+				progress.Forgot, progress.Owed, progress.OwedOutlines = progress.Steps+1, nil, nil
+			}
 			p = r.c.record(l, run, next, caps)
 		}
 		if !o.Pushed {
@@ -62,13 +66,22 @@ func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*
 		}
 		return nil
 	})
-	if err != nil || p == nil {
-		return nil, err
+	if err == nil && p != nil {
+		err = r.handOver(ctx, p, t)
 	}
-	if err := r.handOver(ctx, p, t); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+func (o RefreshOptions) tidied() (RefreshOptions, error) {
+	read, readErr := tidyScopes(o.Read, parseSelector)
+	attach, attachErr := cleanIDs(o.Attach)
+	if o.Read = read; len(attach) > 0 {
+		o.Attach = attach
+	}
+	return o, cmp.Or(readErr, attachErr, checkBudget(o.Budget), checkCount("attachments", len(attach), MaxPaths))
 }
 
 func (run RunState) checkResumable() error {
@@ -78,44 +91,88 @@ func (run RunState) checkResumable() error {
 	return run.checkOpen()
 }
 
-// amend makes the changes to the run that the options ask for.
-func (o RefreshOptions) amend(run *RunState) {
+// amend makes the changes to the run that the options ask for, and returns them
+// in words, for the record.
+func (o RefreshOptions) amend(run *RunState) (amendments []string) {
 	progress := &run.Progress
 	if len(o.Read) > 0 && !slices.Equal(o.Read, run.Read) {
+		amendments = append(amendments, "the read scopes were replaced; they were "+listOf(run.Read))
 		// The new scopes may cover changes that the old ones let pass.
 		run.Read, progress.Position, progress.Rescoped = o.Read, run.StartSeq, progress.Steps+1
 	}
-	if o.Full {
-		progress.Forgot, progress.Owed, progress.OwedOutlines = progress.Steps+1, nil, nil
+	if o.Attach != nil && !slices.Equal(o.Attach, run.Attach) {
+		amendments = append(amendments, "the attachments are now "+listOf(o.Attach))
+		run.Attach, progress.Owed = o.Attach, sortedUnion(progress.Owed, lo.Without(o.Attach, run.Attach...))
 	}
+	return amendments
 }
 
 // cutRefresh returns nil if there is nothing to send, nor to put on record.
-func (l *ledger) cutRefresh(run RunState, o RefreshOptions, caps Capabilities) (c *cut, err error) {
-	if err := l.checkHeadings(o.Read, true); err != nil {
+func (v *viewpoint) cutRefresh(o RefreshOptions, caps Capabilities, amendments []string) (c *cut, err error) {
+	if err := v.checkAmendments(o); err != nil {
 		return nil, err
 	}
-	budget := cmp.Or(o.Budget, run.Budget)
-	v := l.viewpoint(run)
-	if o.Full {
-		changes := lo.Filter(v.survey().changes, func(c change, _ int) bool { return v.tells(c) })
-		v.addEvents(changes)
-		c, err = v.cutSnapshot(snapshotPlan{via: ViaSnapshot, budget: budget, attach: lo.Union(o.Attach, run.Attach), changes: changes})
-		if err == nil {
+	budget, asked := cmp.Or(o.Budget, v.run.Budget), o.Full || len(amendments) > 0
+	switch {
+	case caps.Mode == PromptResident:
+		c, err = v.cutReplacement(caps.limit(budget), asked)
+	case o.Full:
+		if c, err = v.cutSnapshot(v.planAgain(budget)); err == nil {
 			err = c.split(caps.limit(budget))
 		}
-	} else {
-		c, err = v.cutDelta(o.Attach, budget, caps.limit(budget))
+	default:
+		c, err = v.cutDelta(budget, caps.limit(budget))
 	}
-	if err != nil {
+	if err != nil || c == nil || !asked && c.via == ViaRefresh && len(c.items)+len(c.news) == 0 {
 		return nil, err
 	}
-	if rescoped := run.Progress.Rescoped > run.Progress.Steps; rescoped {
-		c.notes = append(c.notes, "the read scopes were replaced")
-	} else if !o.Full && len(c.items)+len(c.news) == 0 {
+	c.notes, c.required = append(c.notes, amendments...), requiredSelectors(v.subscriptionsOf(v.run.ConsumerID))
+	return c, nil
+}
+
+// checkAmendments holds new scopes and attachments to what a start would.
+func (v *viewpoint) checkAmendments(o RefreshOptions) error {
+	for _, id := range intersect(o.Attach, v.run.Progress.Owed) {
+		if _, err := v.readable(id); err != nil && !v.document(id).Deleted {
+			return err
+		}
+	}
+	if v.run.Progress.Rescoped <= v.run.Progress.Steps {
+		return nil
+	}
+	for _, s := range v.read {
+		if doc, ok := lo.Find(v.selected(s), func(d Document) bool { return d.Fault != "" }); ok {
+			return unreadable(doc)
+		}
+	}
+	return v.checkHeadings(o.Read, true)
+}
+
+// planAgain plans a snapshot for a run that has had packets before.
+func (v *viewpoint) planAgain(budget int) snapshotPlan {
+	changes := lo.Filter(v.survey().changes, func(c change, _ int) bool { return v.tells(c) })
+	v.addEvents(lo.Slice(changes, 0, budget/minEntrySize+1))
+	return snapshotPlan{via: ViaSnapshot, budget: budget, changes: changes}
+}
+
+// cutReplacement returns the next content of a resident surface, or nil if
+// there is no call for one.
+func (v *viewpoint) cutReplacement(budget int, asked bool) (*cut, error) {
+	plan := v.planAgain(budget)
+	plan.pinsFirst = true
+	last := max(v.run.Progress.Forgot, 1)
+	var shown Manifest
+	if found := fetch(v.ledger, []StepKey{{v.run.ID, last}}, v.reader.Manifests); !v.delivery(v.run.ID, last).AcknowledgedAt.IsZero() {
+		shown = lo.FirstOrEmpty(found)
+	}
+	if !asked && shown.Budget == budget && len(plan.changes) == 0 && v.gatherNews(budget).empty() {
 		return nil, nil
 	}
-	c.required = requiredSelectors(l.subscriptionsOf(run.ConsumerID))
+	c, err := v.cutSnapshot(plan)
+	// A change that cannot be made to fit must not bring the same text for ever.
+	if err != nil || !asked && shown.PacketSHA256 == text.Hash(c.render()) {
+		return nil, err
+	}
 	return c, nil
 }
 

@@ -61,6 +61,8 @@ type Progress struct {
 	// Forgot is the step before which the runner last lost its context.
 	Forgot int `json:"forgot,omitempty"`
 
+	// Instructions end each of its snapshots.
+	Instructions string `json:"instructions,omitempty"`
 	// Required are the selectors whose matches it holds or is owed.
 	Required []string `json:"required,omitempty"`
 	// Owed and OwedOutlines are the documents of a packet yet to arrive.

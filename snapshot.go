@@ -17,11 +17,12 @@ import (
 type snapshotPlan struct {
 	via    Via
 	budget int
-	attach []string
-	// changes are what the run has missed since an earlier packet.
-	changes      []change
-	refusal      string
-	instructions []pack.Block
+	// changes are what the run has missed since an earlier packet. Those that
+	// stop it come right after what is never cut or, with pinsFirst, after the
+	// attachments too.
+	changes   []change
+	pinsFirst bool
+	refusal   string
 }
 
 // A candidate is a document that a snapshot should hold.
@@ -31,6 +32,8 @@ type candidate struct {
 	selector string
 	// interest is the subscription that alone asks for it, if any.
 	interest *interest
+	// urgent says that the run cannot go on without it.
+	urgent bool
 }
 
 // candidates returns the documents in order of priority, and the links that
@@ -40,7 +43,7 @@ func (v *viewpoint) candidates(plan snapshotPlan) (list []candidate, dangling []
 	take := func(role Role, selector string, in *interest, docs ...Document) {
 		for _, doc := range docs {
 			if !taken[doc.ID] && (doc.Exists() || doc.Fault != "") {
-				taken[doc.ID], list = true, append(list, candidate{doc, role, selector, in})
+				taken[doc.ID], list = true, append(list, candidate{doc: doc, role: role, selector: selector, interest: in})
 			}
 		}
 	}
@@ -62,12 +65,7 @@ func (v *viewpoint) candidates(plan snapshotPlan) (list []candidate, dangling []
 		}
 	}
 	need(RoleWorkItem, lo.Compact([]string{v.run.WorkItemID}))
-	for _, c := range plan.changes {
-		if c.role == RoleReliedOn {
-			take(RoleReliedOn, "", nil, c.doc)
-		}
-	}
-	need(RoleAttached, plan.attach)
+	need(RoleAttached, v.run.Attach)
 	for _, s := range slices.Concat(v.read, v.write) {
 		take(RoleInScope, s.String(), nil, v.selected(s)...)
 	}
@@ -83,12 +81,24 @@ func (v *viewpoint) candidates(plan snapshotPlan) (list []candidate, dangling []
 	}
 	slices.SortFunc(list[subscribed:], func(a, b candidate) int { return cmp.Compare(b.doc.Seq, a.doc.Seq) })
 
-	for _, c := range list {
+	urgent := map[string]bool{}
+	for _, c := range plan.changes {
+		if c.role == RoleReliedOn || c.role == RoleInScope {
+			urgent[c.DocumentID] = true
+			take(RoleReliedOn, "", nil, c.doc)
+		}
+	}
+	for i, c := range list {
+		if urgent[c.doc.ID] {
+			list[i].urgent, list[i].interest = true, nil
+		}
 		if c.doc.Fault != "" && !v.read.in(c.doc.ID, c.doc.Kind).empty() {
 			err = cmp.Or(err, unreadable(c.doc))
 		}
 	}
-	return list, dangling, err
+	ahead, behind := lo.FilterReject(list, func(c candidate, _ int) bool { return c.role.neverCut() || plan.pinsFirst && c.role == RoleAttached })
+	next, behind := lo.FilterReject(behind, func(c candidate, _ int) bool { return c.urgent })
+	return slices.Concat(ahead, next, behind), dangling, err
 }
 
 // noteRoom is kept free for the two notes that say what a packet left out.
@@ -166,7 +176,7 @@ func (p *packer) pack(candidates []candidate, sources []Event, news news, reserv
 	p.packRefusal()
 	toldAll := p.packNotices()
 
-	chosen, subscribed := lo.FilterReject(rest, func(c candidate, _ int) bool { return compareRoles(c.role, RoleDependency) < 0 })
+	chosen, subscribed := lo.FilterReject(rest, func(c candidate, _ int) bool { return c.urgent || compareRoles(c.role, RoleDependency) < 0 })
 	for _, candidate := range chosen {
 		p.packDocument(candidate)
 	}
@@ -200,7 +210,9 @@ func (p *packer) packNeverCut(candidates []candidate, sources []Event) error {
 		lines := lo.Map(sources, func(e Event, _ int) string { return e.line(MaxSummarySize) })
 		c.closing = append(c.closing, pack.Block{Title: "the events that this run responds to", Body: strings.Join(lines, "")})
 	}
-	c.closing = append(c.closing, p.plan.instructions...)
+	if instructions := p.run.Progress.Instructions; instructions != "" {
+		c.closing = append(c.closing, pack.Block{Title: "instructions", Body: instructions})
+	}
 	for _, candidate := range candidates {
 		p.addText(candidate)
 		if candidate.role == RoleMandatory {
@@ -226,7 +238,7 @@ func (p *packer) packRefusal() {
 		p.cut.notes = append(p.cut.notes, fmt.Sprintf("the earlier refusal was cut to %d of its %d bytes", kept, len(p.plan.refusal)))
 	}
 	if block.Body = p.plan.refusal[:kept]; kept > 0 {
-		p.cut.closing = slices.Insert(p.cut.closing, len(p.cut.closing)-len(p.plan.instructions), block)
+		p.cut.closing = slices.Insert(p.cut.closing, 0, block)
 	}
 }
 
@@ -289,7 +301,8 @@ func (p *packer) packDocument(c candidate) {
 			p.misses++
 		}
 	}
-	p.cut.omit(c.doc, reason, c.selector, outlined)
+	evicted := p.plan.via == ViaSnapshot && p.sighted(c.doc.ID, p.held).whole
+	p.cut.omit(c.doc, reason, lo.Ternary(evicted, "", c.selector), outlined).Evicted = evicted
 	p.short = p.short || form == FormText || form == FormOutline && !outlined
 }
 

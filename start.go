@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/samber/lo"
-
-	"github.com/charter/charter/internal/pack"
 )
 
 // A Request says what a run is for. Only Consumer is needed.
@@ -110,12 +108,11 @@ func (req Request) plan(caps Capabilities) (run RunState, claims []string, err e
 	if run.Lease < time.Millisecond {
 		return run, nil, errorf(ErrInvalid, "the lease is %v; give a duration such as 30m", run.Lease)
 	}
-	if run.Mode == TaskBoundary {
-		// No refresh could bring the rest of a packet that was split.
+	if run.Mode == TaskBoundary || run.Mode == PromptResident {
+		// No later delivery could add the rest of a packet that was split.
 		run.Budget = caps.limit(run.Budget)
 	}
-	_, textErr := decode("the instructions", req.Instructions)
-	return run, claims, cmp.Or(cmp.Or(errs[:]...), textErr, checkBudget(req.Budget), checkName("the run", req.Replaces),
+	return run, claims, cmp.Or(cmp.Or(errs[:]...), checkRemark("the instructions", req.Instructions), checkBudget(req.Budget), checkName("the run", req.Replaces),
 		checkCount("attachments", len(run.Attach), MaxPaths), checkCount("source events", len(run.SourceEventIDs), MaxScopes))
 }
 
@@ -141,11 +138,13 @@ func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, cap
 		Position: l.project.Seq,
 		Cursors:  lo.SliceToMap(subs, func(s Subscription) (string, int64) { return s.ID, s.Cursor }),
 		Required: requiredSelectors(subs),
+
+		Instructions: req.Instructions,
 	}
 	l.recordsOf(run.ID).complete = true
 
 	v := l.viewpoint(*run)
-	plan := snapshotPlan{via: ViaStart, budget: run.Budget, attach: run.Attach}
+	plan := snapshotPlan{via: ViaStart, budget: run.Budget}
 	if req.Replaces != "" {
 		replaced, err := l.run(req.Replaces)
 		if err != nil {
@@ -154,9 +153,6 @@ func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, cap
 		if replaced.Progress.Refusals > 0 {
 			plan.refusal = l.lastVerdict(replaced, false).Freshness.Report()
 		}
-	}
-	if req.Instructions != "" {
-		plan.instructions = []pack.Block{{Title: "instructions", Body: req.Instructions}}
 	}
 	c, err := v.cutSnapshot(plan)
 	if err != nil {
