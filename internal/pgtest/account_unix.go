@@ -11,7 +11,7 @@ import (
 type account struct{ credential *syscall.Credential }
 
 // serverAccount is this user or, since Postgres refuses root, nobody.
-func serverAccount() (*account, error) { //nolint:unparam // it fails on other systems
+func serverAccount() (*account, error) {
 	const nobody = 65534
 	if os.Geteuid() != 0 {
 		return &account{}, nil

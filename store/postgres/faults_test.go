@@ -54,6 +54,7 @@ func wired(t *testing.T, url string) (*Store, *wire) {
 }
 
 func TestFaults(t *testing.T) {
+	t.Parallel()
 	server := pgtest.Start(t)
 	url := func(schema string) string { return server.URL() + "&search_path=" + schema }
 

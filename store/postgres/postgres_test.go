@@ -149,6 +149,7 @@ func TestAHostsSwallowedErrorIsNoCommit(t *testing.T) {
 }
 
 func TestNamesAndRights(t *testing.T) {
+	t.Parallel()
 	url := pgtest.Start(t).URL()
 	db := hostDB(t, url)
 	for _, schema := range []string{"", `a.b ?0 "$1" '%s\`, "$KEY $.*"} {

@@ -48,6 +48,7 @@ func Run(t *testing.T, open func(t *testing.T) charter.Store) {
 		{"Exclusion", suite.exclusion},
 		{"Cancellation", suite.cancellation},
 		{"Wait", suite.wait},
+		{"Story", suite.story},
 	} {
 		t.Run(check.name, func(t *testing.T) {
 			st := open(t)

@@ -120,21 +120,27 @@ func (s suite) exclusion() {
 }
 
 func (s suite) cancellation() {
+	shutOut := func() {
+		brief, cancel := context.WithTimeout(s.ctx, 20*time.Millisecond)
+		defer cancel()
+		assert.ErrorIs(s.t, s.st.Update(brief, func(context.Context, charter.Tx) error {
+			return errors.New("fn was called without the lock")
+		}), context.DeadlineExceeded)
+	}
 	finish := s.hold()
-	brief, cancel := context.WithTimeout(s.ctx, 20*time.Millisecond)
-	defer cancel()
-	assert.ErrorIs(s.t, s.st.Update(brief, func(context.Context, charter.Tx) error {
-		return errors.New("fn was called without the lock")
-	}), context.DeadlineExceeded)
+	shutOut()
 	finish()
 
-	// Either outcome is right, so long as Update reports it.
+	// The lock lasts as long as fn, which may be writing files. Either outcome is
+	// right, so long as Update reports it.
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	want := int64(2)
 	if err := s.st.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
-		defer cancel()
-		return appendEvent(ctx, tx)
+		err := appendEvent(ctx, tx)
+		cancel()
+		shutOut()
+		return err
 	}); err != nil {
 		assert.ErrorIs(s.t, err, context.Canceled)
 		want = 1

@@ -107,8 +107,8 @@ func allUTF8(v reflect.Value) bool {
 	case reflect.Pointer:
 		return allUTF8(v.Elem())
 	case reflect.Struct:
-		for i := range v.NumField() {
-			if v.Field(i).CanInterface() && !allUTF8(v.Field(i)) {
+		for _, field := range v.Fields() {
+			if field.CanInterface() && !allUTF8(field) {
 				return false
 			}
 		}

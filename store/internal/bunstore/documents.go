@@ -16,7 +16,6 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 	if none(q.IDs) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) {
 		return nil, nil
 	}
-	// Each case takes its own field out of the query.
 	var keys []string
 	var candidates func(keys []string) *bun.SelectQuery
 	byStub := func(column string) func([]string) *bun.SelectQuery {
@@ -41,22 +40,25 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 		}
 	case q.ChangedAfter > 0:
 		changed := t.rows(documents.name, "seq").Where("seq > ?", q.ChangedAfter)
-		return documents.read(ctx, t, t.matchDocuments(documents.among(t, changed), q))
+		return documents.read(ctx, t, t.matchDocuments(documents.among(t, changed), "id", q))
 	case q.Kind != "":
-		keys, candidates = []string{q.Kind}, byStub("kind")
+		ofKind := documents.from(t, "kind").Where("?", t.inByStub("kind", []string{q.Kind}))
+		q.Kind = ""
+		return documents.read(ctx, t, t.matchDocuments(ofKind, "id || ''", q))
 	default:
-		return documents.read(ctx, t, t.matchDocuments(documents.from(t, primary), q))
+		return documents.read(ctx, t, t.matchDocuments(documents.from(t, primary), "id", q))
 	}
 
 	found, err := readEach(ctx, t, documents, keys, func(keys []string) *bun.SelectQuery {
-		return t.matchDocuments(documents.among(t, candidates(keys)), q)
+		return t.matchDocuments(documents.among(t, candidates(keys)), "id", q)
 	})
 	slices.SortFunc(found, func(a, b charter.Document) int { return cmp.Compare(a.ID, b.ID) })
 	found = slices.CompactFunc(found, func(a, b charter.Document) bool { return a.ID == b.ID })
 	return first(found, q.Limit), err
 }
 
-func (t *transaction) matchDocuments(s *bun.SelectQuery, q charter.DocumentQuery) *bun.SelectQuery {
+// matchDocuments adds the rest of a query, with id worded as its index has it.
+func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q charter.DocumentQuery) *bun.SelectQuery {
 	if q.FoldedIDs != nil {
 		s.Where("?", t.in("folded_id", q.FoldedIDs))
 	}
@@ -67,7 +69,7 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, q charter.DocumentQuery
 		s.Where("?", t.supersedes(q.Superseding))
 	}
 	if q.Prefix != "" {
-		s.Where("?", t.hasPrefix(q.Prefix))
+		s.Where("?", t.hasPrefix(id, q.Prefix))
 	}
 	if q.Kind != "" {
 		s.Where("kind = ?", t.literal(q.Kind))
@@ -76,9 +78,9 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, q charter.DocumentQuery
 		s.Where("seq > ?", q.ChangedAfter)
 	}
 	if q.After != "" {
-		s.Where("id > ?", t.literal(q.After))
+		s.Where(id+" > ?", t.literal(q.After))
 	}
-	return limited(s.OrderExpr("id"), q.Limit)
+	return limited(s.OrderExpr(id), q.Limit)
 }
 
 // supersedes is the condition that a document links to one of the targets.

@@ -34,12 +34,12 @@ func id(i int) string { return fmt.Sprintf("d/%06d", i) }
 // that the queries ask for, which makes statistics on them mislead.
 func records(from, to int, alike bool) (b charter.Batch) {
 	for i := from; i < to; i++ {
-		rare := lo.Ternary(alike || i%1000 == 0, "rare", id(i))
-		unversioned := rare == "rare"
+		isRare := alike || i%1000 == 0
+		rare := lo.Ternary(isRare, "rare", id(i))
 		seq, at := int64(i+1), epoch.Add(time.Duration(i)*time.Second)
-		b.Documents = append(b.Documents, charter.Document{ID: id(i), Kind: rare, Name: rare, Supersedes: []string{rare}, Seq: seq})
+		b.Documents = append(b.Documents, charter.Document{ID: id(i), Kind: lo.Ternary(isRare, rare, "common"), Name: rare, Supersedes: []string{rare}, Seq: seq})
 		b.Versions = append(b.Versions, charter.Version{DocumentID: id(i % 2), Number: i, Seq: seq})
-		b.Events = append(b.Events, charter.Event{Seq: seq, NewVersion: lo.Ternary(unversioned, 0, 1)})
+		b.Events = append(b.Events, charter.Event{Seq: seq, NewVersion: lo.Ternary(isRare, 0, 1)})
 		b.Texts = append(b.Texts, charter.Text{SHA256: id(i)})
 		b.Subscriptions = append(b.Subscriptions, charter.Subscription{ID: id(i), ConsumerID: rare})
 		b.Runs = append(b.Runs, charter.RunState{ID: id(i), ConsumerID: rare, Phase: charter.Phase(rare), CreatedAt: at})
@@ -73,6 +73,7 @@ func queries() []query {
 		ask("documents_folded_id", reader.Documents, charter.DocumentQuery{FoldedIDs: ids}),
 		ask("documents_name", reader.Documents, charter.DocumentQuery{Names: rare}),
 		ask("documents_kind", reader.Documents, charter.DocumentQuery{Kind: "rare", Limit: 20}),
+		ask("documents_kind", reader.Documents, charter.DocumentQuery{Kind: "common", After: id(1500), Limit: 20}),
 		ask("documents_seq", reader.Documents, charter.DocumentQuery{ChangedAfter: rows - 5}),
 		ask("documents_seq", reader.Documents, charter.DocumentQuery{ChangedAfter: rows - 5, Prefix: "d/", After: id(1), Limit: 1}),
 		ask("supersedes_target", reader.Documents, charter.DocumentQuery{Superseding: rare}),

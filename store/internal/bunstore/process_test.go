@@ -3,6 +3,7 @@ package bunstore_test
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -145,6 +147,24 @@ func TestAKilledProcessLeavesAStoreThatOpens(t *testing.T) {
 			acknowledged, _ := w.finish()
 			assert.GreaterOrEqual(t, len(log(t, where)), acknowledged)
 		}
+	})
+}
+
+func TestCancellingDoesNotFreeTheLockEarly(t *testing.T) {
+	eachPlace(t, func(t *testing.T, fresh func() string) {
+		where := fresh()
+		holder, other := lo.Must(open(t.Context(), where)), lo.Must(open(t.Context(), where))
+		ctx, cancel := context.WithCancel(t.Context())
+		assert.NoError(t, holder.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
+			err := appendEvent(ctx, tx)
+			cancel()
+			brief, stop := context.WithTimeout(t.Context(), 100*time.Millisecond)
+			defer stop()
+			assert.ErrorIs(t, other.Update(brief, appendEvent), context.DeadlineExceeded)
+			return err
+		}))
+		assert.NoError(t, errors.Join(holder.Close(), other.Close()))
+		assert.Len(t, log(t, where), 1)
 	})
 }
 

@@ -115,9 +115,9 @@ func (d dialect) inByStub(column string, values []string) bun.Safe {
 	return bun.Safe(stub(column)+" IN ("+strings.Join(stubs, ", ")+") AND ") + d.in(column, values)
 }
 
-// hasPrefix is the condition that the id starts with prefix, as a range.
-func (d dialect) hasPrefix(prefix string) bun.Safe {
-	condition := "id >= " + d.literal(prefix)
+// hasPrefix is the condition that expr starts with prefix, as a range.
+func (d dialect) hasPrefix(expr, prefix string) bun.Safe {
+	condition := bun.Safe(expr+" >= ") + d.literal(prefix)
 	stem := strings.TrimRight(prefix, string(unicode.MaxRune))
 	if stem == "" {
 		return condition
@@ -127,7 +127,7 @@ func (d dialect) hasPrefix(prefix string) bun.Safe {
 	for !utf8.ValidRune(next) { // a surrogate
 		next++
 	}
-	return condition + " AND id < " + d.literal(stem[:len(stem)-size]+string(next))
+	return condition + bun.Safe(" AND "+expr+" < ") + d.literal(stem[:len(stem)-size]+string(next))
 }
 
 // limited applies a query's Limit, where 0 is none.

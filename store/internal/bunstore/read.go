@@ -175,7 +175,7 @@ func (t *transaction) Runs(ctx context.Context, q charter.RunQuery) ([]charter.R
 		return limited(s.OrderExpr("created_at DESC, id DESC"), q.Limit)
 	}
 	if q.IDs == nil {
-		return runs.read(ctx, t, among(t.hasPrefix(q.IDPrefix)))
+		return runs.read(ctx, t, among(t.hasPrefix("id", q.IDPrefix)))
 	}
 	found, err := readEach(ctx, t, runs, q.IDs, func(ids []string) *bun.SelectQuery { return among(t.in("id", ids)) })
 	slices.SortFunc(found, func(a, b charter.RunState) int {
@@ -209,7 +209,7 @@ func (t *transaction) newestRuns(q charter.RunQuery) *bun.SelectQuery {
 // matchRuns adds conditions that no index is to be chosen for.
 func (t *transaction) matchRuns(s *bun.SelectQuery, q charter.RunQuery) *bun.SelectQuery {
 	if q.IDPrefix != "" {
-		s.Where("?", t.hasPrefix(q.IDPrefix))
+		s.Where("?", t.hasPrefix("id", q.IDPrefix))
 	}
 	if q.ConsumerID != "" {
 		s.Where("consumer_id || '' = ?", t.literal(q.ConsumerID))

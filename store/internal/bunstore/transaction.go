@@ -37,8 +37,8 @@ func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction)
 	}
 	defer conn.Close() //nolint:errcheck // it only goes back to the pool
 
-	// Cancelling ctx rolls back, but never cuts a commit short: that would turn
-	// a known outcome into an unknown one.
+	// Cancelling ctx ends the wait for the lock, and fn's queries. It neither frees
+	// the lock while fn runs, nor cuts a commit short and leaves it in doubt.
 	life, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
 	detach := context.AfterFunc(ctx, kill)
@@ -51,25 +51,27 @@ func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction)
 	}
 	t.tx = tx
 	defer func() {
-		t.ended.Store(true)
-		defer time.AfterFunc(answerWait, kill).Stop()
-		_ = tx.Rollback() // fails after a commit, or with a connection that the pool then drops
+		if !t.ended.Swap(true) {
+			defer time.AfterFunc(answerWait, kill).Stop()
+			_ = tx.Rollback() // if it fails, the pool drops the connection
+		}
 	}()
 
+	if !detach() {
+		return ctx.Err()
+	}
 	if err := fn(t); err != nil || !write {
 		return err
 	}
 	if t.spoiled != nil {
 		return t.spoiled
 	}
-	if !detach() {
-		return ctx.Err()
-	}
 	defer time.AfterFunc(answerWait, kill).Stop()
 	return t.commit(life)
 }
 
 func (t *transaction) commit(ctx context.Context) error {
+	t.ended.Store(true)
 	err := t.tx.Commit()
 	switch {
 	case err == nil:

@@ -1,5 +1,8 @@
 -- Format 1. A released migration never changes: add the next file instead.
 -- dialect.types fills in the schema and the types that start with a dollar sign.
+--
+-- Where an index has x + 0 or x || '' for a column, queries choose between it and
+-- the primary key by their wording, and the planner's statistics have no say.
 
 CREATE TABLE $.charter_migrations (
     version    bigint NOT NULL PRIMARY KEY,
@@ -37,7 +40,6 @@ CREATE TABLE $.charter_events (
     git_commit  text NOT NULL,
     stale       boolean NOT NULL
 );
--- Adding 0 keeps a planner from taking the primary key in its place.
 CREATE INDEX charter_events_unversioned ON $.charter_events ((seq + 0)) WHERE new_version = 0;
 
 CREATE TABLE $.charter_versions (
@@ -57,7 +59,6 @@ CREATE TABLE $.charter_versions (
     stale       boolean NOT NULL,
     PRIMARY KEY (document_id, number)
 );
--- Likewise, so that neither index of this table can stand in for the other.
 CREATE INDEX charter_versions_seq ON $.charter_versions ((document_id || ''), seq, (number + 0));
 
 CREATE TABLE $.charter_documents (
@@ -79,7 +80,7 @@ CREATE TABLE $.charter_documents (
     seq           bigint NOT NULL
 );
 CREATE INDEX charter_documents_folded_id ON $.charter_documents (substr(folded_id, 1, 200));
-CREATE INDEX charter_documents_kind ON $.charter_documents (substr(kind, 1, 200));
+CREATE INDEX charter_documents_kind ON $.charter_documents (substr(kind, 1, 200), (id || ''));
 CREATE INDEX charter_documents_name ON $.charter_documents (substr(name, 1, 200));
 CREATE INDEX charter_documents_seq ON $.charter_documents (seq);
 
@@ -149,7 +150,6 @@ CREATE TABLE $.charter_runs (
     ended_at      $TIME,
     progress      $JSON
 );
--- The id is an expression here, so that only the primary key can find a run by it.
 CREATE INDEX charter_runs_created_at ON $.charter_runs (created_at, (id || ''));
 CREATE INDEX charter_runs_consumer_id ON $.charter_runs (consumer_id, created_at, (id || ''));
 CREATE INDEX charter_runs_phase ON $.charter_runs (phase, created_at, (id || ''));
