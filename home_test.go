@@ -1,0 +1,83 @@
+package charter_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/samber/lo"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+)
+
+// A fixedHome always finds the same files. The tests of adapter/worktree use real ones.
+type fixedHome []charter.Import
+
+func (h fixedHome) Look(context.Context, []charter.Tracked, charter.Reader, bool) ([]charter.Import, error) {
+	return h, nil
+}
+
+func (fixedHome) Write(context.Context, []charter.Tracked, []charter.HomeWrite) (func(bool), error) {
+	return nil, charter.ErrHomeMoved
+}
+
+func (p *project) track(home fixedHome, paths ...string) *charter.Charter {
+	c := charter.New(p.store, &charter.Options{Home: home})
+	require.NoError(p.t, c.Track(p.ctx, func([]charter.Tracked) ([]charter.Tracked, error) {
+		return lo.Map(paths, func(path string, _ int) charter.Tracked { return charter.Tracked{Path: path} }), nil
+	}))
+	return c
+}
+
+// importAll puts many documents in the store, in one transaction.
+func (p *project) importAll(imports []charter.Import) {
+	p.track(imports, "docs")
+	p.track(nil)
+}
+
+func manyID(i int) string { return fmt.Sprintf("docs/%03d/%d.md", i%1000, i) }
+
+func (p *project) importMany(count int) {
+	p.importAll(lo.Times(count, func(i int) charter.Import {
+		return charter.Import{DocumentID: manyID(i), Content: fmt.Appendf(nil, "# Document %d\n\n## Notes\n\nSome text.\n", i)}
+	}))
+}
+
+func TestTrackedProjectNeedsItsHome(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{})
+	p.track(nil, "docs")
+	_, err := a.Submit(p.ctx, charter.Proposal{Done: true})
+	assert.ErrorContains(t, err, "adapter/worktree")
+	assert.NoError(t, a.Cancel(p.ctx), "ending a run depends on no document")
+}
+
+func TestWriteThatTheHomeNeverTakesIsNotStored(t *testing.T) {
+	p := newProject(t)
+	_, err := p.track(nil, "todo.md").Put(p.ctx, charter.Edit{DocumentID: "todo.md", Text: "Mine.\n", Base: 1})
+	require.ErrorIs(t, err, charter.ErrHomeMoved)
+	p.track(nil)
+	assert.Equal(t, todo, p.text("todo.md"))
+}
+
+func TestUnreadableFileStopsOnlyWhatNeedsIt(t *testing.T) {
+	p := newProject(t)
+	relying, other := p.start(request{Read: list{"shop.md#Cart"}}), p.start(request{Read: list{"todo.md"}})
+	p.importAll([]charter.Import{
+		{DocumentID: "shop.md", Content: []byte("caf\xe9")}, {DocumentID: "TODO.md", Content: []byte("Twin.\n")}, {DocumentID: "good.md", Content: []byte("Good.\n")},
+	})
+	assert.Equal(t, "Good.\n", p.text("good.md"))
+	assert.Equal(t, stale, other.write("todo.md", "Mine.\n"))
+	assert.Equal(t, list{"TODO.md", "shop.md"}, omitted(p.start(request{}).last.Manifest))
+
+	relying.refresh()
+	_, err := relying.Submit(p.ctx, charter.Proposal{Done: true})
+	assert.ErrorIs(t, err, charter.ErrUnreadable)
+	assert.ErrorContains(t, err, "UTF-8")
+	assert.ErrorIs(t, p.newAgent().tryStart(request{Read: list{"s*"}}), charter.ErrUnreadable)
+
+	p.importAll([]charter.Import{{DocumentID: "shop.md", Content: []byte(shop)}})
+	assert.Equal(t, fresh, relying.check())
+}
