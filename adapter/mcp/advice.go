@@ -1,0 +1,94 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// maxNamedCalls is how many documents one step names.
+const maxNamedCalls = 10
+
+// failure turns a tool's error into a reply that says what to do about it.
+func (c *connection) failure(tool string, err error) *reply {
+	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
+		f := refusal.Freshness
+		var b strings.Builder
+		fmt.Fprintf(&b, "Refused (%s). Nothing was applied. What to do:\n", f.Status)
+		for i, step := range c.steps(tool, f) {
+			fmt.Fprintf(&b, "%d. %s\n", i+1, step)
+		}
+		return &reply{text: b.String() + "\n" + f.Report(), verdict: &f, failed: true}
+	}
+
+	text := "Error: " + err.Error()
+	switch {
+	case errors.Is(err, charter.ErrNotFound) && tool != toolRelease:
+		text += "\nTo see the documents, call " + use(toolList, noArgs{}) + "."
+	case errors.Is(err, charter.ErrEnded):
+		text += "\n" + c.restartStep()
+	case errors.Is(err, charter.ErrUnavailable):
+		text += "\nNothing was changed. Repeat this call in a moment."
+	case errors.Is(err, charter.ErrUnknownOutcome):
+		text += "\nTo see whether it was applied, call " + use(toolExplain, noArgs{}) + "."
+	}
+	return &reply{text: text, failed: true}
+}
+
+// steps words a refusal's remedies as tool calls.
+func (c *connection) steps(tool string, f charter.RunFreshness) []string {
+	needing := lo.GroupByMap(f.Findings, func(f charter.Finding) (charter.Remedy, string) { return f.Remedy, f.DocumentID })
+	if tool == toolRebase {
+		tool = toolSubmit
+	}
+	var steps []string
+	step := func(remedy charter.Remedy, words string) {
+		if lo.HasKey(needing, remedy) {
+			steps = append(steps, words)
+		}
+	}
+	if lo.HasKey(needing, charter.RemedyRestart) {
+		if ids := changedIDs(f); c.joined() && f.Status != charter.Rejected && len(ids) > 0 {
+			return []string{"Call " + readCalls(ids) + ".", "Redo your work on that text, and call submit again, naming as base the versions that you read."}
+		}
+		return []string{c.restartStep()}
+	}
+	step(charter.RemedyNarrow, "Call "+tool+" again without what you may not write, and tell the user what you left out.")
+	step(charter.RemedyWait, "Work on something else, and call "+tool+" again once that claim has ended.")
+	step(charter.RemedyReclaim, "Find your lost claim with "+use(toolExplain, noArgs{})+", call claim or release with its scope, then "+use(toolRefresh, noArgs{})+", and "+tool+" again.")
+	step(charter.RemedyRefresh, "Call "+use(toolRefresh, noArgs{})+" until nothing is waiting, and see whether your work still holds.")
+	switch {
+	case lo.HasKey(needing, charter.RemedyRewrite):
+		ids := lo.Union(needing[charter.RemedyRewrite], needing[charter.RemedyRebase])
+		steps = append(steps, "Call "+readCalls(ids)+".", "Redo your edit on that text, and call submit again, naming as base the version that you read.")
+	case lo.HasKey(needing, charter.RemedyRebase):
+		steps = append(steps, "Call "+use(toolRebase, noArgs{})+" to see the merge.",
+			"If it is right, call "+use(toolRebase, rebaseArgs{Apply: true})+". If not, call submit with a better text, naming as base the version that it was merged onto.")
+	default:
+		step(charter.RemedyRefresh, "Call "+tool+" again. If you write a document that you have not read or that has changed, first call read_document, edit that text, and name its version as base.")
+	}
+	return steps
+}
+
+func (c *connection) restartStep() string {
+	if c.joined() {
+		return "Stop, and report this: only the program that started you can start another run."
+	}
+	return "If the task is still wanted, call " + use(toolContext, noArgs{}) + " to start a new run, and redo the work on what it gives."
+}
+
+func changedIDs(f charter.RunFreshness) []string {
+	return lo.Map(f.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })
+}
+
+func readCalls(ids []string) string {
+	calls := lo.Map(lo.Slice(ids, 0, maxNamedCalls), func(id string, _ int) string { return use(toolRead, readArgs{Target: id}) })
+	if len(ids) > maxNamedCalls {
+		calls = append(calls, "the same for the other documents below")
+	}
+	return strings.Join(calls, " and ")
+}

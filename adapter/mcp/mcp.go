@@ -1,0 +1,90 @@
+// Package mcp serves a Charter project to agents over the Model Context
+// Protocol: [Serve] on one connection, such as standard input and output, and
+// [Handler] over streamable HTTP.
+//
+// A connection gets a run in pull mode on first use, and another after each
+// completion. The run and its claims end with the connection. What a reply
+// carries counts as seen only once that reply has been written.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// The defaults of [Options].
+const (
+	DefaultMaxResultBytes  = 32 << 10
+	DefaultMaxRequestBytes = charter.MaxProposalSize
+	DefaultMaxSessions     = 64
+	DefaultIdleTimeout     = time.Hour
+)
+
+// minResultBytes leaves a packet room for text beside its framing.
+const minResultBytes = 4 << 10
+
+// Options adjust a server. The zero value is ready for [Handler]; [Serve] needs
+// Request.Consumer or Join.
+type Options struct {
+	// Request is what a connection's runs start from. Its work item and source
+	// events apply until a run completes. Over HTTP the consumer is the token's.
+	Request charter.Request
+	// Join is the id of a run for [Serve] to act as, and never to end, in place
+	// of starting any.
+	Join string
+
+	// MaxResultBytes bounds the text of one result, because agent programs cut
+	// long ones. The rest follows in parts. It is at least 4 KiB.
+	MaxResultBytes int
+	// MaxRequestBytes bounds the body of an HTTP request.
+	MaxRequestBytes int64
+	// MaxSessions bounds the HTTP sessions of one token.
+	MaxSessions int
+	// IdleTimeout ends an HTTP session that has sent no message for so long.
+	IdleTimeout time.Duration
+
+	// Logger gets the failures that no reply can report. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+func (o *Options) withDefaults() Options {
+	opts := lo.FromPtr(o)
+	opts.MaxResultBytes = max(cmp.Or(opts.MaxResultBytes, DefaultMaxResultBytes), minResultBytes)
+	opts.MaxRequestBytes = cmp.Or(opts.MaxRequestBytes, DefaultMaxRequestBytes)
+	opts.MaxSessions = cmp.Or(opts.MaxSessions, DefaultMaxSessions)
+	opts.IdleTimeout = cmp.Or(opts.IdleTimeout, DefaultIdleTimeout)
+	opts.Logger = cmp.Or(opts.Logger, slog.Default())
+	return opts
+}
+
+// Serve answers one client on t, such as an [sdk.StdioTransport], until the
+// client leaves or ctx ends. Neither is an error.
+func Serve(ctx context.Context, c *charter.Charter, t sdk.Transport, opts *Options) error {
+	conn := newConnection(c, opts.withDefaults())
+	var err error
+	switch {
+	case conn.joined():
+		conn.run, err = c.Run(ctx, conn.opts.Join)
+	case conn.opts.Request.Consumer == "":
+		err = fmt.Errorf("%w: an MCP server needs a consumer, or a run to join", charter.ErrInvalid)
+	default:
+		_, err = c.Consumer(ctx, conn.opts.Request.Consumer)
+	}
+	if err != nil {
+		return err
+	}
+	if err := conn.open(ctx, t); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, conn.hangUp)()
+	return errors.Join(conn.session.Wait(), conn.end())
+}
