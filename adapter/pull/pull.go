@@ -47,7 +47,7 @@ func Start(ctx context.Context, c *charter.Charter, req charter.Request, t chart
 	if err != nil {
 		return nil, charter.Packet{}, err
 	}
-	return &Session{run, c, t}, first, nil
+	return New(c, run, t), first, nil
 }
 
 // Resume picks up a run of any mode by its id, and delivers nothing. t is as
@@ -57,7 +57,12 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, t charter.Tra
 	if err != nil {
 		return nil, err
 	}
-	return &Session{run, c, orDirect(t)}, nil
+	return New(c, run, t), nil
+}
+
+// New is [Resume] for a run of c that is at hand.
+func New(c *charter.Charter, run *charter.Run, t charter.Transport) *Session {
+	return &Session{run, c, orDirect(t)}
 }
 
 func orDirect(t charter.Transport) charter.Transport {

@@ -1,0 +1,247 @@
+// Package betweenstep serves a harness that owns the model's loop, and can add
+// to the conversation before each call.
+//
+//	loop, err := betweenstep.Start(ctx, c, charter.Request{Consumer: "planner"}, nil)
+//	step, err := loop.Step(ctx, func(ctx context.Context, news string) (err error) {
+//		reply, err = model.Call(ctx, news)
+//		return err
+//	})
+//	freshness, err := step.Submit(ctx, proposalFrom(reply))
+//
+// News counts as seen only once the call that carried it has succeeded, and a
+// proposal is judged by what the model had seen when it made it.
+package betweenstep
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/pull"
+)
+
+// Options adjust a [Loop]. The zero value is ready to use.
+type Options struct {
+	// MaxBytes limits the news of one step; 0 is no limit. Later steps bring the rest.
+	MaxBytes int
+}
+
+// A Loop is a run that gets its news between model calls. It is safe for
+// concurrent use, and takes one step at a time.
+//
+// The embedded session serves the model's tools. Hand the model what they
+// return: it counts towards the proposals of the next step on.
+type Loop struct {
+	*pull.Session
+	c    *charter.Charter
+	caps charter.Capabilities
+
+	// turn is held for the whole of a step.
+	turn chan struct{}
+	// acknowledged tells [Loop.Watch] that it may cut another packet.
+	acknowledged chan struct{}
+	forgot       atomic.Bool
+	last         atomic.Pointer[Step]
+
+	// mu is held while a packet is cut, and never during a model call.
+	mu sync.Mutex
+	// waiting is the packet that has yet to reach the model. There is at most
+	// one, since a second would repeat it.
+	waiting *charter.Packet
+}
+
+// A Step is a model call that succeeded.
+type Step struct {
+	// ManifestID names the last delivery that the model had when it was called.
+	ManifestID string
+
+	run *charter.Run
+	// delivery is that manifest's place in the chain.
+	delivery int
+}
+
+// Start opens a run, whose first packet is the news of its first step. opts may
+// be nil.
+func Start(ctx context.Context, c *charter.Charter, req charter.Request, opts *Options) (*Loop, error) {
+	l := newLoop(c, opts)
+	run, err := c.Start(ctx, req, l.transport())
+	if err != nil {
+		return nil, err
+	}
+	l.Session = pull.New(c, run, nil)
+	l.last.Store(l.stepUnder(l.waiting.Manifest))
+	return l, nil
+}
+
+// Resume picks up a run by its id. Unless the model still has its conversation,
+// call [Loop.Forget] next. opts may be nil.
+func Resume(ctx context.Context, c *charter.Charter, runID string, opts *Options) (*Loop, error) {
+	l := newLoop(c, opts)
+	var err error
+	if l.Session, err = pull.Resume(ctx, c, runID, nil); err != nil {
+		return nil, err
+	}
+	state, err := l.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if state.Progress.Acknowledged == 0 {
+		first, err := l.Packet(ctx, "")
+		if err != nil {
+			return nil, err
+		}
+		l.waiting = &first
+	}
+	step, err := l.stepAt(ctx, max(state.Progress.Acknowledged, 1))
+	if err != nil {
+		return nil, err
+	}
+	l.last.Store(step)
+	return l, nil
+}
+
+func newLoop(c *charter.Charter, opts *Options) *Loop {
+	caps := charter.Capabilities{Adapter: "betweenstep", Mode: charter.BetweenStep, MaxBytes: lo.FromPtr(opts).MaxBytes}
+	return &Loop{c: c, caps: caps, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1)}
+}
+
+// transport keeps a packet for the next step. Its caller holds mu.
+func (l *Loop) transport() charter.Transport {
+	return charter.NewTransport(l.caps, func(_ context.Context, p charter.Packet) error {
+		l.waiting = &p
+		return charter.ErrAcknowledgeLater
+	})
+}
+
+// Step renews the run's claims, and calls the model through call. news is the
+// first packet, then the net change since the last step, or "" if there is none.
+//
+// If call fails, Step returns its error, and the news comes again: keep it in
+// the conversation only on success. call must not take a step itself.
+func (l *Loop) Step(ctx context.Context, call func(ctx context.Context, news string) error) (*Step, error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	news, step, err := l.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := call(ctx, lo.FromPtr(news).Text); err != nil {
+		return nil, err
+	}
+	// The model has answered under this manifest, whatever happens next.
+	l.last.Store(step)
+	if news != nil {
+		if err := l.acknowledge(context.WithoutCancel(ctx), news); err != nil {
+			return nil, fmt.Errorf("the model got the news, but that is not on record, so it will come again: %w", err)
+		}
+	}
+	return step, nil
+}
+
+// prepare returns the packet that the next call carries, if any, and the step
+// that it will then be.
+func (l *Loop) prepare(ctx context.Context) (*charter.Packet, *Step, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	state, err := l.State(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	current, err := l.waitingIsCurrent(ctx, state)
+	switch {
+	case err != nil:
+	case current:
+		err = l.Renew(ctx)
+	default:
+		err = l.cut(ctx, false)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if l.waiting != nil && l.waiting.Manifest.Step > state.Progress.Acknowledged {
+		return l.waiting, l.stepUnder(l.waiting.Manifest), nil
+	}
+	step, err := l.stepAt(ctx, max(state.Progress.Acknowledged, 1))
+	return l.waiting, step, err
+}
+
+// waitingIsCurrent reports whether the waiting packet can go out as it is.
+func (l *Loop) waitingIsCurrent(ctx context.Context, state charter.RunState) (bool, error) {
+	switch {
+	case l.waiting == nil || state.Phase != charter.Open:
+		return false, nil
+	case l.waiting.Manifest.Via == charter.ViaStart:
+		// No other holds the request's instructions, and all others build on it.
+		l.forgot.Store(false)
+		return true, nil
+	case l.forgot.Load() || state.Progress.Steps > l.waiting.Manifest.Step:
+		return false, nil
+	}
+	since, err := l.Events(ctx, l.waiting.Manifest.Seq, 1)
+	return len(since) == 0, err
+}
+
+// cut replaces the waiting packet with one from the present, or with none.
+func (l *Loop) cut(ctx context.Context, pushed bool) (err error) {
+	full := l.forgot.Swap(false) || l.waiting != nil && l.waiting.Manifest.Via == charter.ViaSnapshot
+	l.waiting, err = l.Run.Refresh(ctx, l.transport(), &charter.RefreshOptions{Full: full, Pushed: pushed})
+	if err != nil && full {
+		l.forgot.Store(true)
+	}
+	return err
+}
+
+func (l *Loop) acknowledge(ctx context.Context, p *charter.Packet) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.Acknowledge(ctx, p.Manifest.PacketID); err != nil {
+		return err
+	}
+	l.waiting = nil
+	signal(l.acknowledged)
+	return nil
+}
+
+func (l *Loop) stepUnder(m charter.Manifest) *Step {
+	return &Step{ManifestID: m.ID, run: l.Run, delivery: m.Step}
+}
+
+func (l *Loop) stepAt(ctx context.Context, delivery int) (*Step, error) {
+	if last := l.last.Load(); last != nil && last.delivery == delivery {
+		return last, nil
+	}
+	chain, err := l.Manifests(ctx, delivery-1, 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(chain) == 0 {
+		return nil, fmt.Errorf("%w: run %s lacks its manifest %d", charter.ErrDamaged, l.ID(), delivery)
+	}
+	return l.stepUnder(chain[0]), nil
+}
+
+// Forget says that the model has lost its context, as when the conversation is
+// compacted. The next step carries a snapshot.
+func (l *Loop) Forget() { l.forgot.Store(true) }
+
+// Submit is [Step.Submit] for the last step. Where another step may have been
+// taken since the model made the proposal, use that of its own step.
+func (l *Loop) Submit(ctx context.Context, p charter.Proposal) (charter.RunFreshness, error) {
+	return l.last.Load().Submit(ctx, p)
+}
+
+// Submit is [charter.Run.Submit] of a proposal that the model made in this
+// step. Whatever was delivered later counts as unseen.
+func (s *Step) Submit(ctx context.Context, p charter.Proposal) (charter.RunFreshness, error) {
+	p.ManifestID = cmp.Or(p.ManifestID, s.ManifestID)
+	return s.run.Submit(ctx, p)
+}
