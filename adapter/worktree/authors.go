@@ -1,0 +1,181 @@
+package worktree
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// An origin is the commit that gave a file its state at HEAD.
+type origin struct{ commit, author, subject string }
+
+// An authorCache holds the origins found at one HEAD, so that git's history is
+// searched before the store's lock is taken and not again under it.
+type authorCache struct {
+	mu      sync.Mutex
+	head    string
+	origins map[string]origin // by name; the zero origin if there is none
+}
+
+// attribute gives an author and a commit to the imports that are as committed.
+// They are worth having, but not worth failing an import for.
+func (k *look) attribute(ctx context.Context) error {
+	var names, deleted []string
+	for _, i := range k.imports {
+		if name := k.listing.names[i.DocumentID]; name != "" && i.Fault == "" {
+			names = append(names, name)
+			if i.Deleted {
+				deleted = append(deleted, i.DocumentID)
+			}
+		}
+	}
+	if k.gitDir == "" || len(names) == 0 {
+		return nil
+	}
+	versions, err := k.currentVersions(ctx, deleted)
+	if err != nil {
+		return err
+	}
+	head, blobs, _ := k.head(ctx, pathsCovering(names))
+	if head == "" || blobs == nil {
+		return ctx.Err()
+	}
+
+	committed := map[string]*charter.Import{}
+	for n, i := range k.imports {
+		name := k.listing.names[i.DocumentID]
+		// No commit removed a file that was never in one.
+		removed := i.Deleted && blobs[name] == "" && versions[i.DocumentID].Commit != ""
+		if removed || !i.Deleted && i.Fault == "" && isBlob(i.Content, blobs[name]) {
+			committed[name] = &k.imports[n]
+		}
+	}
+	origins := k.home.memoryOf(k.location).authors.find(ctx, k.folder, head, lo.Keys(committed), blobs)
+	for name, i := range committed {
+		i.Commit, i.Actor, i.Summary = origins[name].commit, origins[name].author, origins[name].subject
+	}
+	return ctx.Err()
+}
+
+// pathsCovering keeps a command line short, by naming folders where the files are many.
+func pathsCovering(names []string) []string {
+	const most = 24
+	if len(names) > most {
+		names = lo.UniqMap(names, func(name string, _ int) string { return strings.SplitN(name, "/", 2)[0] })
+	}
+	return lo.Ternary(len(names) > most, []string{"."}, names)
+}
+
+// isBlob reports whether content is git's blob, as saved or as git tidies a text.
+func isBlob(content []byte, blob string) bool {
+	hashesTo := func(content []byte) bool {
+		h := lo.Ternary(len(blob) == 2*sha1.Size, sha1.New, sha256.New)()
+		fmt.Fprintf(h, "blob %d\x00", len(content))
+		h.Write(content)
+		return hex.EncodeToString(h.Sum(nil)) == blob
+	}
+	if blob == "" || hashesTo(content) {
+		return blob != ""
+	}
+	text, err := charter.Decode(content)
+	return err == nil && hashesTo([]byte(text))
+}
+
+func (c *authorCache) find(ctx context.Context, f *folder, head string, names []string, blobs map[string]string) map[string]origin {
+	c.mu.Lock()
+	if c.head != head {
+		c.head, c.origins = head, map[string]origin{}
+	}
+	origins := lo.PickByKeys(c.origins, names)
+	c.mu.Unlock()
+
+	wanted := map[string]string{}
+	for _, name := range names {
+		if !lo.HasKey(origins, name) {
+			wanted[name], origins[name] = blobs[name], origin{}
+		}
+	}
+	if len(wanted) == 0 {
+		return origins
+	}
+	maps.Copy(origins, f.searchLog(ctx, head, wanted))
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.head == head && ctx.Err() == nil {
+		maps.Copy(c.origins, origins)
+	}
+	return origins
+}
+
+// searchLog finds the latest commit that gave each name its wanted blob, where
+// "" is a removal. It reads one log, and only as far as it must.
+func (f *folder) searchLog(ctx context.Context, head string, wanted map[string]string) map[string]origin {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := gitCommand(ctx, f.location, withPaths(pathsCovering(lo.Keys(wanted)),
+		"log", "-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-follow", "--no-show-signature", "--no-color",
+		"--encoding=UTF-8", "--format=%H%x1f%aN%x1f%s", head)...)
+	out, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		return nil
+	}
+	origins := readLog(out, wanted)
+	stop()
+	_ = cmd.Wait()
+
+	// The oldest commits of a shallow clone only seem to have written all they hold.
+	shallow := f.shallowCommits()
+	return lo.MapValues(origins, func(o origin, _ string) origin {
+		return lo.Ternary(slices.Contains(shallow, o.commit), origin{commit: o.commit}, o)
+	})
+}
+
+func readLog(log io.Reader, wanted map[string]string) map[string]origin {
+	in := bufio.NewReader(log)
+	next := func() (string, bool) {
+		record, err := in.ReadString(0)
+		return strings.TrimSuffix(record, "\x00"), err == nil
+	}
+	origins := map[string]origin{}
+	var current origin
+	for record, ok := next(); ok && len(origins) < len(wanted); record, ok = next() {
+		record = strings.TrimPrefix(record, "\n")
+		if !strings.HasPrefix(record, ":") {
+			if parts := strings.SplitN(record, "\x1f", 3); len(parts) == 3 {
+				current = origin{parts[0], parts[1], parts[2]}
+			}
+			continue
+		}
+		// A change ends with the new blob and a status, and its name follows.
+		fields := strings.Fields(record)
+		blob := fields[max(len(fields)-2, 0)]
+		if strings.Trim(blob, "0") == "" {
+			blob = ""
+		}
+		name, _ := next()
+		if want, ok := wanted[name]; ok && want == blob && !lo.HasKey(origins, name) {
+			origins[name] = current
+		}
+	}
+	return origins
+}
+
+func (f *folder) shallowCommits() []string {
+	common, _ := os.ReadFile(under(f.gitDir, "commondir")) // only a linked worktree has it
+	list, _ := os.ReadFile(under(under(f.gitDir, strings.TrimSpace(string(common))), "shallow"))
+	return strings.Fields(string(list))
+}

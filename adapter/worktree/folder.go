@@ -1,0 +1,197 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"syscall"
+
+	"github.com/samber/lo"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/charter/charter"
+)
+
+// A folder is one checkout, opened for one look or write. A name is a path in it
+// as spelled on disk, with forward slashes; an id is a name in NFC. All content
+// is read and written through root, which nothing can lead out of.
+type folder struct {
+	location string
+	gitDir   string // "" outside git
+	root     *os.Root
+	layout   layout
+	rules    []rule // those at this location
+
+	spellings map[string]map[string]string // by directory: NFC to the name on disk
+	linked    map[string]bool              // by directory: it is reached through a link
+}
+
+func openFolder(l layout, location string) (*folder, error) {
+	gitDir, err := gitDirOf(location)
+	var root *os.Root
+	if err == nil {
+		root, err = os.OpenRoot(location)
+	}
+	if err != nil {
+		return nil, missingHome(location, cause(err).Error())
+	}
+	return &folder{
+		location: location, gitDir: gitDir, root: root, layout: l,
+		rules:     lo.Filter(l, func(r rule, _ int) bool { return r.Location == location }),
+		spellings: map[string]map[string]string{}, linked: map[string]bool{".": false},
+	}, nil
+}
+
+func missingHome(where, why string) error {
+	return fmt.Errorf("the tracked folder %s is missing (%s); put it back, or untrack its paths to keep their documents in the store (if it has moved, track them again from there)", where, why)
+}
+
+func (f *folder) close() { _ = f.root.Close() }
+
+func (f *folder) holds(id string) bool { return f.layout.home(id) == f.location }
+
+func (f *folder) abs(name string) string { return filepath.Join(f.location, filepath.FromSlash(name)) }
+
+// entries returns a directory's names by their NFC form. Of two with one form,
+// the one that is spelled so counts.
+func (f *folder) entries(dir string) map[string]string {
+	if f.spellings[dir] == nil {
+		f.spellings[dir] = map[string]string{}
+		list, _ := fs.ReadDir(f.root.FS(), dir) // what keeps it from being read will stop its files too
+		for _, entry := range list {
+			prefer(f.spellings[dir], norm.NFC.String(entry.Name()), entry.Name())
+		}
+	}
+	return f.spellings[dir]
+}
+
+// prefer records name as the file of id, and returns the name that loses if
+// there is another.
+func prefer(names map[string]string, id, name string) (loser string) {
+	held, taken := names[id]
+	switch {
+	case held == name:
+		return ""
+	case taken && name != id:
+		return name
+	}
+	names[id] = name
+	return held
+}
+
+// nameOf returns the name that id has on disk, or would get. found is false if
+// no file is spelled so, though one may answer to it where case is disregarded.
+func (f *folder) nameOf(id string) (name string, found bool) {
+	if id == "." {
+		return id, true
+	}
+	dir, _ := f.nameOf(path.Dir(id))
+	base, found := f.entries(dir)[path.Base(id)]
+	return path.Join(dir, lo.Ternary(found, base, path.Base(id))), found
+}
+
+func (f *folder) isLinked(dir string) bool {
+	linked, known := f.linked[dir]
+	if !known {
+		if linked = f.isLinked(path.Dir(dir)); !linked {
+			info, err := os.Lstat(f.abs(dir))
+			linked = err == nil && info.Mode()&fs.ModeSymlink != 0
+		}
+		f.linked[dir] = linked
+	}
+	return linked
+}
+
+// Faults of a file, worded to follow its name.
+var (
+	errLinkOut    = errors.New("it is a symbolic link, or lies below one, that leads out of the checkout's files; put a copy in its place")
+	errDangling   = errors.New("it is a symbolic link that leads nowhere; mend or remove it")
+	errIrregular  = errors.New("it is not a regular file; remove or replace it")
+	errTooLarge   = fmt.Errorf("the file is larger than the limit of %d MiB; split it into smaller documents", charter.MaxDocumentSize>>20)
+	errNotChecked = errors.New("it lies outside the sparse checkout; add it with git sparse-checkout")
+)
+
+// follow returns the name that a path leads to, through any symbolic links.
+func (f *folder) follow(name string) (string, error) {
+	target, err := filepath.EvalSymlinks(f.abs(name))
+	if err != nil {
+		return "", err
+	}
+	top, err := filepath.EvalSymlinks(f.location)
+	if err != nil {
+		return "", err
+	}
+	target, inside := relative(top, target)
+	if !inside || isPrivate(target) {
+		return "", errLinkOut
+	}
+	return target, nil
+}
+
+// relative returns an absolute path from dir, with forward slashes.
+func relative(dir, abs string) (rel string, inside bool) {
+	rel, err := filepath.Rel(dir, abs)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// examine returns the regular file that name leads to, without opening it.
+func (f *folder) examine(name string) (target string, s stamp, err error) {
+	if s, err = lstat(f.abs(name)); err != nil {
+		return "", s, err
+	}
+	if target = name; s.Type == fs.ModeSymlink || f.isLinked(path.Dir(name)) {
+		if target, err = f.follow(name); err != nil {
+			return "", s, lo.Ternary(isAbsent(err), errDangling, err)
+		}
+		if s, err = lstat(f.abs(target)); err != nil {
+			return "", s, err
+		}
+	}
+	return target, s, checkFile(s.Type, s.Size)
+}
+
+func checkFile(mode fs.FileMode, size int64) error {
+	switch {
+	case mode.IsDir():
+		return fs.ErrNotExist // a folder in a file's place is no file
+	case !mode.IsRegular():
+		return errIrregular
+	case size > int64(charter.MaxFileSize):
+		return errTooLarge
+	}
+	return nil
+}
+
+func (f *folder) read(name string) ([]byte, fs.FileInfo, error) {
+	// A named pipe may have taken the file's place, and would block.
+	file, err := f.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err == nil {
+		err = checkFile(info.Mode(), info.Size())
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	content, err := io.ReadAll(io.LimitReader(file, int64(charter.MaxFileSize)+1))
+	return content, info, err
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// cause strips a system error of its operation and path.
+func cause(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}

@@ -1,0 +1,271 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// Files and a store cannot commit together. So before a write touches a file, it
+// puts on disk how to undo itself: in a folder at the checkout's root, which
+// git ignores. If the store's commit does not follow, whoever next holds the
+// lock finds that folder and undoes the write.
+//
+// Each write has a folder of its own, because it removes it after the lock has
+// passed on, when the next may be making one.
+const (
+	journalPrefix = ".charter-undo-"
+	journalFile   = "journal.json"
+)
+
+// A journal is one write's changes to one checkout.
+type journal struct {
+	*folder
+	dir     string
+	changes []change
+}
+
+// A change makes, replaces or removes one file.
+type change struct {
+	Name       string
+	Version    charter.Version
+	Old        *savedFile // nil if there was none
+	NewSHA256  string     // of the bytes written; "" for a removal
+	NewFolders []string   // innermost first
+
+	content []byte
+	deletes bool
+}
+
+// A savedFile is a file, or a symbolic link to Link.
+type savedFile struct {
+	Content []byte
+	Mode    fs.FileMode
+	Owner   *owner
+	Link    string
+}
+
+type owner struct{ User, Group int }
+
+func newJournal(f *folder) *journal { return &journal{folder: f, dir: journalPrefix + rand.Text()} }
+
+func (f *folder) journals() []string {
+	return lo.Filter(lo.Values(f.entries(".")), func(name string, _ int) bool { return strings.HasPrefix(name, journalPrefix) })
+}
+
+// saved returns what is at name, and does not follow it if it is a link.
+func (f *folder) saved(name string) (*savedFile, error) {
+	if link, err := f.root.Readlink(name); err == nil {
+		return &savedFile{Link: link}, nil
+	}
+	content, info, err := f.read(name)
+	if err != nil {
+		return nil, err
+	}
+	return &savedFile{Content: content, Mode: info.Mode(), Owner: ownerOf(info)}, nil
+}
+
+func (j *journal) apply() error {
+	if len(j.changes) == 0 {
+		return nil
+	}
+	if err := j.record(); err != nil {
+		return j.cannotWrite("the undo journal", err)
+	}
+	for _, c := range j.changes {
+		if err := j.make(c); err != nil {
+			return j.cannotWrite(c.Version.DocumentID, err)
+		}
+	}
+	return j.syncFolders()
+}
+
+func (j *journal) record() error {
+	encoded, err := json.Marshal(j.changes)
+	if err != nil {
+		return err
+	}
+	if err := j.root.Mkdir(j.dir, 0o777); err != nil {
+		return err
+	}
+	if err := j.root.WriteFile(path.Join(j.dir, ".gitignore"), []byte("*\n"), 0o666); err != nil {
+		return err
+	}
+	// Whoever can read every file that it copies may read the journal, and so recover.
+	mode := fs.FileMode(0o644)
+	for _, c := range j.changes {
+		if c.Old != nil && c.Old.Link == "" {
+			mode &= c.Old.Mode | 0o600
+		}
+	}
+	if err := j.put(path.Join(j.dir, journalFile), encoded, &savedFile{Mode: mode}, func() bool { return true }); err != nil {
+		return err
+	}
+	return errors.Join(syncDir(j.root, j.dir), syncDir(j.root, "."))
+}
+
+func (j *journal) make(c change) error {
+	untouched := func() bool {
+		now, err := j.saved(c.Name)
+		if c.Old == nil {
+			return isAbsent(err)
+		}
+		return err == nil && now.Link == c.Old.Link && bytes.Equal(now.Content, c.Old.Content)
+	}
+	switch {
+	case !c.deletes:
+		return j.put(c.Name, c.content, c.Old, untouched)
+	case !untouched():
+		return charter.ErrHomeMoved
+	case c.Old == nil:
+		return nil
+	}
+	return j.root.Remove(c.Name)
+}
+
+// tempFor lies beside the file, which may be on another device than the journal.
+func (j *journal) tempFor(name string) string { return path.Join(path.Dir(name), j.dir+".tmp") }
+
+// put replaces a file by a rename, with the mode and owner of like. It asks
+// still at the last moment, to leave an editor's save the least time to be lost in.
+func (j *journal) put(name string, content []byte, like *savedFile, still func() bool) error {
+	if err := j.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	temp := j.tempFor(name)
+	file, err := j.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, lo.Ternary[fs.FileMode](like == nil, 0o666, 0o600))
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if like != nil {
+		if like.Owner != nil && file.Chown(like.Owner.User, like.Owner.Group) != nil {
+			_ = file.Chown(-1, like.Owner.Group) // only root can give a file away
+		}
+		err = errors.Join(err, file.Chmod(like.Mode))
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = charter.ErrHomeMoved
+		if still() {
+			err = j.root.Rename(temp, name)
+		}
+	}
+	if err != nil {
+		_ = j.root.Remove(temp)
+	}
+	return err
+}
+
+func (j *journal) syncFolders() error {
+	var touched []string
+	for _, c := range j.changes {
+		touched = append(append(touched, c.Name), c.NewFolders...)
+	}
+	for _, dir := range lo.UniqMap(touched, func(name string, _ int) string { return path.Dir(name) }) {
+		if err := syncDir(j.root, dir); err != nil && !isAbsent(err) {
+			return j.cannotWrite(dir, err)
+		}
+	}
+	return nil
+}
+
+// undo can be cut short and run again.
+func (j *journal) undo() error {
+	for _, c := range slices.Backward(j.changes) {
+		if err := j.unmake(c); err != nil {
+			return j.cannotWrite(c.Name, err)
+		}
+	}
+	for _, c := range j.changes {
+		for _, dir := range c.NewFolders {
+			if info, err := j.root.Lstat(dir); err == nil && info.IsDir() {
+				_ = j.root.Remove(dir) // it stays if anyone has put something in it
+			}
+		}
+	}
+	if err := j.syncFolders(); err != nil {
+		return err
+	}
+	return j.discard()
+}
+
+// unmake leaves alone a file that the write never reached, or that has been edited since.
+func (j *journal) unmake(c change) error {
+	_ = j.root.Remove(j.tempFor(c.Name))
+	asWritten := func() bool {
+		now, err := j.saved(c.Name)
+		if c.NewSHA256 == "" {
+			return isAbsent(err)
+		}
+		return err == nil && now.Link == "" && hash(now.Content) == c.NewSHA256
+	}
+	var err error
+	switch {
+	case isPrivate(c.Name) || !asWritten():
+	case c.Old == nil:
+		err = j.root.Remove(c.Name)
+	case c.Old.Link != "":
+		err = j.root.Symlink(c.Old.Link, c.Name)
+	default:
+		err = j.put(c.Name, c.Old.Content, c.Old, asWritten)
+	}
+	return lo.Ternary(isAbsent(err) || errors.Is(err, charter.ErrHomeMoved), nil, err)
+}
+
+// discard may run in two processes at once: the writer's and the lock holder's.
+func (j *journal) discard() error {
+	// The journal goes before the file that hides it from git.
+	if err := j.root.Remove(path.Join(j.dir, journalFile)); err != nil && !isAbsent(err) {
+		return err
+	}
+	return j.root.RemoveAll(j.dir)
+}
+
+// recover settles the journals of earlier writes. The caller holds the store's lock.
+func (f *folder) recover(ctx context.Context, dirs []string, r charter.Reader) error {
+	defer clear(f.spellings)
+	for _, dir := range dirs {
+		j := &journal{folder: f, dir: dir}
+		if err := j.recover(ctx, r); err != nil {
+			return fmt.Errorf("settle the interrupted write in %s: %w; to keep the files as they are, remove that folder", f.abs(dir), err)
+		}
+	}
+	return nil
+}
+
+func (j *journal) recover(ctx context.Context, r charter.Reader) error {
+	encoded, err := j.root.ReadFile(path.Join(j.dir, journalFile))
+	if isAbsent(err) {
+		return j.discard() // the write had not begun, or is being cleared away
+	}
+	if err == nil {
+		err = json.Unmarshal(encoded, &j.changes)
+	}
+	if err != nil {
+		return err
+	}
+	if len(j.changes) > 0 {
+		// The versions were one transaction, so one speaks for all.
+		want := j.changes[0].Version
+		held, err := r.Versions(ctx, []charter.VersionKey{{DocumentID: want.DocumentID, Number: want.Number}})
+		if err != nil {
+			return err
+		}
+		if len(held) == 0 || held[0].Seq != want.Seq || held[0].SHA256 != want.SHA256 {
+			return j.undo()
+		}
+	}
+	return j.discard()
+}

@@ -1,0 +1,137 @@
+package worktree
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// folderHome is the [charter.Tracked.Home] of this package's records. Their
+// Location is the checkout's root, and each Except is a scope. Path is a scope
+// too, unless it is a folder's.
+const folderHome = "folder"
+
+const wildcards = "*?{}"
+
+// escape returns the scope that spells a path.
+var escape = strings.NewReplacer("*", "{*}", "?", "{?}", "{", "{{}", "}", "{}}").Replace
+
+// A rule is a tracked path, ready to match ids.
+type rule struct {
+	charter.Tracked
+	matches func(id string) bool
+	except  []func(id string) bool
+}
+
+// A layout says where each document lives: by the first rule that holds it, or
+// else in the store.
+type layout []rule
+
+func newLayout(tracked []charter.Tracked) (layout, error) {
+	return lo.MapErr(tracked, func(t charter.Tracked, _ int) (r rule, err error) {
+		r.Tracked = t
+		switch {
+		case t.Home != folderHome:
+			return r, fmt.Errorf("%s is tracked at a home of the kind %q, which this program does not know; upgrade it", t.Path, t.Home)
+		case t.Folder:
+			r.matches = func(id string) bool { return within(id, t.Path) && isMarkdown(id) }
+		case isFile(t):
+			r.matches = func(id string) bool { return id == t.Path }
+		default:
+			if r.matches, err = matcher(t.Path); err != nil {
+				return r, err
+			}
+		}
+		r.except, err = lo.MapErr(t.Except, func(scope string, _ int) (func(string) bool, error) { return matcher(scope) })
+		return r, err
+	})
+}
+
+// matcher never takes its pattern for a "kind:" selector.
+func matcher(pattern string) (func(id string) bool, error) { return charter.Matcher("./" + pattern) }
+
+func (r rule) excepts(id string) bool {
+	return slices.ContainsFunc(r.except, func(matches func(string) bool) bool { return matches(id) })
+}
+
+func (r rule) holds(id string) bool { return r.matches(id) && !r.excepts(id) }
+
+// home returns the checkout that holds id, or "" for the store.
+func (l layout) home(id string) string {
+	for i := range l {
+		if l[i].holds(id) && !isPrivate(id) {
+			return l[i].Location
+		}
+	}
+	return ""
+}
+
+func (l layout) locations() []string {
+	return lo.Uniq(lo.Map(l, func(r rule, _ int) string { return r.Location }))
+}
+
+// isFile reports whether t names one file, which is tracked even if git ignores it.
+func isFile(t charter.Tracked) bool { return !t.Folder && !strings.ContainsAny(t.Path, wildcards) }
+
+// baseOf returns the path at or below which all of t lies.
+func baseOf(t charter.Tracked) string {
+	if t.Folder {
+		return t.Path
+	}
+	return upTo(t.Path, func(r rune) bool { return strings.ContainsRune(wildcards, r) })
+}
+
+// upTo cuts a path off before its first name that has such a character.
+func upTo(p string, stop func(rune) bool) string {
+	if i := strings.IndexFunc(p, stop); i >= 0 {
+		return path.Dir(p[:i])
+	}
+	return p
+}
+
+// searchFrom returns a name on disk at or above the id, however its letters are composed there.
+func searchFrom(id string) string {
+	return upTo(id, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// within reports whether p is dir or lies below it.
+func within(p, dir string) bool {
+	rest, ok := strings.CutPrefix(p, dir)
+	return dir == "." || ok && (rest == "" || rest[0] == '/')
+}
+
+// outermost drops the paths that lie below others.
+func outermost(paths []string) []string {
+	paths = lo.Uniq(paths)
+	return lo.Reject(paths, func(p string, _ int) bool {
+		return slices.ContainsFunc(paths, func(dir string) bool { return dir != p && within(p, dir) })
+	})
+}
+
+// storeFolder holds the command line's store outside git.
+const storeFolder = ".charter"
+
+// isPrivate reports whether a path is git's or Charter's own, in any spelling
+// that some file system takes for it.
+func isPrivate(p string) bool {
+	for name := range strings.SplitSeq(p, "/") {
+		if !strings.HasPrefix(name, ".") && !strings.Contains(name, "~") {
+			continue
+		}
+		name = strings.TrimRight(strings.ToLower(name), ". ")
+		if name == ".git" || name == "git~1" || name == storeFolder || strings.HasPrefix(name, journalPrefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func isMarkdown(id string) bool {
+	return slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(id)))
+}

@@ -1,0 +1,172 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/charter/charter"
+)
+
+// A listing is the files that a checkout may hold of the tracked paths. Some
+// may be gone: git lists its index too.
+type listing struct {
+	names    map[string]string // by id
+	sparse   map[string]bool   // ids that git may have left out of the checkout
+	warnings []string
+}
+
+func (f *folder) list(ctx context.Context) (*listing, error) {
+	if err := f.checkIdle(); err != nil {
+		return nil, err
+	}
+	l := &listing{names: map[string]string{}, sparse: map[string]bool{}}
+	var tops []string
+	for _, r := range f.rules {
+		if !isFile(r.Tracked) {
+			if err := f.checkPresent(ctx, baseOf(r.Tracked)); err != nil {
+				return nil, err
+			}
+		} else if name, found := f.nameOf(r.Path); found {
+			l.add(f, name)
+		}
+		tops = append(tops, searchFrom(baseOf(r.Tracked)))
+	}
+	if f.gitDir != "" {
+		return l, l.addFromGit(ctx, f, outermost(tops))
+	}
+	for _, r := range f.rules {
+		if !isFile(r.Tracked) {
+			l.addByWalking(f, baseOf(r.Tracked))
+		}
+	}
+	return l, ctx.Err()
+}
+
+// checkPresent tells a folder that was deleted from one that is out of reach.
+func (f *folder) checkPresent(ctx context.Context, id string) error {
+	name, _ := f.nameOf(id)
+	info, err := f.root.Stat(name)
+	switch {
+	case err == nil && info.IsDir():
+		return nil
+	case err != nil && !isAbsent(err):
+		return missingHome(f.abs(name), cause(err).Error())
+	case f.gitDir == "":
+		return missingHome(f.abs(name), "no such folder")
+	}
+	_, blobs, err := f.head(ctx, []string{searchFrom(id)})
+	if lo.SomeBy(lo.Keys(blobs), func(name string) bool { return strings.HasPrefix(norm.NFC.String(name), id+"/") }) {
+		return missingHome(f.abs(name), "HEAD still has it; if it is meant to go, commit that")
+	}
+	return err
+}
+
+// add takes note of a name if it is one of the home's, and then returns its id.
+func (l *listing) add(f *folder, name string) (id string, held bool) {
+	if id = norm.NFC.String(name); !f.holds(id) {
+		return "", false
+	}
+	if clean, err := charter.CleanID(id); err != nil || clean != id {
+		why := lo.Ternary(err != nil, fmt.Sprint(err), "an id holds no backslash")
+		l.warnings = append(l.warnings, fmt.Sprintf("%q is not tracked until it is renamed: %s", name, why))
+		return "", false
+	}
+	if _, taken := l.names[id]; taken {
+		l.addTwin(f, id, name)
+	} else {
+		l.names[id] = name
+	}
+	return id, true
+}
+
+// addTwin settles between names that differ only in how their letters are composed.
+func (l *listing) addTwin(f *folder, id, name string) {
+	if name == l.names[id] {
+		return
+	}
+	held, err := os.Lstat(f.abs(l.names[id]))
+	if err != nil {
+		l.names[id] = name
+		return
+	}
+	if other, err := os.Lstat(f.abs(name)); err == nil && !os.SameFile(held, other) {
+		l.warnings = append(l.warnings, fmt.Sprintf("%+q is not tracked until it is renamed: another file has the id %s", prefer(l.names, id, name), id))
+	}
+}
+
+func (l *listing) addFromGit(ctx context.Context, f *folder, tops []string) error {
+	out, err := git(ctx, f.location, "", withPaths(tops, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")...)
+	for _, record := range records(out) {
+		tag, name, _ := strings.Cut(record, " ")
+		if strings.HasSuffix(name, "/") {
+			continue // a repository of its own
+		}
+		switch id, held := l.add(f, name); {
+		case held && tag == "S":
+			l.sparse[id] = true
+		case held && tag == "M": // a stash or a squash leaves conflicts with no MERGE_HEAD
+			return busyError{f.location, "merge of " + id}
+		}
+	}
+	return err
+}
+
+func (l *listing) addByWalking(f *folder, base string) {
+	top, _ := f.nameOf(base)
+	_ = fs.WalkDir(f.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil && !isAbsent(err):
+			l.warnings = append(l.warnings, fmt.Sprintf("the folder %q cannot be read: %v", name, cause(err)))
+		case err != nil:
+		case !entry.IsDir():
+			l.add(f, name)
+		case isPrivate(name):
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+// place finds the names of ids that were not listed, and adds them. It returns
+// those that git would not list even if they had a file, which live in the store.
+func (l *listing) place(ctx context.Context, f *folder, ids []string) (ignored map[string]bool, err error) {
+	ignored = map[string]bool{}
+	asked := map[string]string{}
+	for _, id := range ids {
+		if l.names[id] != "" {
+			continue
+		}
+		name, _ := f.nameOf(id)
+		l.names[id] = name
+		switch {
+		case f.gitDir == "" || f.isLinked(path.Dir(name)):
+		case slices.ContainsFunc(f.rules, func(r rule) bool { return isFile(r.Tracked) && r.holds(id) }):
+		case f.inOtherRepository(path.Dir(name)):
+			ignored[id] = true
+		default:
+			asked["./"+name] = id // "./" keeps a leading colon literal
+		}
+	}
+	if len(asked) > 0 {
+		var out string
+		out, err = askGit(ctx, f.location, strings.Join(slices.Collect(maps.Keys(asked)), "\x00")+"\x00", "check-ignore", "--no-index", "--stdin", "-z")
+		for _, name := range records(out) {
+			ignored[asked[name]] = true
+		}
+	}
+	maps.DeleteFunc(l.names, func(id, _ string) bool { return ignored[id] })
+	return ignored, err
+}
+
+func (f *folder) inOtherRepository(dir string) bool {
+	return dir != "." && (f.entries(dir)[".git"] != "" || f.inOtherRepository(path.Dir(dir)))
+}

@@ -1,0 +1,271 @@
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// Look implements [charter.Home].
+func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Reader, locked bool) ([]charter.Import, error) {
+	l, err := newLayout(tracked)
+	if err != nil {
+		return nil, err
+	}
+	if m, ok := ctx.Value(moveKey{}).(*move); ok {
+		return m.look(ctx, l, r, locked)
+	}
+	var imports []charter.Import
+	for _, location := range l.locations() {
+		found, err := h.lookAt(ctx, l, location, r, locked)
+		if _, busy := errors.AsType[busyError](err); busy {
+			h.warnf("%v", err)
+		} else if err != nil {
+			return nil, err
+		}
+		imports = append(imports, found...)
+	}
+	return imports, nil
+}
+
+// A look compares one checkout with the store.
+type look struct {
+	*folder
+	home   *Home
+	reader charter.Reader
+	locked bool
+	began  time.Time
+
+	docs    map[string]charter.Document // those that exist or have a fault
+	listing *listing
+	imports []charter.Import
+}
+
+func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
+	f, err := openFolder(l, location)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	if journals := f.journals(); len(journals) > 0 {
+		if !locked {
+			return nil, charter.ErrHomeMoved
+		}
+		if err := f.recover(ctx, journals, r); err != nil {
+			return nil, err
+		}
+	}
+	k := &look{folder: f, home: h, reader: r, locked: locked, began: time.Now()}
+	for _, step := range []func(context.Context) error{k.survey, k.placeUnlisted, k.compare, k.attribute} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	// A merge may have begun while the files were read.
+	if err := f.checkIdle(); err != nil {
+		return nil, err
+	}
+	return k.imports, nil
+}
+
+// survey lists the files and the documents, side by side.
+func (k *look) survey(ctx context.Context) (err error) {
+	listed := make(chan error, 1)
+	go func() {
+		var err error
+		k.listing, err = k.list(ctx)
+		listed <- err
+	}()
+	k.docs, err = documentsAt(ctx, k.reader, k.layout, k.location)
+	if err := errors.Join(<-listed, err); err != nil {
+		return err
+	}
+	if len(k.docs) > 1 && len(k.entries(".")) == 0 {
+		return missingHome(k.location, "it is empty, as when a disk is not mounted")
+	}
+	for _, warning := range k.listing.warnings {
+		k.home.warnf("%s", warning)
+	}
+	return nil
+}
+
+// documentsAt returns the documents of one checkout that exist or have a fault.
+func documentsAt(ctx context.Context, r charter.Reader, l layout, location string) (map[string]charter.Document, error) {
+	var files, bases []string
+	for _, rule := range l {
+		switch {
+		case rule.Location != location:
+		case isFile(rule.Tracked):
+			files = append(files, rule.Path)
+		default:
+			bases = append(bases, baseOf(rule.Tracked))
+		}
+	}
+	queries := lo.Map(outermost(bases), func(base string, _ int) charter.DocumentQuery {
+		return charter.DocumentQuery{Prefix: strings.TrimPrefix(base+"/", "./")}
+	})
+	if len(files) > 0 {
+		queries = append(queries, charter.DocumentQuery{IDs: files})
+	}
+	docs := map[string]charter.Document{}
+	for _, q := range queries {
+		found, err := r.Documents(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		for _, doc := range found {
+			if (doc.Exists() || doc.Fault != "") && l.home(doc.ID) == location {
+				docs[doc.ID] = doc
+			}
+		}
+	}
+	return docs, nil
+}
+
+// placeUnlisted has the files of unlisted documents looked for by name, so that
+// a folder which git cannot enter deletes nothing. Where git ignores the path,
+// a document that came from a file goes, and one that was written to the store stays.
+func (k *look) placeUnlisted(ctx context.Context) error {
+	ignored, err := k.listing.place(ctx, k.folder, lo.Keys(k.docs))
+	if err != nil {
+		return err
+	}
+	versions, err := k.currentVersions(ctx, lo.Keys(ignored))
+	for id := range ignored {
+		if doc := k.docs[id]; !doc.Exists() || versions[id].Authority == charter.ByImport {
+			k.imports = append(k.imports, charter.Import{DocumentID: id, Deleted: true})
+		} else if doc.Fault != "" && err == nil {
+			var cleared charter.Import
+			cleared, err = asStored(ctx, k.reader, doc)
+			k.imports = append(k.imports, cleared)
+		}
+	}
+	return err
+}
+
+func (k *look) currentVersions(ctx context.Context, ids []string) (map[string]charter.Version, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	versions, err := k.reader.Versions(ctx, lo.Map(ids, func(id string, _ int) charter.VersionKey {
+		return charter.VersionKey{DocumentID: id, Number: k.docs[id].Version}
+	}))
+	return lo.KeyBy(versions, func(v charter.Version) string { return v.DocumentID }), err
+}
+
+// asStored returns the import that leaves a document's text as it is, and clears its fault.
+func asStored(ctx context.Context, r charter.Reader, doc charter.Document) (charter.Import, error) {
+	if !doc.Exists() {
+		return charter.Import{DocumentID: doc.ID, Deleted: true}, nil
+	}
+	texts, err := r.Texts(ctx, []string{doc.SHA256})
+	if err == nil && len(texts) == 0 {
+		err = fmt.Errorf("%w: the text of %s is missing", charter.ErrDamaged, doc.ID)
+	}
+	if err != nil {
+		return charter.Import{}, err
+	}
+	return charter.Import{DocumentID: doc.ID, Content: charter.EncodeLike(texts[0].Body, nil)}, nil
+}
+
+// A suspect is a file that has to be read.
+type suspect struct {
+	id, name string
+	stamp    stamp
+}
+
+func (k *look) compare(ctx context.Context) error {
+	cache := &k.home.memoryOf(k.location).hashes
+	known := cache.load(k.folder)
+	var suspects []suspect
+	for id, name := range k.listing.names {
+		target, s, err := k.examine(name)
+		switch r, cached := known[id]; {
+		case err != nil:
+			k.unreadable(id, err)
+		case cached && r.Stamp == s && agrees(r, k.docs[id]):
+			k.report(id, r, nil)
+		default:
+			suspects = append(suspects, suspect{id, target, s})
+		}
+	}
+
+	fresh := map[string]reading{}
+	for i, s := range suspects {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if content, _, err := k.read(s.name); err != nil {
+			k.unreadable(s.id, err)
+		} else {
+			r := k.interpret(s, content)
+			k.report(s.id, r, content)
+			if s.stamp.settledBy(k.began) && r != known[s.id] {
+				fresh[s.id] = r
+			}
+		}
+		if !k.locked { // the look under the lock goes over the same files
+			k.home.progress(i+1, len(suspects))
+		}
+	}
+	cache.update(k.folder, fresh, k.listing.names)
+	slices.SortFunc(k.imports, func(a, b charter.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
+	return nil
+}
+
+func (k *look) interpret(s suspect, content []byte) reading {
+	text, err := charter.Decode(content)
+	if err != nil {
+		return reading{Stamp: s.stamp, Fault: err.Error()}
+	}
+	return reading{Stamp: s.stamp, SHA256: hash([]byte(text))}
+}
+
+func hash(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+// agrees reports whether importing a reading would change nothing.
+func agrees(r reading, doc charter.Document) bool {
+	return r.Fault == doc.Fault && (r.Fault != "" || r.SHA256 == doc.SHA256 && doc.Exists())
+}
+
+func (k *look) report(id string, r reading, content []byte) {
+	doc := k.docs[id]
+	if r.Fault != "" {
+		k.home.warnFault(id, r.Fault)
+		content = nil
+	}
+	if !agrees(r, doc) {
+		k.imports = append(k.imports, charter.Import{DocumentID: id, Content: content, Fault: r.Fault})
+	}
+}
+
+func (h *Home) warnFault(id, fault string) { h.warnf("%s cannot be a document: %s", id, fault) }
+
+func (k *look) unreadable(id string, err error) {
+	_, known := k.docs[id]
+	_, system := errors.AsType[*fs.PathError](err)
+	switch absent := isAbsent(err); {
+	case absent && !known:
+	case absent && k.listing.sparse[id]:
+		k.report(id, reading{Fault: errNotChecked.Error()}, nil)
+	case absent:
+		k.imports = append(k.imports, charter.Import{DocumentID: id, Deleted: true})
+	case system:
+		k.report(id, reading{Fault: fmt.Sprintf("it cannot be read (%v); make it readable, or remove it", cause(err))}, nil)
+	default:
+		k.report(id, reading{Fault: err.Error()}, nil)
+	}
+}

@@ -1,0 +1,172 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+
+	"github.com/samber/lo"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/charter/charter"
+)
+
+// Write implements [charter.Home].
+func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []charter.HomeWrite) (settle func(committed bool), err error) {
+	l, err := newLayout(tracked)
+	if err != nil {
+		return nil, err
+	}
+	byHome := lo.GroupBy(netWrites(writes), func(w charter.HomeWrite) string { return l.home(w.Version.DocumentID) })
+	var journals []*journal
+	defer func() {
+		if settle == nil {
+			lo.ForEach(journals, func(j *journal, _ int) { j.close() })
+		}
+	}()
+	for _, location := range l.locations() {
+		if len(byHome[location]) == 0 {
+			continue
+		}
+		f, err := openFolder(l, location)
+		if err != nil {
+			return nil, err
+		}
+		j := newJournal(f)
+		journals = append(journals, j)
+		if err := j.plan(ctx, byHome[location]); err != nil {
+			return nil, err
+		}
+	}
+	for n, j := range journals {
+		if err := j.apply(); err != nil {
+			// What cannot be undone now stays in its journal, for the next look.
+			lo.ForEach(journals[:n+1], func(j *journal, _ int) { _ = j.undo() })
+			return nil, err
+		}
+	}
+	return func(committed bool) {
+		for _, j := range journals {
+			if committed {
+				_ = j.discard() // else the next look does
+			}
+			j.close()
+		}
+	}, nil
+}
+
+// netWrites makes one write of several to a document.
+func netWrites(writes []charter.HomeWrite) (net []charter.HomeWrite) {
+	place := map[string]int{}
+	for _, w := range writes {
+		if n, again := place[w.Version.DocumentID]; again {
+			net[n].Version, net[n].Text = w.Version, w.Text
+		} else {
+			place[w.Version.DocumentID] = len(net)
+			net = append(net, w)
+		}
+	}
+	return net
+}
+
+// plan works out the journal's changes, and touches nothing.
+func (j *journal) plan(ctx context.Context, writes []charter.HomeWrite) error {
+	if len(j.journals()) > 0 {
+		return charter.ErrHomeMoved
+	}
+	l, err := j.list(ctx)
+	if err != nil {
+		return err
+	}
+	ignored, err := l.place(ctx, j.folder, lo.Map(writes, func(w charter.HomeWrite, _ int) string { return w.Version.DocumentID }))
+	if err != nil {
+		return err
+	}
+	writers := map[string]string{}
+	for _, w := range writes {
+		id := w.Version.DocumentID
+		if ignored[id] {
+			continue
+		}
+		c, err := j.planChange(w, l.names[id])
+		switch {
+		case err == nil && c.Old == nil && l.sparse[id]:
+			err = errNotChecked
+		case err == nil && writers[c.Name] != "":
+			err = invalidf("it is the same file as %s; write one of the two", writers[c.Name])
+		}
+		if err != nil {
+			return j.cannotWrite(id, err)
+		}
+		writers[c.Name] = id
+		j.changes = append(j.changes, c)
+	}
+	return nil
+}
+
+func (f *folder) cannotWrite(id string, err error) error {
+	if _, system := errors.AsType[*fs.PathError](err); system {
+		return fmt.Errorf("cannot write %s in %s: %w; check the folder's permissions and free space", id, f.location, cause(err))
+	}
+	return fmt.Errorf("cannot write %s in %s: %w", id, f.location, err)
+}
+
+func (f *folder) planChange(w charter.HomeWrite, name string) (c change, err error) {
+	c = change{Name: name, Version: w.Version, deletes: w.Version.Deleted}
+	if f.isLinked(path.Dir(name)) {
+		return c, invalidf("it lies below a symbolic link; name it by its real path")
+	}
+	target, _, err := f.examine(name)
+	if err == nil {
+		c.Old, err = f.saved(target)
+	}
+	switch {
+	case isAbsent(err) && w.Replaces == "":
+		c.content = charter.EncodeLike(w.Text, nil)
+		c.NewFolders, err = f.foldersFor(name)
+	case isAbsent(err):
+		return c, charter.ErrHomeMoved
+	case err != nil:
+		return c, err
+	case !holdsText(c.Old.Content, w.Replaces):
+		return c, charter.ErrHomeMoved
+	case target != name && c.deletes:
+		c.Old = &savedFile{}
+		c.Old.Link, err = f.root.Readlink(name)
+	case target != name && f.holds(norm.NFC.String(target)):
+		// That document would change with no regard to its claims, or to authority.
+		return c, invalidf("it is a symbolic link to the document %s; write that instead", target)
+	default:
+		c.Name, c.content = target, charter.EncodeLike(w.Text, c.Old.Content)
+	}
+	if !c.deletes {
+		c.NewSHA256 = hash(c.content)
+	}
+	return c, err
+}
+
+func holdsText(content []byte, sha256 string) bool {
+	text, err := charter.Decode(content)
+	return err == nil && hash([]byte(text)) == sha256
+}
+
+// foldersFor returns the folders that a new file lacks, innermost first.
+func (f *folder) foldersFor(name string) (missing []string, err error) {
+	for at := name; ; at = path.Dir(at) {
+		info, err := f.root.Lstat(at)
+		switch {
+		case isAbsent(err):
+			missing = append(missing, at)
+		case err != nil:
+			return nil, err
+		case at == name:
+			return nil, lo.Ternary(info.IsDir(), invalidf("a folder has that name; choose another"), charter.ErrHomeMoved)
+		case !info.IsDir():
+			return nil, invalidf("%s is a file, not a folder; choose another name", at)
+		default:
+			return missing[1:], nil
+		}
+	}
+}
