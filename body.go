@@ -23,6 +23,15 @@ func Decode(content []byte) (string, error) {
 // byte-order mark, its encoding and its line ends.
 func EncodeLike(document string, original []byte) []byte { return text.EncodeLike(document, original) }
 
+// IsMarkdown reports whether a document with this id is divided into spans.
+func IsMarkdown(id string) bool { return markdown.Is(id) }
+
+// Validate returns the reason why a decoded text cannot be a document, if any.
+func Validate(id, decoded string) error {
+	_, err := newMemo().newBody(id, decoded)
+	return err
+}
+
 func decode(id, content string) (string, error) {
 	decoded, err := text.Decode(content)
 	if err != nil {
@@ -128,29 +137,31 @@ func (l *ledger) keep(b body) {
 }
 
 // newBody parses a decoded text that is to become a version of id.
-func (l *ledger) newBody(id, decoded string) (body, error) {
+func (l *ledger) newBody(id, decoded string) (body, error) { return l.memo.newBody(id, decoded) }
+
+func (m memo) newBody(id, decoded string) (body, error) {
 	if len(decoded) > MaxDocumentSize {
 		return body{}, errorf(ErrInvalid, "%s would have %d bytes, over the limit of %d MiB; split it", id, len(decoded), MaxDocumentSize>>20)
 	}
-	b, err := l.parse(id, text.Hash(decoded), decoded)
+	b, err := m.parse(id, text.Hash(decoded), decoded)
 	if err != nil {
 		return body{}, errorf(ErrInvalid, "%s: %w", id, err)
 	}
-	l.memo.texts[b.sha256] = decoded
+	m.texts[b.sha256] = decoded
 	meta := b.spans.Meta
 	return b, checkCount("links in "+id, max(len(meta.DependsOn), len(meta.Supersedes)), MaxScopes)
 }
 
-func (l *ledger) parse(id, sha256, decoded string) (body, error) {
+func (m memo) parse(id, sha256, decoded string) (body, error) {
 	key := parseKey{sha256, markdown.Is(id)}
-	if l.memo.parsed[key] == nil {
+	if m.parsed[key] == nil {
 		spans, err := markdown.Parse(id, decoded)
 		if err != nil {
 			return body{}, err
 		}
-		l.memo.parsed[key] = spans
+		m.parsed[key] = spans
 	}
-	return body{decoded, sha256, l.memo.parsed[key]}, nil
+	return body{decoded, sha256, m.parsed[key]}, nil
 }
 
 // body returns a stored text as a document of this id; no hash is no document.
@@ -159,7 +170,7 @@ func (l *ledger) body(id, sha256 string) body {
 	if sha256 == "" || l.err != nil {
 		return body{}
 	}
-	b, err := l.parse(id, sha256, decoded)
+	b, err := l.memo.parse(id, sha256, decoded)
 	if err != nil {
 		l.fail(fmt.Errorf("%s: %w", id, err))
 	}

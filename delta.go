@@ -26,7 +26,7 @@ func (v *viewpoint) cutDelta(budget, limit int) (*cut, error) {
 	told, silenced := lo.FilterReject(s.changes, func(c change, _ int) bool { return v.tells(c) })
 	// A text that is under way goes on first, or newer changes could starve it.
 	started, fresh := lo.FilterReject(told, func(c change, _ int) bool { return v.underWay(c.DocumentID) != nil })
-	told = append(started, fresh...)
+	told = slices.Concat(started, fresh)
 	v.addEvents(lo.Slice(told, 0, limit/minEntrySize+1))
 	news := v.gatherNews(limit)
 

@@ -70,7 +70,7 @@ func (l *ledger) updateSupersessions(relinks []relink) {
 	for _, r := range relinks {
 		causes[r.now.ID] = r.by
 		if !slices.Equal(r.old.Supersedes, r.now.Supersedes) {
-			links = slices.Concat(links, r.old.Supersedes, r.now.Supersedes)
+			links = append(append(links, r.old.Supersedes...), r.now.Supersedes...)
 		}
 		if r.now.Exists() && (!r.old.Exists() || r.old.Name != r.now.Name) {
 			reached = append(reached, r.now)

@@ -80,15 +80,20 @@ func (c *Charter) Sync(ctx context.Context) error {
 
 // Track replaces the tracked paths with what change makes of them, and imports
 // from the result in the same transaction. change may be called more than once.
-// The documents of a path that is no longer tracked stay, in the store.
+// The documents of a path that is no longer tracked stay, in the store; the home
+// gets a last look, even if no path is left.
 func (c *Charter) Track(ctx context.Context, change func([]Tracked) ([]Tracked, error)) error {
 	return c.update(ctx, operation{blind: true, alone: true, apply: func(l *ledger) error {
 		tracked, err := change(slices.Clone(l.project.Tracked))
 		if err != nil {
 			return err
 		}
+		hadHome := len(l.project.Tracked) > 0 && c.home != nil
 		l.project.Tracked = tracked
 		l.saveProject()
+		if hadHome {
+			return c.look(l)
+		}
 		return c.importHome(l)
 	}})
 }
@@ -102,6 +107,10 @@ func (c *Charter) importHome(l *ledger) error {
 	if c.home == nil {
 		return errNoHome
 	}
+	return c.look(l)
+}
+
+func (c *Charter) look(l *ledger) error {
 	imports, err := c.home.Look(l.ctx, l.project.Tracked, l.reader, l.locked)
 	if errors.Is(err, ErrHomeMoved) && !l.locked {
 		l.writes++ // so that the operation goes on to take the lock
