@@ -1,0 +1,188 @@
+// Package cli is the charter command. It holds no rule: it parses, calls the
+// library, and presents.
+//
+// A command is a method of [app] that returns a *cobra.Command, listed in root.go.
+//
+// Opening. RunE: a.withProject(fn) hands fn the existing project, and
+// a.withRun(fn) the run that the first argument names. A command that may create
+// the store calls a.open(ctx, createStore) itself. After either, a.store is the
+// store, a.home its tracked files and a.location its name; Main closes it. The
+// context ends on Ctrl-C and SIGTERM.
+//
+// Printing. a.print(ctx, value, func(p *page)) writes value as one JSON object
+// under --json, and otherwise the page. A page makes whatever it is given
+// harmless to a terminal. Wrap a slice in list so that it is never null.
+// a.remark writes a page to standard error, and a.write exact bytes to standard output.
+//
+// Failing. Return the error. A *charter.RefusalError is printed as a note or as
+// JSON and exits 3 to 6, one from usagef exits 2, and any other exits 1. What an
+// agent must not do starts with a.forbidInRun, which is a rejection while
+// CHARTER_RUN is set.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"os/user"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/worktree"
+)
+
+const (
+	storeVariable = "CHARTER_STORE"
+	runVariable   = "CHARTER_RUN"
+)
+
+const (
+	exitError = 1
+	exitUsage = 2
+)
+
+var exitCodes = map[charter.Status]int{
+	charter.RefreshRequired: 3,
+	charter.RebaseRequired:  4,
+	charter.Conflict:        5,
+	charter.Rejected:        6,
+}
+
+// app is the state of one invocation.
+type app struct {
+	storeFlag string
+	json      bool
+
+	// began tells a command's own errors from cobra's, which are all about usage.
+	began bool
+
+	location location
+	store    charter.Store
+	home     *worktree.Home
+}
+
+// Main runs the command in os.Args, and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), interruptions()...)
+	defer stop()
+	// A write to a closed pipe must fail, not kill: the run still has to be ended.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	a := &app{}
+	cmd, err := a.rootCommand().ExecuteContextC(ctx)
+	if a.store != nil {
+		_ = a.store.Close() // All that was acknowledged is on disk already.
+	}
+	return a.exit(ctx, cmd, err)
+}
+
+func interruptions() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // under nohup
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// An exitCode ends a command that has already said all there is to say.
+type exitCode int //nolint:errname // it is a result rather than a fault
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+type usageError struct{ error }
+
+// usagef is an error in how the command was typed.
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
+	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
+		err = a.refused(ctx, refusal.Freshness, nil)
+	}
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	_, misused := errors.AsType[usageError](err)
+	misused = misused || !a.began
+	a.remark(func(p *page) {
+		p.linef("%s %s", red("charter:"), prose(err.Error()))
+		if misused {
+			p.linef("Usage: %s\nSee '%s --help'.", cmd.UseLine(), cmd.CommandPath())
+		}
+	})
+	if misused {
+		return exitUsage
+	}
+	return exitError
+}
+
+// runE is the type of cobra.Command.RunE.
+type runE = func(*cobra.Command, []string) error
+
+// withProject opens the existing store for fn.
+func (a *app) withProject(fn func(ctx context.Context, c *charter.Charter, args []string) error) runE {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := a.open(cmd.Context(), existingStore)
+		if err != nil {
+			return err
+		}
+		return fn(cmd.Context(), c, args)
+	}
+}
+
+// withRun picks up the run that the first argument names, and passes on the rest.
+func (a *app) withRun(fn func(ctx context.Context, run *charter.Run, args []string) error) runE {
+	return a.withProject(func(ctx context.Context, c *charter.Charter, args []string) error {
+		run, err := c.Run(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return fn(ctx, run, args[1:])
+	})
+}
+
+// enclosingRun returns the run in CHARTER_RUN, or nil if a person is at work.
+func enclosingRun(ctx context.Context, c *charter.Charter) (*charter.Run, error) {
+	id := os.Getenv(runVariable)
+	if id == "" {
+		return nil, nil
+	}
+	run, err := c.Run(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", runVariable, err)
+	}
+	return run, nil
+}
+
+// forbidInRun returns a rejection while CHARTER_RUN is set. The deed completes
+// "A run may not", as in "change policy".
+func (*app) forbidInRun(deed string) error {
+	id := os.Getenv(runVariable)
+	if id == "" {
+		return nil
+	}
+	return &charter.RefusalError{Freshness: charter.RunFreshness{
+		RequestID: id, Status: charter.Rejected, CheckedAt: time.Now().UTC(),
+		CurrentDocumentVersions: map[string]int{}, ChangedRelevantDocuments: []charter.Change{},
+		Findings: []charter.Finding{{Status: charter.Rejected, Message: fmt.Sprintf("A run may not %s, and %s is set.", deed, runVariable)}},
+		Next:     "Ask a person to do it, outside the run.",
+	}}
+}
+
+// person names the user of this process, or nobody if the system cannot.
+func person() string {
+	u, err := user.Current()
+	if err != nil {
+		return ""
+	}
+	return u.Username
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "charter",
+		Short: "Shared documents for agents, checked for freshness at every write",
+		Long: `Charter gives each agent run a packet of versioned documents, and accepts its
+result only if what it relied on still holds and nobody's change would be undone.
+
+Exit codes: 0 accepted (fresh or stale), 1 error, 2 usage, 3 refresh-required,
+4 rebase-required, 5 conflict, 6 rejected.`,
+		Example: `  charter init docs
+  charter subscribe writer docs/
+  charter run writer --read 'docs/api.md#Auth' --out docs/summary.md -- ./summarise
+  charter status`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().StringVar(&a.storeFlag, "store", "", "the store: a `FILE` or a postgres:// URL (default $"+storeVariable+", else the project's)")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Set up a project", a.initCommand(), a.untrackCommand(), a.consumerCommand(), a.subscribeCommand(), a.unsubscribeCommand(),
+		a.requireCommand(), a.policyCommand())
+	group("Read and write documents", a.getCommand(), a.putCommand(), a.rmCommand(), a.lsCommand(), a.logCommand(), a.diffCommand())
+	group("Work as a run", a.runCommand(), a.startCommand(), a.refreshCommand(), a.claimCommand(), a.releaseCommand(), a.checkCommand(),
+		a.submitCommand(), a.rebaseCommand(), a.cancelCommand())
+	group("See what is going on", a.statusCommand(), a.runsCommand(), a.explainCommand(), a.manifestCommand(), a.proposalCommand(),
+		a.consumersCommand(), a.subscriptionsCommand(), a.eventsCommand(), a.publishCommand())
+	group("Serve and maintain", slices.Concat(a.serverCommands(), a.mcpCommands(), a.dataCommands(), []*cobra.Command{a.verifyCommand()})...)
+	root.AddCommand(a.versionCommand())
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		a.markBeginning(cmd)
+	}
+	return root
+}
+
+// markBeginning makes cmd and those below it record that cobra let them run.
+func (a *app) markBeginning(cmd *cobra.Command) {
+	run := cmd.RunE
+	if !cmd.Runnable() {
+		// Cobra would answer a mistyped subcommand with help, and exit 0.
+		cmd.Args, run = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	if run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			a.began = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		a.markBeginning(sub)
+	}
+}
+
+// takes checks the arguments against their names. Those in [brackets] are optional.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %q", args[len(names)])
+		case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
+			return fmt.Errorf("%s is missing", names[len(args)])
+		}
+		return nil
+	}
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print Charter's version",
+		Example: "  charter version",
+		Args:    takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			v := struct {
+				Version  string `json:"version"`
+				Go       string `json:"go"`
+				Platform string `json:"platform"`
+			}{buildVersion(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+			return a.print(cmd.Context(), v, func(p *page) { p.linef("charter version %s (%s, %s)", v.Version, v.Go, v.Platform) })
+		},
+	}
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/dustin/go-humanize"
+	"github.com/samber/lo"
+	"github.com/spf13/cobra"
+
+	"github.com/charter/charter"
+)
+
+// overview is all that status shows.
+type overview struct {
+	holdings
+	Consumers []string `json:"consumers"`
+	// Runs are the newest open ones; MoreRuns says that there are others.
+	Runs     []openRun       `json:"runs"`
+	MoreRuns bool            `json:"moreRuns"`
+	Claims   []charter.Claim `json:"claims"`
+	Events   []charter.Event `json:"events"`
+}
+
+type openRun struct {
+	charter.RunState
+	Freshness charter.RunFreshness `json:"freshness"`
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "status",
+		Short:   "Show the project, its open runs and whether they are still fresh",
+		Example: "  charter status",
+		Args:    takes(),
+		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, _ []string) error {
+			o, err := a.overview(ctx, c)
+			if err != nil {
+				return err
+			}
+			return a.print(ctx, o, func(p *page) { p.overview(o) })
+		}),
+	}
+}
+
+func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err error) {
+	const shownRuns, shownEvents = 10, 5
+	if o.holdings, err = a.holdings(ctx, c); err != nil {
+		return o, err
+	}
+	if o.Consumers, err = consumerNames(ctx, c, nil, ""); err != nil {
+		return o, err
+	}
+	if o.Claims, err = c.Claims(ctx); err != nil {
+		return o, err
+	}
+	if o.Events, err = latestEvents(ctx, c, shownEvents); err != nil {
+		return o, err
+	}
+	states, err := c.Runs(ctx, charter.RunQuery{Phase: charter.Open, Limit: shownRuns + 1})
+	if err != nil {
+		return o, err
+	}
+	for _, state := range lo.Slice(states, 0, shownRuns) {
+		run, err := c.Run(ctx, state.ID)
+		if err != nil {
+			return o, err
+		}
+		e, err := run.Explain(ctx)
+		if err != nil {
+			return o, err
+		}
+		o.Runs = append(o.Runs, openRun{e.Run, e.Freshness})
+	}
+	o.Runs, o.MoreRuns, o.Claims, o.Events = list(o.Runs), len(states) > shownRuns, list(o.Claims), list(o.Events)
+	return o, nil
+}
+
+func (p *page) overview(o overview) {
+	p.holdings(o.holdings)
+	p.heading("Open runs")
+	p.table("  ", lo.Map(o.Runs, func(r openRun, _ int) []cell {
+		changed := lo.Map(r.Freshness.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })
+		return []cell{
+			yellow(short(r.ID)), bold(r.ConsumerID), faint(humanize.Time(r.CreatedAt)), statusCell(r.Freshness.Status),
+			plain(phrases(errand(r.RunState), labelled("has not seen", changed...))),
+		}
+	}))
+	switch {
+	case o.MoreRuns:
+		p.linef("  %s", faint("and more: charter runs --phase open"))
+	case len(o.Consumers) == 0:
+		p.linef("  None, and no consumer to run yet.")
+		p.steps([]step{{commandLine("subscribe", "NAME", "**/*.md"), "create one that is told of all Markdown"}})
+	case len(o.Runs) == 0:
+		p.linef("  None. %s.", labelled("The consumers are", o.Consumers...))
+	}
+	if len(o.Claims) > 0 {
+		p.heading("Claims")
+		p.excerpt(lo.Map(o.Claims, func(c charter.Claim, _ int) []cell {
+			return []cell{yellow(short(c.RunID)), bold(c.ConsumerID), plain(c.Scope), faint(lease(c))}
+		}), "charter status --json")
+	}
+	if len(o.Events) > 0 {
+		p.heading("Latest")
+		p.table("  ", lo.Map(o.Events, func(e charter.Event, _ int) []cell {
+			row := eventRow(e, 0)
+			return []cell{row[0], faint(humanize.Time(e.CreatedAt)), row[2], row[3], plain(author(e.Provenance))}
+		}))
+	}
+}
+
+func lease(c charter.Claim) string {
+	if c.TakenBy != "" {
+		return "lapsed, and run " + short(c.TakenBy) + " took it"
+	}
+	return "lease ends " + humanize.Time(c.ExpiresAt)
+}
+
+// errand says what a run is for, as far as it declared that.
+func errand(r charter.RunState) string {
+	return phrases(labelled("works on", r.WorkItemID), labelled("writes", r.Write...))
+}
+
+func (a *app) runsCommand() *cobra.Command {
+	var q charter.RunQuery
+	cmd := &cobra.Command{
+		Use:   "runs",
+		Short: "List runs, newest first",
+		Example: `  charter runs
+  charter runs --consumer planner --phase open`,
+		Args: takes(),
+		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, _ []string) error {
+			runs, err := c.Runs(ctx, q)
+			if err != nil {
+				return err
+			}
+			for i := range runs {
+				runs[i].Progress = charter.Progress{}
+			}
+			if len(runs) == q.Limit && q.Limit > 0 && !a.json {
+				defer a.remark(func(p *page) { p.linef("%s", faint("These are the newest; -n 0 lists all.")) })
+			}
+			return printList(ctx, a, "runs", runs, func(r charter.RunState, _ int) []cell {
+				return []cell{
+					yellow(short(r.ID)), bold(r.ConsumerID), faint(humanize.Time(r.CreatedAt)), plain(string(r.Phase)), statusCell(r.Status),
+					plain(phrases(errand(r), gist(r.Report))),
+				}
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&q.ConsumerID, "consumer", "", "only those of the consumer `NAME`")
+	choiceFlag(cmd, &q.Phase, "phase", "only those in this phase", charter.Open, charter.Completed, charter.Cancelled, charter.Failed)
+	cmd.Flags().IntVarP(&q.Limit, "limit", "n", defaultRows, "list at most `N`, or all if 0")
+	completeFlags(cmd, a.complete(consumerNames), "consumer")
+	return cmd
+}

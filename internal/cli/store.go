@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/samber/lo"
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/worktree"
+	"github.com/charter/charter/store/postgres"
+	"github.com/charter/charter/store/sqlite"
+)
+
+const (
+	storeFile = "charter.db"
+	// ownFolder holds the store of a project outside git.
+	ownFolder = ".charter"
+)
+
+type openMode int
+
+const (
+	existingStore openMode = iota
+	createStore
+)
+
+// A location says where a store is. Printing it shows no password.
+type location struct {
+	// address is an absolute path or a URL.
+	address  string
+	postgres bool
+	// project is the folder that holds ownFolder, if the store is in that.
+	project string
+}
+
+func (l location) String() string {
+	if l.postgres {
+		return postgres.Redact(l.address)
+	}
+	return l.address
+}
+
+// locate names the one store that the command may use, whether or not it exists.
+func (a *app) locate(ctx context.Context) (location, error) {
+	if named := cmp.Or(a.storeFlag, os.Getenv(storeVariable)); named != "" {
+		return namedLocation(named)
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return location{}, err
+	}
+	checkout, inGit, err := worktree.Locate(ctx, dir)
+	if err != nil {
+		return location{}, err
+	}
+	if inGit {
+		return location{address: filepath.Join(checkout.CommonDir, "charter", storeFile)}, nil
+	}
+	project := nearestProject(dir)
+	return location{address: filepath.Join(project, ownFolder, storeFile), project: project}, nil
+}
+
+func namedLocation(named string) (location, error) {
+	switch {
+	case strings.HasPrefix(named, "postgres://"), strings.HasPrefix(named, "postgresql://"):
+		return location{address: named, postgres: true}, nil
+	case strings.Contains(named, "://"), strings.Contains(named, "password="):
+		// Not quoted, as it may hold a password.
+		return location{}, fmt.Errorf("the store in --store or %s is neither a file nor a postgres:// URL; give one of those", storeVariable)
+	}
+	path, err := filepath.Abs(named)
+	return location{address: path}, err
+}
+
+// nearestProject returns the closest folder upwards that has an ownFolder, or else dir.
+func nearestProject(dir string) string {
+	for at := dir; ; at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ownFolder)); !errors.Is(err, fs.ErrNotExist) {
+			return at
+		}
+		if at == filepath.Dir(at) {
+			return dir
+		}
+	}
+}
+
+// open returns the project, and sets a.location, a.store and a.home.
+func (a *app) open(ctx context.Context, mode openMode) (*charter.Charter, error) {
+	where, err := a.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	st, err := where.open(ctx, mode)
+	if err != nil {
+		return nil, err
+	}
+	a.location, a.store = where, st
+	a.home = worktree.New(&worktree.Options{Progress: importProgress(), Warn: a.warn})
+	return charter.New(st, &charter.Options{Home: a.home}), nil
+}
+
+func (l location) open(ctx context.Context, mode openMode) (charter.Store, error) {
+	if l.postgres {
+		return lo.Ternary(mode == createStore, postgres.Open, postgres.OpenExisting)(ctx, l.address)
+	}
+	return lo.Ternary(mode == createStore, sqlite.Open, sqlite.OpenExisting)(ctx, l.address)
+}
+
+// longImport is the number of files from which an import gets a progress bar.
+const longImport = 100
+
+// importProgress returns nil unless standard error is a terminal.
+func importProgress() func(done, total int) {
+	if !isTerminal(os.Stderr) {
+		return nil
+	}
+	var bar *progressbar.ProgressBar
+	return func(done, total int) {
+		if total < longImport {
+			return
+		}
+		if bar == nil || bar.IsFinished() {
+			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Importing"),
+				progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(redrawInterval))
+		}
+		_ = bar.Set(done) // The import matters; its picture does not.
+	}
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// A step is a command to type, and what it is for.
+type step struct{ command, purpose string }
+
+// verdictOf tells a refusal, which is a verdict like any other, from an error.
+func verdictOf(f charter.RunFreshness, err error) (charter.RunFreshness, error) {
+	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
+		return refusal.Freshness, nil
+	}
+	return f, err
+}
+
+func exitFor(status charter.Status) error {
+	if status.Accepted() {
+		return nil
+	}
+	return exitCode(exitCodes[status])
+}
+
+// printVerdict is for the commands whose output is a verdict, good or bad.
+func (a *app) printVerdict(ctx context.Context, f charter.RunFreshness, steps []step) error {
+	if err := a.print(ctx, f, func(p *page) { p.verdict(f, steps) }); err != nil {
+		return err
+	}
+	return exitFor(f.Status)
+}
+
+// refused keeps the note off standard output, where something else was expected.
+func (a *app) refused(ctx context.Context, f charter.RunFreshness, steps []step) error {
+	if a.json {
+		return a.printVerdict(ctx, f, nil)
+	}
+	a.remark(func(p *page) { p.verdict(f, append(holderSteps(f), steps...)) })
+	return exitFor(f.Status)
+}
+
+func statusCell(s charter.Status) cell {
+	switch s {
+	case charter.Fresh:
+		return green(string(s))
+	case charter.Stale:
+		return yellow(string(s))
+	}
+	return red(string(s))
+}
+
+// verdict colours the library's report, and adds what was written or what to type.
+func (p *page) verdict(f charter.RunFreshness, steps []step) {
+	const diffIndent = "    "
+	headline, rest, _ := strings.Cut(strings.TrimPrefix(f.Report(), string(f.Status)), "\n")
+	p.linef("%s%s", statusCell(f.Status), headline)
+	for line := range strings.Lines(rest) {
+		if diff, ok := strings.CutPrefix(line, diffIndent); ok {
+			p.diff(diffIndent, diff)
+		} else if next, ok := strings.CutPrefix(line, "Next:"); ok {
+			p.linef("%s%s", bold("Next:"), prose(next))
+		} else {
+			p.linef("%s", prose(line))
+		}
+	}
+	if len(f.Written) > 0 && len(f.ChangedRelevantDocuments) > 0 {
+		p.linef("")
+	}
+	for _, id := range slices.Sorted(maps.Keys(f.Written)) {
+		p.linef("%s is at version %d.", bold(id), f.Written[id])
+	}
+	p.steps(steps)
+}
+
+func (p *page) steps(steps []step) {
+	p.table("  ", lo.Map(lo.Uniq(steps), func(s step, _ int) []cell { return []cell{cyan(s.command), faint("# " + s.purpose)} }))
+}
+
+// holderSteps lead to the runs whose claims are in the way.
+func holderSteps(f charter.RunFreshness) []step {
+	return lo.FilterMap(f.Findings, func(finding charter.Finding, _ int) (step, bool) {
+		return step{commandLine("explain", short(finding.HeldBy)), "see what the holder is doing"}, finding.HeldBy != ""
+	})
+}
+
+// runSteps are the way out of a run's refusal. again is the command that was
+// refused, if there is one to repeat.
+func runSteps(run *charter.Run, f charter.RunFreshness, again string) []step {
+	id := short(run.ID())
+	needs := lo.GroupBy(f.Findings, func(finding charter.Finding) charter.Remedy { return finding.Remedy })
+	if f.Remedy == charter.RemedyRestart {
+		return []step{{commandLine("start", run.ConsumerID()), "start again, with the scopes that the work needs"}}
+	}
+	steps := holderSteps(f)
+	if needs[charter.RemedyNarrow] != nil {
+		steps = append(steps, step{commandLine("explain", id), "see the run's scopes"}, step{commandLine("consumers"), "see who may write what"})
+	}
+	if needs[charter.RemedyReclaim] != nil {
+		steps = append(steps, step{commandLine("claim", id, "SCOPE"), "take the lost claim again, or release it"})
+	}
+	rebases := needs[charter.RemedyRebase] != nil && needs[charter.RemedyRewrite] == nil
+	if needs[charter.RemedyRefresh] != nil || needs[charter.RemedyReclaim] != nil {
+		steps = append(steps, step{commandLine("refresh", id), "read what changed"})
+	}
+	for _, finding := range lo.Slice(needs[charter.RemedyRewrite], 0, maxShown) {
+		doc := finding.DocumentID
+		base := fmt.Sprintf("%s=%d", doc, f.CurrentDocumentVersions[doc])
+		steps = append(steps,
+			step{commandLine("get", doc, "--run", id), "read the current text"},
+			step{commandLine("submit", id, "--put", doc+"=FILE", "--base", base), "submit the edit, redone on it"})
+	}
+	switch {
+	case rebases:
+		steps = append(steps, step{commandLine("rebase", id), "see the merge"}, step{commandLine("rebase", id, "--apply"), "apply it"})
+	case again != "" && needs[charter.RemedyRewrite] == nil && needs[charter.RemedyNarrow] == nil && !f.Status.Accepted():
+		steps = append(steps, step{again, "then try again"})
+	}
+	return steps
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\pL\pN_@%+:,./-][\pL\pN_@%+=:,./-]*$`)
+
+// commandLine is a charter command as it would be typed in a POSIX shell.
+func commandLine(words ...string) string {
+	return "charter " + strings.Join(lo.Map(words, func(word string, _ int) string {
+		if needsNoQuotes.MatchString(word) {
+			return word
+		}
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}), " ")
+}
+
+// asTyped is this invocation, less its store, which may hold a password.
+func asTyped(args []string) string {
+	return commandLine(lo.Reject(args, func(word string, i int) bool {
+		return word == "--store" || strings.HasPrefix(word, "--store=") || i > 0 && args[i-1] == "--store"
+	})...)
+}
