@@ -100,7 +100,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
-		err = a.refused(ctx, refusal.Freshness, nil)
+		err = a.remarkVerdict(ctx, refusal.Freshness, nil)
 	}
 	if err == nil {
 		return 0

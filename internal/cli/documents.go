@@ -160,7 +160,7 @@ func (a *app) edit(ctx context.Context, c *charter.Charter, e charter.Edit) erro
 	e.Actor = person()
 	version, err := c.Put(ctx, e)
 	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
-		return a.refused(ctx, refusal.Freshness, editSteps(e, refusal.Freshness))
+		return a.remarkVerdict(ctx, refusal.Freshness, editSteps(e, refusal.Freshness))
 	} else if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (a *app) editAsRun(ctx context.Context, run *charter.Run, e charter.Edit) e
 		return err
 	}
 	if !f.Status.Accepted() {
-		return a.refused(ctx, f, runSteps(run, f, asTyped(os.Args[1:])))
+		return a.remarkVerdict(ctx, f, runSteps(run, f, asTyped(os.Args[1:])))
 	}
 	written := lo.FirstOrEmpty(lo.Entries(f.Written))
 	return a.print(ctx, struct {

@@ -1,5 +1,88 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
 
-func (a *app) runCommand() *cobra.Command { return &cobra.Command{Use: "run"} }
+	"github.com/samber/lo"
+	"github.com/spf13/cobra"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/taskboundary"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var task taskboundary.Task
+	mode := charter.TaskBoundary
+	cmd := &cobra.Command{
+		Use:   "run NAME [flags] -- COMMAND...",
+		Short: "Give a command a packet, and apply its result if that is still safe",
+		Long: `Start a run of the consumer NAME, and give COMMAND its packet on standard input.
+The files that it leaves in $CHARTER_OUT, named by document id, are its result,
+which is checked and applied when it exits 0. If it fails, nothing is applied.
+
+It also gets CHARTER_PACKET and CHARTER_MANIFEST (both files), CHARTER_RUN and
+CHARTER_STORE. Claims are renewed while it lives, and released when it exits.
+The verdict goes to standard error; with --json, the command's output does.`,
+		Example: `  charter run writer --read 'docs/api.md#Auth' --out docs/summary.md -- ./summarise
+  charter run coder --work work/login.md --claim 'src/auth/**' --retry 2 -- ./agent.sh`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			dash := cmd.ArgsLenAtDash()
+			if dash < 0 || dash == len(args) {
+				return errors.New("COMMAND is missing; give it after --")
+			}
+			if task.Retries < 0 {
+				return errors.New("--retry takes 0 or more")
+			}
+			return takes("NAME")(cmd, args[:dash])
+		},
+		ValidArgsFunction: a.completeArgs(consumerNames, nil),
+		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, args []string) error {
+			task.Request.Consumer, task.Command = args[0], args[1:]
+			return a.runTask(ctx, c, task)
+		}),
+	}
+	a.requestFlags(cmd, &task.Request)
+	cmd.Flags().StringVar(&task.Out, "out", "", "write the command's standard output to the document or span `ID`")
+	cmd.Flags().IntVar(&task.Retries, "retry", 0, "run it again up to `N` times, if a fresh look could cure a refusal")
+	choiceFlag(cmd, &mode, "mode", "the only mode that a command's run has", charter.TaskBoundary)
+	completeFlags(cmd, a.complete(documentIDs), "out")
+	return cmd
+}
+
+func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary.Task) error {
+	task.Store, task.Stdout, task.Stderr = a.location.address, lo.Ternary(a.json, os.Stderr, os.Stdout), os.Stderr
+	var runID string
+	task.OnStart = func(m charter.Manifest) {
+		runID = m.RequestID
+		o, err := a.opening(ctx, c, task.Request, m)
+		if err != nil {
+			a.warn(err.Error())
+		}
+		a.announce(o)
+	}
+	task.OnRetry = func(f charter.RunFreshness) {
+		a.remark(func(p *page) {
+			p.linef("%s: %s Trying again.", statusCell(f.Status), lo.FirstOrEmpty(f.Findings).Message)
+		})
+	}
+
+	f, err := taskboundary.Run(ctx, c, task)
+	if errors.Is(err, context.Canceled) && runID != "" {
+		return fmt.Errorf("interrupted; run %s has ended, and the command's output was not applied", runID)
+	}
+	if f, err = verdictOf(f, err); err != nil {
+		return err
+	}
+	var steps []step
+	if !f.Status.Accepted() && f.RequestID != "" {
+		if f.Remedy == charter.RemedyRestart {
+			steps = append(steps, step{command: asTyped(os.Args[1:])})
+		}
+		id := short(f.RequestID)
+		steps = append(steps, step{commandLine("explain", id), "see what the run knew"}, step{commandLine("proposal", id), "its result is kept"})
+	}
+	return a.remarkVerdict(ctx, f, steps)
+}

@@ -40,8 +40,8 @@ func (a *app) printVerdict(ctx context.Context, f charter.RunFreshness, steps []
 	return exitFor(f.Status)
 }
 
-// refused keeps the note off standard output, where something else was expected.
-func (a *app) refused(ctx context.Context, f charter.RunFreshness, steps []step) error {
+// remarkVerdict keeps the note off standard output, where something else was expected.
+func (a *app) remarkVerdict(ctx context.Context, f charter.RunFreshness, steps []step) error {
 	if a.json {
 		return a.printVerdict(ctx, f, nil)
 	}
@@ -82,8 +82,18 @@ func (p *page) verdict(f charter.RunFreshness, steps []step) {
 	p.steps(steps)
 }
 
+// steps aligns the purposes, but not with a command so long that all would wrap.
 func (p *page) steps(steps []step) {
-	p.table("  ", lo.Map(lo.Uniq(steps), func(s step, _ int) []cell { return []cell{cyan(s.command), faint("# " + s.purpose)} }))
+	const widestAligned = 48
+	steps = lo.Uniq(steps)
+	width := lo.Max(lo.FilterMap(steps, func(s step, _ int) (int, bool) { return len(s.command), len(s.command) <= widestAligned }))
+	for _, s := range steps {
+		if s.purpose == "" {
+			p.linef("  %s", cyan(s.command))
+		} else {
+			p.linef("  %s  %s", cyan(fmt.Sprintf("%-*s", width, s.command)), faint("# "+s.purpose))
+		}
+	}
 }
 
 // holderSteps lead to the runs whose claims are in the way.

@@ -1,0 +1,156 @@
+package taskboundary
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// An attempt is one run of a task.
+type attempt struct {
+	Task
+	folder folder
+	// refused says that the result was refused while the run was still open.
+	refused bool
+}
+
+func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFreshness, err error) {
+	if a.folder, err = newFolder(); err != nil {
+		return f, err
+	}
+	defer func() {
+		if _, keep := errors.AsType[*OutputError](err); !keep {
+			_ = os.RemoveAll(string(a.folder)) // It is a temporary folder, so the system will.
+		}
+	}()
+
+	var manifest charter.Manifest
+	run, err := c.Start(ctx, a.Request, charter.NewTransport(capabilities, func(_ context.Context, p charter.Packet) error {
+		manifest = p.Manifest
+		return a.folder.hold(p)
+	}))
+	if err != nil {
+		return f, err
+	}
+
+	// From here the run must be ended, even if the caller has given up.
+	lasting := context.WithoutCancel(ctx)
+	stopRenewing := renew(lasting, run, cmp.Or(a.Request.Lease, charter.DefaultLease))
+	defer stopRenewing()
+	if a.OnStart != nil {
+		a.OnStart(manifest)
+	}
+	if err = a.execute(ctx, run.ID()); ctx.Err() != nil {
+		return f, errors.Join(fmt.Errorf("run %s was cancelled: %w", run.ID(), ctx.Err()), run.Cancel(lasting))
+	}
+	if err != nil {
+		err = fmt.Errorf("%s failed (%w), so run %s has ended and its output was not applied", a.Command[0], err, run.ID())
+	} else if f, err = a.handIn(lasting, run); err == nil {
+		return f, nil
+	}
+	if endErr := run.Fail(lasting, err.Error()); endErr != nil {
+		err = errors.Join(err, fmt.Errorf("end run %s: %w", run.ID(), endErr))
+	}
+	return f, err
+}
+
+// renew keeps the run's claims, those that the program takes too, until stop.
+func renew(ctx context.Context, run *charter.Run, lease time.Duration) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for tick := time.Tick(lease / 3); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+			// After any other error the next tick may do, and the verdict tells of a lost claim.
+			if errors.Is(run.Renew(ctx), charter.ErrEnded) {
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		renewing.Wait()
+	}
+}
+
+func (a *attempt) execute(ctx context.Context, runID string) error {
+	// As a file rather than a pipe, a packet of any size may be left unread.
+	packet, err := os.Open(a.folder.path(packetFile))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = packet.Close() }()
+
+	cmd := exec.Command(a.Command[0], a.Command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.Dir, a.Env, packet, a.Stdout, a.Stderr
+	cmd.Env = append(cmd.Environ(), "CHARTER_RUN="+runID, "CHARTER_PACKET="+packet.Name(),
+		"CHARTER_MANIFEST="+a.folder.path(manifestFile), "CHARTER_OUT="+a.folder.path(outFolder))
+	if a.Store != "" {
+		cmd.Env = append(cmd.Env, "CHARTER_STORE="+a.Store)
+	}
+	if a.Out == "" {
+		return supervise(ctx, cmd)
+	}
+
+	file, err := os.Create(a.folder.path(stdoutFile))
+	if err != nil {
+		return err
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	cmd.Stdout = &capture{file: file, room: charter.MaxFileSize, abort: abort}
+	err = supervise(ctx, cmd)
+	return cmp.Or(context.Cause(ctx), err, file.Close())
+}
+
+// submitTries bounds the repeats of a submit whose commit got no answer.
+const submitTries = 3
+
+func (a *attempt) handIn(ctx context.Context, run *charter.Run) (f charter.RunFreshness, err error) {
+	unsubmitted := func(err error) error { return &OutputError{Dir: string(a.folder), Err: err} }
+	writes, err := a.folder.writes(a.Out)
+	if err != nil {
+		return f, unsubmitted(err)
+	}
+	state, err := run.State(ctx)
+	if err != nil {
+		return f, unsubmitted(err)
+	}
+	if state.Phase == charter.Completed && lo.EveryBy(writes, func(w charter.Write) bool { return w.Target == a.Out && w.Text == "" }) {
+		return completion(ctx, run)
+	}
+
+	for range submitTries {
+		f, err = run.Submit(ctx, charter.Proposal{Writes: writes, Done: true, Key: "taskboundary-" + run.ID()})
+		if !errors.Is(err, charter.ErrUnknownOutcome) {
+			break
+		}
+	}
+	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
+		a.refused, refusal.Freshness = state.Phase == charter.Open, afterEnd(refusal.Freshness)
+		return refusal.Freshness, refusal
+	} else if err != nil {
+		return f, unsubmitted(err)
+	}
+	return f, nil
+}
+
+// completion returns the verdict with which the program itself completed the run.
+func completion(ctx context.Context, run *charter.Run) (charter.RunFreshness, error) {
+	verdicts, err := run.Verdicts(ctx)
+	last, _, _ := lo.FindLastIndexOf(verdicts, func(v charter.Verdict) bool { return v.Freshness.Status.Accepted() })
+	return last.Freshness, err
+}
