@@ -181,8 +181,7 @@ func (p *project) start(req charter.Request) *agent {
 // judged checks that a verdict and its error agree, and that a refusal has a way out.
 func (p *project) judged(f charter.RunFreshness, err error) charter.RunFreshness {
 	p.t.Helper()
-	var refusal *charter.RefusalError
-	if errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
 		require.Equal(p.t, f, refusal.Freshness)
 		require.False(p.t, f.Status.Accepted())
 		require.NotEmpty(p.t, f.Next)

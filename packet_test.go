@@ -49,7 +49,8 @@ func TestFirstPacketHoldsEachKindInOrder(t *testing.T) {
 	require.NoError(t, err)
 
 	req := request{Attach: list{"d-attached.md"}, Read: list{"e-scope.md#A"}, SourceEvents: []int64{event.Seq}, Instructions: "Be quick.\n"}
-	assert.Equal(t, p.start(req).last.Text, p.start(req).last.Text, "rendering is deterministic")
+	one, another := p.start(req), p.start(req)
+	assert.Equal(t, one.last.Text, another.last.Text, "rendering is deterministic")
 	req.WorkItem = "c-work.md"
 	packet := p.start(req).last
 
@@ -193,17 +194,17 @@ func TestRefreshSendsTheNetChangeInItsShortestForm(t *testing.T) {
 }
 
 // drain refreshes until there is no news, and puts together the parts of a text.
-func (a *agent) drain(id string, opts charter.RefreshOptions) (text string, packets int) {
-	for packet := a.refreshWith(opts); packet != nil; packet = a.refreshWith(opts) {
+func (a *agent) drain(id string) string {
+	var text strings.Builder
+	for packets := 0; a.refresh() != ""; packets++ {
 		require.Less(a.p.t, packets, 200, "the refreshes make no progress")
-		packets++
-		for i, e := range packet.Manifest.Entries {
+		for i, e := range a.last.Manifest.Entries {
 			if e.DocumentID == id {
-				text += packet.Texts[i]
+				text.WriteString(a.last.Texts[i])
 			}
 		}
 	}
-	return text, packets
+	return text.String()
 }
 
 func TestWhatDoesNotFitComesInParts(t *testing.T) {
@@ -218,7 +219,7 @@ func TestWhatDoesNotFitComesInParts(t *testing.T) {
 			assert.Equal(t, "big/a.md", first.Manifest.Entries[0].DocumentID, "what stops the run comes first")
 			assert.Empty(t, first.Manifest.DocumentVersions)
 			assert.Equal(t, refresh, a.check())
-			rest, _ := a.drain("big/a.md", charter.RefreshOptions{})
+			rest := a.drain("big/a.md")
 			assert.Equal(t, text, first.Texts[0]+rest)
 			assert.Equal(t, fresh, a.check())
 		})
@@ -249,11 +250,51 @@ func TestTransportLimitSplitsAPacket(t *testing.T) {
 	assert.Equal(t, refresh, a.check(), "what is never cut has not all arrived")
 
 	first := a.last.Texts[0]
-	rest, _ := a.drain("rules.md", charter.RefreshOptions{})
+	rest := a.drain("rules.md")
 	assert.Equal(t, rules, first+rest)
 	assert.Equal(t, fresh, a.write("todo.md", "Mine.\n"))
 	p.edit("shop.md", "six", "two")
 	assert.Equal(t, refresh, a.check(), "the later parts were still the first packet")
+}
+
+func TestOutlinesOfASplitPacketFollow(t *testing.T) {
+	p := emptyProject(t, chartertest.SQLite(t))
+	p.importMany(20)
+	p.subscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "docs/", Include: charter.IncludeSummary})
+	a := p.newAgent()
+	a.caps.MaxBytes = 700
+	a.start(request{})
+	assert.NotContains(t, a.last.Text, "Document 19")
+	assert.Contains(t, a.drain(manyID(19)), "Document 19")
+}
+
+func TestResidentSurfaceGetsWholeSnapshots(t *testing.T) {
+	p := emptyProject(t, chartertest.SQLite(t))
+	for _, name := range (list{"a", "b", "c"}) {
+		p.put(name+".md", long(name, 20))
+	}
+	p.subscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "**"})
+	a := p.newAgent()
+	a.caps.Mode, a.caps.MaxBytes = charter.PromptResident, 2500
+	a.start(request{Read: list{"none.md"}})
+	assert.Equal(t, map[string]int{"b.md": 1, "c.md": 1}, a.last.Manifest.DocumentVersions)
+	assert.Empty(t, a.refresh())
+
+	p.edit("a.md", "Line 00001", "Changed")
+	m := a.refreshWith(charter.RefreshOptions{}).Manifest
+	assert.Equal(t, map[string]int{"a.md": 2, "c.md": 1}, m.DocumentVersions)
+	assert.Equal(t, []charter.Omission{{DocumentID: "b.md", Version: 1, Reason: "over the budget", Outlined: true, Evicted: true}}, m.Omissions)
+	assert.Empty(t, a.refresh())
+	assert.Equal(t, map[string]int{"a.md": 2, "b.md": 1}, a.refreshWith(charter.RefreshOptions{Attach: list{"b.md"}}).Manifest.DocumentVersions)
+}
+
+func TestAttachingSendsAndAddsNoAssumption(t *testing.T) {
+	p := newProject(t)
+	p.consumer("bare", nil)
+	a := p.start(request{Consumer: "bare"})
+	assert.Contains(t, a.refreshWith(charter.RefreshOptions{Attach: list{"shop.md"}}).Text, shop)
+	p.edit("shop.md", "ten", "six")
+	assert.Equal(t, stale, a.check())
 }
 
 func TestFullRefreshIsASnapshot(t *testing.T) {
@@ -312,7 +353,7 @@ func TestBadRequests(t *testing.T) {
 	p.put("twice.md", "## A\n\n### Notes\n\n## B\n\n### Notes\n")
 	for want, req := range map[string]request{
 		"known: agent":  {Consumer: "agnet"},
-		"Shipping":      {Read: list{"shop.md#Shiping"}},
+		"Shipping":      {Read: list{"shop.md#Post"}},
 		"B/Notes":       {Write: list{"twice.md#Notes"}},
 		"src/{a":        {Claim: list{"src/{a"}},
 		"by kind":       {Write: list{"kind:spec"}},

@@ -131,6 +131,22 @@ func TestOwnTextIsTheNextBase(t *testing.T) {
 	assert.Equal(t, fresh, a.write("shop.md", changed("ten", "two", "cards", "cash")))
 }
 
+func TestRunThatWritesOnAndOnCarriesLittle(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{})
+	for i := range 50 {
+		require.Equal(t, fresh, a.write("todo.md", strings.Repeat("x", i)))
+	}
+	require.NoError(t, p.store.View(p.ctx, func(ctx context.Context, r charter.Reader) error {
+		knowledge, err := r.Knowledge(ctx, a.ID())
+		for _, k := range knowledge {
+			assert.Less(t, len(k.Sightings), 40)
+		}
+		return err
+	}))
+	assert.Equal(t, fresh, a.writeFrom(51, "todo.md", "Done.\n"))
+}
+
 func TestRevertIsNotUndone(t *testing.T) {
 	p := newProject(t)
 	a := p.start(request{})
@@ -288,7 +304,7 @@ func TestBadProposals(t *testing.T) {
 		"../up.md":       {Touched: list{"../up.md"}},
 		"more than once": {Writes: writes{{Target: "todo.md"}, {Target: "./todo.md"}}},
 		"overlap":        {Writes: writes{{Target: "shop.md#Cart"}, {Target: "shop.md#Coupons"}}},
-		"Shipping":       {Writes: writes{{Target: "shop.md#Shiping"}}},
+		"Shipping":       {Writes: writes{{Target: "shop.md#Post"}}},
 		"shop.md only":   {Writes: writes{{Target: "Shop.md", Text: "x"}}},
 		"no document":    {Writes: writes{{Target: "none.md", Delete: true}}},
 		"names no one":   {ManifestID: "0123"},
