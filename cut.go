@@ -76,6 +76,7 @@ const (
 	reasonPull       = "the subscription is delivered by pull"
 	reasonOwed       = "did not fit this delivery; a later refresh brings it"
 	reasonMissing    = "named by depends_on, and does not exist"
+	reasonUnwanted   = "no longer asked for"
 	reasonUnreadable = "its file cannot be read"
 )
 
@@ -95,9 +96,8 @@ func (c *cut) add(it item) {
 	c.items, c.used = append(c.items, it), c.used+it.size()
 }
 
-func (c *cut) omit(doc Document, reason, selector string, outlined bool) *Omission {
+func (c *cut) omit(doc Document, reason, selector string, outlined bool) {
 	c.omitted = append(c.omitted, omitted{Omission{DocumentID: doc.ID, Version: doc.Version, Reason: reason, Outlined: outlined}, selector})
-	return &c.omitted[len(c.omitted)-1].Omission
 }
 
 // catchUp makes the packet's acknowledgement move every cursor to its snapshot.

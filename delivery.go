@@ -123,6 +123,9 @@ func (l *ledger) acknowledge(run *RunState, step int) {
 	progress.Owed = lo.Without(progress.Owed, arrived...)
 	progress.OwedOutlines = lo.Without(progress.OwedOutlines, append(arrived, d.Outlines...)...)
 	progress.Acknowledged = max(progress.Acknowledged, step)
+	if step == progress.lastSnapshot() {
+		progress.Shown = step
+	}
 	// A packet that was cut for earlier read scopes settles nothing for these.
 	if step >= progress.Rescoped {
 		progress.Position = max(progress.Position, d.Position)

@@ -194,7 +194,7 @@ func (v *viewpoint) resume(ch change) (it item, start int, ok bool) {
 	} else if len(s.Spans) > 0 {
 		it.text = then.spans.Extract(spanKeys(s.Spans))
 	}
-	if text.Hash(it.text) != s.Part.SHA256 {
+	if len(it.text) != s.Part.Size || text.Hash(it.text) != s.Part.SHA256 {
 		return it, 0, false
 	}
 	return it, s.Part.End, true

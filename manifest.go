@@ -121,7 +121,7 @@ type Omission struct {
 	Reason     string `json:"reason"`
 	// Outlined says that its outline went instead.
 	Outlined bool `json:"outlined,omitempty"`
-	// Evicted says that the runner held its text until this snapshot.
+	// Evicted says that a resident surface held its text until this snapshot.
 	Evicted bool `json:"evicted,omitempty"`
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
-
-	"github.com/charter/charter/internal/text"
 )
 
 // RefreshOptions adjust [Run.Refresh]. The zero value asks for what has changed.
@@ -153,27 +151,6 @@ func (v *viewpoint) planAgain(budget int) snapshotPlan {
 	changes := lo.Filter(v.survey().changes, func(c change, _ int) bool { return v.tells(c) })
 	v.addEvents(lo.Slice(changes, 0, budget/minEntrySize+1))
 	return snapshotPlan{via: ViaSnapshot, budget: budget, changes: changes}
-}
-
-// cutReplacement returns the next content of a resident surface, or nil if
-// there is no call for one.
-func (v *viewpoint) cutReplacement(budget int, asked bool) (*cut, error) {
-	plan := v.planAgain(budget)
-	plan.pinsFirst = true
-	last := max(v.run.Progress.Forgot, 1)
-	var shown Manifest
-	if found := fetch(v.ledger, []StepKey{{v.run.ID, last}}, v.reader.Manifests); !v.delivery(v.run.ID, last).AcknowledgedAt.IsZero() {
-		shown = lo.FirstOrEmpty(found)
-	}
-	if !asked && shown.Budget == budget && len(plan.changes) == 0 && v.gatherNews(budget).empty() {
-		return nil, nil
-	}
-	c, err := v.cutSnapshot(plan)
-	// A change that cannot be made to fit must not bring the same text for ever.
-	if err != nil || !asked && shown.PacketSHA256 == text.Hash(c.render()) {
-		return nil, err
-	}
-	return c, nil
 }
 
 // tells reports whether a refresh brings a change. A subscription's event types

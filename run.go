@@ -60,6 +60,8 @@ type Progress struct {
 	Rescoped int `json:"rescoped,omitempty"`
 	// Forgot is the step before which the runner last lost its context.
 	Forgot int `json:"forgot,omitempty"`
+	// Shown is the last snapshot that arrived.
+	Shown int `json:"shown,omitempty"`
 
 	// Instructions end each of its snapshots.
 	Instructions string `json:"instructions,omitempty"`
@@ -73,6 +75,8 @@ type Progress struct {
 	// ProposedAt is the step that the refused proposal was made under.
 	ProposedAt int `json:"proposedAt,omitempty"`
 }
+
+func (p Progress) lastSnapshot() int { return max(p.Forgot, 1) }
 
 // Phase is where a run is in its life.
 type Phase string

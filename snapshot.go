@@ -301,8 +301,7 @@ func (p *packer) packDocument(c candidate) {
 			p.misses++
 		}
 	}
-	evicted := p.plan.via == ViaSnapshot && p.sighted(c.doc.ID, p.held).whole
-	p.cut.omit(c.doc, reason, lo.Ternary(evicted, "", c.selector), outlined).Evicted = evicted
+	p.cut.omit(c.doc, reason, c.selector, outlined)
 	p.short = p.short || form == FormText || form == FormOutline && !outlined
 }
 
