@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	gmtext "github.com/yuin/goldmark/text"
+
 	"github.com/charter/charter"
 )
 
@@ -20,10 +24,7 @@ const (
 	endFormat   = "<!-- charter:end %x -->"
 )
 
-var (
-	endMarker = regexp.MustCompile(`^<!-- charter:end( [0-9a-f]+)? -->$`)
-	codeFence = regexp.MustCompile("^ {0,3}(?:(`{3,})([^`]*)|(~{3,})(.*))$")
-)
+var endMarker = regexp.MustCompile(`^<!-- charter:end( [0-9a-f]+)? -->$`)
 
 // A checksum ignores white space, which editors tidy when they save.
 type checksum struct{ hash.Hash }
@@ -42,43 +43,63 @@ func (c checksum) endMarker() string { return fmt.Sprintf(endFormat, c.Sum(nil)[
 type markedFile struct {
 	raw   []byte
 	lines []string // decoded
-	// begin and end are the lines of the markers, or -1 if there is no block.
+	// begin and end are the lines of the markers. With no block, begin is -1.
 	begin, end int
 }
 
-// parseFile takes markers in a code fence for examples.
-func parseFile(raw []byte) (markedFile, error) {
-	text, err := charter.Decode(raw)
+func parseFile(raw []byte) (f markedFile, err error) {
+	content, err := charter.Decode(raw)
 	if err != nil {
-		return markedFile{}, err
+		return f, err
 	}
-	f := markedFile{raw: raw, lines: slices.Collect(strings.Lines(text)), begin: -1, end: -1}
-	fence, fenceLine := "", 0
-	for i := 0; i < len(f.lines); i++ {
-		line := f.trimmed(i)
-		switch m := codeFence.FindStringSubmatch(line); {
-		case m != nil && fence == "":
-			fence, fenceLine = m[1]+m[3], i
-		case fence != "":
-			if m != nil && strings.HasPrefix(m[1]+m[3], fence) && m[2]+m[4] == "" {
-				fence = ""
+	f = markedFile{raw: raw, lines: slices.Collect(strings.Lines(content))}
+	stray := f.nextMarker(0)
+	if f.begin = stray; stray >= 0 && f.trimmed(stray) == beginMarker {
+		if f.end, err = f.findEnd(); err != nil {
+			return f, err
+		}
+		stray = f.nextMarker(f.end + 1)
+	}
+	switch {
+	case stray < 0:
+		return f, nil
+	case f.trimmed(stray) == beginMarker:
+		return f, lineError(stray, "begins a second block; delete one of them")
+	}
+	return f, lineError(stray, "ends a block that does not begin; delete it, and what is left of that block")
+}
+
+// nextMarker returns the first marker at or after a line, or -1. One in a code
+// fence is only an example.
+func (f markedFile) nextMarker(from int) int {
+	var fenced map[int]bool
+	for i, offset := from, 0; i < len(f.lines); i++ {
+		if line := f.trimmed(i); line == beginMarker || endMarker.MatchString(line) {
+			if fenced == nil {
+				fenced = fencedLines(strings.Join(f.lines[from:], ""))
 			}
-		case line == beginMarker && f.begin >= 0:
-			return f, lineError(i, "begins a second block; delete one of them")
-		case line == beginMarker:
-			f.begin = i
-			if f.end, err = f.findEnd(); err != nil {
-				return f, err
+			if !fenced[offset] {
+				return i
 			}
-			i = f.end
-		case endMarker.MatchString(line):
-			return f, lineError(i, "ends a block that does not begin; delete it, and what is left of that block")
+		}
+		offset += len(f.lines[i])
+	}
+	return -1
+}
+
+// fencedLines returns the offsets of the lines in top-level code fences. Those
+// in lists and quotes are indented, and so cannot be markers.
+func fencedLines(markdown string) map[int]bool {
+	blocks := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+	fenced := map[int]bool{}
+	for n := blocks.Parse(gmtext.NewReader([]byte(markdown))).FirstChild(); n != nil; n = n.NextSibling() {
+		if n.Kind() == ast.KindFencedCodeBlock {
+			for _, line := range n.Lines().Sliced(0, n.Lines().Len()) {
+				fenced[line.Start] = true
+			}
 		}
 	}
-	if fence != "" && f.begin < 0 {
-		return f, lineError(fenceLine, "opens a code fence that would swallow the block; close it")
-	}
-	return f, nil
+	return fenced
 }
 
 func lineError(index int, problem string) error {

@@ -57,8 +57,10 @@ func (f File) Replace(ctx context.Context, text string) error {
 			return nil, err
 		}
 		content = marked.with(text)
-		// What is written must be readable next time.
-		_, err = charter.Decode(content)
+		// What is written must be found next time.
+		if marked, err = parseFile(content); err == nil && marked.begin < 0 {
+			err = fmt.Errorf("%w: a code fence is left open, and would swallow the block; close it", charter.ErrInvalid)
+		}
 		return content, err
 	}))
 }

@@ -86,7 +86,7 @@ func TestMixedLineEndsStayAsTheyAre(t *testing.T) {
 
 func TestAMissingBlockIsAddedAtTheEnd(t *testing.T) {
 	example := "Write `<!-- charter:begin -->` like this:\n````md\n```\n" + emptyBlock + "````\n"
-	for mine, gap := range map[string]string{"": "", "Mine.": "\n\n", "Mine.\n": "\n", example: "\n"} {
+	for mine, gap := range map[string]string{"": "", "Mine.": "\n\n", "Mine.\n": "\n", example: "\n", "- ```\n  code\n  ```\n": "\n"} {
 		f := fileWith(t, mine)
 		f.requireHolds(t, "One\n")
 		f.requireHolds(t, "Two\n")
@@ -116,8 +116,7 @@ func TestADamagedFileIsNamedAndLeftAlone(t *testing.T) {
 		blockOf("One\n") + "Mine.\n" + blockOf("One\n"):          "line 5 begins a second block",
 		beginMarker + "\nMine.\n<!-- charter:end -->\n":          "edited by hand",
 		strings.Replace(blockOf("One\n"), "One", "One, mine", 1): "edited by hand",
-		"Mine.\n```\ncode\n":                                     "line 2 opens a code fence",
-		"Caf\xe9\n":                                              "UTF-8",
+		"Caf\xe9\n": "UTF-8",
 	} {
 		f := fileWith(t, content)
 		_, loadErr := f.Load(t.Context())
@@ -128,6 +127,7 @@ func TestADamagedFileIsNamedAndLeftAlone(t *testing.T) {
 		}
 		assert.Equal(t, content, f.content())
 	}
+	assert.ErrorContains(t, fileWith(t, "```\ncode\n").Replace(t.Context(), "New.\n"), "a code fence is left open")
 	assert.ErrorIs(t, File{}.Replace(t.Context(), "New.\n"), charter.ErrInvalid)
 	assert.ErrorIs(t, File{Path: t.TempDir()}.Replace(t.Context(), "New.\n"), charter.ErrInvalid)
 }

@@ -1,0 +1,13 @@
+// Package adapter holds no code: its subpackages carry context to runners. There
+// is one for each delivery mode.
+//
+//   - [github.com/charter/charter/adapter/taskboundary]: the runner takes its input once.
+//   - [github.com/charter/charter/adapter/pull]: it fetches context while it works.
+//   - [github.com/charter/charter/adapter/betweenstep]: the host adds news before each model call.
+//   - [github.com/charter/charter/adapter/resident]: the host keeps documents in a standing prompt.
+//
+// An adapter uses only the public API and holds no freshness rule, so the same
+// subscriptions and verdicts hold in every mode. The tests here show that, and
+// [github.com/charter/charter/adapter/adaptertest] checks an adapter of
+// your own.
+package adapter
