@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/samber/lo"
@@ -42,7 +44,7 @@ func openFolder(l layout, location string) (*folder, error) {
 	return &folder{
 		location: location, gitDir: gitDir, root: root, layout: l,
 		rules:     lo.Filter(l, func(r rule, _ int) bool { return r.Location == location }),
-		spellings: map[string]map[string]string{}, linked: map[string]bool{".": false},
+		spellings: map[string]map[string]string{}, linked: map[string]bool{},
 	}, nil
 }
 
@@ -83,8 +85,7 @@ func prefer(names map[string]string, id, name string) (loser string) {
 	return held
 }
 
-// nameOf returns the name that id has on disk, or would get. found is false if
-// no file is spelled so, though one may answer to it where case is disregarded.
+// nameOf returns the name that id has on disk or, if not found, would get.
 func (f *folder) nameOf(id string) (name string, found bool) {
 	if id == "." {
 		return id, true
@@ -94,9 +95,24 @@ func (f *folder) nameOf(id string) (name string, found bool) {
 	return path.Join(dir, lo.Ternary(found, base, path.Base(id))), found
 }
 
+// isAlias reports whether name only seems to be there, on a file system that
+// disregards case: it, or a folder above it, is spelled otherwise.
+func (f *folder) isAlias(name string) bool {
+	if name == "." {
+		return false
+	}
+	base, siblings := norm.NFC.String(path.Base(name)), f.entries(path.Dir(name))
+	if _, spelled := siblings[base]; !spelled {
+		if _, err := f.root.Lstat(name); err == nil && slices.ContainsFunc(lo.Keys(siblings), func(s string) bool { return strings.EqualFold(s, base) }) {
+			return true
+		}
+	}
+	return f.isAlias(path.Dir(name))
+}
+
 func (f *folder) isLinked(dir string) bool {
 	linked, known := f.linked[dir]
-	if !known {
+	if !known && dir != "." {
 		if linked = f.isLinked(path.Dir(dir)); !linked {
 			info, err := os.Lstat(f.abs(dir))
 			linked = err == nil && info.Mode()&fs.ModeSymlink != 0
@@ -108,11 +124,11 @@ func (f *folder) isLinked(dir string) bool {
 
 // Faults of a file, worded to follow its name.
 var (
-	errLinkOut    = errors.New("it is a symbolic link, or lies below one, that leads out of the checkout's files; put a copy in its place")
-	errDangling   = errors.New("it is a symbolic link that leads nowhere; mend or remove it")
-	errIrregular  = errors.New("it is not a regular file; remove or replace it")
-	errTooLarge   = fmt.Errorf("the file is larger than the limit of %d MiB; split it into smaller documents", charter.MaxDocumentSize>>20)
-	errNotChecked = errors.New("it lies outside the sparse checkout; add it with git sparse-checkout")
+	errLinkOut   = errors.New("it is a symbolic link, or lies below one, that leads out of the checkout's files; put a copy in its place")
+	errDangling  = errors.New("it is a symbolic link that leads nowhere; mend or remove it")
+	errIrregular = errors.New("it is not a regular file; remove or replace it")
+	errTooLarge  = fmt.Errorf("the file is larger than the limit of %d MiB; split it into smaller documents", charter.MaxDocumentSize>>20)
+	errSparse    = errors.New("it lies outside the sparse checkout; add it with git sparse-checkout")
 )
 
 // follow returns the name that a path leads to, through any symbolic links.

@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // A Checkout is a git worktree. Its paths are absolute, with no symbolic links.
@@ -68,11 +69,10 @@ func gitDirOf(location string) (string, error) {
 	if pointer, err := os.ReadFile(dir); err == nil {
 		return under(location, strings.TrimRight(strings.TrimPrefix(string(pointer), "gitdir: "), "\r\n")), nil
 	}
-	_, err := os.Lstat(filepath.Join(dir, "HEAD"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+	if _, err := os.Lstat(filepath.Join(dir, "HEAD")); err != nil {
+		return "", lo.Ternary(isAbsent(err), nil, err)
 	}
-	return dir, err
+	return dir, nil
 }
 
 // redirections would turn git to another repository, or change what a path means.

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,7 +47,6 @@ type change struct {
 	NewFolders []string   // innermost first
 
 	content []byte
-	deletes bool
 }
 
 // A savedFile is a file, or a symbolic link to Link.
@@ -125,7 +125,7 @@ func (j *journal) make(c change) error {
 		return err == nil && now.Link == c.Old.Link && bytes.Equal(now.Content, c.Old.Content)
 	}
 	switch {
-	case !c.deletes:
+	case !c.Version.Deleted:
 		return j.put(c.Name, c.content, c.Old, untouched)
 	case !untouched():
 		return charter.ErrHomeMoved
@@ -190,7 +190,7 @@ func (j *journal) undo() error {
 	}
 	for _, c := range j.changes {
 		for _, dir := range c.NewFolders {
-			if info, err := j.root.Lstat(dir); err == nil && info.IsDir() {
+			if info, err := j.root.Lstat(dir); err == nil && info.IsDir() && j.mayUndo(dir) {
 				_ = j.root.Remove(dir) // it stays if anyone has put something in it
 			}
 		}
@@ -201,19 +201,30 @@ func (j *journal) undo() error {
 	return j.discard()
 }
 
+// mayUndo holds a journal to the names that a write can have: one may have come
+// with a clone.
+func (j *journal) mayUndo(name string) bool {
+	clear(j.linked) // an undo can make links
+	_, err := filepath.Localize(name)
+	return err == nil && !isPrivate(name) && !j.isLinked(path.Dir(name))
+}
+
 // unmake leaves alone a file that the write never reached, or that has been edited since.
 func (j *journal) unmake(c change) error {
+	if !j.mayUndo(c.Name) {
+		return nil
+	}
 	_ = j.root.Remove(j.tempFor(c.Name))
 	asWritten := func() bool {
 		now, err := j.saved(c.Name)
-		if c.NewSHA256 == "" {
+		if c.Version.Deleted {
 			return isAbsent(err)
 		}
 		return err == nil && now.Link == "" && hash(now.Content) == c.NewSHA256
 	}
 	var err error
 	switch {
-	case isPrivate(c.Name) || !asWritten():
+	case !asWritten():
 	case c.Old == nil:
 		err = j.root.Remove(c.Name)
 	case c.Old.Link != "":
@@ -236,6 +247,7 @@ func (j *journal) discard() error {
 // recover settles the journals of earlier writes. The caller holds the store's lock.
 func (f *folder) recover(ctx context.Context, dirs []string, r charter.Reader) error {
 	defer clear(f.spellings)
+	defer clear(f.linked)
 	for _, dir := range dirs {
 		j := &journal{folder: f, dir: dir}
 		if err := j.recover(ctx, r); err != nil {

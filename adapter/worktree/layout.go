@@ -40,7 +40,7 @@ func newLayout(tracked []charter.Tracked) (layout, error) {
 		case t.Home != folderHome:
 			return r, fmt.Errorf("%s is tracked at a home of the kind %q, which this program does not know; upgrade it", t.Path, t.Home)
 		case t.Folder:
-			r.matches = func(id string) bool { return within(id, t.Path) && isMarkdown(id) }
+			r.matches = func(id string) bool { return within(id, t.Path) && charter.IsMarkdown(id) }
 		case isFile(t):
 			r.matches = func(id string) bool { return id == t.Path }
 		default:
@@ -130,8 +130,4 @@ func isPrivate(p string) bool {
 		}
 	}
 	return false
-}
-
-func isMarkdown(id string) bool {
-	return slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(id)))
 }

@@ -21,14 +21,19 @@ import (
 type listing struct {
 	names    map[string]string // by id
 	sparse   map[string]bool   // ids that git may have left out of the checkout
+	aliases  map[string]bool   // ids whose name would lead to a file of another case
 	warnings []string
+}
+
+func newListing() *listing {
+	return &listing{names: map[string]string{}, sparse: map[string]bool{}, aliases: map[string]bool{}}
 }
 
 func (f *folder) list(ctx context.Context) (*listing, error) {
 	if err := f.checkIdle(); err != nil {
 		return nil, err
 	}
-	l := &listing{names: map[string]string{}, sparse: map[string]bool{}}
+	l := newListing()
 	var tops []string
 	for _, r := range f.rules {
 		if !isFile(r.Tracked) {
@@ -146,11 +151,11 @@ func (l *listing) place(ctx context.Context, f *folder, ids []string) (ignored m
 			continue
 		}
 		name, _ := f.nameOf(id)
-		l.names[id] = name
+		l.names[id], l.aliases[id] = name, f.isAlias(name)
 		switch {
 		case f.gitDir == "" || f.isLinked(path.Dir(name)):
 		case slices.ContainsFunc(f.rules, func(r rule) bool { return isFile(r.Tracked) && r.holds(id) }):
-		case f.inOtherRepository(path.Dir(name)):
+		case inOtherRepository(f.location, path.Dir(name)):
 			ignored[id] = true
 		default:
 			asked["./"+name] = id // "./" keeps a leading colon literal
@@ -167,6 +172,10 @@ func (l *listing) place(ctx context.Context, f *folder, ids []string) (ignored m
 	return ignored, err
 }
 
-func (f *folder) inOtherRepository(dir string) bool {
-	return dir != "." && (f.entries(dir)[".git"] != "" || f.inOtherRepository(path.Dir(dir)))
+func inOtherRepository(location, dir string) bool {
+	if dir == "." {
+		return false
+	}
+	gitDir, _ := gitDirOf(under(location, dir))
+	return gitDir != "" || inOtherRepository(location, path.Dir(dir))
 }

@@ -65,7 +65,7 @@ func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.
 			return nil, err
 		}
 	}
-	k := &look{folder: f, home: h, reader: r, locked: locked, began: time.Now()}
+	k := &look{folder: f, home: h, reader: r, locked: locked, began: h.now()}
 	for _, step := range []func(context.Context) error{k.survey, k.placeUnlisted, k.compare, k.attribute} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -191,6 +191,8 @@ func (k *look) compare(ctx context.Context) error {
 	for id, name := range k.listing.names {
 		target, s, err := k.examine(name)
 		switch r, cached := known[id]; {
+		case k.listing.aliases[id]:
+			k.unreadable(id, fs.ErrNotExist)
 		case err != nil:
 			k.unreadable(id, err)
 		case cached && r.Stamp == s && agrees(r, k.docs[id]):
@@ -225,6 +227,9 @@ func (k *look) compare(ctx context.Context) error {
 
 func (k *look) interpret(s suspect, content []byte) reading {
 	text, err := charter.Decode(content)
+	if err == nil && k.docs[s.id].Fault != "" {
+		err = charter.Validate(s.id, text) // a fault that needs parsing can then be remembered too
+	}
 	if err != nil {
 		return reading{Stamp: s.stamp, Fault: err.Error()}
 	}
@@ -260,7 +265,7 @@ func (k *look) unreadable(id string, err error) {
 	switch absent := isAbsent(err); {
 	case absent && !known:
 	case absent && k.listing.sparse[id]:
-		k.report(id, reading{Fault: errNotChecked.Error()}, nil)
+		k.report(id, reading{Fault: errSparse.Error()}, nil)
 	case absent:
 		k.imports = append(k.imports, charter.Import{DocumentID: id, Deleted: true})
 	case system:

@@ -122,7 +122,8 @@ func scopeOf(t charter.Tracked) string {
 
 // covers reports whether all that t names is known to be tracked.
 func (l layout) covers(t charter.Tracked) bool {
-	if isFile(t) && l.home(t.Path) != "" {
+	// At its own home a file gets a record regardless, which sets git's ignore rules aside.
+	if home := l.home(t.Path); isFile(t) && home != "" && home != t.Location {
 		return true
 	}
 	return slices.ContainsFunc(l, func(r rule) bool {

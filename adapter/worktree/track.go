@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -37,8 +37,11 @@ func (h *Home) Track(ctx context.Context, c *charter.Charter, dir string, paths 
 			case err != nil:
 				return nil, err
 			case l.covers(t):
+				m.notes = append(m.notes, l.surprises(t)...)
 			case !exists:
 				return nil, fmt.Errorf("%w: there is no folder or file for %s in %s; check the spelling, or create it", charter.ErrNotFound, typed, p.dir)
+			case p.gitRoot != "" && !isFile(t) && inOtherRepository(root, baseOf(t)):
+				return nil, invalidf("%s lies in a submodule or a repository of its own, whose files git does not list here; name single files of it, or make it a project of its own", typed)
 			default:
 				added = append(added, t)
 				tracked = withTracked(tracked, t, m.kept)
@@ -76,6 +79,22 @@ func withTracked(tracked []charter.Tracked, t charter.Tracked, kept []string) []
 	}
 	t.Except = kept
 	return append(tracked, t)
+}
+
+// surprises says where a path that is tracked already differs from what tracking it here would give.
+func (l layout) surprises(t charter.Tracked) (notes []string) {
+	for _, r := range l {
+		if r.Path != t.Path && !r.overlaps(t) {
+			continue
+		}
+		if r.Location != t.Location {
+			notes = append(notes, fmt.Sprintf("%s keeps its home in %s; to move it, untrack it first", r.Path, r.Location))
+		}
+		if r.Path == t.Path && len(r.Except) > 0 {
+			notes = append(notes, fmt.Sprintf("what was untracked from %s stays so until it is tracked by name: %s", r.Path, strings.Join(r.Except, ", ")))
+		}
+	}
+	return notes
 }
 
 // review warns of faults that only the import finds, and of paths that gave nothing.
@@ -164,160 +183,4 @@ func withoutTracked(tracked []charter.Tracked, t charter.Tracked) (rest []charte
 		rest = append(rest, r.Tracked)
 	}
 	return rest, affected, err
-}
-
-// A move is a change of the tracked paths. It travels in the context to the look
-// that Charter makes in the same transaction, where it can see what the change
-// would do to the documents.
-type move struct {
-	home      *Home
-	releasing bool
-	before    layout
-
-	after    layout
-	fileless []charter.Import // documents of the store that the new home lacks
-	kept     []string         // scopes of those that cannot have a file
-	notes    []string         // to be told once it is committed
-}
-
-type moveKey struct{}
-
-var errFileless = errors.New("documents keep being added to the store under the paths to track; try again")
-
-func (m *move) run(ctx context.Context, c *charter.Charter, change func([]charter.Tracked) ([]charter.Tracked, error)) error {
-	err := c.Track(context.WithValue(ctx, moveKey{}, m), func(tracked []charter.Tracked) (_ []charter.Tracked, err error) {
-		m.fileless, m.notes = nil, nil
-		if m.before, err = newLayout(tracked); err != nil {
-			return nil, err
-		}
-		return change(tracked)
-	})
-	if err == nil {
-		lo.ForEach(m.notes, func(note string, _ int) { m.home.warnf("%s", note) })
-	}
-	return err
-}
-
-func (m *move) look(ctx context.Context, after layout, r charter.Reader, locked bool) (imports []charter.Import, err error) {
-	m.after = after
-	from, at := after, m.adopt
-	if m.releasing {
-		from, at = m.before, m.release
-	}
-	for _, location := range from.locations() {
-		found, err := at(ctx, location, r, locked)
-		if err != nil {
-			return nil, err
-		}
-		imports = append(imports, found...)
-	}
-	return imports, lo.Ternary(len(m.fileless) > 0, errFileless, nil)
-}
-
-func (m *move) adopt(ctx context.Context, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
-	imports, err := m.home.lookAt(ctx, m.after, location, r, locked)
-	if _, busy := errors.AsType[busyError](err); busy && sameAt(location, m.before, m.after) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	docs, err := documentsAt(ctx, r, m.after, location)
-	if err != nil {
-		return nil, err
-	}
-	for _, i := range imports {
-		switch doc := docs[i.DocumentID]; {
-		case !doc.Exists() || i.Fault != "" || m.before.home(doc.ID) != "":
-		case i.Deleted:
-			stored, err := asStored(ctx, r, doc)
-			if err != nil {
-				return nil, err
-			}
-			m.fileless = append(m.fileless, stored)
-		default:
-			m.notes = append(m.notes, fmt.Sprintf("%s now has its file's text; the store's is kept as version %d", doc.ID, doc.Version))
-		}
-	}
-	return imports, nil
-}
-
-func sameAt(location string, a, b layout) bool {
-	elsewhere := func(r rule, _ int) bool { return r.Location != location }
-	return slices.EqualFunc(lo.Reject(a, elsewhere), lo.Reject(b, elsewhere), func(a, b rule) bool {
-		return a.Path == b.Path && slices.Equal(a.Except, b.Except)
-	})
-}
-
-// export gives the fileless documents their files.
-func (m *move) export(ctx context.Context) error {
-	for location, docs := range lo.GroupBy(m.fileless, func(i charter.Import) string { return m.after.home(i.DocumentID) }) {
-		if err := m.exportTo(ctx, location, docs); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *move) exportTo(ctx context.Context, location string, docs []charter.Import) error {
-	f, err := openFolder(m.after, location)
-	if err != nil {
-		return err
-	}
-	defer f.close()
-	l := &listing{names: map[string]string{}}
-	if _, err := l.place(ctx, f, lo.Map(docs, func(i charter.Import, _ int) string { return i.DocumentID })); err != nil {
-		return err
-	}
-	j := newJournal(f) // never recorded: the store holds these texts either way
-	for _, doc := range docs {
-		id, name := doc.DocumentID, l.names[doc.DocumentID]
-		c := change{Name: name, content: doc.Content}
-		if name != "" {
-			c.NewFolders, err = f.foldersFor(name)
-		}
-		if name == "" || f.isLinked(path.Dir(name)) || errors.Is(err, charter.ErrInvalid) {
-			m.kept = append(m.kept, escape(id))
-			m.home.warnf("%s stays in the store, as no file by that name could be tracked", id)
-			continue
-		}
-		if err := j.make(c); errors.Is(err, charter.ErrHomeMoved) {
-			continue // it has a file by now
-		} else if err != nil {
-			return f.cannotWrite(id, err)
-		}
-		j.changes = append(j.changes, c)
-		m.home.warnf("%s was only in the store, and is now a file too", id)
-	}
-	return j.syncFolders()
-}
-
-// release makes the last import. The store has no use for a file's fault, which
-// nothing would ever clear.
-func (m *move) release(ctx context.Context, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
-	imports, err := m.home.lookAt(ctx, m.before, location, r, locked)
-	if errors.Is(err, charter.ErrHomeMoved) {
-		return nil, err
-	}
-	if err != nil {
-		m.notes = append(m.notes, fmt.Sprintf("the documents stay as they were last imported, since %s cannot be read now", location))
-	}
-	docs, err := documentsAt(ctx, r, m.before, location)
-	if err != nil {
-		return nil, err
-	}
-	leaves := func(id string) bool { return m.after.home(id) == "" }
-	imports = slices.DeleteFunc(imports, func(i charter.Import) bool { return i.Fault != "" && leaves(i.DocumentID) })
-	imported := lo.KeyBy(imports, func(i charter.Import) string { return i.DocumentID })
-	for id, doc := range docs {
-		if doc.Fault == "" || !leaves(id) || lo.HasKey(imported, id) {
-			continue
-		}
-		cleared, err := asStored(ctx, r, doc)
-		if err != nil {
-			return nil, err
-		}
-		imports = append(imports, cleared)
-	}
-	return imports, nil
 }

@@ -13,6 +13,7 @@ package worktree
 import (
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/charter/charter"
 )
@@ -31,6 +32,7 @@ type Options struct {
 // safe for concurrent use.
 type Home struct {
 	opts Options
+	now  func() time.Time
 
 	mu       sync.Mutex
 	warned   map[string]bool
@@ -47,7 +49,7 @@ type memory struct {
 
 // New returns a Home. opts may be nil.
 func New(opts *Options) *Home {
-	h := &Home{warned: map[string]bool{}, memories: map[string]*memory{}}
+	h := &Home{now: time.Now, warned: map[string]bool{}, memories: map[string]*memory{}}
 	if opts != nil {
 		h.opts = *opts
 	}

@@ -92,8 +92,10 @@ func (j *journal) plan(ctx context.Context, writes []charter.HomeWrite) error {
 		}
 		c, err := j.planChange(w, l.names[id])
 		switch {
+		case l.aliases[id] && w.Replaces == "":
+			err = invalidf("it differs from a file or folder only by case; use that spelling, or another name")
 		case err == nil && c.Old == nil && l.sparse[id]:
-			err = errNotChecked
+			err = errSparse
 		case err == nil && writers[c.Name] != "":
 			err = invalidf("it is the same file as %s; write one of the two", writers[c.Name])
 		}
@@ -114,7 +116,7 @@ func (f *folder) cannotWrite(id string, err error) error {
 }
 
 func (f *folder) planChange(w charter.HomeWrite, name string) (c change, err error) {
-	c = change{Name: name, Version: w.Version, deletes: w.Version.Deleted}
+	c = change{Name: name, Version: w.Version}
 	if f.isLinked(path.Dir(name)) {
 		return c, invalidf("it lies below a symbolic link; name it by its real path")
 	}
@@ -132,7 +134,7 @@ func (f *folder) planChange(w charter.HomeWrite, name string) (c change, err err
 		return c, err
 	case !holdsText(c.Old.Content, w.Replaces):
 		return c, charter.ErrHomeMoved
-	case target != name && c.deletes:
+	case target != name && c.Version.Deleted:
 		c.Old = &savedFile{}
 		c.Old.Link, err = f.root.Readlink(name)
 	case target != name && f.holds(norm.NFC.String(target)):
@@ -141,7 +143,7 @@ func (f *folder) planChange(w charter.HomeWrite, name string) (c change, err err
 	default:
 		c.Name, c.content = target, charter.EncodeLike(w.Text, c.Old.Content)
 	}
-	if !c.deletes {
+	if !c.Version.Deleted {
 		c.NewSHA256 = hash(c.content)
 	}
 	return c, err

@@ -1,0 +1,9 @@
+package worktree
+
+import "time"
+
+// Later makes h look at files as if they had been saved a minute ago.
+func (h *Home) Later() *Home {
+	h.now = func() time.Time { return time.Now().Add(time.Minute) }
+	return h
+}
