@@ -3,12 +3,10 @@ package httpapi
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -76,7 +74,9 @@ func (h *Handler) openStream(ctx context.Context, in *streamStart) (*huma.Stream
 		if r.Method == http.MethodHead {
 			return
 		}
-		if err := h.stream(w, r, after); err != nil {
+		log, leave := h.tails.join(h.c, project.Seq)
+		defer leave()
+		if err := h.stream(w, r, log, after); err != nil {
 			h.logFailure(r.Context(), err)
 		}
 	}}, nil
@@ -84,67 +84,43 @@ func (h *Handler) openStream(ctx context.Context, in *streamStart) (*huma.Stream
 
 // stream sends the events after a seq until the client goes or stalls, its token
 // is revoked, or the handler closes. It returns only the server's own failures.
-//
-// Each stream reads the log at its own pace. Nothing is queued for a slow
-// client, and no writer knows of it.
-func (h *Handler) stream(w http.ResponseWriter, r *http.Request, after int64) error {
-	var watching sync.WaitGroup
-	defer watching.Wait()
+func (h *Handler) stream(w http.ResponseWriter, r *http.Request, log *tail, after int64) error {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(h.closed, cancel)()
-
-	messages := make(chan string)
-	var watchErr error
-	watching.Go(func() {
-		defer close(messages)
-		watchErr = h.watch(ctx, after, messages)
-	})
 	heartbeat := time.NewTicker(h.heartbeat)
 	defer heartbeat.Stop()
 	out := streamWriter{w, http.NewResponseController(w), h.timeout}
 	defer out.allow(lastWords)
 
 	// The first message sends the headers, and sets the wait before a reconnection.
-	for message, open := "retry: 1000\n\n", true; open; {
-		if err := out.send(ctx, message); err != nil {
+	next := batch{text: []byte("retry: 1000\n\n"), more: atOnce}
+	for {
+		if err := out.send(ctx, next.text); err != nil {
 			return lo.Ternary(errors.Is(err, http.ErrNotSupported), fmt.Errorf("a stream needs a ResponseWriter that can flush: %w", err), nil)
 		}
-		select {
-		case message, open = <-messages:
-		case <-heartbeat.C:
-			if _, err := h.authenticate(ctx, r); err != nil && !errors.Is(err, charter.ErrUnavailable) {
-				return lo.Ternary(errors.Is(err, charter.ErrUnauthenticated) || ctx.Err() != nil, nil, err)
-			}
-			message = ": heartbeat\n\n"
-		}
-	}
-	return watchErr
-}
+		after += next.events
 
-// watch passes on the events after a seq, as messages, until ctx ends.
-func (h *Handler) watch(ctx context.Context, after int64, messages chan<- string) error {
-	for event, err := range h.c.Watch(ctx, after) {
-		if err != nil {
-			return err
-		}
-		data, err := json.Marshal(event) // On one line, whatever the event holds.
-		if err != nil {
-			return err
-		}
+		var err error
 		select {
-		case messages <- fmt.Sprintf("id: %d\ndata: %s\n\n", event.Seq, data):
 		case <-ctx.Done():
-			return nil
+		case <-next.more:
+			next, err = log.after(ctx, after)
+		case <-heartbeat.C:
+			next = batch{text: []byte(": heartbeat\n\n"), more: atOnce}
+			_, err = h.authenticate(ctx, r)
+		}
+		// A store that is unavailable is tried again after the next heartbeat.
+		if ended := ctx.Err() != nil || errors.Is(err, charter.ErrUnauthenticated); ended || err != nil && !errors.Is(err, charter.ErrUnavailable) {
+			return lo.Ternary(ended, nil, err)
 		}
 	}
-	return nil
 }
 
 // lastWords is how long a stream that is ending waits for its client.
 const lastWords = time.Second
 
-// A streamWriter puts a deadline on each message, and none on the wait between.
+// A streamWriter puts a deadline on each write, and none on the wait between.
 type streamWriter struct {
 	w       io.Writer
 	control *http.ResponseController
@@ -153,14 +129,17 @@ type streamWriter struct {
 
 func (s streamWriter) allow(d time.Duration) { _ = s.control.SetWriteDeadline(time.Now().Add(d)) }
 
-func (s streamWriter) send(ctx context.Context, message string) error {
+func (s streamWriter) send(ctx context.Context, text []byte) error {
+	if len(text) == 0 {
+		return nil
+	}
 	s.allow(s.timeout)
 	hurried := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		defer close(hurried)
 		s.allow(lastWords)
 	})
-	_, err := io.WriteString(s.w, message)
+	_, err := s.w.Write(text)
 	if err == nil {
 		err = s.control.Flush()
 	}

@@ -25,7 +25,7 @@ type Options struct {
 	// default is [slog.Default].
 	Logger *slog.Logger
 	// Timeout bounds each of three things: reading a request's body, working on
-	// it, and writing its reply or one event of a stream. The default is a minute.
+	// it, and writing its reply or a stream's next events. The default is a minute.
 	Timeout time.Duration
 	// Heartbeat is how often a stream sends a comment, and checks that its token
 	// is still good. The default is five seconds.
@@ -43,6 +43,7 @@ type Handler struct {
 	mux *http.ServeMux
 	api huma.API
 
+	tails      tails
 	closed     context.Context
 	endStreams context.CancelFunc
 }
