@@ -52,12 +52,16 @@ func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFre
 	if err = a.execute(ctx, run.ID()); ctx.Err() != nil {
 		return f, errors.Join(fmt.Errorf("run %s was cancelled: %w", run.ID(), ctx.Err()), run.Cancel(lasting))
 	}
+	var reason string
 	if err != nil {
+		reason = fmt.Sprintf("%s: %v", a.Command[0], err)
 		err = fmt.Errorf("%s failed (%w), so run %s has ended and its output was not applied", a.Command[0], err, run.ID())
 	} else if f, err = a.handIn(lasting, run); err == nil {
 		return f, nil
+	} else {
+		reason = lo.Ternary(a.refused, "its result was refused", err.Error())
 	}
-	if endErr := run.Fail(lasting, err.Error()); endErr != nil {
+	if endErr := run.Fail(lasting, reason); endErr != nil {
 		err = errors.Join(err, fmt.Errorf("end run %s: %w", run.ID(), endErr))
 	}
 	return f, err

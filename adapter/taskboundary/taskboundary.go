@@ -54,10 +54,11 @@ type Task struct {
 	Store string
 
 	// Out, if set, is the ID or ID#SPAN that the program's standard output is
-	// written to. Stdout then gets nothing.
+	// written to, in place of Stdout. The packet holds that document, if it exists.
 	Out string
 	// Retries is how many replacement runs may follow a refusal that a fresh look
-	// could cure. Each runs the program again, and its packet holds the refusal.
+	// could cure. Each runs the program again. Its packet holds the refusal, and
+	// the documents that have to be rewritten.
 	Retries int
 
 	// OnStart is called before each start of the program, and OnRetry with each
@@ -79,8 +80,12 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 		return charter.RunFreshness{}, err
 	}
 	t.Request.Instructions = strings.TrimLeft(t.Request.Instructions+"\n\n"+t.instructions(), "\n")
+	toWrite := []string{documentOf(t.Out)}
 	for retries := t.Retries; ; retries-- {
 		a := attempt{Task: t}
+		if err := a.attach(ctx, c, toWrite); err != nil {
+			return charter.RunFreshness{}, err
+		}
 		f, err := a.run(ctx, c)
 		if retries == 0 || !a.refused || !curable(ctx, c, t.Request, f) {
 			return f, err
@@ -89,6 +94,9 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 			t.OnRetry(f)
 		}
 		t.Request.Replaces = f.RequestID
+		toWrite = append(toWrite, lo.FilterMap(f.Findings, func(finding charter.Finding, _ int) (string, bool) {
+			return finding.DocumentID, finding.Remedy == charter.RemedyRewrite
+		})...)
 	}
 }
 
@@ -100,20 +108,31 @@ func (t Task) check() error {
 	if t.Retries < 0 {
 		return fmt.Errorf("%w: %d retries; give 0 or more", charter.ErrInvalid, t.Retries)
 	}
-	if t.Out != "" {
-		if _, err := charter.CleanID(t.outID()); err != nil {
-			return err
-		}
-	}
 	return exec.Command(t.Command[0]).Err
 }
 
-// outID is Out up to where a span may begin.
-func (t Task) outID() string {
-	if at := strings.Index(t.Out[1:], "#"); at >= 0 {
-		return t.Out[:at+1]
+// documentOf returns the ID of ID#SPAN.
+func documentOf(target string) string {
+	for i, r := range target {
+		if r == '#' && charter.IsMarkdown(target[:i]) {
+			return target[:i]
+		}
 	}
-	return t.Out
+	return target
+}
+
+// attach adds those of the documents that exist to the packet, since a run may
+// not replace text that it was never given.
+func (t *Task) attach(ctx context.Context, c *charter.Charter, ids []string) error {
+	for _, id := range lo.Uniq(lo.Compact(ids)) {
+		switch doc, err := c.Get(ctx, charter.Lookup{Target: id}); {
+		case err == nil:
+			t.Request.Attach = lo.Union(t.Request.Attach, []string{doc.DocumentID})
+		case !errors.Is(err, charter.ErrNotFound):
+			return err
+		}
+	}
+	return nil
 }
 
 func (t Task) instructions() string {

@@ -27,6 +27,7 @@ import (
 	"os"
 	"os/signal"
 	"os/user"
+	"strings"
 	"syscall"
 	"time"
 
@@ -113,8 +114,12 @@ func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 	}
 	_, misused := errors.AsType[usageError](err)
 	misused = misused || !a.began
+	message := err.Error()
+	for _, arg := range os.Args { // A URL that was typed in the wrong place may be quoted.
+		message = strings.ReplaceAll(message, arg, redacted(arg))
+	}
 	a.remark(func(p *page) {
-		p.linef("%s %s", red("charter:"), prose(err.Error()))
+		p.linef("%s %s", red("charter:"), prose(message))
 		if misused {
 			p.linef("Usage: %s\nSee '%s --help'.", cmd.UseLine(), cmd.CommandPath())
 		}

@@ -68,7 +68,7 @@ func (a *app) logCommand() *cobra.Command {
 				return err
 			}
 			return printList(ctx, a, "versions", versions, func(v charter.Version, _ int) []cell {
-				return []cell{yellow(versionName(v.Number)), faint(humanize.Time(v.CreatedAt)), red(lo.Ternary(v.Deleted, "deleted", "")), plain(credit(v.Provenance))}
+				return []cell{yellow(versionName(v.Number)), faint(humanize.Time(v.CreatedAt)), red(lo.Ternary(v.Deleted, "deleted", "")), aside(credit(v.Provenance))}
 			})
 		}),
 	}

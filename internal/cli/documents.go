@@ -106,6 +106,9 @@ later change is undone. While CHARTER_RUN is set, the write is that run's.`,
 		ValidArgsFunction: a.completeArgs(documentIDs, nil),
 		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, args []string) (err error) {
 			e.DocumentID = args[0]
+			if len(args) == 1 && isTerminal(os.Stdin) {
+				a.remark(func(p *page) { p.linef("%s", faint("Type the text, and end it with Ctrl-D.")) })
+			}
 			if e.Text, err = readInput(ctx, lo.NthOr(args, 1, stdinName)); err != nil {
 				return err
 			}
@@ -176,7 +179,7 @@ func (a *app) editAsRun(ctx context.Context, run *charter.Run, e charter.Edit) e
 		return err
 	}
 	if !f.Status.Accepted() {
-		return a.remarkVerdict(ctx, f, runSteps(run, f, asTyped(os.Args[1:])))
+		return a.remarkVerdict(ctx, f, runSteps(ctx, run, f, asTyped()))
 	}
 	written := lo.FirstOrEmpty(lo.Entries(f.Written))
 	return a.print(ctx, struct {

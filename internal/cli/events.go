@@ -62,7 +62,7 @@ func eventRow(e charter.Event, _ int) []cell {
 	}
 	return []cell{
 		yellow(strconv.FormatInt(e.Seq, 10)), faint(e.CreatedAt.Local().Format(time.DateTime)), plain(e.Type), bold(subject),
-		plain(credit(e.Provenance)),
+		aside(credit(e.Provenance)),
 	}
 }
 

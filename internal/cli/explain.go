@@ -33,7 +33,7 @@ its proposals fared. This only looks: it renews no claim, and exits 0 whatever i
 				p.runFacts(e)
 				p.knowledge(e)
 				p.changesSince(e.Freshness)
-				p.safety(run, e)
+				p.safety(e, runSteps(ctx, run, e.Freshness, ""))
 				p.history(e)
 			})
 		}),
@@ -46,7 +46,7 @@ func (p *page) runFacts(e charter.Explanation) {
 	var f facts
 	f.add("Started", fmt.Sprintf("%s, at event %d, in mode %s", humanize.Time(r.CreatedAt), r.StartSeq, r.Mode))
 	if r.Phase != charter.Open {
-		f.add("Ended", phrases(fmt.Sprintf("%s, %s", humanize.Time(r.EndedAt), r.Phase), gist(r.Report)))
+		f.add("Ended", phrases(fmt.Sprintf("%s, at event %d: %s", humanize.Time(r.EndedAt), r.EndSeq, r.Phase), gist(r.Report)))
 	}
 	f.add("Work item", r.WorkItemID)
 	f.add("Relies on", lo.CoalesceOrEmpty(few(e.ReliesOn, len(e.ReliesOn)), "nothing"))
@@ -95,7 +95,7 @@ func (p *page) changesSince(f charter.RunFreshness) {
 	}
 }
 
-func (p *page) safety(run *charter.Run, e charter.Explanation) {
+func (p *page) safety(e charter.Explanation, steps []step) {
 	f := e.Freshness
 	p.heading(lo.Ternary(e.Run.Phase == charter.Completed, "Does its result still hold?", "Is its result safe to apply?"))
 	p.linef("  %s (%s).", lo.Ternary(f.Status.Accepted(), "Yes", "No"), statusCell(f.Status))
@@ -104,7 +104,7 @@ func (p *page) safety(run *charter.Run, e charter.Explanation) {
 	}
 	if f.Next != "" {
 		p.linef("  %s", f.Next)
-		p.steps(runSteps(run, f, ""))
+		p.steps(steps)
 	}
 }
 
@@ -118,7 +118,7 @@ func (p *page) history(e charter.Explanation) {
 		if !f.Status.Accepted() {
 			outcome = lo.FirstOrEmpty(f.Findings).Message
 		}
-		return []cell{faint(fmt.Sprint(i + 1)), faint(humanize.Time(f.CheckedAt)), statusCell(f.Status), plain(outcome)}
+		return []cell{faint(fmt.Sprint(i + 1)), faint(humanize.Time(f.CheckedAt)), statusCell(f.Status), aside(outcome)}
 	}))
 	if !e.History[len(e.History)-1].Status.Accepted() {
 		p.steps([]step{{commandLine("proposal", short(e.Run.ID)), "the refused proposal is kept"}})

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
@@ -23,6 +25,12 @@ The store goes in git's common directory, which all worktrees share, and outside
 git in .charter/.`,
 		Example: `  charter init docs AGENTS.md
   charter init --store postgres://db.example.com/team`,
+		Args: func(_ *cobra.Command, paths []string) error {
+			if slices.ContainsFunc(paths, isPostgres) {
+				return errors.New("a PATH is a folder or file to track; name the store with --store")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) > 0 {
 				if err := a.forbidInRun(changeTracking); err != nil {

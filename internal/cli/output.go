@@ -16,7 +16,7 @@ import (
 
 // print writes value under --json, and otherwise the page that human fills.
 func (a *app) print(ctx context.Context, value any, human func(*page)) error {
-	p := newPage(os.Stdout)
+	p := a.newPage(os.Stdout)
 	if !a.json {
 		human(p)
 	} else if err := encode(&p.buf, value); err != nil {
@@ -74,8 +74,8 @@ func unlessInterrupted[T any](ctx context.Context, call func() (T, error)) (T, e
 }
 
 // remark writes to standard error, with or without --json.
-func (*app) remark(human func(*page)) {
-	p := newPage(os.Stderr)
+func (a *app) remark(human func(*page)) {
+	p := a.newPage(os.Stderr)
 	human(p)
 	fmt.Fprint(os.Stderr, p.buf.String())
 }
@@ -84,10 +84,13 @@ func (a *app) warn(message string) {
 	a.remark(func(p *page) { p.linef("%s %s", yellow("warning:"), message) })
 }
 
+// adapterName marks the manifests of packets that were printed.
+const adapterName = "cli"
+
 // toStdout is a transport that has delivered once all is on standard output:
 // the packet's text or, under --json, what asJSON makes of the packet.
 func (a *app) toStdout(mode charter.Mode, asJSON func(charter.Packet) any) charter.Transport {
-	return charter.NewTransport(charter.Capabilities{Adapter: "cli", Mode: mode}, func(ctx context.Context, p charter.Packet) error {
+	return charter.NewTransport(charter.Capabilities{Adapter: adapterName, Mode: mode}, func(ctx context.Context, p charter.Packet) error {
 		if stdoutClosed() {
 			return errors.New("standard output is closed; send it to a pipe or a file")
 		}

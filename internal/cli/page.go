@@ -22,16 +22,24 @@ const redrawInterval = 60 * time.Millisecond
 type page struct {
 	buf    bytes.Buffer
 	colour bool
+	// width is the terminal's, or 0 elsewhere.
+	width int
+	// store is the --store that suggested commands have to repeat.
+	store string
 }
 
-func newPage(to *os.File) *page {
-	return &page{colour: isTerminal(to) && os.Getenv("NO_COLOR") == ""}
+func (a *app) newPage(to *os.File) *page {
+	width, _, _ := term.GetSize(int(to.Fd()))
+	return &page{colour: isTerminal(to) && os.Getenv("NO_COLOR") == "", width: width, store: redacted(a.storeFlag)}
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
 // A cell is harmless text, with its colour as an SGR parameter.
-type cell struct{ text, sgr string }
+type cell struct {
+	text, sgr string
+	clip      bool
+}
 
 func plain(text string) cell  { return cell{text: harmless(text, "")} }
 func bold(text string) cell   { return plain(text).in("1") }
@@ -41,10 +49,13 @@ func green(text string) cell  { return plain(text).in("32") }
 func yellow(text string) cell { return plain(text).in("33") }
 func cyan(text string) cell   { return plain(text).in("36") }
 
+// aside ends a row, and is cut short rather than wrapped on a terminal.
+func aside(text string) cell { return cell{text: plain(text).text, clip: true} }
+
 // prose keeps its line breaks and tabs.
 func prose(text string) cell { return cell{text: harmless(strings.TrimRight(text, "\n"), "\n\t")} }
 
-func (c cell) in(sgr string) cell { return cell{c.text, sgr} }
+func (c cell) in(sgr string) cell { return cell{text: c.text, sgr: sgr} }
 
 // harmless spells out the control characters that are not in keep, and those
 // that reorder text.
@@ -97,12 +108,17 @@ func (p *page) table(indent string, rows [][]cell) {
 			widths[i] = max(widths[i], uniseg.StringWidth(c.text))
 		}
 	}
-	const gap = 2
+	const gap, leastAside = 2, 12
 	for _, row := range rows {
 		var line strings.Builder
+		room := p.width - len(indent)
 		for i, c := range row {
+			if c.clip && room >= leastAside {
+				c.text = lo.Ellipsis(c.text, room)
+			}
 			if widths[i] > 0 {
 				line.WriteString(p.paint(c) + strings.Repeat(" ", widths[i]-uniseg.StringWidth(c.text)+gap))
+				room -= widths[i] + gap
 			}
 		}
 		fmt.Fprintln(&p.buf, strings.TrimRight(indent+line.String(), " "))

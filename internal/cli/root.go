@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 )
 
@@ -27,6 +28,8 @@ Exit codes: 0 accepted (fresh or stale), 1 error, 2 usage, 3 refresh-required,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return checkGiven(cmd) },
 	}
 	root.PersistentFlags().StringVar(&a.storeFlag, "store", "", "the store: a `FILE` or a postgres:// URL (default $"+storeVariable+", else the project's)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object")
@@ -48,10 +51,27 @@ Exit codes: 0 accepted (fresh or stale), 1 error, 2 usage, 3 refresh-required,
 	group("Serve and maintain", slices.Concat(a.serverCommands(), a.mcpCommands(), a.dataCommands(), []*cobra.Command{a.verifyCommand()})...)
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, _, err := root.Find(topic)
+		return err
+	}
 	for _, cmd := range root.Commands() {
 		a.markBeginning(cmd)
 	}
 	return root
+}
+
+// checkGiven refuses values that would pass for a flag left out. One that comes
+// from an unset variable must not choose another store, or read for no run.
+func checkGiven(cmd *cobra.Command) error {
+	for _, name := range []string{"store", "run", "work", "key", "manifest", "out", "consumer", "lease"} {
+		if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == lo.Ternary(name == "lease", "0s", "") {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	return nil
 }
 
 // markBeginning makes cmd and those below it record that cobra let them run.

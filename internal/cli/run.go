@@ -79,10 +79,18 @@ func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary
 	var steps []step
 	if !f.Status.Accepted() && f.RequestID != "" {
 		if f.Remedy == charter.RemedyRestart {
-			steps = append(steps, step{command: asTyped(os.Args[1:])})
+			steps = append(steps, step{command: asTyped(attachFlags(f)...)})
 		}
 		id := short(f.RequestID)
 		steps = append(steps, step{commandLine("explain", id), "see what the run knew"}, step{commandLine("proposal", id), "its result is kept"})
 	}
 	return a.remarkVerdict(ctx, f, steps)
+}
+
+// attachFlags give the next run the documents that this one wrote without seeing.
+func attachFlags(f charter.RunFreshness) []string {
+	unseen := lo.Filter(f.Findings, func(finding charter.Finding, _ int) bool {
+		return finding.Remedy == charter.RemedyRewrite && finding.Status == charter.RebaseRequired
+	})
+	return lo.FlatMap(unseen, func(finding charter.Finding, _ int) []string { return []string{"--attach", finding.DocumentID} })
 }

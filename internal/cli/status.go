@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/samber/lo"
@@ -82,7 +83,7 @@ func (p *page) overview(o overview) {
 		changed := lo.Map(r.Freshness.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })
 		return []cell{
 			yellow(short(r.ID)), bold(r.ConsumerID), faint(humanize.Time(r.CreatedAt)), statusCell(r.Freshness.Status),
-			plain(phrases(errand(r.RunState), labelled("has not seen", changed...))),
+			aside(phrases(lo.Ternary(r.Status == "" || r.Status.Accepted(), "", "last proposal: "+string(r.Status)), errand(r.RunState), labelled("has not seen", changed...))),
 		}
 	}))
 	switch {
@@ -104,7 +105,7 @@ func (p *page) overview(o overview) {
 		p.heading("Latest")
 		p.table("  ", lo.Map(o.Events, func(e charter.Event, _ int) []cell {
 			row := eventRow(e, 0)
-			return []cell{row[0], faint(humanize.Time(e.CreatedAt)), row[2], row[3], plain(author(e.Provenance))}
+			return []cell{row[0], faint(humanize.Time(e.CreatedAt)), row[2], row[3], aside(author(e.Provenance))}
 		}))
 	}
 }
@@ -113,7 +114,7 @@ func lease(c charter.Claim) string {
 	if c.TakenBy != "" {
 		return "lapsed, and run " + short(c.TakenBy) + " took it"
 	}
-	return "lease ends " + humanize.Time(c.ExpiresAt)
+	return humanize.RelTime(c.ExpiresAt, time.Now(), "since it lapsed", "left")
 }
 
 // errand says what a run is for, as far as it declared that.
@@ -143,7 +144,7 @@ func (a *app) runsCommand() *cobra.Command {
 			return printList(ctx, a, "runs", runs, func(r charter.RunState, _ int) []cell {
 				return []cell{
 					yellow(short(r.ID)), bold(r.ConsumerID), faint(humanize.Time(r.CreatedAt)), plain(string(r.Phase)), statusCell(r.Status),
-					plain(phrases(errand(r), gist(r.Report))),
+					aside(phrases(errand(r), gist(r.Report))),
 				}
 			})
 		}),

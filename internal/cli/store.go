@@ -41,11 +41,17 @@ type location struct {
 	project string
 }
 
-func (l location) String() string {
-	if l.postgres {
-		return postgres.Redact(l.address)
+func (l location) String() string { return redacted(l.address) }
+
+func isPostgres(address string) bool {
+	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
+}
+
+func redacted(address string) string {
+	if isPostgres(address) {
+		return postgres.Redact(address)
 	}
-	return l.address
+	return address
 }
 
 // locate names the one store that the command may use, whether or not it exists.
@@ -70,7 +76,7 @@ func (a *app) locate(ctx context.Context) (location, error) {
 
 func namedLocation(named string) (location, error) {
 	switch {
-	case strings.HasPrefix(named, "postgres://"), strings.HasPrefix(named, "postgresql://"):
+	case isPostgres(named):
 		return location{address: named, postgres: true}, nil
 	case strings.Contains(named, "://"), strings.Contains(named, "password="):
 		// Not quoted, as it may hold a password.

@@ -27,7 +27,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printVerdict(ctx, f, runSteps(run, f, ""))
+			return a.printVerdict(ctx, f, runSteps(ctx, run, f, ""))
 		}),
 	}
 }
@@ -59,7 +59,7 @@ last write. If it was made from a later one, name that with --base.`,
 			if err != nil {
 				return err
 			}
-			return a.printVerdict(ctx, f, runSteps(run, f, asTyped(os.Args[1:])))
+			return a.printVerdict(ctx, f, runSteps(ctx, run, f, asTyped()))
 		}),
 	}
 	flags := cmd.Flags()
@@ -176,7 +176,7 @@ result with the rest of that proposal, or exits 5 if any of it conflicts.`,
 			if err != nil {
 				return err
 			}
-			return a.printVerdict(ctx, f, runSteps(run, f, asTyped(os.Args[1:])))
+			return a.printVerdict(ctx, f, runSteps(ctx, run, f, asTyped()))
 		}),
 	}
 	cmd.Flags().BoolVar(&apply, "apply", false, "submit the merge, if all of it is clean")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -85,7 +86,12 @@ func (p *page) verdict(f charter.RunFreshness, steps []step) {
 // steps aligns the purposes, but not with a command so long that all would wrap.
 func (p *page) steps(steps []step) {
 	const widestAligned = 48
-	steps = lo.Uniq(steps)
+	steps = lo.Map(lo.Uniq(steps), func(s step, _ int) step {
+		if p.store != "" {
+			s.command = strings.Replace(s.command, " ", " --store "+quoted(p.store)+" ", 1)
+		}
+		return s
+	})
 	width := lo.Max(lo.FilterMap(steps, func(s step, _ int) (int, bool) { return len(s.command), len(s.command) <= widestAligned }))
 	for _, s := range steps {
 		if s.purpose == "" {
@@ -105,11 +111,12 @@ func holderSteps(f charter.RunFreshness) []step {
 
 // runSteps are the way out of a run's refusal. again is the command that was
 // refused, if there is one to repeat.
-func runSteps(run *charter.Run, f charter.RunFreshness, again string) []step {
+func runSteps(ctx context.Context, run *charter.Run, f charter.RunFreshness, again string) []step {
 	id := short(run.ID())
 	needs := lo.GroupBy(f.Findings, func(finding charter.Finding) charter.Remedy { return finding.Remedy })
 	if f.Remedy == charter.RemedyRestart {
-		return []step{{commandLine("start", run.ConsumerID()), "start again, with the scopes that the work needs"}}
+		state, err := run.State(ctx)
+		return lo.Ternary(err == nil, []step{restartStep(state)}, nil)
 	}
 	steps := holderSteps(f)
 	if needs[charter.RemedyNarrow] != nil {
@@ -138,21 +145,41 @@ func runSteps(run *charter.Run, f charter.RunFreshness, again string) []step {
 	return steps
 }
 
+// restartStep repeats a run's request.
+func restartStep(r charter.RunState) step {
+	flag := func(name string, values ...string) []string {
+		return lo.FlatMap(lo.Compact(values), func(value string, _ int) []string { return []string{name, value} })
+	}
+	request := slices.Concat([]string{r.ConsumerID},
+		flag("--work", r.WorkItemID), flag("--read", r.Read...), flag("--write", r.Write...), flag("--attach", r.Attach...))
+	if r.Mode == charter.TaskBoundary && r.Adapter != adapterName {
+		return step{command: commandLine(slices.Concat([]string{"run"}, request, []string{"--", "COMMAND"})...)}
+	}
+	return step{command: commandLine(slices.Concat([]string{"start"}, request, flag("--mode", string(lo.Ternary(r.Mode == charter.Pull, "", r.Mode))))...)}
+}
+
 var needsNoQuotes = regexp.MustCompile(`^[\pL\pN_@%+:,./-][\pL\pN_@%+=:,./-]*$`)
 
 // commandLine is a charter command as it would be typed in a POSIX shell.
 func commandLine(words ...string) string {
-	return "charter " + strings.Join(lo.Map(words, func(word string, _ int) string {
-		if needsNoQuotes.MatchString(word) {
-			return word
-		}
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}), " ")
+	return "charter " + strings.Join(lo.Map(words, func(word string, _ int) string { return quoted(word) }), " ")
+}
+
+func quoted(word string) string {
+	if needsNoQuotes.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // asTyped is this invocation, less its store, which may hold a password.
-func asTyped(args []string) string {
-	return commandLine(lo.Reject(args, func(word string, i int) bool {
-		return word == "--store" || strings.HasPrefix(word, "--store=") || i > 0 && args[i-1] == "--store"
-	})...)
+// Further flags go before any "--".
+func asTyped(flags ...string) string {
+	own, command := os.Args[1:], []string(nil)
+	if dash := slices.Index(own, "--"); dash >= 0 {
+		own, command = own[:dash], own[dash:]
+	}
+	return commandLine(slices.Concat(lo.Reject(own, func(word string, i int) bool {
+		return word == "--store" || strings.HasPrefix(word, "--store=") || i > 0 && own[i-1] == "--store"
+	}), flags, command)...)
 }
