@@ -1,0 +1,130 @@
+package compat_test
+
+import (
+	"bytes"
+	"database/sql"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/samber/lo"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/store/postgres"
+	"github.com/charter/charter/store/sqlite"
+)
+
+var write = flag.Bool("write", false, "add the fixtures of the current format to testdata")
+
+const (
+	sqliteFile = "sqlite.db"
+	dumpFile   = "postgres.sql"
+	exportFile = "export.jsonl"
+	// dumpSchema stands in a dump for the schema that it is loaded into.
+	dumpSchema = "charter_fixture"
+)
+
+func TestCurrentFormatHasFixtures(t *testing.T) {
+	path := filepath.Join(t.TempDir(), sqliteFile)
+	st := lo.Must(sqlite.Open(t.Context(), path))
+	beginStory(t, st)
+	var export bytes.Buffer
+	contents := lo.Must(charter.New(st, nil).Export(t.Context(), &export))
+	require.NoError(t, st.Close())
+	require.Len(t, contents.Counts, reflect.TypeFor[charter.Batch]().NumField()-1, "every field of a batch but Remove must be in the story and in the export")
+
+	dir := filepath.Join("testdata", fmt.Sprintf("store%d-export%d", formatOf(t, path), charter.ExportFormat))
+	if *write {
+		require.NoDirExists(t, dir, "fixtures are never replaced; if this format was not released, remove the folder first")
+		files := map[string][]byte{sqliteFile: lo.Must(os.ReadFile(path)), exportFile: export.Bytes(), dumpFile: dumpOf(t, export.Bytes())}
+		require.NoError(t, os.MkdirAll(dir, 0o777))
+		for name, content := range files {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o666))
+		}
+	}
+	assert.DirExists(t, dir, "add it with: go test ./internal/compat -write")
+}
+
+func TestEveryFormatOpens(t *testing.T) {
+	for _, dir := range lo.Must(filepath.Glob("testdata/*")) {
+		read := func(name string) []byte { return lo.Must(os.ReadFile(filepath.Join(dir, name))) }
+		want := lo.Must(charter.New(restored(t, read(exportFile)), nil).Export(t.Context(), io.Discard))
+
+		for name, open := range map[string]func(*testing.T, []byte) charter.Store{sqliteFile: copied, dumpFile: loaded, exportFile: restored} {
+			t.Run(filepath.Base(dir)+"/"+name, func(t *testing.T) {
+				c := charter.New(open(t, read(name)), nil)
+				_, err := c.Verify(t.Context())
+				require.NoError(t, err)
+				assert.Equal(t, want, lo.Must(c.Export(t.Context(), io.Discard)), "the three hold the same")
+				finishStory(t, c)
+				_, err = c.Verify(t.Context())
+				assert.NoError(t, err)
+			})
+		}
+	}
+}
+
+func restored(t *testing.T, export []byte) charter.Store {
+	st := chartertest.SQLite(t)
+	_, err := charter.New(st, nil).Restore(t.Context(), bytes.NewReader(export))
+	require.NoError(t, err)
+	return st
+}
+
+func copied(t *testing.T, file []byte) charter.Store {
+	path := filepath.Join(t.TempDir(), sqliteFile)
+	require.NoError(t, os.WriteFile(path, file, 0o600))
+	st, err := sqlite.OpenExisting(t.Context(), path)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, st.Close()) })
+	return st
+}
+
+func loaded(t *testing.T, dump []byte) charter.Store {
+	url := pgtest.URL(t)
+	conn := lo.Must(pgx.Connect(t.Context(), url))
+	_, err := conn.Exec(t.Context(), strings.ReplaceAll(string(dump), dumpSchema, conn.Config().RuntimeParams["search_path"]))
+	require.NoError(t, err)
+	require.NoError(t, conn.Close(t.Context()))
+	st, err := postgres.OpenExisting(t.Context(), url)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, st.Close()) })
+	return st
+}
+
+func formatOf(t *testing.T, path string) (format int) {
+	db := lo.Must(sql.Open("sqlite", path))
+	require.NoError(t, db.QueryRowContext(t.Context(), "SELECT max(version) FROM charter_migrations").Scan(&format))
+	require.NoError(t, db.Close())
+	return format
+}
+
+// dumpNoise matches comments, psql's commands, and settings that vary with the
+// server's version.
+var dumpNoise = regexp.MustCompile(`(?m)^(--.*|\\.*|SET .*|SELECT pg_catalog\.set_config.*|)\n`)
+
+func dumpOf(t *testing.T, export []byte) []byte {
+	url := pgtest.URL(t)
+	st := lo.Must(postgres.Open(t.Context(), url))
+	lo.Must(charter.New(st, nil).Restore(t.Context(), bytes.NewReader(export)))
+	require.NoError(t, st.Close())
+
+	server, schema, _ := strings.Cut(url, "search_path=") // which pg_dump does not take
+	cmd := exec.CommandContext(t.Context(), "pg_dump", "--inserts", "--no-owner", "--no-privileges", "--schema", schema, strings.TrimRight(server, "?&"))
+	cmd.Stderr = t.Output()
+	dump, err := cmd.Output()
+	require.NoError(t, err)
+	return bytes.ReplaceAll(dumpNoise.ReplaceAll(dump, nil), []byte(schema), []byte(dumpSchema))
+}

@@ -1,0 +1,162 @@
+package charter
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/scope"
+)
+
+// A recordKind ties a name in an export to a field of a [Batch].
+type recordKind struct {
+	name string
+	list func(*Batch) []any
+	// add decodes and checks a record, and appends it.
+	add func(b *Batch, encoded []byte) (recordPlace, error)
+}
+
+// A recordPlace is a record's kind and key, in the order of [Reader.Scan].
+type recordPlace struct {
+	rank     int
+	id, part string
+	number   int64
+}
+
+func (p recordPlace) compare(q recordPlace) int {
+	return cmp.Or(cmp.Compare(p.rank, q.rank), cmp.Compare(p.id, q.id), cmp.Compare(p.part, q.part), cmp.Compare(p.number, q.number))
+}
+
+func placeAt(id string, number int) recordPlace { return recordPlace{id: id, number: int64(number)} }
+
+// recordKinds are in the order of the fields of a [Batch]. Each one's check is
+// for what the rules take for granted of a single record. How records fit
+// together is for verify.
+var recordKinds = []recordKind{
+	{
+		name: "project",
+		list: func(b *Batch) []any { return lo.Ternary(b.Project == nil, nil, []any{b.Project}) },
+		add: func(b *Batch, encoded []byte) (recordPlace, error) {
+			b.Project = &Project{}
+			err := decodeStrictly(encoded, b.Project)
+			return recordPlace{}, cmp.Or(err, checkStoredIDs(slices.Concat(b.Project.Mandatory, b.Project.Prompts)...))
+		},
+	},
+	newRecordKind("text", func(b *Batch) *[]Text { return &b.Texts }, func(t Text) (recordPlace, error) {
+		return recordPlace{id: t.SHA256}, checkCount("bytes", len(t.Body), MaxDocumentSize)
+	}),
+	newRecordKind("event", func(b *Batch) *[]Event { return &b.Events }, func(e Event) (recordPlace, error) {
+		return recordPlace{number: e.Seq}, nil
+	}),
+	newRecordKind("version", func(b *Batch) *[]Version { return &b.Versions }, func(v Version) (recordPlace, error) {
+		return placeAt(v.DocumentID, v.Number), nil
+	}),
+	newRecordKind("document", func(b *Batch) *[]Document { return &b.Documents }, func(d Document) (recordPlace, error) {
+		return recordPlace{id: d.ID}, checkStoredIDs(d.ID)
+	}),
+	newRecordKind("consumer", func(b *Batch) *[]Consumer { return &b.Consumers }, func(c Consumer) (recordPlace, error) {
+		return recordPlace{id: c.ID}, cmp.Or(checkConsumerID(c.ID), checkStoredIDs(c.Prompts...), checkStoredScopes(c.MayWrite...))
+	}),
+	newRecordKind("subscription", func(b *Batch) *[]Subscription { return &b.Subscriptions }, func(s Subscription) (recordPlace, error) {
+		return recordPlace{id: s.ID}, cmp.Or(s.check(), checkStoredScopes(s.DocumentSelector))
+	}),
+	newRecordKind("token", func(b *Batch) *[]Token { return &b.Tokens }, func(t Token) (recordPlace, error) {
+		return recordPlace{id: t.ID}, t.check()
+	}),
+	newRecordKind("run", func(b *Batch) *[]RunState { return &b.Runs }, func(run RunState) (recordPlace, error) {
+		return recordPlace{id: run.ID}, checkStoredRun(run)
+	}),
+	newRecordKind("knowledge", func(b *Batch) *[]Knowledge { return &b.Knowledge }, func(k Knowledge) (recordPlace, error) {
+		return recordPlace{id: k.RunID, part: k.DocumentID}, checkStoredKnowledge(k)
+	}),
+	newRecordKind("manifest", func(b *Batch) *[]Manifest { return &b.Manifests }, func(m Manifest) (recordPlace, error) {
+		_, err := json.Marshal(m) // Some times can be decoded and not encoded, which hashing needs.
+		return placeAt(m.RequestID, m.Step), err
+	}),
+	newRecordKind("packet", func(b *Batch) *[]PacketText { return &b.Packets }, func(p PacketText) (recordPlace, error) {
+		return placeAt(p.RunID, p.Step), nil
+	}),
+	newRecordKind("delivery", func(b *Batch) *[]Delivery { return &b.Deliveries }, func(d Delivery) (recordPlace, error) {
+		return placeAt(d.RunID, d.Step), nil
+	}),
+	newRecordKind("verdict", func(b *Batch) *[]Verdict { return &b.Verdicts }, func(v Verdict) (recordPlace, error) {
+		return placeAt(v.RunID, v.Number), checkStoredVerdict(v)
+	}),
+	newRecordKind("claim", func(b *Batch) *[]Claim { return &b.Claims }, func(c Claim) (recordPlace, error) {
+		return recordPlace{id: c.RunID, part: c.Scope}, lo.Ternary(c.WorkItem, checkStoredIDs, checkStoredScopes)(c.Scope)
+	}),
+}
+
+func newRecordKind[R any](name string, field func(*Batch) *[]R, check func(R) (recordPlace, error)) recordKind {
+	return recordKind{
+		name: name,
+		list: func(b *Batch) []any { return lo.ToAnySlice(*field(b)) },
+		add: func(b *Batch, encoded []byte) (recordPlace, error) {
+			var record R
+			if err := decodeStrictly(encoded, &record); err != nil {
+				return recordPlace{}, err
+			}
+			*field(b) = append(*field(b), record)
+			return check(record)
+		},
+	}
+}
+
+func checkStoredIDs(ids ...string) error {
+	for _, id := range ids {
+		if clean, err := CleanID(id); err != nil || clean != id {
+			return fmt.Errorf("%.60q is not a document id", id)
+		}
+	}
+	return nil
+}
+
+func checkStoredScopes(stored ...string) error {
+	for _, s := range stored {
+		if _, err := scope.Parse(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkStoredRun(run RunState) error {
+	p := run.Progress
+	steps := []int{p.Acknowledged, p.Rescoped, p.Forgot, p.ProposedAt}
+	switch {
+	case len(run.ID) != idLength || !isHex(run.ID):
+		return fmt.Errorf("%.60q is not a run's id", run.ID)
+	case !slices.Contains([]Phase{Open, Completed, Cancelled, Failed}, run.Phase):
+		return fmt.Errorf("%.60q is not a phase", run.Phase)
+	case run.Lease <= 0 || run.Budget < 0:
+		return errors.New("its lease or its budget is out of range")
+	case slices.Min(steps) < 0 || slices.Max(steps) > p.Steps || p.Refusals < 0 || p.Refusals > p.Verdicts:
+		return errors.New("its progress names a step or a verdict that it lacks")
+	}
+	return cmp.Or(checkMode(run.Mode), checkStoredScopes(slices.Concat(run.Read, run.Write, p.Required)...),
+		checkStoredIDs(slices.Concat(run.Attach, p.Owed, p.OwedOutlines, p.Blocked, lo.Compact([]string{run.WorkItemID}))...))
+}
+
+func checkStoredKnowledge(k Knowledge) error {
+	for _, s := range k.Sightings {
+		if p := s.Part; s.Version < 0 || p != nil && !slices.IsSorted([]int{0, p.Start, p.End, p.Size}) {
+			return fmt.Errorf("what it saw at step %d is out of range", s.Step)
+		}
+	}
+	return checkStoredIDs(k.DocumentID)
+}
+
+func checkStoredVerdict(v Verdict) error {
+	if !v.Freshness.Status.Accepted() && (v.Key != "" || len(v.Freshness.Findings) == 0) {
+		return errors.New("it is no acceptance, yet spent a key or has no finding")
+	}
+	tidied, err := v.Proposal.tidied()
+	if err == nil && !slices.EqualFunc(tidied.Writes, v.Proposal.Writes, func(a, b Write) bool { return a.Target == b.Target }) {
+		return errors.New("a target of its proposal is not in its clean form")
+	}
+	return cmp.Or(err, checkStoredIDs(v.Proposal.Touched...))
+}
