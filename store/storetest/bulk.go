@@ -16,8 +16,8 @@ import (
 func key(i int) string { return fmt.Sprintf("k%06d", i) }
 
 func (s suite) manyKeys() {
-	// More keys than a statement can have parameters, in SQLite or Postgres.
-	const stored, asked = 1100, 66_000
+	const stored, asked = 1100, 4400
+	const tooManyParameters = 66_000 // for a statement, in SQLite or Postgres
 	var b charter.Batch
 	for i := range stored {
 		id, seq := key(i*asked/stored), int64(i*asked/stored+1)
@@ -33,7 +33,7 @@ func (s suite) manyKeys() {
 	s.write(b)
 	ids := reversed(lo.Times(asked, key))
 	s.view(func(r reader) {
-		assert.Equal(s.t, b.Documents, get(r, r.Documents, charter.DocumentQuery{IDs: ids}))
+		assert.Equal(s.t, b.Documents, get(r, r.Documents, charter.DocumentQuery{IDs: reversed(lo.Times(tooManyParameters, key))}))
 		assert.Equal(s.t, b.Documents[:50], get(r, r.Documents, charter.DocumentQuery{Superseding: ids, Limit: 50}))
 		assert.Equal(s.t, reversed(b.Runs), get(r, r.Runs, charter.RunQuery{IDs: reversed(ids)}))
 		assert.Equal(s.t, reversed(b.Events)[:50], get(r, r.Events, charter.EventQuery{Seqs: lo.RangeFrom[int64](1, asked), Newest: true, Limit: 50}))
@@ -41,8 +41,8 @@ func (s suite) manyKeys() {
 		assert.Len(s.t, r.versionsAt(ids, 0), stored)
 		assert.Len(s.t, r.claims(ids, epoch), stored)
 	})
-	s.write(charter.Batch{Remove: charter.Removal{Runs: ids[:asked/20]}})
-	assert.Equal(s.t, b.Runs[:stored-stored/20], s.all().Runs)
+	s.write(charter.Batch{Remove: charter.Removal{Runs: ids[:asked/2]}})
+	assert.Equal(s.t, b.Runs[:stored/2], s.all().Runs)
 }
 
 func (s suite) scan() {

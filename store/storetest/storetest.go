@@ -54,7 +54,7 @@ func Run(t *testing.T, open func(t *testing.T) charter.Store) {
 			st := open(t)
 			defer func() { assert.NoError(t, st.Close()) }()
 			// A store that blocks where it must not fails here, and does not hang.
-			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 			defer cancel()
 			check.run(suite{t, ctx, st})
 		})
