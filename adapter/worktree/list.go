@@ -129,9 +129,10 @@ func (l *listing) addByWalking(f *folder, base string) {
 	top, _ := f.nameOf(base)
 	_ = fs.WalkDir(f.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil && !isAbsent(err):
-			l.warnings = append(l.warnings, fmt.Sprintf("the folder %q cannot be read: %v", name, cause(err)))
+		case isAbsent(err):
 		case err != nil:
+			l.warnings = append(l.warnings, fmt.Sprintf("the folder %q cannot be read: %v", name, cause(err)))
+			return fs.SkipDir
 		case !entry.IsDir():
 			l.add(f, name)
 		case isPrivate(name):

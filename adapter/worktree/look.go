@@ -48,6 +48,8 @@ type look struct {
 
 	docs    map[string]charter.Document // those that exist or have a fault
 	listing *listing
+	files   []file
+	known   map[string]reading
 	imports []charter.Import
 }
 
@@ -83,7 +85,10 @@ func (k *look) survey(ctx context.Context) (err error) {
 	listed := make(chan error, 1)
 	go func() {
 		var err error
-		k.listing, err = k.list(ctx)
+		if k.listing, err = k.list(ctx); err == nil {
+			k.known = k.cache().load(k.folder)
+			k.files = lo.MapToSlice(k.listing.names, k.fileAt)
+		}
 		listed <- err
 	}()
 	k.docs, err = documentsAt(ctx, k.reader, k.layout, k.location)
@@ -97,6 +102,23 @@ func (k *look) survey(ctx context.Context) (err error) {
 		k.home.warnf("%s", warning)
 	}
 	return nil
+}
+
+func (k *look) cache() *statCache { return &k.home.memoryOf(k.location).hashes }
+
+// A file is what is found under a document's name, before it is opened.
+type file struct {
+	id, name string
+	stamp    stamp
+	err      error
+}
+
+func (k *look) fileAt(id, name string) file {
+	if k.listing.aliases[id] {
+		return file{id: id, err: fs.ErrNotExist}
+	}
+	target, s, err := k.examine(name)
+	return file{id, target, s, err}
 }
 
 // documentsAt returns the documents of one checkout that exist or have a fault.
@@ -123,6 +145,9 @@ func documentsAt(ctx context.Context, r charter.Reader, l layout, location strin
 		if err != nil {
 			return nil, err
 		}
+		if len(docs) == 0 {
+			docs = make(map[string]charter.Document, len(found))
+		}
 		for _, doc := range found {
 			if (doc.Exists() || doc.Fault != "") && l.home(doc.ID) == location {
 				docs[doc.ID] = doc
@@ -136,21 +161,32 @@ func documentsAt(ctx context.Context, r charter.Reader, l layout, location strin
 // a folder which git cannot enter deletes nothing. Where git ignores the path,
 // a document that came from a file goes, and one that was written to the store stays.
 func (k *look) placeUnlisted(ctx context.Context) error {
-	ignored, err := k.listing.place(ctx, k.folder, lo.Keys(k.docs))
+	unlisted := lo.FilterKeys(k.docs, func(id string, _ charter.Document) bool { return k.listing.names[id] == "" })
+	ignored, err := k.listing.place(ctx, k.folder, unlisted)
 	if err != nil {
 		return err
 	}
+	for _, id := range unlisted {
+		if !ignored[id] {
+			k.files = append(k.files, k.fileAt(id, k.listing.names[id]))
+		}
+	}
 	versions, err := k.currentVersions(ctx, lo.Keys(ignored))
+	if err != nil {
+		return err
+	}
 	for id := range ignored {
-		if doc := k.docs[id]; !doc.Exists() || versions[id].Authority == charter.ByImport {
+		if doc := k.docs[id]; versions[id].Authority == charter.ByImport {
 			k.imports = append(k.imports, charter.Import{DocumentID: id, Deleted: true})
-		} else if doc.Fault != "" && err == nil {
-			var cleared charter.Import
-			cleared, err = asStored(ctx, k.reader, doc)
+		} else if doc.Fault != "" {
+			cleared, err := asStored(ctx, k.reader, doc)
+			if err != nil {
+				return err
+			}
 			k.imports = append(k.imports, cleared)
 		}
 	}
-	return err
+	return nil
 }
 
 func (k *look) currentVersions(ctx context.Context, ids []string) (map[string]charter.Version, error) {
@@ -178,27 +214,16 @@ func asStored(ctx context.Context, r charter.Reader, doc charter.Document) (char
 	return charter.Import{DocumentID: doc.ID, Content: charter.EncodeLike(texts[0].Body, nil)}, nil
 }
 
-// A suspect is a file that has to be read.
-type suspect struct {
-	id, name string
-	stamp    stamp
-}
-
 func (k *look) compare(ctx context.Context) error {
-	cache := &k.home.memoryOf(k.location).hashes
-	known := cache.load(k.folder)
-	var suspects []suspect
-	for id, name := range k.listing.names {
-		target, s, err := k.examine(name)
-		switch r, cached := known[id]; {
-		case k.listing.aliases[id]:
-			k.unreadable(id, fs.ErrNotExist)
-		case err != nil:
-			k.unreadable(id, err)
-		case cached && r.Stamp == s && agrees(r, k.docs[id]):
-			k.report(id, r, nil)
+	var suspects []file
+	for _, f := range k.files {
+		switch r, cached := k.known[f.id]; {
+		case f.err != nil:
+			k.unreadable(f.id, f.err)
+		case cached && r.Stamp == f.stamp && agrees(r, k.docs[f.id]):
+			k.report(f.id, r, nil)
 		default:
-			suspects = append(suspects, suspect{id, target, s})
+			suspects = append(suspects, f)
 		}
 	}
 
@@ -212,7 +237,7 @@ func (k *look) compare(ctx context.Context) error {
 		} else {
 			r := k.interpret(s, content)
 			k.report(s.id, r, content)
-			if s.stamp.settledBy(k.began) && r != known[s.id] {
+			if s.stamp.settledBy(k.began) && r != k.known[s.id] {
 				fresh[s.id] = r
 			}
 		}
@@ -220,12 +245,12 @@ func (k *look) compare(ctx context.Context) error {
 			k.home.progress(i+1, len(suspects))
 		}
 	}
-	cache.update(k.folder, fresh, k.listing.names)
+	k.cache().update(k.folder, fresh, k.listing.names)
 	slices.SortFunc(k.imports, func(a, b charter.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
 	return nil
 }
 
-func (k *look) interpret(s suspect, content []byte) reading {
+func (k *look) interpret(s file, content []byte) reading {
 	text, err := charter.Decode(content)
 	if err == nil && k.docs[s.id].Fault != "" {
 		err = charter.Validate(s.id, text) // a fault that needs parsing can then be remembered too

@@ -3,12 +3,10 @@ package worktree_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -366,39 +364,4 @@ func TestSavesDuringLooksAreOrdinaryChanges(t *testing.T) {
 		default:
 		}
 	}
-}
-
-// BenchmarkIdleLook reports the time of a call that finds nothing changed over
-// that of git status, in the same run.
-func BenchmarkIdleLook(b *testing.B) {
-	for _, files := range []int{200, 5000} {
-		p := repo(b)
-		p.fill(files, 8<<10)
-		p.commit("Ada", "Many")
-		p.home.Later()
-		p.track("docs")
-		for _, process := range []string{"same", "new"} {
-			b.Run(fmt.Sprintf("files=%d/process=%s", files, process), func(b *testing.B) {
-				var looking, status stopwatch
-				for b.Loop() {
-					c := p.c
-					if process == "new" {
-						c = p.from(p.dir).c
-					}
-					looking.time(func() { require.NoError(b, c.Sync(b.Context())) })
-					status.time(func() { require.NoError(b, exec.Command("git", "-C", p.dir, "status", "--porcelain").Run()) })
-				}
-				b.ReportMetric(float64(looking)/float64(b.N), "ns/op")
-				b.ReportMetric(float64(looking)/float64(status), "x-git-status")
-			})
-		}
-	}
-}
-
-type stopwatch time.Duration
-
-func (s *stopwatch) time(do func()) {
-	began := time.Now()
-	do()
-	*s += stopwatch(time.Since(began))
 }

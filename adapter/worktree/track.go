@@ -39,7 +39,7 @@ func (h *Home) Track(ctx context.Context, c *charter.Charter, dir string, paths 
 			case l.covers(t):
 				m.notes = append(m.notes, l.surprises(t)...)
 			case !exists:
-				return nil, fmt.Errorf("%w: there is no folder or file for %s in %s; check the spelling, or create it", charter.ErrNotFound, typed, p.dir)
+				return nil, errorf(charter.ErrNotFound, "there is no folder or file for %s in %s; check the spelling, or create it", typed, p.dir)
 			case p.gitRoot != "" && !isFile(t) && inOtherRepository(root, baseOf(t)):
 				return nil, invalidf("%s lies in a submodule or a repository of its own, whose files git does not list here; name single files of it, or make it a project of its own", typed)
 			default:
@@ -145,7 +145,7 @@ func (h *Home) Untrack(ctx context.Context, c *charter.Charter, dir string, path
 				return nil, err
 			}
 			if _, affected, _ := withoutTracked(before, t); !affected {
-				return nil, fmt.Errorf("%w: %s is not tracked; name a tracked path, or a part of one", charter.ErrNotFound, typed)
+				return nil, errorf(charter.ErrNotFound, "%s is not tracked; name a tracked path, or a part of one", typed)
 			}
 			if tracked, _, err = withoutTracked(tracked, t); err != nil {
 				return nil, err

@@ -86,6 +86,9 @@ func (h *Home) progress(done, total int) {
 	}
 }
 
-func invalidf(format string, args ...any) error {
-	return fmt.Errorf("%w: %w", charter.ErrInvalid, fmt.Errorf(format, args...))
+// errorf returns an error of a kind, whose own words %.0w leaves out.
+func errorf(kind error, format string, args ...any) error {
+	return fmt.Errorf("%.0w%s", kind, fmt.Sprintf(format, args...))
 }
+
+func invalidf(format string, args ...any) error { return errorf(charter.ErrInvalid, format, args...) }
