@@ -58,7 +58,7 @@ func (a *app) releaseCommand() *cobra.Command {
 	}
 }
 
-// A grant adds the files of the checkout that a claim matches, documents aside.
+// A grant adds the files of the checkout that a claim matches.
 type grant struct {
 	charter.Grant
 	FileMatches int      `json:"fileMatches"`
@@ -80,7 +80,8 @@ func (p *page) grant(g grant) {
 	if g.Matches > 0 {
 		matches = append(matches, count(g.Matches, "document")+" ("+few(g.Documents, g.Matches)+")")
 	}
-	if g.FileMatches > 0 {
+	// Tracked documents are files too, and need not be named twice.
+	if g.FileMatches > 0 && few(g.Files, g.FileMatches) != few(g.Documents, g.Matches) {
 		matches = append(matches, count(g.FileMatches, "file")+" ("+few(g.Files, g.FileMatches)+")")
 	}
 	what := lo.Ternary(matches == nil, yellow("nothing"), plain(strings.Join(matches, " and ")))
