@@ -226,13 +226,13 @@ func (c *change) describe() {
 	c.Type = lo.FirstOrEmpty(c.types)
 }
 
-// addEvents says who caused each change.
-func (l *ledger) addEvents(changes []change) {
-	l.loadVersions(lo.FlatMap(changes, func(c change, _ int) []VersionKey { return recentVersions(c.doc, c.OldVersion) }))
+// addEvents says who caused each change, going back up to limit versions.
+func (l *ledger) addEvents(changes []change, limit int) {
+	l.loadVersions(lo.FlatMap(changes, func(c change, _ int) []VersionKey { return recentVersions(c.doc, c.OldVersion, limit) }))
 	causes := lo.Map(changes, func(c change, _ int) []int64 {
 		var seqs []int64
 		if c.drift.edited() {
-			seqs = l.versionSeqs(recentVersions(c.doc, c.OldVersion))
+			seqs = l.versionSeqs(recentVersions(c.doc, c.OldVersion, limit))
 		}
 		for _, s := range c.doc.Supersessions {
 			if c.drift.superseded && s.Seq > c.drift.from.seq {

@@ -27,7 +27,8 @@ func (v *viewpoint) cutDelta(budget, limit int) (*cut, error) {
 	// A text that is under way goes on first, or newer changes could starve it.
 	started, fresh := lo.FilterReject(told, func(c change, _ int) bool { return v.underWay(c.DocumentID) != nil })
 	told = slices.Concat(started, fresh)
-	v.addEvents(lo.Slice(told, 0, limit/minEntrySize+1))
+	most := limit/minEntrySize + 1
+	v.addEvents(lo.Slice(told, 0, most), most)
 	news := v.gatherNews(limit)
 
 	// Only a packet that leaves something owed needs room to say so.
@@ -53,6 +54,9 @@ func (v *viewpoint) cutDelta(budget, limit int) (*cut, error) {
 const minEntrySize = 48
 
 func (d *delta) room() int { return d.limit - d.cut.size() }
+
+// capacity is the room in an empty packet.
+func (d *delta) capacity() int { return d.limit - pack.Overhead - moreFollows.Size() }
 
 // leave keeps a path among those that the run's next check looks at.
 func (d *delta) leave(doc Document) { d.cut.position = min(d.cut.position, doc.Seq-1) }
@@ -92,6 +96,11 @@ func (d *delta) addChange(ch change) bool {
 	it, start, resumed := d.resume(ch)
 	if !resumed {
 		it = d.entry(ch, in)
+		// A long history gives way to the text, oldest first.
+		for len(ch.Events) > 1 && it.size() > d.capacity() && it.notice.Size() > d.capacity()/4 {
+			ch.Events = ch.Events[(len(ch.Events)+3)/4:]
+			it = it.announcing(ch.Change)
+		}
 	}
 	if in != nil {
 		// A share too small for anything would leave the change owed for ever.
@@ -111,7 +120,7 @@ func (d *delta) addChange(ch change) bool {
 
 	// What would fit a packet of its own waits for one. The rest goes in parts.
 	first := len(c.items) == 0
-	if !first && (it.Form == FormNotice || !resumed && it.size() <= d.limit-pack.Overhead-moreFollows.Size()) {
+	if !first && (it.Form == FormNotice || !resumed && it.size() <= d.capacity()) {
 		return false
 	}
 	for _, notice := range []pack.Block{it.notice, {Title: it.notice.Title}} {
@@ -207,7 +216,7 @@ func (d *delta) addOutlines() {
 			return
 		}
 		it := item{Entry: Entry{DocumentID: doc.ID, Version: doc.Version, Form: FormOutline, Role: RoleSubscribed}, text: d.current(doc).spans.Outline()}
-		if it.text == "" || it.size() > d.limit-pack.Overhead-moreFollows.Size() {
+		if it.text == "" || it.size() > d.capacity() {
 			continue // It stays an omission, as the first manifest says.
 		}
 		if d.owing = it.size() > d.room(); !d.owing {

@@ -137,6 +137,17 @@ func TestPulledTextBecomesAnAssumption(t *testing.T) {
 	assert.Equal(t, fresh, a.check())
 }
 
+func TestPulledSectionShowsThatASubsectionHasGone(t *testing.T) {
+	p := newProject(t)
+	p.consumer("bare", nil)
+	stranger, holder := p.start(request{Consumer: "bare"}), p.start(request{})
+	p.edit("shop.md", "### Coupons\n\nOne coupon per order.\n\n", "")
+	for _, a := range []*agent{stranger, holder} {
+		a.pull("shop.md#Cart")
+		assert.Equal(t, fresh, a.check())
+	}
+}
+
 func TestSeenNeverMovesBackwards(t *testing.T) {
 	p := newProject(t)
 	p.edit("shop.md", "ten", "six")

@@ -132,20 +132,22 @@ func judgeRun(e evidence) []Finding {
 
 func judgeChanges(e evidence) []Finding {
 	written := lo.FilterSliceToMap(e.effects, func(fx effect) (string, bool, bool) { return fx.path, true, fx.written })
+	collides := lo.FilterSliceToMap(e.effects, func(fx effect) (string, bool, bool) { return fx.path, true, fx.collision != noCollision })
 	var f findings
 	var harmless []string
 	for _, c := range e.changes {
 		f.path = c.DocumentID
+		overtaken := c.InWriteScope && len(e.effects) == 0 && !e.finished
 		switch {
 		case c.Missing:
 			f.add(RefreshRequired, RemedyRefresh, "%s (%s) has yet to reach the run.", c.DocumentID, c.role)
 		case c.Assumption:
 			rebaseClears := !c.declared && written[c.DocumentID] && !c.drift.superseded && !c.drift.touched
 			f.add(RefreshRequired, lo.Ternary(rebaseClears, RemedyRebase, RemedyRefresh), "%s, and the run relied on it.", c.phrase())
-		case c.bearsOnVerdict():
+		case !collides[c.DocumentID] && !overtaken:
 			harmless = append(harmless, c.DocumentID)
 		}
-		if c.InWriteScope && len(e.effects) == 0 && !e.finished {
+		if overtaken {
 			f.add(RebaseRequired, RemedyRefresh, "%s, in the run's write scope.", c.phrase())
 		}
 	}
@@ -158,7 +160,7 @@ func judgeChanges(e evidence) []Finding {
 func judgeEffect(e evidence, fx effect) []Finding {
 	f := findings{path: fx.path}
 	if fx.outsideScope.occurs {
-		f.add(Rejected, RemedyNarrow, "%s lies outside the run's write scope.", place(fx.path, fx.outsideScope.spans))
+		f.add(Rejected, RemedyNarrow, "The change to %s lies outside the run's write scope.", place(fx.path, fx.outsideScope.spans))
 	}
 	if fx.outsideAuthority.occurs {
 		f.add(Rejected, RemedyNarrow, "The run's consumer has no authority to write %s.", place(fx.path, fx.outsideAuthority.spans))

@@ -201,16 +201,16 @@ func (l *ledger) changeFrom(doc Document, number int, old body) Change {
 		OldVersion: number,
 		NewVersion: doc.Version,
 		Spans:      spanNames(markdown.Changed(old.spans, now.spans)),
-		Events:     l.eventsAt(l.versionSeqs(recentVersions(doc, number))),
+		Events:     l.eventsAt(l.versionSeqs(recentVersions(doc, number, maxChangeEvents))),
 		Diff:       clipDiff(l.diff(old.spans, now)),
 	}
 }
 
-// maxChangeEvents is how many of a document's versions a change tells one by one.
+// maxChangeEvents is how many of a document's versions a verdict tells one by one.
 const maxChangeEvents = 20
 
-func recentVersions(doc Document, after int) []VersionKey {
-	return versionKeys(doc.ID, max(after, doc.Version-maxChangeEvents), doc.Version)
+func recentVersions(doc Document, after, limit int) []VersionKey {
+	return versionKeys(doc.ID, max(after, doc.Version-limit), doc.Version)
 }
 
 func (l *ledger) versionSeqs(keys []VersionKey) []int64 {

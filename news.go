@@ -38,7 +38,7 @@ func (v *viewpoint) gatherNews(budget int) news {
 		for q.Newest, q.Limit = true, newsPage; q.Before > q.After+1; {
 			page := fetch(v.ledger, q, v.reader.Events)
 			for _, e := range v.newsworthy(page) {
-				if i, ok := latest[e.DocumentID]; ok && e.NewVersion > 0 && e.Summary == "" && n.events[i].absorbs(e) {
+				if i, ok := latest[e.DocumentID]; ok && n.events[i].absorbs(e) {
 					n.events[i].OldVersion, n.events[i].Spans = e.OldVersion, lo.Union(e.Spans, n.events[i].Spans)
 					continue
 				}
@@ -62,7 +62,7 @@ func (v *viewpoint) gatherNews(budget int) news {
 
 // absorbs reports whether e can also stand for the version before it.
 func (e Event) absorbs(earlier Event) bool {
-	return e.Type == earlier.Type && e.Actor == earlier.Actor && e.OldVersion == earlier.NewVersion
+	return earlier.NewVersion > 0 && earlier.Summary == "" && e.Type == earlier.Type && e.Actor == earlier.Actor && e.OldVersion == earlier.NewVersion
 }
 
 // newsworthy keeps the events that one of the run's subscriptions asks for.

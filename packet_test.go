@@ -193,6 +193,17 @@ func TestRefreshSendsTheNetChangeInItsShortestForm(t *testing.T) {
 	assert.Equal(t, chain[0].ManifestSHA256, chain[1].ParentSHA256)
 }
 
+func TestRefreshTellsEverySummaryThatFits(t *testing.T) {
+	p := newProject(t)
+	roomy, tight := p.start(request{}), p.start(request{Budget: 1200})
+	for i := range 60 {
+		_, err := p.Put(p.ctx, charter.Edit{DocumentID: "todo.md", Text: fmt.Sprintln("Text", i), Force: true, Summary: lo.Ternary(i < 40, fmt.Sprint("Step ", i, "."), "")})
+		require.NoError(t, err)
+	}
+	assert.Regexp(t, `(?s)Step 0\..*Step 39\..*v42 to v61 by.*Text 59`, roomy.refresh())
+	assert.Regexp(t, `(?s)checkpoint: v2 to .*Step 39\..*Text 59`, tight.refresh())
+}
+
 // drain refreshes until there is no news, and puts together the parts of a text.
 func (a *agent) drain(id string) string {
 	var text strings.Builder

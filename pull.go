@@ -3,6 +3,8 @@ package charter
 import (
 	"cmp"
 	"context"
+
+	"github.com/samber/lo"
 )
 
 // Pull reads a document or a span for the run, in any mode. The packet is the
@@ -53,6 +55,10 @@ func (v *viewpoint) cutPull(q Lookup, caps Capabilities) (Excerpt, *cut, error) 
 		c.omit(Document{ID: doc.ID, Version: e.Version}, "only its outline was asked for", "", true)
 	} else {
 		it.Form, it.via, c.pulled = FormText, ViaPull, map[string]string{doc.ID: ref}
+		if ref != "" {
+			// The run also sees which of the subsections that it knew have gone.
+			it.Spans = lo.Union(it.Spans, keyStrings(v.assemble(doc.ID, v.picture(doc, v.considered)).Covered(ref)))
+		}
 	}
 	c.bare = true
 	c.add(it)

@@ -153,7 +153,7 @@ func (v *viewpoint) addTheirChange(c *cut, r reconciliation) {
 	ch.drift.superseded, ch.drift.touched = false, false
 	ch.describe()
 	changes := []change{ch}
-	v.addEvents(changes)
+	v.addEvents(changes, maxChangeEvents)
 
 	entry := Entry{DocumentID: r.path, Version: r.version, Form: FormDiff, Role: RoleInScope}
 	if !d.from.whole {

@@ -12,7 +12,8 @@ import (
 type RefreshOptions struct {
 	// Full sends a snapshot, for a runner that has lost its context.
 	Full bool
-	// Read, unless empty, replaces the run's declared read scopes.
+	// Read, unless empty, replaces the run's declared read scopes, and sends the
+	// documents that they name unless the run holds them.
 	Read []string
 	// Attach, unless nil, replaces the run's attachments, and sends the new ones.
 	// Unlike a pulled read, that adds no assumption.
@@ -97,6 +98,7 @@ func (o RefreshOptions) amend(run *RunState) (amendments []string) {
 		amendments = append(amendments, "the read scopes were replaced; they were "+listOf(run.Read))
 		// The new scopes may cover changes that the old ones let pass.
 		run.Read, progress.Position, progress.Rescoped = o.Read, run.StartSeq, progress.Steps+1
+		progress.Owed = sortedUnion(progress.Owed, spelledPaths(o.Read))
 	}
 	if o.Attach != nil && !slices.Equal(o.Attach, run.Attach) {
 		amendments = append(amendments, "the attachments are now "+listOf(o.Attach))
@@ -149,7 +151,7 @@ func (v *viewpoint) checkAmendments(o RefreshOptions) error {
 // planAgain plans a snapshot for a run that has had packets before.
 func (v *viewpoint) planAgain(budget int) snapshotPlan {
 	changes := lo.Filter(v.survey().changes, func(c change, _ int) bool { return v.tells(c) })
-	v.addEvents(lo.Slice(changes, 0, budget/minEntrySize+1))
+	v.addEvents(lo.Slice(changes, 0, budget/minEntrySize+1), maxChangeEvents)
 	return snapshotPlan{via: ViaSnapshot, budget: budget, changes: changes}
 }
 

@@ -148,14 +148,23 @@ func (c Change) phrase() string {
 	return c.DocumentID + " " + what
 }
 
-// history has a line for each of the change's events.
+// history has a line for each of the change's events. Edits that add nothing to
+// the next one's line, neither an author nor a summary, share it.
 func (c Change) history() string {
 	var b strings.Builder
 	if first, ok := lo.Find(c.Events, func(e Event) bool { return e.NewVersion > 0 }); ok && first.OldVersion > c.OldVersion {
-		fmt.Fprintf(&b, "versions %d to %d: see the document's history\n", c.OldVersion+1, first.OldVersion)
+		fmt.Fprintf(&b, "checkpoint: v%d to v%d are skipped; the document's history has them\n", c.OldVersion+1, first.OldVersion)
 	}
-	for _, e := range c.Events {
+	folded := 0
+	for i, e := range c.Events {
+		if i+1 < len(c.Events) && c.Events[i+1].absorbs(e) {
+			folded++
+			continue
+		}
 		what := lo.Ternary(e.NewVersion > 0, fmt.Sprintf("v%d", e.NewVersion), e.Type)
+		if folded > 0 {
+			what, folded = fmt.Sprintf("v%d to %s", e.NewVersion-folded, what), 0
+		}
 		fmt.Fprintf(&b, "event %d: %s %s\n", e.Seq, what, e.credit(maxToldSummary))
 	}
 	return b.String()
@@ -186,7 +195,7 @@ func place(path string, spans []markdown.Key) string {
 	if spans = lo.Without(spans, markdown.Body); len(spans) == 0 {
 		return path
 	}
-	return fmt.Sprintf("%s (%s)", path, listOf(keyStrings(spans)))
+	return path + " in " + listOf(keyStrings(spans))
 }
 
 func listOf(names []string) string {

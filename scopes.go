@@ -70,6 +70,14 @@ func tidyScopes(raw []string, parse func(string) (scope.Scope, error)) ([]string
 	return lo.Uniq(tidied), nil
 }
 
+// spelledPaths returns the paths that tidied scopes name one by one.
+func spelledPaths(tidied []string) []string {
+	return lo.FilterMap(tidied, func(raw string, _ int) (string, bool) {
+		s, _ := scope.Parse(raw)
+		return s.Path()
+	})
+}
+
 func (l *ledger) storedScope(stored string) scope.Scope {
 	s, err := scope.Parse(stored)
 	if err != nil {

@@ -161,7 +161,7 @@ func (v *viewpoint) weigh(e evidence, writes []reconciliation) assessment {
 // change that a write collides with is listed even if the run has seen it.
 func (v *viewpoint) present(changes []change, writes []reconciliation, refused bool) []Change {
 	described := lo.Slice(changes, 0, maxDescribed)
-	v.addEvents(described)
+	v.addEvents(described, maxChangeEvents)
 	colliding := lo.Filter(writes, func(r reconciliation, _ int) bool { return r.collision != noCollision })
 	collides := lo.KeyBy(colliding, func(r reconciliation) string { return r.path })
 
