@@ -52,7 +52,7 @@ func (c *connection) steps(tool string, f charter.RunFreshness) []string {
 		}
 	}
 	if lo.HasKey(needing, charter.RemedyRestart) {
-		if ids := changedIDs(f); c.joined() && f.Status != charter.Rejected && len(ids) > 0 {
+		if ids, enough := rereadable(f); c.joined() && f.Status != charter.Rejected && enough {
 			return []string{"Call " + readCalls(ids) + ".", "Redo your work on that text, and call submit again, naming as base the versions that you read."}
 		}
 		return []string{c.restartStep()}
@@ -78,11 +78,18 @@ func (c *connection) restartStep() string {
 	if c.joined() {
 		return "Stop, and report this: only the program that started you can start another run."
 	}
-	return "If the task is still wanted, call " + use(toolContext, noArgs{}) + " to start a new run, and redo the work on what it gives."
+	return "If the task is still wanted, call " + use(toolContext, contextArgs{Restart: true}) +
+		`, adding "write" with the scopes that you will write if policy demands them. Redo the work on what it gives.`
 }
 
-func changedIDs(f charter.RunFreshness) []string {
-	return lo.Map(f.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })
+// rereadable returns the changed documents that have a new text, and whether
+// reading those would show a run all the changes to what it relies on.
+func rereadable(f charter.RunFreshness) (ids []string, enough bool) {
+	edited, others := lo.FilterReject(f.ChangedRelevantDocuments, func(c charter.Change, _ int) bool {
+		return c.Missing || strings.HasSuffix(c.Type, ".updated") || strings.HasSuffix(c.Type, ".created")
+	})
+	ids = lo.Map(edited, func(c charter.Change, _ int) string { return c.DocumentID })
+	return ids, len(ids) > 0 && lo.NoneBy(others, func(c charter.Change) bool { return c.Assumption })
 }
 
 func readCalls(ids []string) string {

@@ -93,7 +93,10 @@ func (c *call) pointAtChanges(ctx context.Context) (*reply, error) {
 	if len(f.ChangedRelevantDocuments) == 0 {
 		return say("Nothing has changed."), err
 	}
-	return say("To catch up, call %s.\n\n%s", readCalls(changedIDs(f)), f.Report()), err
+	if ids, enough := rereadable(f); enough {
+		return say("To catch up, call %s.\n\n%s", readCalls(ids), f.Report()), err
+	}
+	return &reply{text: f.Report()}, err
 }
 
 func (c *call) explain(ctx context.Context, _ noArgs) (*reply, error) {

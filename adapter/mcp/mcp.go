@@ -12,7 +12,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"syscall"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -86,5 +88,8 @@ func Serve(ctx context.Context, c *charter.Charter, t sdk.Transport, opts *Optio
 		return err
 	}
 	defer context.AfterFunc(ctx, conn.hangUp)()
-	return errors.Join(conn.session.Wait(), conn.end())
+	if err = conn.session.Wait(); ctx.Err() != nil || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, syscall.EPIPE) {
+		err = nil
+	}
+	return errors.Join(err, conn.end())
 }

@@ -43,13 +43,13 @@ func (c *call) list(ctx context.Context, args listArgs) (*reply, error) {
 }
 
 func describeDocument(d charter.Document) string {
-	about := fmt.Sprintf("version %d, %d bytes", d.Version, d.Size)
+	about := []string{fmt.Sprintf("version %d, %d bytes", d.Version, d.Size)}
 	for _, fact := range [][2]string{{"kind", d.Kind}, {"status", d.Status}, {"superseded by", strings.Join(d.SupersededBy(), ", ")}, {"unreadable:", d.Fault}} {
 		if fact[1] != "" {
-			about += fmt.Sprintf(", %s %.200q", fact[0], fact[1])
+			about = append(about, fmt.Sprintf("%s %.200q", fact[0], fact[1]))
 		}
 	}
-	return about
+	return strings.Join(about, ", ")
 }
 
 func describeText(id string, version int, spans []string) string {
