@@ -16,7 +16,8 @@ type Store interface {
 
 	// Update calls fn at most once, under the project's write lock, which
 	// excludes every other Update in any process. If fn returns nil, its writes
-	// are on disk when Update returns; otherwise none of them happen.
+	// are on disk when Update returns; otherwise none of them happen. The lock
+	// lasts until fn returns, even if ctx ends first.
 	Update(ctx context.Context, fn func(context.Context, Tx) error) error
 
 	// Wait returns once the log holds an event after seq. It may return early.
@@ -27,7 +28,8 @@ type Store interface {
 
 // A Reader reads records within one transaction. Keys that match nothing are
 // left out of a result, and results are in no order unless a method says so.
-// Any number of keys may be asked for at once.
+// Any number of keys may be asked for at once. In a query, a nil list is not
+// set, and an empty one matches nothing.
 type Reader interface {
 	Project(ctx context.Context) (Project, error)
 
@@ -72,7 +74,8 @@ type Tx interface {
 // A Batch is a set of records. Writing one adds each record, or replaces the
 // one with the same key; no key occurs twice. Versions, events and manifests
 // never change, so writing one whose key exists is an error. Times are in UTC,
-// in whole microseconds.
+// in whole microseconds. A string that the store cannot keep exactly is refused
+// with [ErrInvalid], never altered.
 type Batch struct {
 	Project       *Project       `json:"project,omitempty"`
 	Texts         []Text         `json:"texts,omitempty"`
