@@ -89,7 +89,7 @@ func TestARunnerWithOnlyStandardInputParticipatesFully(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []charter.Status{charter.RebaseRequired}, refusals)
 	assert.Equal(t, charter.Fresh, verdict.Status)
-	assert.Equal(t, "Build certificates.\n", p.text("plan.md"))
+	assert.Equal(t, "Build certificates.\n", p.plan())
 	assert.True(t, slices.ContainsFunc(lo.Must(p.Events(t.Context(), 0, 0)), func(e charter.Event) bool { return e.Type == "work.completed" }))
 }
 
@@ -143,7 +143,7 @@ func TestAStaleRunCannotSilentlyOverwriteANewerChange(t *testing.T) {
 		verdict, err := slow.propose(t)
 		require.ErrorAs(t, err, new(*charter.RefusalError))
 		assert.Equal(t, charter.Conflict, verdict.Status)
-		assert.Equal(t, "Build cookies.\n", p.text("plan.md"))
+		assert.Equal(t, "Build cookies.\n", p.plan())
 		assert.Equal(t, "Build tokens.\n", lo.Must(slow.run.Verdicts(t.Context()))[0].Proposal.Writes[0].Text, "the refused text is kept")
 	})
 }

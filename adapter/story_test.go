@@ -47,9 +47,9 @@ func (p project) specify(scheme string) {
 	p.put(api, "# API\n\n## Paging\n\n"+strings.Repeat("Lists come in pages.\n", 20)+"\n## Auth\n\nUse "+scheme+".\n")
 }
 
-func (p project) text(id string) string {
+func (p project) plan() string {
 	p.t.Helper()
-	e, err := p.Get(p.t.Context(), charter.Lookup{Target: id})
+	e, err := p.Get(p.t.Context(), charter.Lookup{Target: "plan.md"})
 	require.NoError(p.t, err)
 	return e.Text
 }
@@ -148,14 +148,14 @@ func TestOneStoryInEveryMode(t *testing.T) {
 				assert.Equal(t, lo.Ternary(mode == charter.TaskBoundary, charter.RebaseRequired, charter.RefreshRequired), refused.Status)
 				require.Len(t, refused.ChangedRelevantDocuments, 1)
 				assert.Contains(t, refused.ChangedRelevantDocuments[0].Diff, "+Use certificates.")
-				assert.Equal(t, "To do.\n", p.text("plan.md"))
+				assert.Equal(t, "To do.\n", p.plan())
 
 				a.catchUp()
 
 				accepted, err := a.propose(t)
 				require.NoError(t, err)
 				assert.Equal(t, charter.Fresh, accepted.Status)
-				assert.Equal(t, "Build certificates.\n", p.text("plan.md"))
+				assert.Equal(t, "Build certificates.\n", p.plan())
 			})
 		}
 
