@@ -133,7 +133,7 @@ func TestBadRequests(t *testing.T) {
 
 func TestAnIdleSessionEndsWithItsRun(t *testing.T) {
 	p := newProject(t)
-	url, _ := p.listen(&mcp.Options{IdleTimeout: time.Second})
+	url, _ := p.listen(&mcp.Options{IdleTimeout: 2 * time.Second})
 	_, secret := p.token(charter.TokenConsumer, "planner")
 	dial(t, overHTTP(url, secret), "").ok("claim", `{"scope":"api.md"}`)
 	p.awaitNoOpenRun()

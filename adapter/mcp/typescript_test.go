@@ -2,7 +2,7 @@ package mcp_test
 
 import (
 	"context"
-	"net"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,20 +32,15 @@ func output(t *testing.T, env []string, name string, args ...string) string {
 
 // startServe runs charter serve until the test ends, and returns the URL of MCP.
 func startServe(t *testing.T, command, store string) string {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	addr := free.Addr().String()
-	require.NoError(t, free.Close())
-
-	serve := exec.CommandContext(t.Context(), command, "serve", "--store", store, "--addr", addr)
+	serve := exec.CommandContext(t.Context(), command, "serve", "--store", store, "--addr", "127.0.0.1:0", "--json")
 	serve.Stderr = t.Output()
+	stdout, err := serve.StdoutPipe()
+	require.NoError(t, err)
 	require.NoError(t, serve.Start())
 	t.Cleanup(func() { _ = serve.Wait() }) // The end of the test kills it.
-	require.Eventually(t, func() bool {
-		conn, err := net.Dial("tcp", addr)
-		return err == nil && conn.Close() == nil
-	}, 30*time.Second, 10*time.Millisecond)
-	return "http://" + addr + "/mcp"
+	var listening struct{ URL string }
+	require.NoError(t, json.NewDecoder(stdout).Decode(&listening))
+	return listening.URL + "/mcp"
 }
 
 func TestTheTypeScriptClient(t *testing.T) {
