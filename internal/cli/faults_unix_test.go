@@ -154,6 +154,13 @@ func TestFullStoreChangesNothing(t *testing.T) {
 	assert.Equal(t, exitError, o.code)
 	assert.Contains(t, o.stderr, s.storePath())
 	assert.Contains(t, o.stderr, "full")
+
+	// A command's output outlives a store that has no room for it.
+	o = finish(s.command("sh", "-c", `ulimit -f 1024; TMPDIR=$PWD exec charter run agent -- sh -c 'ln big.md "$CHARTER_OUT/api.md"'`))
+	assert.Equal(t, exitError, o.code)
+	_, kept, _ := strings.Cut(o.stderr, "kept in ")
+	assert.FileExists(t, filepath.Join(strings.TrimSpace(kept), "out", "api.md"), o.stderr)
+
 	assert.Contains(t, s.ok("get", "api.md"), "one hour")
 	s.ok("verify")
 }

@@ -70,8 +70,11 @@ func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary
 	}
 
 	f, err := taskboundary.Run(ctx, c, task)
-	if errors.Is(err, context.Canceled) && runID != "" {
-		return fmt.Errorf("interrupted; run %s has ended, and the command's output was not applied", runID)
+	if err != nil && runID != "" {
+		a.warnIfOpen(context.WithoutCancel(ctx), c, runID)
+		if errors.Is(err, context.Canceled) {
+			return fmt.Errorf("interrupted; the output of run %s was not applied", runID)
+		}
 	}
 	if f, err = verdictOf(f, err); err != nil {
 		return err
@@ -85,6 +88,13 @@ func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary
 		steps = append(steps, step{commandLine("explain", id), "see what the run knew"}, step{commandLine("proposal", id), "its result is kept"})
 	}
 	return a.remarkVerdict(ctx, f, steps)
+}
+
+// warnIfOpen tells of a run that could not be ended, as when the store is full.
+func (a *app) warnIfOpen(ctx context.Context, c *charter.Charter, runID string) {
+	if open, err := c.Runs(ctx, charter.RunQuery{IDs: []string{runID}, Phase: charter.Open}); err != nil || len(open) > 0 {
+		a.warn("the run may still hold its claims; end it with " + commandLine("cancel", short(runID)))
+	}
 }
 
 // attachFlags give the next run the documents that this one wrote without seeing.

@@ -81,9 +81,10 @@ func (p *page) overview(o overview) {
 	p.heading("Open runs")
 	p.table("  ", lo.Map(o.Runs, func(r openRun, _ int) []cell {
 		changed := lo.Map(r.Freshness.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })
+		refused := r.Status != "" && !r.Status.Accepted()
 		return []cell{
 			yellow(short(r.ID)), bold(r.ConsumerID), faint(humanize.Time(r.CreatedAt)), statusCell(r.Freshness.Status),
-			aside(phrases(lo.Ternary(r.Status == "" || r.Status.Accepted(), "", "last proposal: "+string(r.Status)), errand(r.RunState), labelled("has not seen", changed...))),
+			aside(phrases(labelled("has not seen", changed...), lo.Ternary(refused, "last proposal: "+string(r.Status), ""), errand(r.RunState))),
 		}
 	}))
 	switch {
