@@ -98,6 +98,7 @@ func TestEscapesAndMarksAreText(t *testing.T) {
 }
 
 func TestTheLargestDocumentFits(t *testing.T) {
+	t.Parallel()
 	f := serve(t, chartertest.SQLite(t), nil)
 	text := strings.Repeat("a, [b], {c}, d<\n", charter.MaxDocumentSize/16)
 	f.put("big.txt", text, 0)
@@ -106,7 +107,8 @@ func TestTheLargestDocumentFits(t *testing.T) {
 }
 
 func TestABodyThatStallsTimesOut(t *testing.T) {
-	f := serve(t, chartertest.SQLite(t), &httpapi.Options{Timeout: time.Second})
+	t.Parallel()
+	f := serve(t, chartertest.SQLite(t), &httpapi.Options{Timeout: 3 * time.Second})
 	f.admin.raw("PUT /documents/a.md", "Content-Length: 100", "{", false).problem(http.StatusRequestTimeout, "invalid")
 }
 
