@@ -19,8 +19,8 @@ import (
 type attempt struct {
 	Task
 	folder folder
-	// refused says that the result was refused while the run was still open.
-	refused bool
+	// refused is the run, if its result was refused while it was still open.
+	refused *charter.Run
 }
 
 func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFreshness, err error) {
@@ -42,7 +42,7 @@ func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFre
 		return f, err
 	}
 
-	// From here the run must be ended, even if the caller has given up.
+	// From here the claims must be released, even if the caller has given up.
 	lasting := context.WithoutCancel(ctx)
 	stopRenewing := renew(lasting, run, cmp.Or(a.Request.Lease, charter.DefaultLease))
 	defer stopRenewing()
@@ -58,13 +58,26 @@ func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFre
 		err = fmt.Errorf("%s failed (%w), so run %s has ended and its output was not applied", a.Command[0], err, run.ID())
 	} else if f, err = a.handIn(lasting, run); err == nil {
 		return f, nil
+	} else if a.refused != nil {
+		return f, errors.Join(err, releaseClaims(lasting, run))
 	} else {
-		reason = lo.Ternary(a.refused, "its result was refused", err.Error())
+		reason = err.Error()
 	}
 	if endErr := run.Fail(lasting, reason); endErr != nil {
 		err = errors.Join(err, fmt.Errorf("end run %s: %w", run.ID(), endErr))
 	}
 	return f, err
+}
+
+// releaseClaims keeps those that the run has lost, which go on fencing it.
+func releaseClaims(ctx context.Context, run *charter.Run) error {
+	grants, err := run.Claims(ctx)
+	for _, grant := range grants {
+		if grant.TakenBy == "" {
+			err = errors.Join(err, run.Release(ctx, grant.Scope))
+		}
+	}
+	return err
 }
 
 // renew keeps the run's claims, those that the program takes too, until stop.
@@ -144,7 +157,7 @@ func (a *attempt) handIn(ctx context.Context, run *charter.Run) (f charter.RunFr
 		}
 	}
 	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
-		a.refused, refusal.Freshness = state.Phase == charter.Open, afterEnd(refusal.Freshness)
+		a.refused, refusal.Freshness = lo.Ternary(state.Phase == charter.Open, run, nil), afterExit(refusal.Freshness)
 		return refusal.Freshness, refusal
 	} else if err != nil {
 		return f, unsubmitted(err)

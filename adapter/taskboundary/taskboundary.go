@@ -68,12 +68,13 @@ type Task struct {
 }
 
 // Run takes a task from its packet to its verdict. It renews the run's claims
-// while the program lives. Whatever happens, the run has ended and its claims
-// are released when Run returns, unless the store is out of reach.
+// while the program lives. Whatever happens, they are released when Run
+// returns, unless the store is out of reach.
 //
-// A refusal is a [*charter.RefusalError]; the proposal is kept in the store. If
-// the program fails, nothing is applied and the error wraps its
-// [*exec.ExitError]. If its output cannot be submitted at all, the error is an
+// A refusal is a [*charter.RefusalError]. The proposal is kept and the run stays
+// open, to be rebased or cancelled; any other outcome ends it. If the program
+// fails, nothing is applied and the error wraps its [*exec.ExitError].
+// If its output cannot be submitted at all, the error is an
 // [*OutputError]. When ctx ends, so do the program and its children.
 func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness, error) {
 	if err := t.check(); err != nil {
@@ -87,7 +88,10 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 			return charter.RunFreshness{}, err
 		}
 		f, err := a.run(ctx, c)
-		if retries == 0 || !a.refused || !curable(ctx, c, t.Request, f) {
+		if retries == 0 || a.refused == nil || !curable(ctx, c, t.Request, f) {
+			return f, err
+		}
+		if err := a.refused.Fail(ctx, "its result was refused, and another run replaces it"); err != nil {
 			return f, err
 		}
 		if t.OnRetry != nil {
@@ -162,9 +166,9 @@ func curable(ctx context.Context, c *charter.Charter, req charter.Request, f cha
 	return errors.Join(projectErr, consumerErr) == nil && !lacksScope
 }
 
-// afterEnd restates a refusal's way out for a run that has since been ended.
-func afterEnd(f charter.RunFreshness) charter.RunFreshness {
-	if !lo.Contains([]charter.Remedy{charter.RemedyNarrow, charter.RemedyWait}, f.Remedy) {
+// afterExit restates a refusal's way out, if that needs the program.
+func afterExit(f charter.RunFreshness) charter.RunFreshness {
+	if !lo.Contains([]charter.Remedy{charter.RemedyNarrow, charter.RemedyWait, charter.RemedyRebase}, f.Remedy) {
 		f.Remedy, f.Next = charter.RemedyRestart, "Run the command again, which will get the current text."
 	}
 	return f

@@ -55,11 +55,14 @@ func (p *project) runs() []charter.RunState {
 	return lo.Must(p.Runs(p.t.Context(), charter.RunQuery{}))
 }
 
-// run also checks what holds after every task: no run is open, and no claim held.
+// run also checks what holds after every task: no claim is held, and no run is
+// open but one that was refused.
 func (p *project) run(ctx context.Context, script string) (charter.RunFreshness, error) {
 	p.task.Command = []string{"sh", "-c", script}
 	f, err := taskboundary.Run(ctx, p.Charter, p.task)
-	assert.Empty(p.t, lo.Filter(p.runs(), func(r charter.RunState, _ int) bool { return r.Phase == charter.Open }))
+	assert.Empty(p.t, lo.Filter(p.runs(), func(r charter.RunState, _ int) bool {
+		return r.Phase == charter.Open && (r.ID != f.RequestID || f.Status.Accepted())
+	}))
 	assert.Empty(p.t, lo.Must(p.Claims(p.t.Context())))
 	return f, err
 }
@@ -180,6 +183,17 @@ func TestRefusedResultIsKeptInTheStore(t *testing.T) {
 	assert.Contains(t, f.Report(), "+Two hours.")
 	verdicts := lo.Must(lo.Must(p.Run(t.Context(), f.RequestID)).Verdicts(t.Context()))
 	assert.Equal(t, "Mine\n", verdicts[0].Proposal.Writes[0].Text)
+}
+
+func TestRefusedResultCanBeRebased(t *testing.T) {
+	p := newProject(t)
+	p.task.Out = "api.md#Auth"
+	p.meanwhile(func(*charter.Run) { p.put("api.md", strings.Replace(p.text("api.md"), "Monthly", "Weekly", 1)) })
+	f, _ := p.run(t.Context(), `printf '## Auth\n\nA day.\n'`)
+	require.Equal(t, charter.RemedyRebase, f.Remedy)
+	_, err := lo.Must(p.Run(t.Context(), f.RequestID)).ApplyRebase(t.Context(), nil)
+	require.NoError(t, err)
+	assert.Equal(t, "# API\n\n## Auth\n\nA day.\n\n## Billing\n\nWeekly.\n", p.text("api.md"))
 }
 
 func TestRetryOnlyWhatAFreshLookCouldCure(t *testing.T) {

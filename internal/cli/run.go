@@ -70,22 +70,26 @@ func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary
 	}
 
 	f, err := taskboundary.Run(ctx, c, task)
-	if err != nil && runID != "" {
+	if f, err = verdictOf(f, err); err != nil && runID != "" {
 		a.warnIfOpen(context.WithoutCancel(ctx), c, runID)
 		if errors.Is(err, context.Canceled) {
 			return fmt.Errorf("interrupted; the output of run %s was not applied", runID)
 		}
 	}
-	if f, err = verdictOf(f, err); err != nil {
+	if err != nil {
 		return err
 	}
 	var steps []step
 	if !f.Status.Accepted() && f.RequestID != "" {
-		if f.Remedy == charter.RemedyRestart {
-			steps = append(steps, step{command: asTyped(attachFlags(f)...)})
-		}
 		id := short(f.RequestID)
-		steps = append(steps, step{commandLine("explain", id), "see what the run knew"}, step{commandLine("proposal", id), "its result is kept"})
+		switch f.Remedy {
+		case charter.RemedyRestart:
+			steps = append(steps, step{command: asTyped(attachFlags(f)...)})
+		case charter.RemedyRebase:
+			steps = rebaseSteps(id)
+		}
+		steps = append(steps, step{commandLine("explain", id), "see what the run knew"},
+			step{commandLine("proposal", id), "its result is kept"}, step{commandLine("cancel", id), "give the run up"})
 	}
 	return a.remarkVerdict(ctx, f, steps)
 }

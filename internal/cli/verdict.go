@@ -138,11 +138,15 @@ func runSteps(ctx context.Context, run *charter.Run, f charter.RunFreshness, aga
 	}
 	switch {
 	case rebases:
-		steps = append(steps, step{commandLine("rebase", id), "see the merge"}, step{commandLine("rebase", id, "--apply"), "apply it"})
+		steps = append(steps, rebaseSteps(id)...)
 	case again != "" && needs[charter.RemedyRewrite] == nil && needs[charter.RemedyNarrow] == nil && !f.Status.Accepted():
 		steps = append(steps, step{again, "then try again"})
 	}
 	return steps
+}
+
+func rebaseSteps(id string) []step {
+	return []step{{commandLine("rebase", id), "see the merge"}, {commandLine("rebase", id, "--apply"), "apply it"}}
 }
 
 // restartStep repeats a run's request.
