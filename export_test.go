@@ -164,7 +164,7 @@ func TestRestoreRefusesABadFile(t *testing.T) {
 		{"bad scope", forged(`"read":["todo.md"]`, `"read":["{"]`), "holds a bad run"},
 		{"bad target", forged(`"target":"shop.md"`, `"target":"./shop.md"`), "holds a bad verdict"},
 		{"bad part", forged(`"via":"start","version":1`, `"via":"start","version":1,"part":{"end":-1}`), "out of range"},
-		{"a time that cannot be hashed", forged(`"tokensEstimated"`, `"createdAt":"2030-01-01T00:00:00+24:00"}}`+"\n"+`"end":0,"end"`), "holds a bad manifest (json: error calling"},
+		{"a time with an offset", forged(`Z","actor"`, `-23:00","actor"`), "line 5 of the export holds a bad event (its CreatedAt is not in UTC)"},
 		{"a NUL", forged(`"owner"`, `"\u0000"`), "NUL"},
 		{"a wrong hash", forged("ten items", "six items"), "does not match its hash"},
 	} {

@@ -2,10 +2,11 @@ package charter
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -74,8 +75,7 @@ var recordKinds = []recordKind{
 		return recordPlace{id: k.RunID, part: k.DocumentID}, checkStoredKnowledge(k)
 	}),
 	newRecordKind("manifest", func(b *Batch) *[]Manifest { return &b.Manifests }, func(m Manifest) (recordPlace, error) {
-		_, err := json.Marshal(m) // Some times can be decoded and not encoded, which hashing needs.
-		return placeAt(m.RequestID, m.Step), err
+		return placeAt(m.RequestID, m.Step), nil
 	}),
 	newRecordKind("packet", func(b *Batch) *[]PacketText { return &b.Packets }, func(p PacketText) (recordPlace, error) {
 		return placeAt(p.RunID, p.Step), nil
@@ -101,9 +101,21 @@ func newRecordKind[R any](name string, field func(*Batch) *[]R, check func(R) (r
 				return recordPlace{}, err
 			}
 			*field(b) = append(*field(b), record)
-			return check(record)
+			place, err := check(record)
+			return place, cmp.Or(err, checkStoredTimes(reflect.ValueOf(record)))
 		},
 	}
+}
+
+// checkStoredTimes wants UTC: with an offset, JSON can spell a time that can be
+// neither stored nor encoded again.
+func checkStoredTimes(record reflect.Value) error {
+	for field, value := range record.Fields() {
+		if t, ok := reflect.TypeAssert[time.Time](value); ok && t.Location() != time.UTC {
+			return fmt.Errorf("its %s is not in UTC", field.Name)
+		}
+	}
+	return nil
 }
 
 func checkStoredIDs(ids ...string) error {
