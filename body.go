@@ -8,6 +8,7 @@ import (
 
 	"github.com/charter/charter/internal/markdown"
 	"github.com/charter/charter/internal/merge"
+	"github.com/charter/charter/internal/scope"
 	"github.com/charter/charter/internal/text"
 )
 
@@ -58,11 +59,13 @@ func sameContent(a, b *markdown.Doc) bool {
 // A memo holds results that no later write can change, so that work done in a
 // snapshot is not done again under the lock.
 type memo struct {
-	texts   map[string]string
-	parsed  map[parseKey]*markdown.Doc
-	merged  map[mergeKey]mergeResult
-	diffs   map[string]string
-	numbers map[moment]int
+	texts    map[string]string
+	parsed   map[parseKey]*markdown.Doc
+	merged   map[mergeKey]mergeResult
+	diffs    map[string]string
+	numbers  map[moment]int
+	composed map[string]string
+	scopes   map[string]scope.Scope
 }
 
 type (
@@ -86,7 +89,10 @@ type (
 )
 
 func newMemo() memo {
-	return memo{map[string]string{}, map[parseKey]*markdown.Doc{}, map[mergeKey]mergeResult{}, map[string]string{}, map[moment]int{}}
+	return memo{
+		texts: map[string]string{}, parsed: map[parseKey]*markdown.Doc{}, merged: map[mergeKey]mergeResult{}, diffs: map[string]string{},
+		numbers: map[moment]int{}, composed: map[string]string{}, scopes: map[string]scope.Scope{},
+	}
 }
 
 func (m memo) adopt(other memo) {
@@ -95,6 +101,8 @@ func (m memo) adopt(other memo) {
 	maps.Copy(m.merged, other.merged)
 	maps.Copy(m.diffs, other.diffs)
 	maps.Copy(m.numbers, other.numbers)
+	maps.Copy(m.composed, other.composed)
+	maps.Copy(m.scopes, other.scopes)
 }
 
 func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {

@@ -144,12 +144,20 @@ func (v *viewpoint) concerns(id string, kinds ...string) bool {
 		slices.ContainsFunc(v.interests, func(in interest) bool { return matches(in.selector, id, kinds) })
 }
 
+// kindsOf returns a document's kind, and those that the run may take it to have.
+func (v *viewpoint) kindsOf(doc Document) []string {
+	numbers := []int{v.picture(doc, v.considered).version, v.picture(doc, v.told).version}
+	for _, s := range v.known(doc.ID).Sightings {
+		if !s.arrived() && s.Version > numbers[0] {
+			numbers = append(numbers, s.Version)
+		}
+	}
+	return append(lo.Map(lo.Without(numbers, doc.Version), func(n, _ int) string { return v.version(doc.ID, n).Kind }), doc.Kind)
+}
+
 // compare works out how one path concerns the run, and whether it differs there.
 func (v *viewpoint) compare(doc Document, owed, blocked bool) (change, bool) {
-	kinds := []string{doc.Kind}
-	if p := v.picture(doc, v.considered); p.version != doc.Version {
-		kinds = append(kinds, v.version(doc.ID, p.version).Kind)
-	}
+	kinds := v.kindsOf(doc)
 	if !owed && !blocked && !v.concerns(doc.ID, kinds...) {
 		return change{}, false
 	}

@@ -154,12 +154,12 @@ func (l *ledger) take(run RunState, wanted []Claim) error {
 		return nil
 	}
 	l.loadClaims([]string{run.ID}, time.Time{})
-	others := l.cachedClaims(func(c Claim) bool { return c.RunID != run.ID && c.TakenBy == "" })
+	others := l.guards(l.cachedClaims(func(c Claim) bool { return c.RunID != run.ID && c.TakenBy == "" }))
 
 	e := evidence{phase: run.Phase}
 	var lapsed []Claim
-	for _, claim := range wanted {
-		overlapping := lo.Filter(others, func(other Claim, _ int) bool { return l.overlap(l.scopeOf(claim), l.scopeOf(other)) })
+	for _, claim := range l.guards(wanted) {
+		overlapping := lo.FilterMap(others, func(other guard, _ int) (Claim, bool) { return other.Claim, l.overlap(claim.scope, other.scope) })
 		live, dead := lo.FilterReject(overlapping, func(c Claim, _ int) bool { return c.liveAt(l.project.Now) })
 		e.effects, lapsed = append(e.effects, effect{path: claim.Scope, claimed: live}), append(lapsed, dead...)
 	}
@@ -228,11 +228,25 @@ func (l *ledger) overlap(a, b scope.Scope) bool {
 	return !markdown.IsField(a.Span()) && !markdown.IsField(b.Span())
 }
 
-// claimsOver returns the other runs' live claims that cover an edit of these
-// spans. With no versions it is about a touch, which any claim in the path covers.
-func (l *ledger) claimsOver(runID, path string, edit []markdown.Key, versions ...*markdown.Doc) []Claim {
-	return lo.Filter(l.rivalClaims(runID), func(c Claim, _ int) bool {
-		r := scopes{l.scopeOf(c)}.in(path)
-		return !r.empty() && (r.whole || len(versions) == 0 || len(r.among(edit, versions...)) > 0)
-	})
+// guards are claims with their scopes.
+type guards []guard
+
+type guard struct {
+	Claim
+	scope scope.Scope
+}
+
+func (l *ledger) guards(claims []Claim) guards {
+	return lo.Map(claims, func(c Claim, _ int) guard { return guard{c, l.scopeOf(c)} })
+}
+
+// over returns the claims that cover an edit of these spans. With no versions
+// it is about a touch, which any claim in the path covers.
+func (gs guards) over(path string, edit []markdown.Key, versions ...*markdown.Doc) (claims []Claim) {
+	for _, g := range gs {
+		if r := (scopes{g.scope}).in(path); !r.empty() && (r.whole || len(versions) == 0 || len(r.among(edit, versions...)) > 0) {
+			claims = append(claims, g.Claim)
+		}
+	}
+	return claims
 }

@@ -107,6 +107,30 @@ func TestRacesHaveOneWinnerAndJoinsHoldAll(t *testing.T) {
 	})
 }
 
+func TestEventInTheSameCommitAsARefreshIsStillTold(t *testing.T) {
+	p := newProject(t)
+	p.subscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "**", EventTypes: list{"ci.*", "*.created"}})
+	a := p.start(request{})
+	p.put("new.md", "New.\n")
+
+	// The run moves on while the two wait, so the refresh is cut again under the lock.
+	var queued sync.WaitGroup
+	var told string
+	p.meanwhile(func(*project) {
+		for _, call := range []func(){
+			func() { _, _ = p.Publish(p.ctx, charter.Event{Type: "ci.failed"}) },
+			func() { told = a.refresh() },
+		} {
+			views := p.store.views.Load()
+			queued.Go(call)
+			assert.Eventually(t, func() bool { return p.store.views.Load() > views }, patience, tick)
+		}
+	})
+	a.write("todo.md", "Mine.\n")
+	queued.Wait()
+	assert.Contains(t, told+a.refresh(), "ci.failed")
+}
+
 func TestCancelledCallerLeavesTheQueue(t *testing.T) {
 	p := newProject(t)
 	ctx, cancel := context.WithCancel(p.ctx)

@@ -24,12 +24,15 @@ type cut struct {
 	used    int // by the items
 	// bare is a packet that is one item's text, with no framing.
 	bare bool
+	// silent is one that has no news, and is not sent.
+	silent bool
 
-	omitted   []omitted
-	eventIDs  []int64
-	mandatory []string
-	notes     []string
-	merged    []Merged
+	omitted    []omitted
+	eventIDs   []int64
+	checkpoint string
+	mandatory  []string
+	notes      []string
+	merged     []Merged
 	// changedAfter narrows the groups of omissions to the documents that changed.
 	changedAfter int64
 
@@ -100,9 +103,9 @@ func (c *cut) omit(doc Document, reason, selector string, outlined bool) {
 	c.omitted = append(c.omitted, omitted{Omission{DocumentID: doc.ID, Version: doc.Version, Reason: reason, Outlined: outlined}, selector})
 }
 
-// catchUp makes the packet's acknowledgement move every cursor to its snapshot.
-func (c *cut) catchUp() {
-	c.reached = lo.MapValues(c.cursors, func(int64, string) int64 { return c.seq })
+// catchUp makes the packet's acknowledgement move every cursor past the news.
+func (c *cut) catchUp(n news) {
+	c.reached = lo.MapValues(c.cursors, func(int64, string) int64 { return n.upTo })
 }
 
 func (it item) size() int { return sizeOf(it.blocks()) }
@@ -173,10 +176,13 @@ func (c *cut) packet(countTokens func(string) int) Packet {
 	}
 	p := Packet{Text: c.render(), Merged: c.merged}
 	m := Manifest{
-		Via: c.via, Seq: c.seq, Budget: c.budget, Notes: c.notes, SubscriptionCursors: c.cursors,
+		Via: c.via, Seq: c.seq, Budget: c.budget, Notes: lo.Compact(append(slices.Clip(c.notes), c.checkpoint)), SubscriptionCursors: c.cursors,
 		DocumentVersions: map[string]int{}, PromptDocumentVersions: map[string]int{},
 		MandatoryDocuments: append([]string{}, sortedUnion(c.mandatory)...), Entries: []Entry{}, EventIDs: append([]int64{}, c.eventIDs...),
 		PacketBytes: len(p.Text), PacketTokens: (len(p.Text) + 2) / 3, TokensEstimated: countTokens == nil, PacketSHA256: text.Hash(p.Text),
+	}
+	if len(m.Notes) == 0 {
+		m.Notes = nil // as it will be read back
 	}
 	if countTokens != nil {
 		m.PacketTokens = countTokens(p.Text)
@@ -223,14 +229,22 @@ func (c *cut) omissions() ([]Omission, []OmissionGroup) {
 // moreFollows closes a packet that leaves something owed.
 var moreFollows = pack.Block{Title: "more is waiting: refresh to get it"}
 
+// postponeNotice lists a notice that did not fit, if it is of a deletion or a
+// touch. Any other is of a document that the manifest accounts for anyway.
+func (c *cut) postponeNotice(it item) {
+	if it.via == ViaRefresh || it.Version == 0 {
+		c.omit(Document{ID: it.DocumentID, Version: it.Version}, reasonOwed, "", false)
+	}
+}
+
 // split cuts the packet down to what one delivery carries, and owes the rest.
 func (c *cut) split(limit int) error {
 	if c.size() <= limit {
 		return nil
 	}
 	items := c.items
-	c.items, c.used, c.news, c.reached = nil, 0, nil, nil
-	c.eventIDs = nil
+	c.items, c.used = nil, 0
+	c.news, c.eventIDs, c.checkpoint, c.reached = nil, nil, "", nil
 	c.closing = append(c.closing, moreFollows)
 	if c.size() > limit {
 		return errorf(ErrBudget, "the transport carries %d bytes, and the packet's frame alone takes %d; raise its limit", limit, c.size())
@@ -249,9 +263,13 @@ func (c *cut) split(limit int) error {
 		full = true
 		switch it.Form {
 		case FormText:
-			c.omit(Document{ID: it.DocumentID, Version: it.Version}, reasonOwed, "", false)
+			if len(it.Spans) == 0 { // otherwise the document is an omission already
+				c.omit(Document{ID: it.DocumentID, Version: it.Version}, reasonOwed, "", false)
+			}
 		case FormOutline:
 			c.owedOutlines = append(c.owedOutlines, it.DocumentID)
+		case FormNotice:
+			c.postponeNotice(it)
 		}
 	}
 	postponed := lo.Keyify(c.owedOutlines)

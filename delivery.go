@@ -34,11 +34,8 @@ func (c *Charter) record(l *ledger, run *RunState, cut *cut, caps Capabilities) 
 	p.Manifest.seal(*run, caps, l.project.Now)
 	progress.ChainSHA256 = p.Manifest.ManifestSHA256
 
-	knowledge := l.knowledgeOf(run.ID)
 	amend := func(id string, change func(Knowledge) Knowledge) {
-		k, _ := knowledge.get(id)
-		k.RunID, k.DocumentID = run.ID, id
-		knowledge.put(l, change(k))
+		l.knowledgeOf(run.ID).put(l, change(l.knowledgeAbout(run.ID, id)))
 	}
 	d := Delivery{RunID: run.ID, Step: progress.Steps, Position: max(cut.position, progress.Position), Cursors: cut.reached}
 	for _, it := range cut.items {

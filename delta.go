@@ -73,14 +73,15 @@ func (d *delta) fill(changes []change, news news) {
 		if i > d.limit/minEntrySize || d.room() < minEntrySize || !d.addChange(ch) {
 			d.owing = true
 			d.leave(ch.doc)
-			c.omit(ch.doc, reasonOwed, lo.Ternary(ch.doc.Seq > d.position, ch.selector, ""), false)
+			// A group is listed again from the versions, so it can stand only for edits.
+			c.omit(ch.doc, reasonOwed, lo.Ternary(ch.drift.edited() && ch.doc.Seq > d.position, ch.selector, ""), false)
 		}
 	}
 	d.addOutlines()
 	// Events wait for a packet of their own rather than be skipped.
 	if d.owing = d.owing || len(c.items) > 0 && news.size() > d.room(); !d.owing {
 		c.tell(news, d.room())
-		c.catchUp()
+		c.catchUp(news)
 	}
 }
 

@@ -178,6 +178,20 @@ func TestChangeThatMayHaveArrivedCountsEvenIfTakenBack(t *testing.T) {
 	assert.Equal(t, fresh, a.check())
 }
 
+func TestKindThatMayHaveArrivedCountsEvenIfTakenBack(t *testing.T) {
+	p := newProject(t)
+	p.consumer("bare", nil)
+	a := p.start(request{Consumer: "bare", Read: list{"kind:decision"}})
+	p.edit("shop.md", "kind: spec", "kind: decision")
+	a.outcome = charter.ErrAcknowledgeLater
+	a.refresh()
+	p.put("shop.md", shop)
+	assert.Equal(t, refresh, a.check())
+	a.outcome = nil
+	a.refresh()
+	assert.Equal(t, fresh, a.check())
+}
+
 func TestRefreshAddsNoAssumptionAndCanReplaceThem(t *testing.T) {
 	p := newProject(t)
 	a := p.start(request{})

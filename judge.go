@@ -194,7 +194,8 @@ func judgeEffect(e evidence, fx effect) []Finding {
 
 	toSee := lo.Ternary(e.resumable, RemedyRefresh, RemedyRewrite)
 	if fx.unseenBase {
-		f.add(RefreshRequired, toSee, "The write to %s names version %d as its base, which the run has not seen.", fx.path, fx.base)
+		// A refresh brings only the current version.
+		f.add(RefreshRequired, lo.Ternary(fx.base == fx.version, toSee, RemedyRewrite), "The write to %s names version %d as its base, which the run has not seen.", fx.path, fx.base)
 	}
 	if len(fx.neverGiven) > 0 {
 		f.add(RefreshRequired, toSee, "The write would replace text that the run was never given: %s.", place(fx.path, fx.neverGiven))

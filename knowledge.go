@@ -31,6 +31,8 @@ type Sighting struct {
 	Version int `json:"version"`
 	// Spans limits the sighting; with none it is of the whole document.
 	Spans []string `json:"spans,omitempty"`
+	// Edited are the spans of an own write after which the run knew the whole.
+	Edited []string `json:"edited,omitempty"`
 	// Seq is the event up to which it also told of supersessions and touches.
 	Seq int64 `json:"seq,omitempty"`
 	// Pending means sent, and not acknowledged.
@@ -65,8 +67,8 @@ func (k Knowledge) with(s Sighting) Knowledge {
 }
 
 // acknowledged returns k with the sightings of one step no longer pending. It
-// drops what then adds nothing: earlier parts, and a repeat of a sighting that
-// the runner still holds.
+// drops what then adds nothing: earlier parts, and all repeats of a sighting but
+// the first, and the one that the runner still holds.
 func (k Knowledge) acknowledged(step, forgot int) Knowledge {
 	var kept []Sighting
 	for _, s := range k.Sightings {
@@ -75,10 +77,13 @@ func (k Knowledge) acknowledged(step, forgot int) Knowledge {
 			if s.Part != nil {
 				kept = lo.Reject(kept, func(old Sighting, _ int) bool { return !old.Pending && !old.arrived() })
 			}
-			if s.Part == nil && slices.ContainsFunc(kept, func(old Sighting) bool {
-				return old.arrived() && old.Step >= forgot && old.Via == s.Via && old.Version == s.Version && old.Seq >= s.Seq && slices.Equal(old.Spans, s.Spans)
-			}) {
+			repeats := func(old Sighting) bool {
+				return s.Part == nil && old.arrived() && old.Via == s.Via && old.Version == s.Version && old.Seq == s.Seq && slices.Equal(old.Spans, s.Spans)
+			}
+			if _, last, ok := lo.FindLastIndexOf(kept, repeats); ok && kept[last].Step >= forgot {
 				continue
+			} else if ok && last > slices.IndexFunc(kept, repeats) {
+				kept = slices.Delete(kept, last, last+1)
 			}
 		}
 		kept = append(kept, s)

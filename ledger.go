@@ -260,6 +260,12 @@ func (l *ledger) knowledgeOf(runID string) *table[string, Knowledge] {
 	return r.knowledge
 }
 
+func (l *ledger) knowledgeAbout(runID, id string) Knowledge {
+	k, _ := l.knowledgeOf(runID).get(id)
+	k.RunID, k.DocumentID = runID, id
+	return k
+}
+
 func (l *ledger) delivery(runID string, step int) Delivery {
 	key, deliveries := StepKey{runID, step}, l.recordsOf(runID).deliveries
 	deliveries.load(l, []StepKey{key}, l.reader.Deliveries)

@@ -21,6 +21,9 @@ const (
 	MaxProposalSize = 64 << 20
 	// MaxPaths is the most writes, or touched paths, in one proposal.
 	MaxPaths = 10_000
+	// MaxSpanWrites is the most writes to spans of one document in one proposal.
+	// Each counts as the whole document towards MaxProposalSize.
+	MaxSpanWrites = 100
 	// MaxScopes is the most scopes in one list, and links in one field.
 	MaxScopes = 1_000
 	// MaxSummarySize applies to a run's instructions too.

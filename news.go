@@ -18,6 +18,9 @@ type news struct {
 	// after is the oldest cursor, and truncated says that events stops short of it.
 	after     int64
 	truncated bool
+	// upTo is the last event that was looked at. Those that earlier callers
+	// staged in a shared commit are not in the store yet.
+	upTo int64
 }
 
 const (
@@ -31,9 +34,9 @@ func (v *viewpoint) gatherNews(budget int) news {
 	if len(v.interests) == 0 {
 		return news{}
 	}
-	n := news{after: lo.Min(lo.Map(v.interests, func(in interest, _ int) int64 { return in.cursor }))}
+	n := news{upTo: v.snapshotSeq(), after: lo.Min(lo.Map(v.interests, func(in interest, _ int) int64 { return in.cursor }))}
 	latest := map[string]int{} // where each document's last told version stands in n.events
-	sinceStart := EventQuery{After: max(n.after, v.run.StartSeq), Before: v.project.Seq + 1, SkipVersions: true}
+	sinceStart := EventQuery{After: max(n.after, v.run.StartSeq), Before: n.upTo + 1, SkipVersions: true}
 	for _, q := range []EventQuery{sinceStart, {After: n.after, Before: v.run.StartSeq + 1}} {
 		for q.Newest, q.Limit = true, newsPage; q.Before > q.After+1; {
 			page := fetch(v.ledger, q, v.reader.Events)
@@ -126,15 +129,15 @@ func (c *cut) tell(n news, room int) bool {
 		checkpoint := func(upTo int64) pack.Block {
 			return pack.Block{Title: fmt.Sprintf("checkpoint: events %d to %d are skipped; the log has them", n.after+1, upTo)}
 		}
-		left, count := room-checkpoint(c.seq).Size()-newsBlock(nil).Size(), 0
+		left, count := room-checkpoint(n.upTo).Size()-newsBlock(nil).Size(), 0
 		for ; count < len(told) && len(told[count].line(maxToldSummary)) <= left; count++ {
 			left -= len(told[count].line(maxToldSummary))
 		}
-		skipped := checkpoint(c.seq)
+		skipped := checkpoint(n.upTo)
 		if told = told[:count]; count > 0 {
 			skipped = checkpoint(told[count-1].Seq - 1)
 		}
-		c.notes = append(c.notes, skipped.Title)
+		c.checkpoint = skipped.Title
 		if skipped.Size() <= room {
 			c.news = append(c.news, skipped)
 		}

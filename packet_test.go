@@ -299,6 +299,36 @@ func TestResidentSurfaceGetsWholeSnapshots(t *testing.T) {
 	assert.Equal(t, map[string]int{"a.md": 2, "b.md": 1}, a.refreshWith(charter.RefreshOptions{Attach: list{"b.md"}}).Manifest.DocumentVersions)
 }
 
+func TestResidentSurfaceTooSmallForWhatTheRunReliesOn(t *testing.T) {
+	p := newProject(t)
+	p.put("big.md", long("big", 200)+"\n## Short\n\nOne.\n")
+	a := p.newAgent()
+	a.caps.Mode, a.caps.MaxBytes = charter.PromptResident, 3000
+	a.start(request{Read: list{"big.md"}})
+	p.edit("big.md", "One.", "Two.")
+	assert.Contains(t, a.refresh(), "Two.")
+	assert.Equal(t, fresh, a.check())
+
+	p.edit("big.md", "Line 00007", "Changed")
+	a.refresh()
+	_, err := a.Refresh(p.ctx, a, nil)
+	assert.ErrorIs(t, err, charter.ErrBudget)
+	assert.ErrorContains(t, err, "big.md")
+}
+
+func TestRefreshWithNoNewsPassesALongRunOfEventsOnce(t *testing.T) {
+	p := newProject(t)
+	p.subscribe(charter.Subscription{ConsumerID: "reader", DocumentSelector: "todo.md"})
+	a := p.start(request{Consumer: "reader"})
+	p.importMany(1000)
+	assert.Empty(t, a.refresh())
+	state, err := a.State(p.ctx)
+	require.NoError(t, err)
+	assert.Equal(t, int64(1002), state.Progress.Position)
+	p.edit("todo.md", "Nothing", "Much")
+	assert.Contains(t, a.refresh(), "Much")
+}
+
 func TestAttachingSendsAndAddsNoAssumption(t *testing.T) {
 	p := newProject(t)
 	p.consumer("bare", nil)

@@ -140,6 +140,9 @@ func (w Write) documentID() string {
 func (d draft) whole() bool { return d.writes[0].Target == d.id }
 
 func (d draft) check() error {
+	if len(d.writes) > MaxSpanWrites {
+		return errorf(ErrInvalid, "%d writes to %s are over the limit of %d; write the whole document", len(d.writes), d.id, MaxSpanWrites)
+	}
 	for _, w := range d.writes {
 		if w.Target == d.id && len(d.writes) > 1 {
 			return errorf(ErrInvalid, "the proposal writes %s more than once; give it one text, or only separate spans", d.id)
@@ -160,8 +163,21 @@ func (l *ledger) compose(d draft, base body) (mine body, err error) {
 		return l.newBody(d.id, d.writes[0].Text)
 	case !base.exists():
 		return mine, errorf(ErrNotFound, "the run has no %s to write a span of; read it first, or write the whole document", d.id)
+	case len(d.writes)*len(base.text) > MaxProposalSize:
+		return mine, errorf(ErrInvalid, "%s is too large for %d writes to its spans at once; use fewer, or write the whole document", d.id, len(d.writes))
 	}
+	key := base.sha256 + Proposal{Writes: d.writes}.fingerprint()
+	if !lo.HasKey(l.memo.composed, key) {
+		composed, err := d.replaceSpans(base)
+		if err != nil {
+			return mine, err
+		}
+		l.memo.composed[key] = composed
+	}
+	return l.newBody(d.id, l.memo.composed[key])
+}
 
+func (d draft) replaceSpans(base body) (composed string, err error) {
 	spanOf := func(w Write) string { return w.Target[len(d.id)+len("#"):] }
 	refs := make([]string, len(d.writes))
 	var replaced []markdown.Key
@@ -174,11 +190,11 @@ func (l *ledger) compose(d draft, base body) (mine body, err error) {
 		case markdown.IsField(spanOf(w)):
 			refs[i] = spanOf(w)
 		default:
-			return mine, err
+			return "", err
 		}
 	}
 	if len(lo.FindDuplicates(replaced))+len(lo.FindDuplicates(refs)) > 0 {
-		return mine, errorf(ErrInvalid, "the proposal writes spans of %s that overlap; write only the outer one", d.id)
+		return "", errorf(ErrInvalid, "the proposal writes spans of %s that overlap; write only the outer one", d.id)
 	}
 	// From the end backwards, so that no write renumbers the repeats of another.
 	position := lo.SliceToMap(refs, func(ref string) (string, int) {
@@ -187,15 +203,14 @@ func (l *ledger) compose(d draft, base body) (mine body, err error) {
 	order := lo.Range(len(refs))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(position[refs[b]], position[refs[a]]) })
 
-	mine = base
-	for _, i := range order {
-		composed, err := mine.spans.Replace(refs[i], d.writes[i].Text)
-		if err != nil {
-			return mine, errorf(ErrInvalid, "%s: %w", d.writes[i].Target, err)
+	spans := base.spans
+	for n, i := range order {
+		if composed, err = spans.Replace(refs[i], d.writes[i].Text); err == nil && n < len(order)-1 {
+			spans, err = markdown.Parse(d.id, composed)
 		}
-		if mine, err = l.newBody(d.id, composed); err != nil {
-			return mine, err
+		if err != nil {
+			return "", errorf(ErrInvalid, "%s: %w", d.writes[i].Target, err)
 		}
 	}
-	return mine, nil
+	return composed, nil
 }

@@ -93,21 +93,20 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 	refused := l.lastVerdict(run, true)
 	s := submission{Proposal: refused.Proposal, drafts: refused.Proposal.drafts(), sha256: refused.ProposalSHA256, again: true, rebasing: true}
 	v := l.viewpoint(run)
-	// The base is as it was at the refusal, whatever the run has read since.
+	// The default base is as it was at the refusal, whatever the run has read since.
 	then := v.asOf(run.Progress.ProposedAt)
 
 	c := v.newCut(ViaRebase, 0)
 	for i, d := range s.drafts {
-		if d.base > 0 && !then.hasSeen(l.document(d.id), d.base) {
-			d.base = 0
-		}
-		r, err := then.reconcile(d)
+		r, err := lo.Ternary(d.base > 0, v, then).reconcile(d)
 		if err != nil {
 			return s, nil, err
 		}
 		m := l.merge(r)
 		c.merged = append(c.merged, m)
-		v.addTheirChange(c, r)
+		if !r.unseenBase {
+			v.addTheirChange(c, r)
+		}
 
 		s.drafts[i].rebased = &rebased{asWritten: r.mine}
 		if !m.Clean {
@@ -139,6 +138,8 @@ func (l *ledger) merge(r reconciliation) Merged {
 			m.Text, m.Clean = merged.text, merged.clean && r.collision != bothCreated && len(r.reverted) == 0
 		}
 	}
+	// There is no telling what a text was made from if the run never had its base.
+	m.Clean = m.Clean && !r.unseenBase
 	return m
 }
 

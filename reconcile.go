@@ -34,11 +34,14 @@ func (v *viewpoint) defaultBase(doc Document) (number int, b body) {
 	}
 	number = v.versionAtStart(doc)
 	createdSince := !v.version(doc.ID, number).exists()
-	first, ok := lo.Find(k.Sightings, func(s Sighting) bool {
-		return s.arrived() && v.told(s) && (s.Via == ViaPull || s.Via == ViaRefresh && createdSince)
-	})
-	if ok && !k.InFirstPacket {
-		number = first.Version
+	// A text that was never acknowledged may have arrived, and be what the run worked from.
+	texts := lo.Filter(k.Sightings, func(s Sighting, _ int) bool { return v.told(s) && (s.Via == ViaPull || s.Via == ViaRefresh) })
+	for i, s := range texts {
+		// One span of a later version says nothing of the text that it had before.
+		if !k.InFirstPacket && (createdSince || s.Via == ViaPull && (i == 0 || len(s.Spans) == 0)) {
+			number = s.Version
+			break
+		}
 	}
 	return number, v.bodyAt(doc.ID, number)
 }
@@ -114,7 +117,9 @@ func (v *viewpoint) reconcile(d draft) (reconciliation, error) {
 	// A text that is the base again asks for nothing, whatever it would undo.
 	if r.mine.sha256 != r.from.sha256 || len(r.edit) > 0 {
 		r.outsideScope, r.outsideAuthority = r.outside(writeScope), r.outside(v.authority(d.id))
-		r.claimed = v.claimsOver(v.run.ID, d.id, r.edit, r.versions()...)
+		r.claimed = v.rivals().over(d.id, r.edit, r.versions()...)
+	} else if r.collision == noCollision {
+		r.result = r.now
 	}
 	r.neverGiven = v.neverGiven(r)
 	return r, nil
@@ -149,36 +154,38 @@ func (v *viewpoint) collide(r *reconciliation, writeScope region) (err error) {
 // reverted returns the spans of the edit that the run saw changed, and that are
 // as in its base again. There, its text may be made from the change.
 func (v *viewpoint) reverted(r reconciliation) []markdown.Key {
-	var reverted []markdown.Key
-	for _, s := range v.known(r.path).Sightings {
-		if !v.seen(s) || s.Version < r.base || s.Version >= r.version || v.version(r.path, s.Version).SHA256 == r.from.sha256 {
-			continue
-		}
-		saw := v.bodyAt(r.path, s.Version).spans
-		reverted = lo.Union(reverted, lo.Filter(r.edit, func(key markdown.Key, _ int) bool {
-			return s.covers(key) && !markdown.Same(saw, r.from.spans, key) && markdown.Same(r.from.spans, r.now.spans, key)
-		}))
-	}
-	return reverted
+	asInBase := lo.Filter(r.edit, func(key markdown.Key, _ int) bool { return markdown.Same(r.from.spans, r.now.spans, key) })
+	between := lo.Filter(v.known(r.path).Sightings, func(s Sighting, _ int) bool {
+		return v.seen(s) && r.base <= s.Version && s.Version < r.version && slices.ContainsFunc(asInBase, s.covers)
+	})
+	v.loadVersions(lo.Map(between, func(s Sighting, _ int) VersionKey { return VersionKey{r.path, s.Version} }))
+	v.loadTexts(lo.Map(between, func(s Sighting, _ int) string { return v.version(r.path, s.Version).SHA256 }))
+	return lo.Filter(asInBase, func(key markdown.Key, _ int) bool {
+		return slices.ContainsFunc(between, func(s Sighting) bool {
+			return s.covers(key) && !markdown.Same(v.bodyAt(r.path, s.Version).spans, r.from.spans, key)
+		})
+	})
 }
 
 // neverGiven returns the spans that the edit replaces or deletes, and whose
 // text the run has not had. Their change is judged as a collision instead.
 func (v *viewpoint) neverGiven(r reconciliation) []markdown.Key {
-	unknown := lo.Filter(lo.Without(r.edit, r.theirs...), func(key markdown.Key, _ int) bool { return r.now.spans.Has(key) })
+	p := v.picture(r.doc, v.seen)
+	pictured, edit := v.assemble(r.path, p), lo.Without(r.edit, r.theirs...)
+	// Adding a span replaces nothing, unless the run has yet to see it removed.
+	held := lo.Keyify(p.given().among(edit))
+	unknown := lo.Filter(edit, func(key markdown.Key, _ int) bool {
+		return key == markdown.Order || r.now.spans.Has(key) || lo.HasKey(held, key) && pictured.Has(key)
+	})
 	discount := func(given region, text *markdown.Doc) {
 		known := lo.Filter(given.among(unknown), func(key markdown.Key, _ int) bool { return markdown.Same(text, r.now.spans, key) })
 		unknown = lo.Without(unknown, known...)
 	}
-	p := v.picture(r.doc, v.seen)
-	discount(p.given(), v.assemble(r.path, p))
+	discount(p.given(), pictured)
 	for _, s := range v.known(r.path).Sightings {
 		if len(unknown) > 0 && s.arrived() && v.seen(s) && s.Version >= r.base {
 			discount(picture{}.with(s).given(), v.bodyAt(r.path, s.Version).spans)
 		}
-	}
-	if slices.Contains(r.edit, markdown.Order) && !p.whole {
-		unknown = append(unknown, markdown.Order)
 	}
 	return unknown
 }
@@ -202,8 +209,8 @@ func (v *viewpoint) writeScope(path string) region {
 
 // authority is the part of a path that the run's consumer may write.
 func (v *viewpoint) authority(path string) region {
-	if len(v.consumer.MayWrite) > 0 {
-		return v.storedScopes(v.consumer.MayWrite).in(path)
+	if len(v.mayWrite) > 0 {
+		return v.mayWrite.in(path)
 	}
 	return region{whole: !slices.Contains(v.project.Prompts, path) && !slices.Contains(v.project.Mandatory, path)}
 }
@@ -216,7 +223,7 @@ func (v *viewpoint) touch(doc Document) effect {
 		path:             doc.ID,
 		outsideScope:     trespass{occurs: !v.writeScope(doc.ID).whole},
 		outsideAuthority: trespass{occurs: !v.authority(doc.ID).whole},
-		claimed:          v.claimsOver(v.run.ID, doc.ID, nil),
+		claimed:          v.rivals().over(doc.ID, nil),
 	}
 	if v.touchedUnseen(doc, v.sighted(doc.ID, v.seen).seq) {
 		fx.collision = bothTouched
@@ -232,9 +239,11 @@ func (v *viewpoint) learn(r reconciliation, version int) {
 		p.whole && sameContent(markdown.Overlay(v.assemble(r.path, p), r.result.spans, r.edit), r.result.spans)
 	if !knowsAll {
 		s.Spans = keyStrings(r.edit)
+	} else if r.now.exists() && r.result.exists() {
+		s.Edited = keyStrings(r.edit)
 	}
-	k := v.known(r.path)
-	if knowsAll || len(s.Spans) > 0 {
+	k := v.knowledgeAbout(v.run.ID, r.path)
+	if len(r.edit) > 0 || knowsAll && (!p.whole || r.now.exists() != r.result.exists()) {
 		k = k.wrote(s)
 	}
 	k.OwnVersion, k.OwnSHA256 = version, r.asWritten.sha256

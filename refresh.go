@@ -53,7 +53,9 @@ func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*
 			}
 			cutAt = run.Progress.Revision
 		}
-		if p = nil; next != nil {
+		if p = nil; next != nil && next.silent {
+			l.sweep(run, next)
+		} else if next != nil {
 			progress := &run.Progress
 			if progress.Required = next.required; next.via == ViaSnapshot {
 				progress.Forgot, progress.Owed, progress.OwedOutlines = progress.Steps+1, nil, nil
@@ -107,7 +109,21 @@ func (o RefreshOptions) amend(run *RunState) (amendments []string) {
 	return amendments
 }
 
-// cutRefresh returns nil if there is nothing to send, nor to put on record.
+// sweepInterval is how many events may pass before a refresh that finds no news
+// among them says so in the store, to spare the next one from reading them again.
+const sweepInterval = 1000
+
+func (l *ledger) sweep(run *RunState, silent *cut) {
+	progress := &run.Progress
+	if silent.seq-max(progress.Swept, run.StartSeq) >= sweepInterval {
+		progress.Swept, progress.Position = silent.seq, max(progress.Position, silent.position)
+		progress.Cursors = lo.Assign(progress.Cursors, silent.reached)
+		l.saveRun(run)
+	}
+}
+
+// cutRefresh returns nil, or a silent cut, if there is nothing to send nor to
+// put on record.
 func (v *viewpoint) cutRefresh(o RefreshOptions, caps Capabilities, amendments []string) (c *cut, err error) {
 	if err := v.checkAmendments(o); err != nil {
 		return nil, err
@@ -123,9 +139,10 @@ func (v *viewpoint) cutRefresh(o RefreshOptions, caps Capabilities, amendments [
 	default:
 		c, err = v.cutDelta(budget, caps.limit(budget))
 	}
-	if err != nil || c == nil || !asked && c.via == ViaRefresh && len(c.items)+len(c.news) == 0 {
+	if err != nil || c == nil {
 		return nil, err
 	}
+	c.silent = !asked && c.via == ViaRefresh && len(c.items)+len(c.news) == 0
 	c.notes, c.required = append(c.notes, amendments...), requiredSelectors(v.subscriptionsOf(v.run.ConsumerID))
 	return c, nil
 }
@@ -150,9 +167,15 @@ func (v *viewpoint) checkAmendments(o RefreshOptions) error {
 
 // planAgain plans a snapshot for a run that has had packets before.
 func (v *viewpoint) planAgain(budget int) snapshotPlan {
-	changes := lo.Filter(v.survey().changes, func(c change, _ int) bool { return v.tells(c) })
+	s := v.survey()
+	changes := lo.Filter(s.changes, func(c change, _ int) bool { return v.tells(c) })
+	// A snapshot may settle none of these, so they stay ahead of the position.
+	position := v.project.Seq
+	for _, doc := range append(lo.Map(s.changes, func(c change, _ int) Document { return c.doc }), s.faults...) {
+		position = min(position, doc.Seq-1)
+	}
 	v.addEvents(lo.Slice(changes, 0, budget/minEntrySize+1), maxChangeEvents)
-	return snapshotPlan{via: ViaSnapshot, budget: budget, changes: changes}
+	return snapshotPlan{via: ViaSnapshot, budget: budget, changes: changes, position: position}
 }
 
 // tells reports whether a refresh brings a change. A subscription's event types

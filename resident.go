@@ -20,9 +20,16 @@ func (v *viewpoint) cutReplacement(budget int, asked bool) (*cut, error) {
 		return nil, nil
 	}
 	c, err := v.cutSnapshot(plan)
-	// A change that cannot be made to fit must not bring the same text for ever.
-	if err != nil || !asked && shown.PacketSHA256 == text.Hash(c.render()) {
+	if err != nil {
 		return nil, err
+	}
+	// A change that cannot be made to fit must not bring the same text for ever.
+	if !asked && shown.PacketSHA256 == text.Hash(c.render()) {
+		if stuck, ok := lo.Find(plan.changes, func(c change) bool { return c.Assumption }); ok {
+			return nil, errorf(ErrBudget, "the run relies on %s, whose change does not fit the surface's %d bytes; pull that document, pin less, or narrow the read scope",
+				stuck.DocumentID, budget)
+		}
+		return nil, nil
 	}
 	v.markEvictions(c, shown)
 	return c, nil

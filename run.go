@@ -56,6 +56,8 @@ type Progress struct {
 	Position int64 `json:"position"`
 	// Cursors are the events up to which it was told, by subscription.
 	Cursors map[string]int64 `json:"cursors,omitempty"`
+	// Swept is the event at which a refresh with no news last moved those two.
+	Swept int64 `json:"swept,omitempty"`
 	// Rescoped is the step that last replaced its read scopes.
 	Rescoped int `json:"rescoped,omitempty"`
 	// Forgot is the step before which the runner last lost its context.

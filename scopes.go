@@ -79,11 +79,13 @@ func spelledPaths(tidied []string) []string {
 }
 
 func (l *ledger) storedScope(stored string) scope.Scope {
-	s, err := scope.Parse(stored)
-	if err != nil {
-		l.fail(damaged("%v", err))
-	}
-	return s
+	return remember(l.memo.scopes, stored, func() scope.Scope {
+		s, err := scope.Parse(stored)
+		if err != nil {
+			l.fail(damaged("%v", err))
+		}
+		return s
+	})
 }
 
 func (l *ledger) storedScopes(stored []string) scopes {

@@ -22,6 +22,7 @@ type snapshotPlan struct {
 	// attachments too.
 	changes   []change
 	pinsFirst bool
+	position  int64
 	refusal   string
 }
 
@@ -32,8 +33,8 @@ type candidate struct {
 	selector string
 	// interest is the subscription that alone asks for it, if any.
 	interest *interest
-	// urgent says that the run cannot go on without it.
-	urgent bool
+	// urgent is the change to it that the run cannot go on without, if any.
+	urgent *change
 }
 
 // candidates returns the documents in order of priority, and the links that
@@ -81,23 +82,23 @@ func (v *viewpoint) candidates(plan snapshotPlan) (list []candidate, dangling []
 	}
 	slices.SortFunc(list[subscribed:], func(a, b candidate) int { return cmp.Compare(b.doc.Seq, a.doc.Seq) })
 
-	urgent := map[string]bool{}
-	for _, c := range plan.changes {
+	urgent := map[string]*change{}
+	for i, c := range plan.changes {
 		if c.role == RoleReliedOn || c.role == RoleInScope {
-			urgent[c.DocumentID] = true
+			urgent[c.DocumentID] = &plan.changes[i]
 			take(RoleReliedOn, "", nil, c.doc)
 		}
 	}
 	for i, c := range list {
-		if urgent[c.doc.ID] {
-			list[i].urgent, list[i].interest = true, nil
+		if urgent[c.doc.ID] != nil {
+			list[i].urgent, list[i].interest = urgent[c.doc.ID], nil
 		}
 		if c.doc.Fault != "" && !v.read.in(c.doc.ID, c.doc.Kind).empty() {
 			err = cmp.Or(err, unreadable(c.doc))
 		}
 	}
 	ahead, behind := lo.FilterReject(list, func(c candidate, _ int) bool { return c.role.neverCut() || plan.pinsFirst && c.role == RoleAttached })
-	next, behind := lo.FilterReject(behind, func(c candidate, _ int) bool { return c.urgent })
+	next, behind := lo.FilterReject(behind, func(c candidate, _ int) bool { return c.urgent != nil })
 	return slices.Concat(ahead, next, behind), dangling, err
 }
 
@@ -127,6 +128,7 @@ func (v *viewpoint) cutSnapshot(plan snapshotPlan) (*cut, error) {
 			break
 		}
 	}
+	p.cut.position = plan.position
 	for _, link := range dangling {
 		p.cut.omit(Document{ID: link}, reasonMissing, "", false)
 	}
@@ -176,7 +178,7 @@ func (p *packer) pack(candidates []candidate, sources []Event, news news, reserv
 	p.packRefusal()
 	toldAll := p.packNotices()
 
-	chosen, subscribed := lo.FilterReject(rest, func(c candidate, _ int) bool { return c.urgent || compareRoles(c.role, RoleDependency) < 0 })
+	chosen, subscribed := lo.FilterReject(rest, func(c candidate, _ int) bool { return c.urgent != nil || compareRoles(c.role, RoleDependency) < 0 })
 	for _, candidate := range chosen {
 		p.packDocument(candidate)
 	}
@@ -189,7 +191,7 @@ func (p *packer) pack(candidates []candidate, sources []Event, news news, reserv
 	p.reserved = min(p.reserved-share, noteRoom/2)
 	p.short = !c.tell(news, p.room()) || p.short || !toldAll
 	if toldAll {
-		c.catchUp()
+		c.catchUp(news)
 	}
 	p.reserved = 0
 	p.noteOmissions()
@@ -251,12 +253,13 @@ func (p *packer) packNotices() (toldAll bool) {
 			continue
 		}
 		it := p.notice(c)
-		if room -= it.size(); room < 0 {
-			return false
+		if room -= it.size(); room >= 0 {
+			p.cut.add(it)
+		} else {
+			p.cut.postponeNotice(it)
 		}
-		p.cut.add(it)
 	}
-	return true
+	return room >= 0
 }
 
 func (p *packer) documentItem(c candidate, form Form, text string) item {
@@ -293,7 +296,7 @@ func (p *packer) packDocument(c candidate) {
 	}
 
 	outlined := false
-	if form != FormNotice && markdown.Is(c.doc.ID) && frame < room && p.misses < maxOutlineMisses {
+	if !p.packChangedSpans(c) && form != FormNotice && markdown.Is(c.doc.ID) && frame < room && p.misses < maxOutlineMisses {
 		it := p.documentItem(c, FormOutline, p.current(c.doc).spans.Outline())
 		if outlined = it.text != "" && it.size() <= room; outlined {
 			p.cut.add(it)
@@ -303,6 +306,20 @@ func (p *packer) packDocument(c candidate) {
 	}
 	p.cut.omit(c.doc, reason, c.selector, outlined)
 	p.short = p.short || form == FormText || form == FormOutline && !outlined
+}
+
+// packChangedSpans gives, of a document that is too large, what stops the run.
+func (p *packer) packChangedSpans(c candidate) bool {
+	if c.urgent == nil || len(c.urgent.drift.spans) == 0 || slices.Contains(c.urgent.drift.spans, markdown.Order) {
+		return false
+	}
+	it := p.documentItem(c, FormText, c.urgent.drift.now.Extract(c.urgent.drift.spans))
+	it.Spans = keyStrings(c.urgent.drift.spans)
+	fits := it.size() <= p.room()
+	if fits {
+		p.cut.add(it)
+	}
+	return fits
 }
 
 // noteOmissions tells the model, as far as there is room, what it was not given.

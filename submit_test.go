@@ -102,10 +102,63 @@ func TestNamedBaseMustHaveBeenSeen(t *testing.T) {
 	p := newProject(t)
 	a := p.start(request{Read: list{"todo.md"}})
 	p.edit("shop.md", "cards", "cash")
-	assert.Equal(t, refresh, a.writeFrom(2, "shop.md", changed("ten", "six")))
-	assert.Equal(t, refresh, a.writeFrom(9, "shop.md", changed("ten", "six")))
+	mine := changed("ten", "six", "cards", "cash")
+	assert.Equal(t, refresh, a.writeFrom(9, "shop.md", mine))
+	assert.Equal(t, refresh, a.writeFrom(2, "shop.md", mine))
+	assert.Equal(t, refresh, a.applyRebase(), "a rebase does not take the unseen base on trust")
+	a.refresh()
 	assert.Equal(t, fresh, a.applyRebase())
-	assert.Equal(t, changed("ten", "six", "cards", "cash"), p.text("shop.md"), "a rebase does not take the unseen base on trust")
+}
+
+func TestUnacknowledgedTextMayBeWhatTheRunWorkedFrom(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{})
+	p.put("new.md", shop)
+	a.outcome = charter.ErrAcknowledgeLater
+	a.refresh()
+	p.edit("new.md", "cards", "cash")
+	a.outcome = nil
+	a.refresh()
+	assert.Equal(t, rebase, a.write("new.md", changed("ten", "six")))
+}
+
+func TestPullOfASpanDoesNotMoveTheBaseOfATextAlreadyGiven(t *testing.T) {
+	p := newProject(t)
+	p.consumer("bare", nil)
+	a := p.start(request{Consumer: "bare"})
+	a.refreshWith(charter.RefreshOptions{Attach: list{"shop.md"}})
+	p.edit("shop.md", "cards", "cash")
+	a.refresh()
+	a.pull("shop.md#Shipping")
+	assert.Equal(t, rebase, a.write("shop.md", changed("ten", "six")))
+}
+
+func TestUnseenRemovalOrReorderIsNotUndone(t *testing.T) {
+	for _, theirs := range (list{changed("## Payment\n\nWe take cards.\n\n", ""), reordered}) {
+		p := newProject(t)
+		a := p.start(request{Read: list{"todo.md"}})
+		p.put("shop.md", theirs)
+		a.pull("shop.md#Coupons")
+		require.Equal(t, stale, a.writeFrom(2, "shop.md#Coupons", "### Coupons\n\nNone.\n"))
+		assert.Equal(t, refresh, a.write("shop.md", changed("One coupon per order", "None")))
+	}
+}
+
+func TestOwnWriteDoesNotVouchForLaterDeliveries(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Read: list{"shop.md#Payment"}})
+	first := a.last.Manifest.ID
+	p.edit("shop.md", "cards", "cash")
+	a.refresh()
+	require.Equal(t, fresh, a.writeFrom(2, "shop.md#Shipping", "## Shipping\n\nNever.\n"))
+	assert.Equal(t, refresh, a.propose(charter.Proposal{ManifestID: first}).Status)
+}
+
+func TestHandingBackTheBaseWritesNothing(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Write: list{"todo.md"}})
+	p.edit("shop.md", "cards.\n", "cards.\n\n")
+	assert.Equal(t, map[string]int{"shop.md": 2}, a.propose(writing("shop.md", shop)).Written)
 }
 
 func TestSpanOfAVersionDoesNotVouchForTheRest(t *testing.T) {

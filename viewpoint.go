@@ -3,6 +3,7 @@ package charter
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -17,7 +18,10 @@ type viewpoint struct {
 	interests []interest
 	read      scopes
 	write     scopes // as declared
+	mayWrite  scopes
 	knowledge *table[string, Knowledge]
+	// rivals returns the other runs' live claims.
+	rivals func() guards
 
 	// upTo is the last step that counts as seen, and position the event up to
 	// which no change was owed after it.
@@ -34,7 +38,8 @@ func (l *ledger) viewpoint(run RunState) *viewpoint {
 	l.fail(err)
 	return &viewpoint{
 		ledger: l, run: run, consumer: consumer, interests: l.interestsOf(run),
-		read: l.storedScopes(run.Read), write: l.storedScopes(run.Write),
+		read: l.storedScopes(run.Read), write: l.storedScopes(run.Write), mayWrite: l.storedScopes(consumer.MayWrite),
+		rivals:    sync.OnceValue(func() guards { return l.guards(l.rivalClaims(run.ID)) }),
 		knowledge: l.knowledgeOf(run.ID), upTo: math.MaxInt, position: run.Progress.Position,
 	}
 }
@@ -50,9 +55,18 @@ func (v viewpoint) asOf(step int) *viewpoint {
 	return &v
 }
 
+// known is for reading. A write that came after the last step that counts may
+// owe the rest of its text to later deliveries, so only its edit is taken as seen.
 func (v *viewpoint) known(id string) Knowledge {
-	k, _ := v.knowledge.get(id)
-	k.RunID, k.DocumentID = v.run.ID, id
+	k := v.knowledgeAbout(v.run.ID, id)
+	if v.upTo < v.run.Progress.Steps {
+		k.Sightings = lo.Map(k.Sightings, func(s Sighting, _ int) Sighting {
+			if s.Step > v.upTo && len(s.Edited) > 0 {
+				s.Spans = s.Edited
+			}
+			return s
+		})
+	}
 	return k
 }
 
