@@ -78,6 +78,9 @@ func (r *Run) Release(ctx context.Context, claimed string) error {
 		claims := l.claimsOf(run.ID)
 		claim, ok := lo.Find(claims, func(c Claim) bool { return c.Scope == s.String() || c.Scope == claimed })
 		if !ok {
+			claim, ok = lo.Find(claims, func(c Claim) bool { return l.sameScope(l.scopeOf(c), s) })
+		}
+		if !ok {
 			held := lo.Map(claims, func(c Claim, _ int) string { return c.Scope })
 			return errorf(ErrNotFound, "run %s has no claim of %s; its claims are %s", run.ID, s, listOf(held))
 		}
@@ -206,6 +209,17 @@ func (l *ledger) claimEvent(eventType string, run RunState, claim Claim) Event {
 		e.DocumentID = id
 	}
 	return e
+}
+
+// sameScope reports whether a and b are two spellings of one folder or section.
+func (l *ledger) sameScope(a, b scope.Scope) bool {
+	id, single := a.Path()
+	if other, _ := b.Path(); single && id == other && a.Span() != "" && b.Span() != "" {
+		doc := l.current(l.document(id)).spans
+		keys := doc.Covered(a.Span())
+		return len(keys) > 0 && slices.Equal(keys, doc.Covered(b.Span()))
+	}
+	return strings.TrimSuffix(a.String(), "/") == strings.TrimSuffix(b.String(), "/")
 }
 
 // overlap reports whether some path, and some span of it, could lie in both scopes.

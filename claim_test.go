@@ -128,6 +128,35 @@ func TestWorkItem(t *testing.T) {
 	assert.ErrorContains(t, p.newAgent().tryStart(request{WorkItem: "todo.md"}), "kind: work")
 }
 
+func TestWorkItemThatAnotherRunHoldsIsNotCompleted(t *testing.T) {
+	p := newProject(t)
+	p.put("item.md", "---\nkind: work\n---\n")
+	a := p.start(request{WorkItem: "item.md"})
+	require.NoError(t, a.Release(p.ctx, "item.md"))
+	successor := p.start(request{WorkItem: "item.md"})
+	_, err := a.Submit(p.ctx, charter.Proposal{Done: true})
+	assert.Equal(t, successor.ID(), holder(t, err))
+}
+
+func TestReleaseTakesAnySpellingOfTheScope(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Claim: list{"src/", "shop.md#Cart"}})
+	assert.ErrorIs(t, a.Release(p.ctx, "shop.md#Coupons"), charter.ErrNotFound)
+	require.NoError(t, a.Release(p.ctx, "./src"))
+	require.NoError(t, a.Release(p.ctx, "shop.md#shop/cart"))
+	claims, err := p.Claims(p.ctx)
+	require.NoError(t, err)
+	assert.Empty(t, claims)
+}
+
+func TestNewTitleLeavesScopesThroughTheOldOneStanding(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Read: list{"shop.md#Shop/Cart"}, Claim: list{"shop.md#Shop/Cart"}})
+	p.edit("shop.md", "# Shop", "# Store")
+	assert.Equal(t, stale, a.check())
+	assert.Equal(t, rejected, p.start(request{}).write("shop.md#Cart", "## Cart\n"))
+}
+
 func TestFailedFirstDeliveryEndsTheRun(t *testing.T) {
 	p := newProject(t)
 	a := p.newAgent()

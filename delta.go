@@ -103,12 +103,13 @@ func (d *delta) addChange(ch change) bool {
 			it = it.announcing(ch.Change)
 		}
 	}
-	if in != nil {
-		// A share too small for anything would leave the change owed for ever.
-		if share := in.share(room, d.spent[in.ID]); d.spent[in.ID] > 0 || share >= it.size()-len(it.text)+minPartSize {
-			room = share
-		} else if share < room && it.size() > share {
-			it, resumed = d.notice(ch), false
+	if in != nil && !resumed {
+		if in.ContextBudgetHint > 0 && it.size() > in.ContextBudgetHint {
+			it = d.notice(ch)
+		}
+		// However small its share, a subscription tells one change in each packet.
+		if d.spent[in.ID] > 0 && it.size() > in.share(room, d.spent[in.ID]) {
+			return false
 		}
 	}
 	if !resumed && it.size() <= room {
@@ -139,9 +140,6 @@ func (d *delta) addChange(ch change) bool {
 	}
 	return false
 }
-
-// minPartSize is the least text that makes a part worth its title.
-const minPartSize = 128
 
 // notice tells of a change and gives no text. Of a deletion, that is all there is to see.
 func (v *viewpoint) notice(ch change) item {

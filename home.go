@@ -42,6 +42,8 @@ type Tracked struct {
 	// Home is the kind of home, such as "folder", and Location is where it is.
 	Home     string `json:"home"`
 	Location string `json:"location"`
+	// WithStore says that the store lies at Location too, and moves with it.
+	WithStore bool `json:"withStore,omitempty"`
 	// Folder says that Path is a folder, not a file or a pattern.
 	Folder bool `json:"folder,omitempty"`
 	// Except lists paths below Path whose documents live in the store.

@@ -22,9 +22,11 @@ type evidence struct {
 	declaresWrite bool
 	policy        Policy
 	lostClaims    []Claim
-	faults        []Document
-	changes       []change
-	effects       []effect
+	// itemHolders are the claims of others on the work item that it would complete.
+	itemHolders []Claim
+	faults      []Document
+	changes     []change
+	effects     []effect
 }
 
 // An effect is what is known of one path that a proposal writes or touches.
@@ -113,6 +115,14 @@ func (f *findings) add(status Status, remedy Remedy, format string, args ...any)
 	f.list = append(f.list, Finding{Status: status, DocumentID: f.path, Remedy: remedy, Message: fmt.Sprintf(format, args...)})
 }
 
+func (f *findings) addHolders(what string, claims []Claim) {
+	for _, claim := range claims {
+		f.add(Rejected, RemedyWait, "%s overlaps the claim of %s by run %s (%s), whose lease runs until %s.",
+			what, claim.Scope, claim.RunID, claim.ConsumerID, claim.ExpiresAt.Format(time.RFC3339))
+		f.list[len(f.list)-1].HeldBy = claim.RunID
+	}
+}
+
 func judgeRun(e evidence) []Finding {
 	var f findings
 	if e.phase != "" && e.phase != Open {
@@ -121,6 +131,7 @@ func judgeRun(e evidence) []Finding {
 	for _, claim := range e.lostClaims {
 		f.add(Rejected, RemedyReclaim, "The run's claim of %s lapsed, and run %s took it.", claim.Scope, claim.TakenBy)
 	}
+	f.addHolders("The run's work item", e.itemHolders)
 	if e.policy.RequireScopes && !e.declaresWrite && len(e.effects) > 0 {
 		f.add(Rejected, RemedyRestart, "Policy demands a declared write scope, and the run has none.")
 	}
@@ -165,11 +176,7 @@ func judgeEffect(e evidence, fx effect) []Finding {
 	if fx.outsideAuthority.occurs {
 		f.add(Rejected, RemedyNarrow, "The run's consumer has no authority to write %s.", place(fx.path, fx.outsideAuthority.spans))
 	}
-	for _, claim := range fx.claimed {
-		f.add(Rejected, RemedyWait, "%s overlaps the claim of %s by run %s (%s), whose lease runs until %s.",
-			fx.path, claim.Scope, claim.RunID, claim.ConsumerID, claim.ExpiresAt.Format(time.RFC3339))
-		f.list[len(f.list)-1].HeldBy = claim.RunID
-	}
+	f.addHolders(fx.path, fx.claimed)
 
 	where := place(fx.path, fx.contested)
 	switch fx.collision {

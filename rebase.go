@@ -102,9 +102,14 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 		if err != nil {
 			return s, nil, err
 		}
+		// A base ahead of all that the run has had may not be what its text was
+		// made from, and would then hide the changes in between.
+		p := v.sighted(d.id, v.seen)
+		doubtful := r.unseenBase && (!p.whole || d.base > p.version)
 		m := l.merge(r)
+		m.Clean = m.Clean && !doubtful
 		c.merged = append(c.merged, m)
-		if !r.unseenBase {
+		if !doubtful {
 			v.addTheirChange(c, r)
 		}
 
@@ -138,8 +143,6 @@ func (l *ledger) merge(r reconciliation) Merged {
 			m.Text, m.Clean = merged.text, merged.clean && r.collision != bothCreated && len(r.reverted) == 0
 		}
 	}
-	// There is no telling what a text was made from if the run never had its base.
-	m.Clean = m.Clean && !r.unseenBase
 	return m
 }
 

@@ -1,6 +1,8 @@
 package charter
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/samber/lo"
@@ -48,8 +50,8 @@ func (v *viewpoint) defaultBase(doc Document) (number int, b body) {
 
 // hasSeen reports whether the run may name a version as its base.
 func (v *viewpoint) hasSeen(doc Document, number int) bool {
-	if number > doc.Version {
-		return false
+	if number > doc.Version || v.version(doc.ID, number).Deleted {
+		return number <= doc.Version // A deletion has no text to see.
 	}
 	k := v.known(doc.ID)
 	if slices.ContainsFunc(k.Sightings, func(s Sighting) bool {
@@ -81,7 +83,9 @@ func (v *viewpoint) draftTexts(d draft) (r reconciliation, err error) {
 	default:
 		r.base, r.from = v.defaultBase(doc)
 	}
-	r.mine, err = v.compose(d, r.from)
+	if r.mine, err = v.compose(d, r.from); errors.Is(err, markdown.ErrUnknown) && r.base < doc.Version {
+		err = fmt.Errorf("the write starts from version %d, and needs a later base for a heading that was added since: %w", r.base, err)
+	}
 	r.asWritten = r.mine
 	return r, err
 }

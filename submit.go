@@ -120,6 +120,9 @@ func (v *viewpoint) assess(s submission) (assessment, error) {
 	v.loadTexts(lo.Map(v.documentsByID(paths)[:len(s.drafts)], func(d Document, _ int) string { return d.SHA256 }))
 
 	e := evidence{phase: v.run.Phase}
+	if s.Done && v.run.WorkItemID != "" {
+		e.itemHolders = v.rivals().over(v.run.WorkItemID, nil)
+	}
 	var writes []reconciliation
 	for _, d := range s.drafts {
 		r, err := v.reconcile(d)
@@ -152,6 +155,9 @@ func (v *viewpoint) weigh(e evidence, writes []reconciliation) assessment {
 	f.RequestID, f.CurrentDocumentVersions = v.run.ID, s.versions
 	if step := min(v.upTo, v.run.Progress.Acknowledged); step > 0 {
 		f.BaseManifestID = manifestID(v.run.ID, step)
+	}
+	if latest := v.run.Progress.Acknowledged; v.upTo < latest && !f.Status.Accepted() {
+		f.Next += " Later deliveries count as unseen: once the work has taken them in, name the manifest " + manifestID(v.run.ID, latest) + "."
 	}
 	f.ChangedRelevantDocuments = v.present(e.changes, writes, !f.Status.Accepted())
 	return assessment{f, writes, s.faults}

@@ -110,6 +110,23 @@ func TestNamedBaseMustHaveBeenSeen(t *testing.T) {
 	assert.Equal(t, fresh, a.applyRebase())
 }
 
+func TestRebaseMergesFromAnOlderNamedBase(t *testing.T) {
+	p := newProject(t)
+	p.edit("shop.md", "cards", "cash")
+	a := p.start(request{})
+	require.Equal(t, rebase, a.writeFrom(1, "shop.md", changed("ten", "six")))
+	assert.Equal(t, fresh, a.applyRebase())
+	assert.Equal(t, changed("ten", "six", "cards", "cash"), p.text("shop.md"))
+}
+
+func TestNamingTheDeletionWritesADocumentAnew(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Read: list{"todo.md"}})
+	p.remove("shop.md")
+	require.Equal(t, conflict, a.write("shop.md", "Again.\n"))
+	assert.Equal(t, stale, a.writeFrom(2, "shop.md", "Again.\n"))
+}
+
 func TestUnacknowledgedTextMayBeWhatTheRunWorkedFrom(t *testing.T) {
 	p := newProject(t)
 	a := p.start(request{})

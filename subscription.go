@@ -107,8 +107,8 @@ func (s Subscription) check() error {
 	switch {
 	case !slices.Contains(inclusions, s.Include):
 		return errorf(ErrInvalid, "%.60q is not a kind of inclusion; use full, summary or none", s.Include)
-	case s.Required && s.Include != IncludeFull:
-		return errorf(ErrInvalid, "a required subscription is never cut, so it cannot have include %s; drop one of the two", s.Include)
+	case s.Required && s.Include == IncludeNone:
+		return errorf(ErrInvalid, "a required subscription is never cut, so it cannot have include none; drop one of the two")
 	case s.ContextBudgetHint < 0:
 		return errorf(ErrInvalid, "the budget hint is %d; give a number of bytes, or 0 for no cap", s.ContextBudgetHint)
 	}
@@ -181,9 +181,10 @@ func (l *ledger) interestsOf(run RunState) []interest {
 	interests := lo.Map(l.subscriptionsOf(run.ConsumerID), func(s Subscription, _ int) interest {
 		in := interest{Subscription: s, selector: l.storedScope(s.DocumentSelector), form: FormText, cursor: max(s.Since, run.Progress.Cursors[s.ID])}
 		switch {
+		case s.Required:
 		case s.Include == IncludeNone:
 			in.form = FormNotice
-		case s.Include == IncludeSummary, s.DeliveryMode == Pull && run.Mode == Pull && !s.Required:
+		case s.Include == IncludeSummary, s.DeliveryMode == Pull && run.Mode == Pull:
 			in.form = FormOutline
 		}
 		return in

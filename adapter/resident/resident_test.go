@@ -177,8 +177,10 @@ func TestWhatHasNoRoomCanBeRead(t *testing.T) {
 	f := newFixture(t, roomFor(1), "api.md")
 	f.start(charter.Request{Read: []string{"api.md"}})
 	f.edit("api.md", "Changed.")
-	f.refresh()
+	lo.Must(f.Refresh(t.Context(), nil))
 	assert.Equal(t, charter.RefreshRequired, f.status(), "an outline is not the text")
+	_, err := f.Refresh(t.Context(), nil)
+	require.ErrorContains(t, err, "pull that document")
 
 	before := f.surface.String()
 	assert.Equal(t, body("api.md", "Changed."), lo.Must(f.Read(t.Context(), "api.md")).Text)

@@ -21,6 +21,10 @@ type attempt struct {
 	folder folder
 	// refused is the run, if its result was refused while it was still open.
 	refused *charter.Run
+	refusal charter.RunFreshness
+	// replaces is the refused run of the attempt before.
+	replaces *charter.Run
+	started  bool
 }
 
 func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFreshness, err error) {
@@ -46,6 +50,10 @@ func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFre
 	lasting := context.WithoutCancel(ctx)
 	stopRenewing := renew(lasting, run, cmp.Or(a.Request.Lease, charter.DefaultLease))
 	defer stopRenewing()
+	if a.started = true; a.replaces != nil {
+		// It holds no claim, so no harm is done if it stays open.
+		_ = a.replaces.Fail(lasting, "its result was refused, and run "+run.ID()+" replaces it")
+	}
 	if a.OnStart != nil {
 		a.OnStart(manifest)
 	}
@@ -158,7 +166,8 @@ func (a *attempt) handIn(ctx context.Context, run *charter.Run) (f charter.RunFr
 	}
 	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
 		a.refused, refusal.Freshness = lo.Ternary(state.Phase == charter.Open, run, nil), afterExit(refusal.Freshness)
-		return refusal.Freshness, refusal
+		a.refusal = refusal.Freshness
+		return a.refusal, refusal
 	} else if err != nil {
 		return f, unsubmitted(err)
 	}

@@ -82,18 +82,22 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 	}
 	t.Request.Instructions = strings.TrimLeft(t.Request.Instructions+"\n\n"+t.instructions(), "\n")
 	toWrite := []string{documentOf(t.Out)}
+	var last attempt
 	for retries := t.Retries; ; retries-- {
-		a := attempt{Task: t}
+		a := attempt{Task: t, replaces: last.refused}
 		if err := a.attach(ctx, c, toWrite); err != nil {
 			return charter.RunFreshness{}, err
 		}
 		f, err := a.run(ctx, c)
+		if last.refused != nil && !a.started && (errors.Is(err, charter.ErrInvalid) || errors.Is(err, charter.ErrNotFound)) {
+			// The change that caused the refusal has also undone the request.
+			last.refusal.Next = fmt.Sprintf("Change the request, which can no longer start a run: %v.", err)
+			return last.refusal, &charter.RefusalError{Freshness: last.refusal}
+		}
 		if retries == 0 || a.refused == nil || !curable(ctx, c, t.Request, f) {
 			return f, err
 		}
-		if err := a.refused.Fail(ctx, "its result was refused, and another run replaces it"); err != nil {
-			return f, err
-		}
+		last = a
 		if t.OnRetry != nil {
 			t.OnRetry(f)
 		}

@@ -236,6 +236,16 @@ func TestRetryOnlyWhatAFreshLookCouldCure(t *testing.T) {
 	}
 }
 
+func TestRetryThatCannotStartGivesTheRefusal(t *testing.T) {
+	p := newProject(t)
+	p.task.Retries = 1
+	p.meanwhile(func(*charter.Run) { p.put("api.md", "# API\n\n## Login\n") })
+	f, err := p.run(t.Context(), "true")
+	require.ErrorAs(t, err, new(*charter.RefusalError))
+	assert.Equal(t, charter.RebaseRequired, f.Status)
+	assert.Contains(t, f.Next, "Login")
+}
+
 func TestRetriesRunOut(t *testing.T) {
 	p := newProject(t)
 	p.task.Retries, p.task.OnStart = 2, func(m charter.Manifest) { p.put("api.md", "# API\n\n## Auth\n\n"+m.RequestID+"\n") }

@@ -49,7 +49,7 @@ func openFolder(l layout, location string) (*folder, error) {
 }
 
 func missingHome(where, why string) error {
-	return fmt.Errorf("the tracked folder %s is missing (%s); put it back, or untrack its paths to keep their documents in the store (if it has moved, track them again from there)", where, why)
+	return fmt.Errorf("the tracked folder %s is missing (%s); put it back, or untrack its paths to keep their documents in the store (if it has moved, untrack them first and then track them from there)", where, why)
 }
 
 func (f *folder) close() { _ = f.root.Close() }

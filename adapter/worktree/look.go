@@ -18,7 +18,7 @@ import (
 
 // Look implements [charter.Home].
 func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Reader, locked bool) ([]charter.Import, error) {
-	l, err := newLayout(tracked)
+	l, err := h.layout(tracked)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ var errFileless = errors.New("documents keep being added to the store under the 
 
 func (m *move) run(ctx context.Context, c *charter.Charter, change func([]charter.Tracked) ([]charter.Tracked, error)) error {
 	err := c.Track(context.WithValue(ctx, moveKey{}, m), func(tracked []charter.Tracked) (_ []charter.Tracked, err error) {
-		m.fileless, m.notes = nil, nil
+		m.fileless, m.notes, tracked = nil, nil, m.home.Located(tracked)
 		if m.before, err = newLayout(tracked); err != nil {
 			return nil, err
 		}

@@ -43,6 +43,7 @@ func (h *Home) Track(ctx context.Context, c *charter.Charter, dir string, paths 
 			case p.gitRoot != "" && !isFile(t) && inOtherRepository(root, baseOf(t)):
 				return nil, invalidf("%s lies in a submodule or a repository of its own, whose files git does not list here; name single files of it, or make it a project of its own", typed)
 			default:
+				t.WithStore = t.Location == h.opts.Root
 				added = append(added, t)
 				tracked = withTracked(tracked, t, m.kept)
 			}

@@ -12,8 +12,12 @@ package worktree
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/charter/charter"
 )
@@ -21,6 +25,9 @@ import (
 // Options adjust a [Home]. The zero value is ready to use. A Home makes one
 // call to these functions at a time, and they must not call Charter.
 type Options struct {
+	// Root is the checkout that the store itself lies in, if any. The paths that
+	// are tracked there then follow the store when the checkout is moved or copied.
+	Root string
 	// Progress is told how many of the files that may have changed have been read.
 	Progress func(done, total int)
 	// Warn is told of what a person should look into, such as a file that cannot
@@ -53,7 +60,36 @@ func New(opts *Options) *Home {
 	if opts != nil {
 		h.opts = *opts
 	}
+	if h.opts.Root != "" {
+		h.opts.Root = resolve(h.opts.Root)
+	}
 	return h
+}
+
+// Located returns the tracked paths with the places where they are now.
+func (h *Home) Located(tracked []charter.Tracked) []charter.Tracked {
+	return lo.Map(tracked, func(t charter.Tracked, _ int) charter.Tracked {
+		if t.WithStore && h.opts.Root != "" {
+			t.Location = h.opts.Root
+		}
+		return t
+	})
+}
+
+// layout fails if a folder that followed the store is not in the new place. The
+// store may have been put into another project, and that is no deletion.
+func (h *Home) layout(tracked []charter.Tracked) (layout, error) {
+	located := h.Located(tracked)
+	for i, t := range located {
+		if t.Location == tracked[i].Location || !t.Folder {
+			continue
+		}
+		if _, err := os.Lstat(filepath.Join(t.Location, searchFrom(t.Path))); err != nil {
+			return nil, fmt.Errorf("%s was tracked in %s, and is missing from %s, where the store is now; put it there, or untrack it",
+				t.Path, tracked[i].Location, t.Location)
+		}
+	}
+	return newLayout(located)
 }
 
 func (h *Home) memoryOf(location string) *memory {

@@ -15,7 +15,7 @@ import (
 
 // Write implements [charter.Home].
 func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []charter.HomeWrite) (settle func(committed bool), err error) {
-	l, err := newLayout(tracked)
+	l, err := h.layout(tracked)
 	if err != nil {
 		return nil, err
 	}

@@ -199,7 +199,7 @@ func (a *app) restore(ctx context.Context, in io.Reader, name string) error {
 	t := transfer{a.location.String(), name, contents}
 	return a.print(ctx, t, func(p *page) {
 		p.linef("Imported %s into %s.", t.gist(), t.Store)
-		for _, tracked := range project.Tracked {
+		for _, tracked := range a.home.Located(project.Tracked) {
 			p.linef("It tracks %s in %s.", tracked.Path, tracked.Location)
 		}
 	})

@@ -116,7 +116,7 @@ func (a *app) holdings(ctx context.Context, c *charter.Charter) (holdings, error
 	project, err := c.Project(ctx)
 	unreadable := lo.Filter(docs, func(d charter.Document, _ int) bool { return d.Fault != "" })
 	return holdings{
-		Store: a.location.String(), Seq: project.Seq, Documents: len(docs) - len(unreadable), Tracked: list(project.Tracked),
+		Store: a.location.String(), Seq: project.Seq, Documents: len(docs) - len(unreadable), Tracked: a.home.Located(project.Tracked),
 		Unreadable: unreadable, Mandatory: list(project.Mandatory), Policy: project.Policy,
 	}, err
 }

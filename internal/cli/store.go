@@ -43,6 +43,16 @@ type location struct {
 
 func (l location) String() string { return redacted(l.address) }
 
+// checkout returns the folder whose default store this is, or "".
+func (l location) checkout() string {
+	for _, folder := range []string{filepath.Join(".git", "charter"), ownFolder} {
+		if root, ok := strings.CutSuffix(l.address, string(filepath.Separator)+filepath.Join(folder, storeFile)); ok && !l.postgres {
+			return root
+		}
+	}
+	return ""
+}
+
 func isPostgres(address string) bool {
 	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
 }
@@ -109,7 +119,7 @@ func (a *app) open(ctx context.Context, mode openMode) (*charter.Charter, error)
 		return nil, err
 	}
 	a.location, a.store = where, st
-	a.home = worktree.New(&worktree.Options{Progress: importProgress(), Warn: a.warn})
+	a.home = worktree.New(&worktree.Options{Root: where.checkout(), Progress: importProgress(), Warn: a.warn})
 	return charter.New(st, &charter.Options{Home: a.home}), nil
 }
 

@@ -116,14 +116,20 @@ func runSteps(ctx context.Context, run *charter.Run, f charter.RunFreshness, aga
 	needs := lo.GroupBy(f.Findings, func(finding charter.Finding) charter.Remedy { return finding.Remedy })
 	if f.Remedy == charter.RemedyRestart {
 		state, err := run.State(ctx)
-		return lo.Ternary(err == nil, []step{restartStep(state)}, nil)
+		if err != nil {
+			return nil
+		}
+		return append(lo.Ternary(state.Phase == charter.Open, []step{{command: commandLine("cancel", id)}}, nil), restartStep(state))
 	}
 	steps := holderSteps(f)
 	if needs[charter.RemedyNarrow] != nil {
 		steps = append(steps, step{commandLine("explain", id), "see the run's scopes"}, step{commandLine("consumers"), "see who may write what"})
 	}
 	if needs[charter.RemedyReclaim] != nil {
-		steps = append(steps, step{commandLine("claim", id, "SCOPE"), "take the lost claim again, or release it"})
+		grants, _ := run.Claims(ctx) // The findings name them anyway.
+		for _, lost := range lo.Filter(grants, func(g charter.Grant, _ int) bool { return g.TakenBy != "" }) {
+			steps = append(steps, step{commandLine("claim", id, lost.Scope), "take the lost claim again, or release it"})
+		}
 	}
 	rebases := needs[charter.RemedyRebase] != nil && needs[charter.RemedyRewrite] == nil
 	if needs[charter.RemedyRefresh] != nil || needs[charter.RemedyReclaim] != nil {
@@ -132,9 +138,10 @@ func runSteps(ctx context.Context, run *charter.Run, f charter.RunFreshness, aga
 	for _, finding := range lo.Slice(needs[charter.RemedyRewrite], 0, maxShown) {
 		doc := finding.DocumentID
 		base := fmt.Sprintf("%s=%d", doc, f.CurrentDocumentVersions[doc])
-		steps = append(steps,
-			step{commandLine("get", doc, "--run", id), "read the current text"},
-			step{commandLine("submit", id, "--put", doc+"=FILE", "--base", base), "submit the edit, redone on it"})
+		if !slices.ContainsFunc(f.ChangedRelevantDocuments, func(c charter.Change) bool { return c.DocumentID == doc && strings.HasSuffix(c.Type, ".deleted") }) {
+			steps = append(steps, step{commandLine("get", doc, "--run", id), "read the current text"})
+		}
+		steps = append(steps, step{commandLine("submit", id, "--put", doc+"=FILE", "--base", base), "the edit redone, with the rest of the proposal"})
 	}
 	switch {
 	case rebases:
@@ -154,7 +161,10 @@ func restartStep(r charter.RunState) step {
 	flag := func(name string, values ...string) []string {
 		return lo.FlatMap(lo.Compact(values), func(value string, _ int) []string { return []string{name, value} })
 	}
-	request := slices.Concat([]string{r.ConsumerID},
+	if len(r.Write) == 0 && r.Status == charter.Rejected {
+		r.Write = r.Progress.Blocked // Policy may demand a write scope.
+	}
+	request := slices.Concat([]string{r.ConsumerID}, flag("--budget", lo.Ternary(r.Budget == charter.DefaultBudget, "", fmt.Sprint(r.Budget))),
 		flag("--work", r.WorkItemID), flag("--read", r.Read...), flag("--write", r.Write...), flag("--attach", r.Attach...))
 	if r.Mode == charter.TaskBoundary && r.Adapter != adapterName {
 		return step{command: commandLine(slices.Concat([]string{"run"}, request, []string{"--", "COMMAND"})...)}
@@ -176,14 +186,16 @@ func quoted(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// asTyped is this invocation, less its store, which may hold a password.
-// Further flags go before any "--".
+// asTyped is this invocation, less its store, which may hold a password, and
+// less its manifest, which a refresh outdates. Further flags go before any "--".
 func asTyped(flags ...string) string {
 	own, command := os.Args[1:], []string(nil)
 	if dash := slices.Index(own, "--"); dash >= 0 {
 		own, command = own[:dash], own[dash:]
 	}
 	return commandLine(slices.Concat(lo.Reject(own, func(word string, i int) bool {
-		return word == "--store" || strings.HasPrefix(word, "--store=") || i > 0 && own[i-1] == "--store"
+		return slices.ContainsFunc([]string{"--store", "--manifest"}, func(flag string) bool {
+			return word == flag || strings.HasPrefix(word, flag+"=") || i > 0 && own[i-1] == flag
+		})
 	}), flags, command)...)
 }

@@ -40,7 +40,14 @@ func (d *Doc) Find(ref string) ([]Key, error) {
 }
 
 // Covered is a lenient [Doc.Find]: the spans under every match, or nil.
-func (d *Doc) Covered(ref string) []Key { return d.under(d.match(ref)) }
+// A path that begins with no heading of the document may begin with a former title.
+func (d *Doc) Covered(ref string) []Key {
+	keys := d.match(ref)
+	if slash := strings.Index(ref, "/"); keys == nil && slash > 0 && !IsField(ref) && d.Has(Title) && d.match(ref[:slash]) == nil {
+		keys = d.match(ref[slash:])
+	}
+	return d.under(keys)
+}
 
 // Ref returns a ref that Find resolves to the span, whatever headings are added
 // under other parents. It is empty if no ref names the span.
