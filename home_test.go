@@ -66,11 +66,11 @@ func TestUnreadableFileStopsOnlyWhatNeedsIt(t *testing.T) {
 	p := newProject(t)
 	relying, other := p.start(request{Read: list{"shop.md#Cart"}}), p.start(request{Read: list{"todo.md"}})
 	p.importAll([]charter.Import{
-		{DocumentID: "shop.md", Content: []byte("caf\xe9")}, {DocumentID: "TODO.md", Content: []byte("Twin.\n")}, {DocumentID: "good.md", Content: []byte("Good.\n")},
+		{DocumentID: "shop.md", Content: []byte("caf\xe9")}, {DocumentID: "Todo.md", Content: []byte("Twin.\n")}, {DocumentID: "good.md", Content: []byte("Good.\n")},
 	})
 	assert.Equal(t, "Good.\n", p.text("good.md"))
 	assert.Equal(t, stale, other.write("todo.md", "Mine.\n"))
-	assert.Equal(t, list{"TODO.md", "shop.md"}, omitted(p.start(request{}).last.Manifest))
+	assert.Equal(t, list{"Todo.md", "shop.md"}, omitted(p.start(request{}).last.Manifest))
 
 	relying.refresh()
 	_, err := relying.Submit(p.ctx, charter.Proposal{Done: true})

@@ -34,7 +34,7 @@ func serve(t *testing.T, st charter.Store, opts *httpapi.Options) *fixture {
 	f.server = httptest.NewServer(mux)
 	t.Cleanup(f.server.Close)
 	t.Cleanup(api.Close)
-	f.admin = f.client(charter.Token{Name: "ada", Role: charter.TokenAdmin})
+	f.admin = f.client(charter.Token{Name: "ops", Role: charter.TokenAdmin})
 	return f
 }
 

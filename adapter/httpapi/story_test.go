@@ -32,7 +32,7 @@ func TestStory(t *testing.T) {
 		assert.Equal(t, charter.RefreshRequired, refusal.Status)
 		require.Len(t, refusal.ChangedRelevantDocuments, 1)
 		assert.Contains(t, refusal.ChangedRelevantDocuments[0].Diff, "+Use tokens.")
-		assert.Equal(t, "ada", refusal.ChangedRelevantDocuments[0].Events[0].Actor)
+		assert.Equal(t, "ops", refusal.ChangedRelevantDocuments[0].Events[0].Actor)
 		assert.Equal(t, refusal, ok[page[charter.Verdict]](r.call("GET /verdicts", "")).Items[0].Freshness, "the whole verdict")
 
 		news := ok[delivery](r.call("POST /refresh", ""))

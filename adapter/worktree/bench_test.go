@@ -17,7 +17,7 @@ func BenchmarkIdleLook(b *testing.B) {
 	for _, files := range []int{200, 5000} {
 		p := repo(b)
 		p.fill(files, 8<<10)
-		p.commit("Ada", "Many")
+		p.commit("Author", "Many")
 		p.home.Later()
 		p.track("docs")
 		for _, process := range []string{"same", "new"} {
@@ -49,14 +49,14 @@ func (s *stopwatch) time(do func()) {
 func BenchmarkFirstImport(b *testing.B) {
 	p := repo(b)
 	p.fill(5000, 8<<10)
-	p.commit("Ada", "Many")
+	p.commit("Author", "Many")
 	var tracking, adding stopwatch
 	for b.Loop() {
 		fresh := open(b, p.dir, chartertest.SQLite(b))
 		tracking.time(func() { fresh.track("docs") })
 		p.remove(".git")
 		p.git("init", "-q")
-		adding.time(func() { p.commit("Ada", "Many") })
+		adding.time(func() { p.commit("Author", "Many") })
 	}
 	b.ReportMetric(float64(tracking)/float64(b.N), "ns/op")
 	b.ReportMetric(float64(tracking)/float64(adding), "x-git-add-commit")

@@ -63,7 +63,7 @@ func beforeInterruption(t *testing.T, st charter.Store) *project {
 	p := open(t, repo(t).dir, st)
 	p.save("docs/api.md", "Saved.\r\n")
 	p.link("docs/link.md", "../main.go")
-	p.commit("Ada", "More")
+	p.commit("Author", "More")
 	p.track("docs")
 	return p
 }

@@ -38,7 +38,7 @@ func TestRevertsStashesAndSwitchesAreOrdinaryChanges(t *testing.T) {
 		{func() { p.git("stash", "-q") }, api},
 		{func() { p.git("stash", "pop", "-q") }, "Draft.\n"},
 		{func() { p.git("restore", ".") }, api},
-		{func() { p.git("switch", "-qc", "next"); p.save("docs/api.md", "Next.\n"); p.commit("Ada", "Next") }, "Next.\n"},
+		{func() { p.git("switch", "-qc", "next"); p.save("docs/api.md", "Next.\n"); p.commit("Author", "Next") }, "Next.\n"},
 		{func() { p.git("switch", "-q", "main") }, api},
 	} {
 		step.do()
@@ -75,15 +75,15 @@ func TestAuthorAndCommitAreRecordedWhereGitKnowsThem(t *testing.T) {
 	p := repo(t)
 	first := p.git("rev-parse", "HEAD")
 	p.save("docs/plan.md", "Ship.\n")
-	second := p.commit("Grace", "Decide to ship")
+	second := p.commit("Editor", "Decide to ship")
 	p.save("docs/loose.md", "Never committed.\n")
 	p.track("docs")
 	by := func(id string) [3]string {
 		v := p.latest(id)
 		return [3]string{v.Actor, v.Commit, v.Summary}
 	}
-	assert.Equal(t, [3]string{"Ada", first, "Start"}, by("docs/api.md"))
-	assert.Equal(t, [3]string{"Grace", second, "Decide to ship"}, by("docs/plan.md"))
+	assert.Equal(t, [3]string{"Author", first, "Start"}, by("docs/api.md"))
+	assert.Equal(t, [3]string{"Editor", second, "Decide to ship"}, by("docs/plan.md"))
 	assert.Zero(t, by("docs/loose.md"))
 
 	p.save("docs/api.md", "Staged.\n")
@@ -107,7 +107,7 @@ func TestAuthorsFollowMerges(t *testing.T) {
 	p.git("switch", "-qc", "side")
 	p.save("docs/api.md", strings.Replace(api, "an hour", "a day", 1))
 	p.save("docs/side.md", "Side.\n")
-	side := p.commit("Grace", "Side")
+	side := p.commit("Editor", "Side")
 	p.git("switch", "-q", "main")
 	p.save("docs/api.md", strings.Replace(api, "Monthly", "Weekly", 1))
 	p.commit("Lin", "Main")
@@ -115,13 +115,13 @@ func TestAuthorsFollowMerges(t *testing.T) {
 	p.track("docs")
 	assert.Equal(t, side, p.latest("docs/side.md").Commit)
 	assert.Equal(t, p.git("rev-parse", "HEAD"), p.latest("docs/api.md").Commit, "only the merge has this text")
-	assert.Equal(t, "Ada", p.latest("docs/plan.md").Actor)
+	assert.Equal(t, "Author", p.latest("docs/plan.md").Actor)
 }
 
 func TestAShallowCloneNamesNoFalseAuthor(t *testing.T) {
 	origin := repo(t)
 	origin.save("main.go", "package other\n")
-	head := origin.commit("Grace", "Touch no document")
+	head := origin.commit("Editor", "Touch no document")
 	p := origin.from(tempDir(t))
 	p.git("clone", "-q", "--depth=1", "--no-local", origin.dir, ".")
 	p.track("docs")
@@ -133,7 +133,7 @@ func TestAShallowCloneNamesNoFalseAuthor(t *testing.T) {
 func TestGitIsCalledOnceWhenIdleAndAFewTimesForAnyImport(t *testing.T) {
 	p := repo(t)
 	p.fill(120, 100)
-	p.commit("Grace", "Many")
+	p.commit("Editor", "Many")
 	trace := filepath.Join(tempDir(t), "trace")
 	t.Setenv("GIT_TRACE", trace)
 	calls := func(do func()) int {
@@ -145,7 +145,7 @@ func TestGitIsCalledOnceWhenIdleAndAFewTimesForAnyImport(t *testing.T) {
 	}
 	assert.LessOrEqual(t, calls(func() { p.track("docs") }), 10)
 	assert.Equal(t, 1, calls(p.sync))
-	assert.Equal(t, "Grace", p.latest("docs/07/107.md").Actor)
+	assert.Equal(t, "Editor", p.latest("docs/07/107.md").Actor)
 }
 
 func TestAnIdleLookOpensNoFileEvenInANewProcess(t *testing.T) {
@@ -180,7 +180,7 @@ func TestTwoQuickSavesOfOneLengthAreBothNoticed(t *testing.T) {
 func TestALookLeavesGitAloneAndNeedsNoCache(t *testing.T) {
 	p := repo(t)
 	p.fill(60, 100)
-	p.commit("Ada", "Many")
+	p.commit("Author", "Many")
 	p.save("docs/api.md", api) // git status would now refresh the index
 	index, refs := p.file(".git/index"), p.git("for-each-ref")
 	p.home.Later()
@@ -214,11 +214,11 @@ func TestNothingIsImportedOrWrittenInTheMiddleOfAMerge(t *testing.T) {
 			p := repo(t)
 			p.git("switch", "-qc", "side")
 			p.save("docs/api.md", "Side.\n")
-			p.commit("Grace", "Side")
+			p.commit("Editor", "Side")
 			p.git("switch", "-q", "main")
 			for _, text := range []string{"Early.\n", "Main.\n"} {
 				p.save("docs/api.md", text)
-				p.commit("Ada", "Main")
+				p.commit("Author", "Main")
 			}
 			p.track("docs")
 			_, err := p.tryGit(strings.Fields(command)...)
@@ -233,7 +233,7 @@ func TestNothingIsImportedOrWrittenInTheMiddleOfAMerge(t *testing.T) {
 			assert.Equal(t, plan, p.get("docs/plan.md").Text)
 
 			p.save("docs/api.md", "Settled.\n")
-			p.commit("Ada", "Settle")
+			p.commit("Author", "Settle")
 			_, _ = p.tryGit("rebase", "--quit")
 			assert.Equal(t, "Settled.\n", p.get("docs/api.md").Text)
 		})
@@ -266,7 +266,7 @@ func TestAnEmptyMountPointDeletesNothing(t *testing.T) {
 func TestAFolderThatHeadLacksIsAnOrdinaryDeletion(t *testing.T) {
 	p := tracked(t)
 	p.remove("docs")
-	p.commit("Ada", "Drop the documents")
+	p.commit("Author", "Drop the documents")
 	assert.Empty(t, p.ids())
 	require.NoError(t, p.put("docs/again.md", "Again.\n"))
 	assert.Equal(t, "Again.\n", p.file("docs/again.md"))

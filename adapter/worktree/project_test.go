@@ -96,7 +96,7 @@ func plain(t testing.TB) *project {
 func repo(t testing.TB) *project {
 	p := plain(t)
 	p.git("init", "-qb", "main")
-	p.commit("Ada", "Start")
+	p.commit("Author", "Start")
 	return p
 }
 

@@ -216,7 +216,7 @@ func TestLocate(t *testing.T) {
 		}
 	}
 	p.track("docs")
-	assert.Equal(t, "Ada", p.latest("docs/api.md").Actor)
+	assert.Equal(t, "Author", p.latest("docs/api.md").Actor)
 	_, _, err := worktree.Locate(t.Context(), p.path("nowhere"))
 	require.ErrorIs(t, err, os.ErrNotExist)
 

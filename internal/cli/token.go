@@ -33,7 +33,7 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 
 An admin may do anything. A reader may read anything, and change nothing. A
 consumer's token starts that consumer's runs, and reads and writes through them.`,
-		Example: `  charter token create --role admin --name ada
+		Example: `  charter token create --role admin --name ops
   charter token create --role reader --name dashboard
   TOKEN=$(charter token create --consumer planner)`,
 		Args: takes(),

@@ -163,11 +163,11 @@ func TestNamesAndRights(t *testing.T) {
 	_, err := Open(t.Context(), url, WithSchema(strings.Repeat("a", 64)))
 	assert.ErrorIs(t, err, charter.ErrInvalid)
 
-	lo.Must(db.ExecContext(t.Context(), "CREATE USER ann; CREATE SCHEMA anns AUTHORIZATION ann"))
+	lo.Must(db.ExecContext(t.Context(), "CREATE USER guest; CREATE SCHEMA anns AUTHORIZATION guest"))
 	as := func(user string) string { return strings.Replace(url, "postgres@", user+":secret@", 1) }
-	opened(t)(Open(t.Context(), as("ann"), WithSchema("anns")))
+	opened(t)(Open(t.Context(), as("guest"), WithSchema("anns")))
 	for url, says := range map[string]string{
-		as("ann"): "lacks rights", as("bob"): "check the user", as("ann") + "&dbname=absent": "create the database",
+		as("guest"): "lacks rights", as("nobody"): "check the user", as("guest") + "&dbname=absent": "create the database",
 		as("postgres") + "&search_path=new&default_transaction_read_only=on": "read-only",
 	} {
 		_, err := Open(t.Context(), url)
