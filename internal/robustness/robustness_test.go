@@ -30,6 +30,7 @@ var (
 	runs       = flag.Int("runs", 12, "the number of concurrent runs")
 	processes  = flag.Int("processes", 3, "the number of workers that share them")
 	seed       = flag.Uint64("seed", 1, "the seed of the work and the faults; timing is left to chance")
+	history    = flag.String("history", "", "a saved history for TestSavedHistory to judge")
 	mount      = flag.Bool("tmpfs", true, "keep the store on a tmpfs, if one can be mounted")
 )
 
@@ -80,6 +81,17 @@ func TestPostgres(t *testing.T) {
 	endure(t, project{Store: server.URL(), Runs: *runs}, faults...)
 }
 
+func TestSavedHistory(t *testing.T) {
+	if *history == "" {
+		t.Skip("name a file with -history")
+	}
+	content, err := os.ReadFile(*history)
+	require.NoError(t, err)
+	var h model.History
+	require.NoError(t, json.Unmarshal(content, &h))
+	judge(t, h)
+}
+
 // endure puts a project through work, kills and faults, and has the model judge it.
 func endure(t *testing.T, p project, faults ...fault) {
 	t.Helper()
@@ -101,8 +113,9 @@ func endure(t *testing.T, p project, faults ...fault) {
 	worked := time.Since(began)
 
 	h := p.audit(t, c, st, cr.calls)
-	if judge(t, h); t.Failed() {
-		keep(t, h)
+	saved := save(t, h)
+	if judge(t, h); !t.Failed() {
+		require.NoError(t, os.Remove(saved))
 	}
 	assert.NoError(t, stopped.Err(), "the work was interrupted")
 	assert.Empty(t, cr.missing(), "these situations never came up")
@@ -121,13 +134,14 @@ func judge(t *testing.T, h model.History) {
 	}
 }
 
-// keep saves a history, since no seed brings its timing back.
-func keep(t *testing.T, h model.History) {
+// save writes a history to a file, since no seed brings its timing back.
+func save(t *testing.T, h model.History) (path string) {
 	t.Helper()
 	f, err := os.CreateTemp("", "charter-history-*.json") //nolint:usetesting // it outlasts the test
 	require.NoError(t, err)
 	require.NoError(t, errors.Join(json.NewEncoder(f).Encode(h), f.Close()))
-	t.Logf("the history is in %s", f.Name())
+	t.Logf("unless it passes, the history stays in %s", f.Name())
+	return f.Name()
 }
 
 // harass spreads the kills and the faults evenly over the operations.

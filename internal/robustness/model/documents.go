@@ -100,6 +100,22 @@ func (w *world) checkOrder() {
 		}
 	}
 	for id, history := range histories {
-		w.require(porcupine.CheckOperations(register, history), Order, "the reads and writes of %s are not linearizable", id)
+		w.require(porcupine.CheckOperations(register, decisive(history)), Order, "the reads and writes of %s are not linearizable", id)
 	}
+}
+
+// decisive keeps, of the reads of each version, the one that ended first and the
+// one that began last. A version is current for one stretch of time, so if those
+// two fit, all do. Porcupine would try every subset of the reads that overlap.
+func decisive(history []porcupine.Operation) (kept []porcupine.Operation) {
+	for a, same := range lo.GroupBy(history, func(op porcupine.Operation) access { return op.Input.(access) }) {
+		if !a.writes && !a.differs && len(same) > 2 {
+			same = []porcupine.Operation{
+				lo.MinBy(same, func(x, y porcupine.Operation) bool { return x.Return < y.Return }),
+				lo.MaxBy(same, func(x, y porcupine.Operation) bool { return x.Call > y.Call }),
+			}
+		}
+		kept = append(kept, same...)
+	}
+	return kept
 }
