@@ -87,7 +87,8 @@ func (r *run) checkReceipt(p *charter.Packet) {
 	}
 	r.require(maps.Equal(given, m.DocumentVersions), Contents, "packet %s gives %v, and lists %v", m.PacketID, given, m.DocumentVersions)
 	for _, o := range m.Omissions {
-		r.require(o.Reason != "" && given[o.DocumentID] != o.Version, Omissions, "packet %s wrongly lists %+v as left out", m.PacketID, o)
+		version, isGiven := given[o.DocumentID] // A path that was only touched is at version 0.
+		r.require(o.Reason != "" && (!isGiven || version != o.Version), Omissions, "packet %s wrongly lists %+v as left out", m.PacketID, o)
 	}
 }
 
