@@ -35,7 +35,9 @@ Exit codes: 0 accepted (fresh or stale), 1 error, 2 usage, 3 refresh-required,
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object")
 
 	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		if !root.ContainsGroup(title) {
+			root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		}
 		for _, cmd := range commands {
 			cmd.GroupID = title
 			root.AddCommand(cmd)
@@ -46,6 +48,9 @@ Exit codes: 0 accepted (fresh or stale), 1 error, 2 usage, 3 refresh-required,
 	group("Read and write documents", a.getCommand(), a.putCommand(), a.rmCommand(), a.lsCommand(), a.logCommand(), a.diffCommand())
 	group("Work as a run", a.runCommand(), a.startCommand(), a.refreshCommand(), a.claimCommand(), a.releaseCommand(), a.checkCommand(),
 		a.submitCommand(), a.rebaseCommand(), a.cancelCommand())
+	group("Work with coding agents", slices.Concat(a.installCommands(), a.agentCommands())...)
+	group("Work through pull requests", slices.Concat(a.patchCommands(), a.receiptCommands())...)
+	group("See what is going on", a.uiCommands()...)
 	group("See what is going on", a.statusCommand(), a.runsCommand(), a.explainCommand(), a.manifestCommand(), a.proposalCommand(),
 		a.consumersCommand(), a.subscriptionsCommand(), a.eventsCommand(), a.publishCommand())
 	group("Serve and maintain", slices.Concat(a.serverCommands(), a.mcpCommands(), a.dataCommands(), []*cobra.Command{a.verifyCommand()})...)
