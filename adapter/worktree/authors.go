@@ -17,6 +17,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/git"
 )
 
 // An origin is the commit that gave a file its state at HEAD.
@@ -126,7 +127,7 @@ func (c *authorCache) find(ctx context.Context, f *folder, head string, names []
 func (f *folder) searchLog(ctx context.Context, head string, wanted map[string]string) map[string]origin {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := gitCommand(ctx, f.location, withPaths(pathsCovering(lo.Keys(wanted)),
+	cmd := git.Command(ctx, f.location, git.WithPaths(pathsCovering(lo.Keys(wanted)),
 		"log", "-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-follow", "--no-show-signature", "--no-color",
 		"--encoding=UTF-8", "--format=%H%x1f%aN%x1f%s", head)...)
 	out, err := cmd.StdoutPipe()

@@ -1,17 +1,17 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/internal/git"
 )
 
 // A Checkout is a git worktree. Its paths are absolute, with no symbolic links.
@@ -28,7 +28,7 @@ func Locate(ctx context.Context, dir string) (checkout Checkout, ok bool, err er
 	if dir, err = realPath(dir); err != nil {
 		return Checkout{}, false, err
 	}
-	out, err := git(ctx, dir, "", "rev-parse", "--is-inside-work-tree", "--show-cdup", "--git-common-dir")
+	out, err := git.Run(ctx, dir, "", "rev-parse", "--is-inside-work-tree", "--show-cdup", "--git-common-dir")
 	if errors.Is(err, exec.ErrNotFound) || err != nil && strings.Contains(err.Error(), "not a git repository (or any") {
 		return Checkout{}, false, nil
 	}
@@ -44,6 +44,29 @@ func Locate(ctx context.Context, dir string) (checkout Checkout, ok bool, err er
 		return Checkout{}, false, err
 	}
 	return Checkout{Root: filepath.Join(dir, up), CommonDir: common}, true, nil
+}
+
+// Branch returns the short name of the branch that is checked out, or that is
+// being rebased. It is "" if HEAD is detached.
+func (c Checkout) Branch(ctx context.Context) (string, error) {
+	gitDir, err := gitDirOf(c.Root)
+	if err != nil {
+		return "", err
+	}
+	for _, file := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"} {
+		content, err := os.ReadFile(filepath.Join(gitDir, file))
+		ref := strings.TrimPrefix(string(content), "ref: ")
+		if ref == "refs/heads/.invalid\n" { // The refs are in a reftable, which only git reads.
+			ref, err = git.Ask(ctx, c.Root, "", "symbolic-ref", "--quiet", "HEAD")
+		}
+		if err != nil && !isAbsent(err) {
+			return "", err
+		}
+		if branch, ok := strings.CutPrefix(strings.TrimSpace(ref), "refs/heads/"); ok {
+			return branch, nil
+		}
+	}
+	return "", nil
 }
 
 func realPath(path string) (string, error) {
@@ -73,68 +96,6 @@ func gitDirOf(location string) (string, error) {
 		return "", lo.Ternary(isAbsent(err), nil, err)
 	}
 	return dir, nil
-}
-
-// redirections would turn git to another repository, or change what a path means.
-var redirections = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
-	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
-	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
-}
-
-func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir = dir
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(redirections, name)
-	})
-	// With no protocol allowed, not even a partial clone fetches.
-	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=")
-	return cmd
-}
-
-func git(ctx context.Context, dir, stdin string, args ...string) (string, error) {
-	cmd := gitCommand(ctx, dir, args...)
-	if stdin != "" {
-		cmd.Stdin = strings.NewReader(stdin)
-	}
-	out, err := cmd.Output()
-	var exit *exec.ExitError
-	switch {
-	case err == nil:
-		return string(out), nil
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case errors.As(err, &exit):
-		return "", fmt.Errorf("git %s in %s: %w: %s", args[0], dir, err, bytes.TrimSpace(exit.Stderr))
-	}
-	return "", fmt.Errorf("%s is a git checkout, and git cannot be run (%w); install it, or add it to PATH", dir, err)
-}
-
-// askGit is for commands that exit with 1 when the answer is empty.
-func askGit(ctx context.Context, dir, stdin string, args ...string) (string, error) {
-	out, err := git(ctx, dir, stdin, args...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		return "", nil
-	}
-	return out, err
-}
-
-// records splits the output of a command that was given -z.
-func records(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
-}
-
-// withPaths limits a git command to what lies at or below these names.
-func withPaths(names []string, args ...string) []string {
-	args = append(args, "--")
-	if !slices.Contains(names, ".") {
-		for _, name := range names {
-			args = append(args, ":(literal)"+name)
-		}
-	}
-	return args
 }
 
 // unfinished names the operation of git's that the checkout is in the middle of, if any.
@@ -170,13 +131,13 @@ func (f *folder) checkIdle() error {
 // head returns HEAD's commit, and the hashes of its files at or below names.
 // Both are empty before the first commit.
 func (f *folder) head(ctx context.Context, names []string) (commit string, blobs map[string]string, err error) {
-	commit, err = askGit(ctx, f.location, "", "rev-parse", "--quiet", "--verify", "HEAD")
+	commit, err = git.Ask(ctx, f.location, "", "rev-parse", "--quiet", "--verify", "HEAD")
 	if commit = strings.TrimSpace(commit); commit == "" {
 		return "", nil, err
 	}
-	out, err := git(ctx, f.location, "", withPaths(names, "ls-tree", "-r", "-z", commit)...)
+	out, err := git.Run(ctx, f.location, "", git.WithPaths(names, "ls-tree", "-r", "-z", commit)...)
 	blobs = map[string]string{}
-	for _, record := range records(out) {
+	for _, record := range git.Records(out) {
 		about, name, _ := strings.Cut(record, "\t")
 		blobs[name] = about[strings.LastIndexByte(about, ' ')+1:]
 	}

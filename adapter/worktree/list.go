@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/git"
 )
 
 // A listing is the files that a checkout may hold of the tracked paths. Some
@@ -109,8 +110,8 @@ func (l *listing) addTwin(f *folder, id, name string) {
 }
 
 func (l *listing) addFromGit(ctx context.Context, f *folder, tops []string) error {
-	out, err := git(ctx, f.location, "", withPaths(tops, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")...)
-	for _, record := range records(out) {
+	out, err := git.Run(ctx, f.location, "", git.WithPaths(tops, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")...)
+	for _, record := range git.Records(out) {
 		tag, name, _ := strings.Cut(record, " ")
 		if strings.HasSuffix(name, "/") {
 			continue // a repository of its own
@@ -164,8 +165,8 @@ func (l *listing) place(ctx context.Context, f *folder, ids []string) (ignored m
 	}
 	if len(asked) > 0 {
 		var out string
-		out, err = askGit(ctx, f.location, strings.Join(slices.Collect(maps.Keys(asked)), "\x00")+"\x00", "check-ignore", "--no-index", "--stdin", "-z")
-		for _, name := range records(out) {
+		out, err = git.Ask(ctx, f.location, strings.Join(slices.Collect(maps.Keys(asked)), "\x00")+"\x00", "check-ignore", "--no-index", "--stdin", "-z")
+		for _, name := range git.Records(out) {
 			ignored[asked[name]] = true
 		}
 	}
