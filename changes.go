@@ -35,7 +35,7 @@ type change struct {
 
 // bearsOnVerdict is false for a path that is merely owed.
 func (c change) bearsOnVerdict() bool {
-	return c.Assumption || c.InWriteScope || c.given || len(c.subscribed) > 0
+	return c.Assumption || c.InWriteScope || c.given || len(c.subscribed) > 0 || len(c.drift.touches) > 0 && !c.drift.touched
 }
 
 // A survey is what became of all that concerns a run.
@@ -228,8 +228,11 @@ func (c *change) describe() {
 		c.SupersededBy = doc.SupersededBy()
 		c.types = append(c.types, supersessionEventType(doc.Kind, len(c.SupersededBy) == 0))
 	}
-	if d.touched {
+	if len(d.touches) > 0 {
 		c.types = append(c.types, touchEventType)
+		if !d.touched {
+			c.TouchedIn = lo.Uniq(lo.Map(d.touches, func(t Touch, _ int) string { return cmp.Or(t.Branch, t.Worktree) }))
+		}
 	}
 	c.Type = lo.FirstOrEmpty(c.types)
 }
@@ -247,8 +250,8 @@ func (l *ledger) addEvents(changes []change, limit int) {
 				seqs = append(seqs, s.Seq)
 			}
 		}
-		if c.drift.touched {
-			seqs = append(seqs, c.doc.TouchSeq)
+		for _, t := range c.drift.touches {
+			seqs = append(seqs, t.Seq)
 		}
 		slices.Sort(seqs)
 		return seqs

@@ -24,6 +24,8 @@ type Claim struct {
 	// TakenBy is the run that took the scope after this claim lapsed. Such a
 	// claim fences its own run, until that releases or retakes it.
 	TakenBy string `json:"takenBy,omitempty"`
+	// Reservation is set, in a store's records only, if it holds a file for an edit.
+	Reservation *Reservation `json:"reservation,omitempty"`
 }
 
 func (c Claim) key() ClaimKey { return ClaimKey{c.RunID, c.Scope} }
@@ -111,7 +113,7 @@ func (r *Run) Claims(ctx context.Context) (grants []Grant, err error) {
 // Claims returns the live claims of all runs.
 func (c *Charter) Claims(ctx context.Context) (claims []Claim, err error) {
 	err = c.snapshot(ctx, func(l *ledger) error {
-		claims = l.rivalClaims("")
+		claims = l.rivalClaims()
 		return nil
 	})
 	return claims, err
@@ -134,7 +136,7 @@ func (l *ledger) scopeOf(c Claim) scope.Scope {
 }
 
 func (l *ledger) cachedClaims(matches func(Claim) bool) []Claim {
-	claims := lo.Filter(slices.Collect(l.claims.all()), func(c Claim, _ int) bool { return matches(c) })
+	claims := lo.Filter(slices.Collect(l.claims.all()), func(c Claim, _ int) bool { return c.Reservation == nil && matches(c) })
 	slices.SortFunc(claims, func(a, b Claim) int { return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.RunID, b.RunID)) })
 	return claims
 }
@@ -144,10 +146,10 @@ func (l *ledger) claimsOf(runID string) []Claim {
 	return l.cachedClaims(func(c Claim) bool { return c.RunID == runID })
 }
 
-// rivalClaims returns the live claims of all other runs.
-func (l *ledger) rivalClaims(runID string) []Claim {
+// rivalClaims returns the live claims of all runs but these.
+func (l *ledger) rivalClaims(runIDs ...string) []Claim {
 	l.loadClaims(nil, l.project.Now)
-	return l.cachedClaims(func(c Claim) bool { return c.RunID != runID && c.liveAt(l.project.Now) })
+	return l.cachedClaims(func(c Claim) bool { return !slices.Contains(runIDs, c.RunID) && c.liveAt(l.project.Now) })
 }
 
 // take grants all of wanted or none, and fences the runs whose lapsed claims
@@ -157,7 +159,7 @@ func (l *ledger) take(run RunState, wanted []Claim) error {
 		return nil
 	}
 	l.loadClaims([]string{run.ID}, time.Time{})
-	others := l.guards(l.cachedClaims(func(c Claim) bool { return c.RunID != run.ID && c.TakenBy == "" }))
+	others := l.guards(l.cachedClaims(func(c Claim) bool { return c.RunID != run.ID && c.RunID != run.Parent && c.TakenBy == "" }))
 
 	e := evidence{phase: run.Phase}
 	var lapsed []Claim

@@ -21,7 +21,9 @@ type Delivery struct {
 	Position int64            `json:"position"`
 	Cursors  map[string]int64 `json:"cursors,omitempty"`
 	// Outlines are the documents that it outlined.
-	Outlines       []string  `json:"outlines,omitempty"`
+	Outlines []string `json:"outlines,omitempty"`
+	// Drafts are those that the run knows of once it has arrived.
+	Drafts         []string  `json:"drafts,omitempty"`
 	AcknowledgedAt time.Time `json:"acknowledgedAt,omitzero"`
 }
 

@@ -29,9 +29,8 @@ type Document struct {
 	// Fault says why the file at the document's home cannot be read.
 	Fault string `json:"fault,omitempty"`
 
-	// TouchedBy is the run that last reported touching the path, at TouchSeq.
-	TouchedBy string `json:"touchedBy,omitempty"`
-	TouchSeq  int64  `json:"touchSeq,omitempty"`
+	// Touches are the last report from each worktree, oldest first.
+	Touches []Touch `json:"touches,omitempty"`
 
 	// Seq is the last event that changed any of the above.
 	Seq int64 `json:"seq"`

@@ -87,7 +87,7 @@ func (l *ledger) judgeEdit(doc Document, base int, mine body) RunFreshness {
 	now := l.current(doc)
 	fx := effect{path: doc.ID, version: doc.Version, base: base}
 	if now.sha256 != mine.sha256 {
-		fx.claimed = l.guards(l.rivalClaims("")).over(doc.ID, markdown.Changed(now.spans, mine.spans), now.spans, mine.spans)
+		fx.claimed = l.guards(l.rivalClaims()).over(doc.ID, markdown.Changed(now.spans, mine.spans), now.spans, mine.spans)
 	}
 	var changes []Change
 	if base != doc.Version && (base != 0 || doc.Exists()) {

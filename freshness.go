@@ -64,6 +64,8 @@ type Change struct {
 	// Missing says that the document is never cut, and has yet to reach the run.
 	Missing      bool     `json:"missing,omitempty"`
 	SupersededBy []string `json:"supersededBy,omitempty"`
+	// TouchedIn names the branches on which it was touched, if only in other worktrees.
+	TouchedIn []string `json:"touchedIn,omitempty"`
 	// Events are the latest of those that caused it, oldest first.
 	Events []Event `json:"events,omitempty"`
 	// Diff is given where the change may stop the run.

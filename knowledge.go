@@ -22,6 +22,21 @@ type Knowledge struct {
 	// OwnSHA256 the text as it wrote it, before any join or rebase.
 	OwnVersion int    `json:"ownVersion,omitempty"`
 	OwnSHA256  string `json:"ownSha256,omitempty"`
+	// File is set once the runner has read or edited the file with its own tools.
+	File FileKnowledge `json:"file,omitzero"`
+}
+
+// FileKnowledge is what a runner knows of a file, which may be a draft or
+// behind, and so be no version.
+type FileKnowledge struct {
+	// BaseSHA256 is the text that it last read, with its own edits since, and
+	// BaseVersion the document's version at that time.
+	BaseSHA256  string `json:"baseSha256,omitempty"`
+	BaseVersion int    `json:"baseVersion,omitempty"`
+	// LeftSHA256 is the file as its last edit left it.
+	LeftSHA256 string `json:"leftSha256,omitempty"`
+	// Warned is the version that a denial last said its copy was behind.
+	Warned int `json:"warned,omitempty"`
 }
 
 // A Sighting is one occasion on which a run was shown a version.
@@ -50,8 +65,9 @@ const (
 	ViaSnapshot Via = "snapshot"
 	ViaPull     Via = "pull"
 	ViaRebase   Via = "rebase"
-	ViaNotice   Via = "notice" // told, with no text
-	ViaWrite    Via = "write"  // its own
+	ViaNotice   Via = "notice"  // told, with no text
+	ViaWrite    Via = "write"   // its own
+	ViaGlimpse  Via = "glimpse" // it read some of the file, which part is unknown
 )
 
 // arrived reports whether all of it is known to have reached the runner.

@@ -219,22 +219,6 @@ func (v *viewpoint) authority(path string) region {
 	return region{whole: !slices.Contains(v.project.Prompts, path) && !slices.Contains(v.project.Mandatory, path)}
 }
 
-const touchEventType = "work.touched"
-
-// touch says nothing of spans, so only a scope of the whole path covers it.
-func (v *viewpoint) touch(doc Document) effect {
-	fx := effect{
-		path:             doc.ID,
-		outsideScope:     trespass{occurs: !v.writeScope(doc.ID).whole},
-		outsideAuthority: trespass{occurs: !v.authority(doc.ID).whole},
-		claimed:          v.rivals().over(doc.ID, nil),
-	}
-	if v.touchedUnseen(doc, v.sighted(doc.ID, v.seen).seq) {
-		fx.collision = bothTouched
-	}
-	return fx
-}
-
 // learn records an accepted write as seen, and as the run's next base.
 func (v *viewpoint) learn(r reconciliation, version int) {
 	s := Sighting{Step: v.run.Progress.Steps, Via: ViaWrite, Version: version}

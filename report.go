@@ -136,6 +136,9 @@ func (c Change) phrase() string {
 		what = "is no longer superseded"
 	case "touched":
 		what = "was touched by another run"
+		if len(c.TouchedIn) > 0 {
+			what += " in another worktree (" + listOf(c.TouchedIn) + ")"
+		}
 	default:
 		what = "changed " + versions
 		if spans := lo.Without(c.Spans, string(markdown.Body)); len(spans) > 0 {

@@ -18,6 +18,14 @@ type RunState struct {
 	Mode       Mode   `json:"mode"`
 	Phase      Phase  `json:"phase"`
 
+	// Worktree, Branch, Session and Parent are as in its [Request]. Continues is
+	// the run that it carries on from: see [Run.Continue].
+	Worktree  string `json:"worktree,omitempty"`
+	Branch    string `json:"branch,omitempty"`
+	Session   string `json:"session,omitempty"`
+	Parent    string `json:"parent,omitempty"`
+	Continues string `json:"continues,omitempty"`
+
 	WorkItemID     string        `json:"workItemId,omitempty"`
 	SourceEventIDs []int64       `json:"sourceEventIds,omitempty"`
 	Attach         []string      `json:"attach,omitempty"`
@@ -64,6 +72,12 @@ type Progress struct {
 	Forgot int `json:"forgot,omitempty"`
 	// Shown is the last snapshot that arrived.
 	Shown int `json:"shown,omitempty"`
+	// Lost is the step from which a snapshot has to arrive before it may write.
+	Lost int `json:"lost,omitempty"`
+	// Drafts stand for the drafts of others that it was told of.
+	Drafts []string `json:"drafts,omitempty"`
+	// Successor is the run that carries on from it.
+	Successor string `json:"successor,omitempty"`
 
 	// Instructions end each of its snapshots.
 	Instructions string `json:"instructions,omitempty"`
@@ -79,6 +93,8 @@ type Progress struct {
 }
 
 func (p Progress) lastSnapshot() int { return max(p.Forgot, 1) }
+
+func (p Progress) awaitsSnapshot() bool { return p.Lost > p.Shown }
 
 // Phase is where a run is in its life.
 type Phase string
@@ -134,7 +150,8 @@ func (c *Charter) Runs(ctx context.Context, q RunQuery) ([]RunState, error) {
 	if q.Phase != "" && !slices.Contains([]Phase{Open, Completed, Cancelled, Failed}, q.Phase) {
 		return nil, errorf(ErrInvalid, "%.60q is not a phase; use open, completed, cancelled or failed", q.Phase)
 	}
-	if err := cmp.Or(checkName("the consumer", q.ConsumerID), checkName("the run", q.After), checkName("the run", q.IDPrefix)); err != nil {
+	if err := cmp.Or(checkName("the consumer", q.ConsumerID), checkName("the run", q.After), checkName("the run", q.IDPrefix),
+		checkName("the session", q.Session), checkPlace(q.Worktree, "")); err != nil {
 		return nil, err
 	}
 	return read(ctx, c, func(ctx context.Context, r Reader) ([]RunState, error) { return r.Runs(ctx, q) })
@@ -179,6 +196,9 @@ func (l *ledger) endRun(run *RunState, phase Phase, report string) int64 {
 	by.Stale = phase == Completed && run.Status == Stale
 	for _, claim := range l.claimsOf(run.ID) {
 		l.release(*run, claim)
+	}
+	for _, reservation := range l.reservationsOf(run.ID) {
+		l.claims.remove(l, reservation.key())
 	}
 	if phase == Completed && run.WorkItemID != "" {
 		l.emit(Event{Type: "work.completed", DocumentID: run.WorkItemID, Provenance: by})

@@ -39,6 +39,17 @@ type Request struct {
 	Instructions string
 	// Replaces is a refused run that this one repeats. The packet holds the refusal.
 	Replaces string
+
+	// Worktree is the absolute root of the checkout that the runner works in, and
+	// Branch what is checked out there. Runs in different worktrees that touch
+	// one path are told of each other, and do not conflict.
+	Worktree, Branch string
+	// Session names the runner's conversation, so that [RunQuery] finds its run
+	// again. A session has one open run at most.
+	Session string
+	// Parent is the run that delegated this work. The two do not stand in each
+	// other's way with the paths that they touch, nor the parent with its claims.
+	Parent string
 }
 
 // Start opens a run and delivers its first packet, which is cut from one
@@ -70,6 +81,9 @@ func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, er
 		run := planned
 		run.CreatedAt = l.project.Now
 		l.recordsOf(run.ID).complete = true
+		if err := l.checkSessionFree(run.Session); err != nil {
+			return err
+		}
 		if err := l.take(run, lo.Map(claims, func(s string, _ int) Claim { return l.newClaim(run, s) })); err != nil {
 			return err
 		}
@@ -89,10 +103,9 @@ func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, er
 
 // plan checks all that can be checked without the store.
 func (req Request) plan(caps Capabilities) (run RunState, claims []string, err error) {
-	id := make([]byte, idLength/2)
-	_, _ = rand.Read(id) // It never fails.
 	run = RunState{
-		ID: hex.EncodeToString(id), ConsumerID: req.Consumer, Adapter: caps.Adapter, Mode: caps.Mode, Phase: Open,
+		ID: newRunID(), ConsumerID: req.Consumer, Adapter: caps.Adapter, Mode: caps.Mode, Phase: Open,
+		Worktree: req.Worktree, Branch: req.Branch, Session: req.Session, Parent: req.Parent,
 		SourceEventIDs: slices.Compact(slices.Sorted(slices.Values(req.SourceEvents))),
 		Lease:          cmp.Or(req.Lease, DefaultLease), Budget: cmp.Or(req.Budget, DefaultBudget),
 	}
@@ -113,7 +126,14 @@ func (req Request) plan(caps Capabilities) (run RunState, claims []string, err e
 		run.Budget = caps.limit(run.Budget)
 	}
 	return run, claims, cmp.Or(cmp.Or(errs[:]...), checkRemark("the instructions", req.Instructions), checkBudget(req.Budget), checkName("the run", req.Replaces),
+		checkName("the session", req.Session), checkName("the parent run", req.Parent), checkPlace(req.Worktree, req.Branch),
 		checkCount("attachments", len(run.Attach), MaxPaths), checkCount("source events", len(run.SourceEventIDs), MaxScopes))
+}
+
+func newRunID() string {
+	id := make([]byte, idLength/2)
+	_, _ = rand.Read(id) // It never fails.
+	return hex.EncodeToString(id)
 }
 
 func checkBudget(budget int) error {
@@ -143,7 +163,7 @@ func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, cap
 	}
 	l.recordsOf(run.ID).complete = true
 
-	v := l.viewpoint(*run)
+	v := l.viewpoint(*run).through(caps)
 	plan := snapshotPlan{via: ViaStart, budget: run.Budget}
 	if req.Replaces != "" {
 		replaced, err := l.run(req.Replaces)

@@ -136,6 +136,8 @@ type RunQuery struct {
 	IDPrefix   string
 	ConsumerID string
 	Phase      Phase
+	Session    string
+	Worktree   string
 	After      string // the id of a run; only those that follow it in the order
 	Limit      int
 }

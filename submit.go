@@ -204,9 +204,7 @@ func (v *viewpoint) accept(run *RunState, s submission, a assessment, verdict *V
 	}
 	maps.Copy(f.CurrentDocumentVersions, f.Written)
 	for _, doc := range v.documentsByID(s.Touched) {
-		doc.Seq = v.emit(Event{Type: touchEventType, DocumentID: doc.ID, Provenance: by})
-		doc.TouchedBy, doc.TouchSeq = run.ID, doc.Seq
-		v.documents.put(v.ledger, doc)
+		v.recordTouch(doc, by)
 	}
 
 	run.Status, run.Stale = f.Status, run.Stale || by.Stale

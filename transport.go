@@ -31,6 +31,10 @@ type Capabilities struct {
 	// MaxBytes limits one delivery; 0 is no limit. A larger packet is split, and
 	// refreshes bring the rest.
 	MaxBytes int
+	// ReadsFiles says that the runner reads documents from their files itself.
+	// A snapshot then holds only what is never cut, with an index of the rest,
+	// and a change comes as a diff even if Charter never gave the text.
+	ReadsFiles bool
 }
 
 // A Packet is what one delivery hands over.

@@ -31,6 +31,8 @@ type viewpoint struct {
 	rebasing bool
 	// proposed are the paths of the proposal that is being judged.
 	proposed map[string]bool
+	// transport is the one that a packet is being cut for.
+	transport Capabilities
 }
 
 func (l *ledger) viewpoint(run RunState) *viewpoint {
@@ -39,9 +41,14 @@ func (l *ledger) viewpoint(run RunState) *viewpoint {
 	return &viewpoint{
 		ledger: l, run: run, consumer: consumer, interests: l.interestsOf(run),
 		read: l.storedScopes(run.Read), write: l.storedScopes(run.Write), mayWrite: l.storedScopes(consumer.MayWrite),
-		rivals:    sync.OnceValue(func() guards { return l.guards(l.rivalClaims(run.ID)) }),
+		rivals:    sync.OnceValue(func() guards { return l.guards(l.rivalClaims(run.ID, run.Parent)) }),
 		knowledge: l.knowledgeOf(run.ID), upTo: math.MaxInt, position: run.Progress.Position,
 	}
+}
+
+func (v *viewpoint) through(transport Capabilities) *viewpoint {
+	v.transport = transport
+	return v
 }
 
 // asOf returns the viewpoint that the run had after one step.
@@ -146,11 +153,6 @@ func (v *viewpoint) acquired(id string) region {
 	return r
 }
 
-// touchedUnseen reports whether another run touched the path after seq.
-func (v *viewpoint) touchedUnseen(doc Document, seq int64) bool {
-	return doc.TouchSeq > seq && doc.TouchedBy != v.run.ID
-}
-
 // A drift is how a path differs from a run's picture of it.
 type drift struct {
 	from picture
@@ -163,6 +165,8 @@ type drift struct {
 	spans  []markdown.Key
 	// existence says that the document came or went.
 	existence, superseded, touched bool
+	// touches are those of other runs. Only one in the run's own worktree sets touched.
+	touches []Touch
 }
 
 func (d drift) edited() bool { return d.existence || len(d.spans) > 0 }
@@ -191,7 +195,8 @@ func (d drift) breaks(r region) bool { return d.hits(r) || d.edited() && d.hits(
 // none, unless the run may have seen it.
 func (v *viewpoint) drift(doc Document, counts lens) drift {
 	d := drift{from: v.picture(doc, counts)}
-	d.touched = v.touchedUnseen(doc, d.from.seq)
+	d.touches = v.touchesAfter(doc, d.from.seq)
+	d.touched = slices.ContainsFunc(d.touches, v.sharesFile)
 	d.superseded = v.supersededUnseen(doc, d.from.seq)
 	d.before, _ = d.add(v, doc, d.from)
 

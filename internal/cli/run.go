@@ -41,6 +41,7 @@ The verdict goes to standard error; with --json, the command's output does.`,
 		ValidArgsFunction: a.completeArgs(consumerNames, nil),
 		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, args []string) error {
 			task.Request.Consumer, task.Command = args[0], args[1:]
+			task.Request.Worktree, task.Request.Branch = a.place(ctx)
 			return a.runTask(ctx, c, task)
 		}),
 	}

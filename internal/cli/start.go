@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/worktree"
 )
 
 // A delivery is a packet as --json gives it.
@@ -37,12 +39,23 @@ The narrower they are, the fewer changes stop it.`,
 		ValidArgsFunction: a.completeArgs(consumerNames),
 		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, args []string) error {
 			req.Consumer = args[0]
+			req.Worktree, req.Branch = a.place(ctx)
 			return a.start(ctx, c, req, mode)
 		}),
 	}
 	a.requestFlags(cmd, &req)
 	choiceFlag(cmd, &mode, "mode", "how changes reach the run", modes...)
 	return cmd
+}
+
+// place returns the checkout that the command runs in, and its branch. Where
+// there is none to be found, a run names no worktree, and so counts as in every one.
+func (*app) place(ctx context.Context) (root, branch string) {
+	checkout, inGit, err := worktree.Locate(ctx, ".")
+	if err == nil && inGit {
+		branch, _ = checkout.Branch(ctx)
+	}
+	return strings.ToValidUTF8(checkout.Root, "?"), strings.ToValidUTF8(branch, "?")
 }
 
 func (a *app) requestFlags(cmd *cobra.Command, req *charter.Request) {

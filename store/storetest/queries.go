@@ -164,7 +164,7 @@ func (s suite) runs() {
 	all := lo.Times(60, func(i int) charter.RunState {
 		return charter.RunState{
 			ID: fmt.Sprintf("%c%02d", "aB_a"[i%4], i), ConsumerID: fmt.Sprint("c", i%3), Phase: lo.Ternary(i%7 < 5, charter.Open, charter.Failed),
-			CreatedAt: epoch.Truncate(time.Second).Add(offsets[i%5]),
+			Session: fmt.Sprint("s", i%2), Worktree: fmt.Sprint("/w", i%9/6), CreatedAt: epoch.Truncate(time.Second).Add(offsets[i%5]),
 		}
 	})
 	s.write(charter.Batch{Runs: all})
@@ -175,13 +175,13 @@ func (s suite) runs() {
 	slices.SortFunc(all, order)
 	after := all[17]
 
-	queries := append(combinations(charter.RunQuery{IDs: ids, IDPrefix: "a", ConsumerID: "c0", Phase: charter.Open, After: after.ID, Limit: 2}),
+	queries := append(combinations(charter.RunQuery{IDs: ids, IDPrefix: "a", ConsumerID: "c0", Phase: charter.Open, Session: "s0", Worktree: "/w0", After: after.ID, Limit: 2}),
 		charter.RunQuery{IDs: []string{}}, charter.RunQuery{IDPrefix: "_"})
 	s.view(func(r reader) {
 		for _, q := range queries {
 			agrees(r, q, get(r, r.Runs, q), all, q.Limit, func(run charter.RunState) bool {
 				return in(q.IDs, run.ID) && strings.HasPrefix(run.ID, q.IDPrefix) && is(q.ConsumerID, run.ConsumerID) &&
-					is(q.Phase, run.Phase) && (q.After == "" || order(after, run) < 0)
+					is(q.Phase, run.Phase) && is(q.Session, run.Session) && is(q.Worktree, run.Worktree) && (q.After == "" || order(after, run) < 0)
 			})
 			q.After = "unknown"
 			assert.Empty(s.t, get(r, r.Runs, q), "%+v", q)

@@ -189,6 +189,8 @@ func (t *transaction) Runs(ctx context.Context, q charter.RunQuery) ([]charter.R
 func (t *transaction) newestRuns(q charter.RunQuery) *bun.SelectQuery {
 	column, value := "created_at", bun.Safe("")
 	switch {
+	case q.Session != "":
+		column, value, q.Session = "session", t.literal(q.Session), ""
 	case q.Phase != "":
 		column, value, q.Phase = "phase", t.literal(string(q.Phase)), ""
 	case q.ConsumerID != "":
@@ -215,7 +217,13 @@ func (t *transaction) matchRuns(s *bun.SelectQuery, q charter.RunQuery) *bun.Sel
 		s.Where("consumer_id || '' = ?", t.literal(q.ConsumerID))
 	}
 	if q.Phase != "" {
-		s.Where("phase = ?", t.literal(string(q.Phase)))
+		s.Where("phase || '' = ?", t.literal(string(q.Phase)))
+	}
+	if q.Session != "" {
+		s.Where("session || '' = ?", t.literal(q.Session))
+	}
+	if q.Worktree != "" {
+		s.Where("worktree = ?", t.literal(q.Worktree))
 	}
 	return s
 }

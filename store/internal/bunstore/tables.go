@@ -99,7 +99,7 @@ var documents = table[charter.Document]{name: "documents", keys: 1, columns: fun
 		{"id", &d.ID}, {"folded_id", derived(d.FoldedID())}, {"version", &d.Version}, {"deleted", &d.Deleted},
 		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
 		{"depends_on", nested{&d.DependsOn}}, {"supersedes", nested{&d.Supersedes}}, {"supersessions", nested{&d.Supersessions}},
-		{"fault", &d.Fault}, {"touched_by", &d.TouchedBy}, {"touch_seq", &d.TouchSeq}, {"seq", &d.Seq},
+		{"fault", &d.Fault}, {"touches", nested{&d.Touches}}, {"seq", &d.Seq},
 	}
 }}
 
@@ -140,6 +140,7 @@ var tokens = table[charter.Token]{name: "tokens", keys: 1, columns: func(t *char
 var runs = table[charter.RunState]{name: "runs", keys: 1, bulk: "length(CAST(progress AS text))", columns: func(r *charter.RunState) []column {
 	return []column{
 		{"id", &r.ID}, {"consumer_id", &r.ConsumerID}, {"adapter", &r.Adapter}, {"mode", &r.Mode}, {"phase", &r.Phase},
+		{"worktree", &r.Worktree}, {"branch", &r.Branch}, {"session", &r.Session}, {"parent_id", &r.Parent}, {"continues_id", &r.Continues},
 		{"work_item_id", &r.WorkItemID}, {"source_events", nested{&r.SourceEventIDs}}, {"attached", nested{&r.Attach}},
 		{"read_scopes", nested{&r.Read}}, {"write_scopes", nested{&r.Write}}, {"lease_ns", (*int64)(&r.Lease)}, {"budget", &r.Budget},
 		{"status", &r.Status}, {"stale", &r.Stale}, {"report", &r.Report}, {"start_seq", &r.StartSeq}, {"end_seq", &r.EndSeq},
@@ -151,7 +152,7 @@ var knowledge = table[charter.Knowledge]{name: "knowledge", keys: 2, columns: fu
 	return []column{
 		{"run_id", &k.RunID}, {"document_id", &k.DocumentID}, {"sightings", nested{&k.Sightings}},
 		{"in_first_packet", &k.InFirstPacket}, {"pulled", nested{&k.Pulled}},
-		{"own_version", &k.OwnVersion}, {"own_sha256", &k.OwnSHA256},
+		{"own_version", &k.OwnVersion}, {"own_sha256", &k.OwnSHA256}, {"file", nested{&k.File}},
 	}
 }}
 
@@ -171,7 +172,7 @@ var packets = table[charter.PacketText]{name: "packets", keys: 2, bulk: "length(
 var deliveries = table[charter.Delivery]{name: "deliveries", keys: 2, columns: func(d *charter.Delivery) []column {
 	return []column{
 		{"run_id", &d.RunID}, {"step", &d.Step}, {"position", &d.Position}, {"cursors", nested{&d.Cursors}},
-		{"outlines", nested{&d.Outlines}}, {"acknowledged_at", maybeAt(&d.AcknowledgedAt)},
+		{"outlines", nested{&d.Outlines}}, {"drafts", nested{&d.Drafts}}, {"acknowledged_at", maybeAt(&d.AcknowledgedAt)},
 	}
 }}
 
@@ -191,7 +192,7 @@ var verdicts = table[charter.Verdict]{
 var claims = table[charter.Claim]{name: "claims", keys: 2, primaryKey: "run_id, scope_sha256", columns: func(c *charter.Claim) []column {
 	return []column{
 		{"run_id", &c.RunID}, {"scope", &c.Scope}, {"consumer_id", &c.ConsumerID}, {"work_item", &c.WorkItem},
-		{"expires_at", at(&c.ExpiresAt)}, {"taken_by", &c.TakenBy},
+		{"expires_at", at(&c.ExpiresAt)}, {"taken_by", &c.TakenBy}, {"reservation", nested{&c.Reservation}},
 		{"scope_sha256", derived(fmt.Sprintf("%x", sha256.Sum256([]byte(c.Scope))))},
 	}
 }}

@@ -75,8 +75,7 @@ CREATE TABLE $.charter_documents (
     supersedes    $JSON,
     supersessions $JSON,
     fault         text NOT NULL,
-    touched_by    $KEY NOT NULL,
-    touch_seq     bigint NOT NULL,
+    touches       $JSON,
     seq           bigint NOT NULL
 );
 CREATE INDEX charter_documents_folded_id ON $.charter_documents (substr(folded_id, 1, 200));
@@ -134,6 +133,11 @@ CREATE TABLE $.charter_runs (
     adapter       text NOT NULL,
     mode          text NOT NULL,
     phase         $KEY NOT NULL,
+    worktree      $KEY NOT NULL,
+    branch        text NOT NULL,
+    session       $KEY NOT NULL,
+    parent_id     $KEY NOT NULL,
+    continues_id  $KEY NOT NULL,
     work_item_id  $KEY NOT NULL,
     source_events $JSON,
     attached      $JSON,
@@ -153,6 +157,7 @@ CREATE TABLE $.charter_runs (
 CREATE INDEX charter_runs_created_at ON $.charter_runs (created_at, (id || ''));
 CREATE INDEX charter_runs_consumer_id ON $.charter_runs (consumer_id, created_at, (id || ''));
 CREATE INDEX charter_runs_phase ON $.charter_runs (phase, created_at, (id || ''));
+CREATE INDEX charter_runs_session ON $.charter_runs (session, created_at, (id || ''));
 
 CREATE TABLE $.charter_knowledge (
     run_id          $KEY NOT NULL,
@@ -162,6 +167,7 @@ CREATE TABLE $.charter_knowledge (
     pulled          $JSON,
     own_version     bigint NOT NULL,
     own_sha256      $KEY NOT NULL,
+    file            $JSON,
     PRIMARY KEY (run_id, document_id)
 );
 
@@ -190,6 +196,7 @@ CREATE TABLE $.charter_deliveries (
     position        bigint NOT NULL,
     cursors         $JSON,
     outlines        $JSON,
+    drafts          $JSON,
     acknowledged_at $TIME,
     PRIMARY KEY (run_id, step)
 );
@@ -215,6 +222,7 @@ CREATE TABLE $.charter_claims (
     work_item    boolean NOT NULL,
     expires_at   $TIME NOT NULL,
     taken_by     $KEY NOT NULL,
+    reservation  $JSON,
     PRIMARY KEY (run_id, scope_sha256)
 );
 CREATE INDEX charter_claims_live ON $.charter_claims (expires_at) WHERE taken_by = '';

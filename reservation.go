@@ -1,0 +1,75 @@
+package charter
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+)
+
+// A Reservation holds a file from [Run.Permit] until [Run.Settle]. A store keeps
+// it as a [Claim], but it is neither announced nor renewed, and fences nobody.
+type Reservation struct {
+	Path     string `json:"path"`
+	Worktree string `json:"worktree"`
+	// AtHome says that the file is the document's truth, and no copy of it.
+	AtHome bool `json:"atHome,omitempty"`
+	// BeforeSHA256 and AfterSHA256 are the texts around the edit, "" for no file.
+	// Blind says that they are not known.
+	BeforeSHA256 string `json:"beforeSha256,omitempty"`
+	AfterSHA256  string `json:"afterSha256,omitempty"`
+	Blind        bool   `json:"blind,omitempty"`
+	// Whole says that the runner spelled out all of the new text.
+	Whole bool `json:"whole,omitempty"`
+	// Status is the verdict that allowed the edit.
+	Status Status `json:"status"`
+}
+
+const (
+	// reservationTime is how long an edit that is never settled holds its file.
+	reservationTime = 30 * time.Second
+	// approvalTime is how long an edit may wait for a person's approval, and
+	// still be credited to its run.
+	approvalTime = time.Hour
+)
+
+// reservationScope is no valid scope, so it differs from that of every claim.
+func reservationScope(worktree, path string) string { return "/" + path + " in " + worktree }
+
+func (l *ledger) cachedReservations(matches func(Claim) bool) []Claim {
+	found := lo.Filter(slices.Collect(l.claims.all()), func(c Claim, _ int) bool { return c.Reservation != nil && matches(c) })
+	slices.SortFunc(found, func(a, b Claim) int { return cmp.Or(b.ExpiresAt.Compare(a.ExpiresAt), cmp.Compare(a.Scope, b.Scope)) })
+	return found
+}
+
+func (l *ledger) reservationsOf(runID string) []Claim {
+	l.loadClaims([]string{runID}, l.project.Now)
+	return l.cachedReservations(func(c Claim) bool { return c.RunID == runID })
+}
+
+// reservedAgainst returns the reservations that keep a run from a file: the one
+// in a worktree or, given none, the one at the document's home.
+func (l *ledger) reservedAgainst(runID, worktree, path string) []Claim {
+	l.loadClaims(nil, l.project.Now)
+	return l.cachedReservations(func(c Claim) bool {
+		sameFile := c.Reservation.Path == path && lo.Ternary(worktree == "", c.Reservation.AtHome, c.Reservation.Worktree == worktree)
+		return sameFile && c.RunID != runID && c.liveAt(l.project.Now)
+	})
+}
+
+// credited gives an import to the run whose permitted edit it is. Any process
+// may be the first to look at the file, so this cannot wait for [Run.Settle].
+func (l *ledger) credited(r revision) revision {
+	since := l.project.Now.Add(-approvalTime)
+	l.loadClaims(nil, since)
+	for _, c := range l.cachedReservations(func(c Claim) bool { return c.Reservation.AtHome && c.Reservation.Path == r.id }) {
+		edit := c.Reservation
+		foreseen := !edit.Blind && edit.AfterSHA256 == r.body.sha256 && edit.BeforeSHA256 == l.document(r.id).SHA256 && c.ExpiresAt.After(since)
+		if foreseen || edit.Blind && c.liveAt(l.project.Now) {
+			r.by = Provenance{Actor: c.ConsumerID, Authority: ByAgent, RunID: c.RunID, Stale: edit.Status == Stale}
+			break
+		}
+	}
+	return r
+}

@@ -1,0 +1,57 @@
+package charter
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+)
+
+// A Touch is a run's report that it changed a path outside Charter.
+type Touch struct {
+	RunID string `json:"requestId"`
+	// Parent, Worktree and Branch are those of the run.
+	Parent   string `json:"parent,omitempty"`
+	Worktree string `json:"worktree,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	Seq      int64  `json:"seq"`
+}
+
+const (
+	touchEventType = "work.touched"
+	// maxTouches bounds the worktrees that a path remembers, as they come and go.
+	maxTouches = 32
+)
+
+// touchesAfter leaves out the run's own, and those of its parent and its delegates.
+func (v *viewpoint) touchesAfter(doc Document, seq int64) []Touch {
+	return lo.Filter(doc.Touches, func(t Touch, _ int) bool {
+		return t.Seq > seq && t.Parent != v.run.ID && !slices.Contains([]string{v.run.ID, v.run.Parent, v.run.Continues}, t.RunID)
+	})
+}
+
+// sharesFile takes a run that names no worktree to be in every one.
+func (v *viewpoint) sharesFile(t Touch) bool {
+	return t.Worktree == v.run.Worktree || t.Worktree == "" || v.run.Worktree == ""
+}
+
+// touch says nothing of spans, so only a scope of the whole path covers it.
+func (v *viewpoint) touch(doc Document) effect {
+	fx := effect{
+		path:             doc.ID,
+		outsideScope:     trespass{occurs: !v.writeScope(doc.ID).whole},
+		outsideAuthority: trespass{occurs: !v.authority(doc.ID).whole},
+		claimed:          v.rivals().over(doc.ID, nil),
+	}
+	if slices.ContainsFunc(v.touchesAfter(doc, v.sighted(doc.ID, v.seen).seq), v.sharesFile) {
+		fx.collision = bothTouched
+	}
+	return fx
+}
+
+func (v *viewpoint) recordTouch(doc Document, by Provenance) {
+	doc.Seq = v.emit(Event{Type: touchEventType, DocumentID: doc.ID, Provenance: by})
+	elsewhere := lo.Reject(doc.Touches, func(t Touch, _ int) bool { return t.Worktree == v.run.Worktree })
+	own := Touch{RunID: v.run.ID, Parent: v.run.Parent, Worktree: v.run.Worktree, Branch: v.run.Branch, Seq: doc.Seq}
+	doc.Touches = append(elsewhere[max(0, len(elsewhere)+1-maxTouches):], own)
+	v.documents.put(v.ledger, doc)
+}
