@@ -29,6 +29,8 @@ import (
 type Options struct {
 	// MaxBytes limits the news of one step; 0 is no limit. Later steps bring the rest.
 	MaxBytes int
+	// Adapter is the name in manifests, for an adapter that is built on this one.
+	Adapter string
 }
 
 // A Loop is a run that gets its news between model calls. It is safe for
@@ -106,7 +108,8 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, opts *Options
 }
 
 func newLoop(c *charter.Charter, opts *Options) *Loop {
-	caps := charter.Capabilities{Adapter: "betweenstep", Mode: charter.BetweenStep, MaxBytes: lo.FromPtr(opts).MaxBytes}
+	o := lo.FromPtr(opts)
+	caps := charter.Capabilities{Adapter: cmp.Or(o.Adapter, "betweenstep"), Mode: charter.BetweenStep, MaxBytes: o.MaxBytes}
 	return &Loop{c: c, caps: caps, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1)}
 }
 
@@ -124,6 +127,12 @@ func (l *Loop) transport() charter.Transport {
 // If call fails, Step returns its error, and the news comes again: keep it in
 // the conversation only on success. call must not take a step itself.
 func (l *Loop) Step(ctx context.Context, call func(ctx context.Context, news string) error) (*Step, error) {
+	return l.StepPacket(ctx, func(ctx context.Context, news *charter.Packet) error { return call(ctx, lo.FromPtr(news).Text) })
+}
+
+// StepPacket is [Loop.Step] for a call that needs the manifest too. With no
+// news, the packet is nil.
+func (l *Loop) StepPacket(ctx context.Context, call func(ctx context.Context, news *charter.Packet) error) (*Step, error) {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
@@ -134,7 +143,7 @@ func (l *Loop) Step(ctx context.Context, call func(ctx context.Context, news str
 	if err != nil {
 		return nil, err
 	}
-	if err := call(ctx, lo.FromPtr(news).Text); err != nil {
+	if err := call(ctx, news); err != nil {
 		return nil, err
 	}
 	// The model has answered under this manifest, whatever happens next.

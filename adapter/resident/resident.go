@@ -24,12 +24,14 @@ import (
 )
 
 // A Surface is a piece of a model's standing context. It serves one run at a time.
+// If it has a method Adapter() string, that gives the name in manifests.
 type Surface interface {
 	// Limit is the most bytes that it holds, or 0 to leave that to the run's budget.
 	Limit() int
 	// Load returns what it holds now, which is "" at first.
 	Load(ctx context.Context) (string, error)
 	// Replace makes it hold text and nothing else. If it fails, it changes nothing.
+	// It may return [charter.ErrAcknowledgeLater], as a transport may.
 	Replace(ctx context.Context, text string) error
 }
 
@@ -37,6 +39,9 @@ type Surface interface {
 // the core itself.
 func Transport(s Surface) charter.Transport {
 	caps := charter.Capabilities{Adapter: "resident", Mode: charter.PromptResident, MaxBytes: s.Limit()}
+	if named, ok := s.(interface{ Adapter() string }); ok {
+		caps.Adapter = named.Adapter()
+	}
 	return charter.NewTransport(caps, func(ctx context.Context, p charter.Packet) error { return s.Replace(ctx, p.Text) })
 }
 
