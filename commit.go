@@ -42,7 +42,7 @@ var (
 // snapshot runs fn on the store as it is.
 func (c *Charter) snapshot(ctx context.Context, fn func(*ledger) error) error {
 	return c.store.View(ctx, func(ctx context.Context, r Reader) error {
-		l, err := openLedger(ctx, r, false)
+		l, err := c.openLedger(ctx, r, false)
 		if err == nil {
 			err = fn(l)
 		}
@@ -112,7 +112,7 @@ func (j *job) moved(l *ledger) bool {
 func (c *Charter) commit(ctx context.Context, jobs []*job) {
 	var settle func(committed bool)
 	err := c.store.Update(ctx, func(ctx context.Context, tx Tx) error {
-		l, err := openLedger(ctx, tx, true)
+		l, err := c.openLedger(ctx, tx, true)
 		if err != nil {
 			return err
 		}

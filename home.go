@@ -2,7 +2,9 @@ package charter
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -19,7 +21,7 @@ type Home interface {
 	// Look returns how the tracked paths differ from what r holds. Charter
 	// calls it in a snapshot and, if it found anything, again under the write
 	// lock. Outside the lock it may return [ErrHomeMoved] to ask for that.
-	Look(ctx context.Context, tracked []Tracked, r Reader, locked bool) ([]Import, error)
+	Look(ctx context.Context, tracked []Tracked, r Reader, locked bool) (Survey, error)
 
 	// Write applies those of writes that the home holds, all or none. It runs
 	// under the write lock, as the last step before the commit. If the home is
@@ -30,6 +32,17 @@ type Home interface {
 	// says committed, the outcome is open, as after a crash: the next locked
 	// Look must undo the writes that the store does not hold.
 	Write(ctx context.Context, tracked []Tracked, writes []HomeWrite) (settle func(committed bool), err error)
+
+	// Holder returns the tracked path that holds a document, or would if it were
+	// created, with its Location as it is now. It goes by the id alone.
+	Holder(tracked []Tracked, id string) (t Tracked, ok bool, err error)
+
+	// Copies returns the other copies of tracked documents. It may leave out those
+	// that equal what r holds, and must leave out those that it cannot read.
+	Copies(ctx context.Context, tracked []Tracked, r Reader, q CopyQuery) ([]HomeCopy, error)
+
+	// Files returns those of the documents that the home has, as it keeps them.
+	Files(ctx context.Context, tracked []Tracked, ids []string) ([]HomeFile, error)
 }
 
 // ErrHomeMoved is how a [Home] asks to be looked at again, under the lock.
@@ -42,12 +55,25 @@ type Tracked struct {
 	// Home is the kind of home, such as "folder", and Location is where it is.
 	Home     string `json:"home"`
 	Location string `json:"location"`
+	// Ref is set if the truth is the files at this git ref, such as "origin/main".
+	// Such a home takes no write. Commit is where the ref stood at the last import.
+	Ref    string `json:"ref,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Memo is whatever else the home has to remember of its last import.
+	Memo json.RawMessage `json:"memo,omitempty"`
 	// WithStore says that the store lies at Location too, and moves with it.
 	WithStore bool `json:"withStore,omitempty"`
 	// Folder says that Path is a folder, not a file or a pattern.
 	Folder bool `json:"folder,omitempty"`
 	// Except lists paths below Path whose documents live in the store.
 	Except []string `json:"except,omitempty"`
+}
+
+// A Survey is what a look at a [Home] found.
+type Survey struct {
+	Imports []Import
+	// Tracked, unless nil, replaces the tracked paths in the same transaction.
+	Tracked []Tracked
 }
 
 // An Import is the state of one document at its home. It is subject to neither
@@ -71,6 +97,54 @@ type HomeWrite struct {
 	// Replaces is the hash of the text that the home should hold now, or "" if
 	// it should hold none.
 	Replaces string
+}
+
+// A HomeCopy is a document's file in a worktree that is not its [Home].
+type HomeCopy struct {
+	DocumentID, Worktree, Branch string
+	// File is the copy as it was saved, and Base the same file where the worktree
+	// parted from the home. Each is nil if there is no such file.
+	File, Base []byte
+}
+
+// A HomeFile is a document as its [Home] keeps it.
+type HomeFile struct {
+	DocumentID string
+	// Name is its path, which may compose its letters otherwise than the id does.
+	Name    string
+	Mode    fs.FileMode
+	Content []byte
+}
+
+// Holder returns the tracked path that holds a document, or would if it were
+// created. ok is false if its home is the store.
+func (c *Charter) Holder(ctx context.Context, path string) (t Tracked, ok bool, err error) {
+	id, err := CleanID(path)
+	if err != nil {
+		return t, false, err
+	}
+	err = c.snapshot(ctx, func(l *ledger) error {
+		t, ok = l.holder(id)
+		return nil
+	})
+	return t, ok, err
+}
+
+func (l *ledger) holder(id string) (Tracked, bool) {
+	if !l.hasHome() {
+		return Tracked{}, false
+	}
+	t, ok, err := l.home.Holder(l.project.Tracked, id)
+	l.fail(err)
+	return t, ok
+}
+
+// hasHome reports whether there is a home to ask. It fails if there should be.
+func (l *ledger) hasHome() bool {
+	if len(l.project.Tracked) > 0 && l.home == nil {
+		l.fail(errNoHome)
+	}
+	return len(l.project.Tracked) > 0 && l.err == nil
 }
 
 // Sync imports what has changed at the home, in one transaction. Calls that
@@ -113,7 +187,7 @@ func (c *Charter) importHome(l *ledger) error {
 }
 
 func (c *Charter) look(l *ledger) error {
-	imports, err := c.home.Look(l.ctx, l.project.Tracked, l.reader, l.locked)
+	found, err := c.home.Look(l.ctx, l.project.Tracked, l.reader, l.locked)
 	if errors.Is(err, ErrHomeMoved) && !l.locked {
 		l.writes++ // so that the operation goes on to take the lock
 		return nil
@@ -121,7 +195,11 @@ func (c *Charter) look(l *ledger) error {
 	if err != nil {
 		return err
 	}
-	return l.applyImports(imports)
+	if found.Tracked != nil {
+		l.project.Tracked = found.Tracked
+		l.saveProject()
+	}
+	return l.applyImports(found.Imports)
 }
 
 func (l *ledger) applyImports(imports []Import) error {

@@ -3,6 +3,7 @@ package charter_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/samber/lo"
@@ -15,8 +16,21 @@ import (
 // A fixedHome always finds the same files. The tests of adapter/worktree use real ones.
 type fixedHome []charter.Import
 
-func (h fixedHome) Look(context.Context, []charter.Tracked, charter.Reader, bool) ([]charter.Import, error) {
-	return h, nil
+func (h fixedHome) Look(context.Context, []charter.Tracked, charter.Reader, bool) (charter.Survey, error) {
+	return charter.Survey{Imports: h}, nil
+}
+
+func (fixedHome) Holder(tracked []charter.Tracked, id string) (charter.Tracked, bool, error) {
+	t, ok := lo.Find(tracked, func(t charter.Tracked) bool { return t.Path == id || strings.HasPrefix(id, t.Path+"/") })
+	return t, ok, nil
+}
+
+func (fixedHome) Copies(context.Context, []charter.Tracked, charter.Reader, charter.CopyQuery) ([]charter.HomeCopy, error) {
+	return nil, nil
+}
+
+func (fixedHome) Files(context.Context, []charter.Tracked, []string) ([]charter.HomeFile, error) {
+	return nil, nil
 }
 
 func (fixedHome) Write(context.Context, []charter.Tracked, []charter.HomeWrite) (func(bool), error) {

@@ -20,6 +20,7 @@ import (
 type ledger struct {
 	ctx    context.Context
 	reader Reader
+	home   Home
 	locked bool
 	err    error
 
@@ -60,10 +61,10 @@ type runRecords struct {
 	spent      *table[string, Verdict] // by key
 }
 
-func openLedger(ctx context.Context, r Reader, locked bool) (*ledger, error) {
+func (c *Charter) openLedger(ctx context.Context, r Reader, locked bool) (*ledger, error) {
 	project, err := r.Project(ctx)
 	return &ledger{
-		ctx: ctx, reader: r, locked: locked, project: project,
+		ctx: ctx, reader: r, home: c.home, locked: locked, project: project,
 
 		documents:     newTable(func(d Document) string { return d.ID }),
 		versions:      newTable(func(v Version) VersionKey { return VersionKey{v.DocumentID, v.Number} }),

@@ -62,12 +62,20 @@ func (r rule) excepts(id string) bool {
 
 func (r rule) holds(id string) bool { return r.matches(id) && !r.excepts(id) }
 
-// home returns the checkout that holds id, or "" for the store.
-func (l layout) home(id string) string {
+// holder returns the rule that holds id, or nil for the store.
+func (l layout) holder(id string) *rule {
 	for i := range l {
 		if l[i].holds(id) && !isPrivate(id) {
-			return l[i].Location
+			return &l[i]
 		}
+	}
+	return nil
+}
+
+// home returns the checkout that holds id, or "" for the store.
+func (l layout) home(id string) string {
+	if r := l.holder(id); r != nil {
+		return r.Location
 	}
 	return ""
 }

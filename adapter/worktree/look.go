@@ -17,25 +17,25 @@ import (
 )
 
 // Look implements [charter.Home].
-func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Reader, locked bool) ([]charter.Import, error) {
+func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Reader, locked bool) (s charter.Survey, err error) {
 	l, err := h.layout(tracked)
 	if err != nil {
-		return nil, err
+		return s, err
 	}
 	if m, ok := ctx.Value(moveKey{}).(*move); ok {
-		return m.look(ctx, l, r, locked)
+		s.Imports, err = m.look(ctx, l, r, locked)
+		return s, err
 	}
-	var imports []charter.Import
 	for _, location := range l.locations() {
 		found, err := h.lookAt(ctx, l, location, r, locked)
 		if _, busy := errors.AsType[busyError](err); busy {
 			h.warnf("%v", err)
 		} else if err != nil {
-			return nil, err
+			return s, err
 		}
-		imports = append(imports, found...)
+		s.Imports = append(s.Imports, found...)
 	}
-	return imports, nil
+	return s, nil
 }
 
 // A look compares one checkout with the store.

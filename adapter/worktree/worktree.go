@@ -76,6 +76,15 @@ func (h *Home) Located(tracked []charter.Tracked) []charter.Tracked {
 	})
 }
 
+// Holder implements [charter.Home].
+func (h *Home) Holder(tracked []charter.Tracked, id string) (t charter.Tracked, ok bool, err error) {
+	l, err := newLayout(h.Located(tracked))
+	if r := l.holder(id); r != nil {
+		return r.Tracked, true, err
+	}
+	return t, false, err
+}
+
 // layout fails if a folder that followed the store is not in the new place. The
 // store may have been put into another project, and that is no deletion.
 func (h *Home) layout(tracked []charter.Tracked) (layout, error) {

@@ -1,0 +1,133 @@
+package charter
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/text"
+)
+
+// A Copy is a tracked document's file in a git worktree that is not its home,
+// where the two differ. With a ref for a home, every working file is a copy.
+// Copies inform, and never change a verdict.
+type Copy struct {
+	DocumentID string `json:"documentId"`
+	// Worktree is the checkout's root: absolute, with no symbolic links.
+	Worktree string `json:"worktree"`
+	// Branch is the short name of its branch or, if it is on none, of its commit.
+	Branch string `json:"branch"`
+	// Draft names the spans in which the file differs from both the home and
+	// their merge base, and Behind those in which the home differs from both.
+	// A span that each side changed in its own way is in both lists.
+	Draft  []string `json:"draft,omitempty"`
+	Behind []string `json:"behind,omitempty"`
+	// Created and Deleted say that the draft adds or removes the file itself.
+	Created bool `json:"created,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
+}
+
+// IsDraft reports whether the worktree is changing the document.
+func (c Copy) IsDraft() bool { return len(c.Draft) > 0 || c.Created || c.Deleted }
+
+// A CopyQuery narrows [Charter.Copies]. The zero value asks for all.
+type CopyQuery struct {
+	// DocumentIDs, unless nil, are the documents to look for. They need not exist.
+	DocumentIDs []string
+	// Worktree, unless empty, is the root of the one checkout to look in.
+	Worktree string
+}
+
+// Copies returns the copies that differ from their homes, ordered by document
+// and worktree. It passes over a worktree that is missing or in the middle of a
+// merge or rebase, and a file that cannot be a document.
+func (c *Charter) Copies(ctx context.Context, q CopyQuery) (copies []Copy, err error) {
+	if len(q.DocumentIDs) > 0 {
+		if q.DocumentIDs, err = cleanIDs(q.DocumentIDs); err != nil {
+			return nil, err
+		}
+	}
+	err = c.view(ctx, func(l *ledger) error {
+		copies = plainCopies(l.copies(q))
+		return nil
+	})
+	return copies, err
+}
+
+// A copyState is a copy with the three texts that were compared.
+type copyState struct {
+	Copy
+	draft, behind    []markdown.Key
+	file, base, home body
+}
+
+func plainCopies(states []copyState) []Copy {
+	return lo.Map(states, func(s copyState, _ int) Copy { return s.Copy })
+}
+
+func (l *ledger) copies(q CopyQuery) []copyState {
+	if q.DocumentIDs != nil && len(q.DocumentIDs) == 0 || !l.hasHome() {
+		return nil
+	}
+	found, err := l.home.Copies(l.ctx, l.project.Tracked, l.reader, q)
+	l.fail(err)
+	docs := l.documentsByID(lo.Map(found, func(c HomeCopy, _ int) string { return c.DocumentID }))
+	l.loadTexts(lo.Map(docs, func(d Document, _ int) string { return d.SHA256 }))
+
+	states := lo.FilterMap(found, func(c HomeCopy, i int) (copyState, bool) { return l.compareCopy(c, docs[i]) })
+	slices.SortFunc(states, func(a, b copyState) int {
+		return cmp.Or(cmp.Compare(a.DocumentID, b.DocumentID), cmp.Compare(a.Worktree, b.Worktree))
+	})
+	return states
+}
+
+func (l *ledger) compareCopy(c HomeCopy, doc Document) (s copyState, differs bool) {
+	file, err := l.savedBody(doc.ID, c.File)
+	if err != nil || doc.Fault != "" {
+		return s, false
+	}
+	base, _ := l.savedBody(doc.ID, c.Base) // What was no document counts as absent.
+	s = copyState{
+		Copy: Copy{DocumentID: doc.ID, Worktree: c.Worktree, Branch: c.Branch},
+		file: file, base: base, home: l.current(doc),
+	}
+	s.draft, s.behind = differsFromBoth(file, s.home, base), differsFromBoth(s.home, file, base)
+	s.narrow(region{whole: true})
+	s.Created = file.exists() && !base.exists() && !s.home.exists()
+	s.Deleted = !file.exists() && base.exists() && s.home.exists()
+	return s, s.IsDraft() || len(s.behind) > 0
+}
+
+// differsFromBoth returns the spans in which a is like neither of the others.
+func differsFromBoth(a, other, base body) []markdown.Key {
+	if a.sha256 == base.sha256 || a.sha256 == other.sha256 {
+		return nil
+	}
+	apart := markdown.Changed(other.spans, a.spans)
+	if other.sha256 == base.sha256 {
+		return apart
+	}
+	return intersect(apart, markdown.Changed(base.spans, a.spans))
+}
+
+// narrow leaves only the spans that lie in a region.
+func (s *copyState) narrow(r region) {
+	versions := []*markdown.Doc{s.file.spans, s.base.spans, s.home.spans}
+	s.draft, s.behind = r.among(s.draft, versions...), r.among(s.behind, versions...)
+	s.Draft, s.Behind = keyStrings(s.draft), keyStrings(s.behind)
+}
+
+// savedBody parses a file's content; nil is no file.
+func (l *ledger) savedBody(id string, content []byte) (body, error) {
+	if content == nil {
+		return body{}, nil
+	}
+	decoded, err := text.Decode(string(content))
+	if err != nil {
+		return body{}, err
+	}
+	return l.newBody(id, decoded)
+}
