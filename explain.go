@@ -71,17 +71,8 @@ func (r *Run) Verdicts(ctx context.Context) (verdicts []Verdict, err error) {
 	return verdicts, err
 }
 
-// verdicts gives each refusal the event that ended it: the next acceptance, or
-// the end of the run.
 func (l *ledger) verdicts(run RunState, withProposals bool) []Verdict {
 	verdicts := append([]Verdict{}, fetch(l, VerdictQuery{RunID: run.ID, WithProposal: withProposals}, l.reader.Verdicts)...)
-	resolution := run.EndSeq
-	for i, v := range slices.Backward(verdicts) {
-		if v.Freshness.Status.Accepted() {
-			resolution = v.Seq
-		} else {
-			verdicts[i].Freshness.ResolutionEventID = resolution
-		}
-	}
+	resolve(verdicts, run.EndSeq)
 	return verdicts
 }

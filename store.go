@@ -113,6 +113,7 @@ type DocumentQuery struct {
 	FoldedIDs    []string // see [Document.FoldedID]
 	Names        []string
 	Superseding  []string // Supersedes holds one of these
+	DependingOn  []string // DependsOn holds one of these
 	Prefix       string   // of the id
 	Kind         string
 	ChangedAfter int64  // Seq is greater; answered through an index

@@ -61,7 +61,7 @@ func (s suite) documents() {
 		return charter.Document{
 			ID: fmt.Sprintf("%s/D%03d.md", []string{"a", "B", "a-b"}[i%3], i), Version: i % 4, Deleted: i%5 == 1,
 			Kind: []string{"spec", "Spec"}[i/3%2], Name: fmt.Sprint("n", i%7),
-			Supersedes: []string{fmt.Sprint("s", i%11), fmt.Sprint("s", i%4)}, Seq: int64(i*7%120 + 1),
+			DependsOn: []string{fmt.Sprint("s", i%5)}, Supersedes: []string{fmt.Sprint("s", i%11), fmt.Sprint("s", i%4)}, Seq: int64(i*7%120 + 1),
 		}
 	})
 	s.write(charter.Batch{Documents: all})
@@ -71,13 +71,14 @@ func (s suite) documents() {
 
 	queries := append(combinations(charter.DocumentQuery{
 		IDs: slices.Concat(ids[:100], []string{ids[0], "unknown"}), FoldedIDs: folded, Names: []string{"n1", "n2", "n3", "n5", "N4"},
-		Superseding: []string{"s0", "s1", "s2"}, Prefix: "a/", Kind: "spec", ChangedAfter: 8, After: "a/D018.md", Limit: 3,
-	}), []charter.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}}...)
+		Superseding: []string{"s0", "s1", "s2"}, DependingOn: []string{"s0", "s3", "s4"},
+		Prefix: "a/", Kind: "spec", ChangedAfter: 8, After: "a/D018.md", Limit: 3,
+	}), []charter.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}, {DependingOn: []string{}}}...)
 	s.view(func(r reader) {
 		for _, q := range queries {
 			agrees(r, q, get(r, r.Documents, q), all, q.Limit, func(d charter.Document) bool {
 				return in(q.IDs, d.ID) && in(q.FoldedIDs, d.FoldedID()) && in(q.Names, d.Name) && in(q.Superseding, d.Supersedes...) &&
-					strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
+					in(q.DependingOn, d.DependsOn...) && strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
 			})
 		}
 	})

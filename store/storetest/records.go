@@ -99,7 +99,7 @@ func (r reader) findsBySearch(b charter.Batch) {
 	r.t.Helper()
 	d, run, v := b.Documents[0], b.Runs[0], b.Verdicts[0]
 	for _, q := range []charter.DocumentQuery{
-		{FoldedIDs: []string{d.FoldedID()}}, {Names: []string{d.Name}}, {Superseding: d.Supersedes}, {Prefix: d.ID}, {Kind: d.Kind},
+		{FoldedIDs: []string{d.FoldedID()}}, {Names: []string{d.Name}}, {Superseding: d.Supersedes}, {DependingOn: d.DependsOn}, {Prefix: d.ID}, {Kind: d.Kind},
 	} {
 		assert.Equal(r.t, b.Documents, get(r, r.Documents, q), "%+v", q)
 	}

@@ -13,7 +13,7 @@ import (
 // Documents finds candidates through the index of the query's narrowest field,
 // and holds them to the others.
 func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([]charter.Document, error) {
-	if none(q.IDs) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) {
+	if none(q.IDs) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) || none(q.DependingOn) {
 		return nil, nil
 	}
 	var keys []string
@@ -21,6 +21,11 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 	byStub := func(column string) func([]string) *bun.SelectQuery {
 		return func(keys []string) *bun.SelectQuery {
 			return t.rows(documents.name, column).Where("?", t.inByStub(column, keys))
+		}
+	}
+	byLink := func(relation string) func([]string) *bun.SelectQuery {
+		return func(targets []string) *bun.SelectQuery {
+			return t.rows(documents.name, primary).Where("?", t.linksTo(relation, targets))
 		}
 	}
 	switch {
@@ -34,10 +39,9 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 	case q.Names != nil:
 		keys, q.Names, candidates = q.Names, nil, byStub("name")
 	case q.Superseding != nil:
-		keys, q.Superseding = q.Superseding, nil
-		candidates = func(targets []string) *bun.SelectQuery {
-			return t.rows(documents.name, primary).Where("?", t.supersedes(targets))
-		}
+		keys, q.Superseding, candidates = q.Superseding, nil, byLink(supersedes)
+	case q.DependingOn != nil:
+		keys, q.DependingOn, candidates = q.DependingOn, nil, byLink(dependsOn)
 	case q.ChangedAfter > 0:
 		changed := t.rows(documents.name, "seq").Where("seq > ?", q.ChangedAfter)
 		return documents.read(ctx, t, t.matchDocuments(documents.among(t, changed), "id", q))
@@ -66,7 +70,10 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q charter.Do
 		s.Where("?", t.in("name", q.Names))
 	}
 	if q.Superseding != nil {
-		s.Where("?", t.supersedes(q.Superseding))
+		s.Where("?", t.linksTo(supersedes, q.Superseding))
+	}
+	if q.DependingOn != nil {
+		s.Where("?", t.linksTo(dependsOn, q.DependingOn))
 	}
 	if q.Prefix != "" {
 		s.Where("?", t.hasPrefix(id, q.Prefix))
@@ -83,12 +90,12 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q charter.Do
 	return limited(s.OrderExpr(id), q.Limit)
 }
 
-// supersedes is the condition that a document links to one of the targets.
-func (t *transaction) supersedes(targets []string) bun.Safe {
+// linksTo is the condition that a document links to one of the targets.
+func (t *transaction) linksTo(relation string, targets []string) bun.Safe {
 	// An array is computed first, where IN would let Postgres turn the join around.
-	condition := "id IN (SELECT document_id FROM ? WHERE ?)"
+	condition := "id IN (SELECT document_id FROM ? WHERE ? AND relation || '' = ?)"
 	if t.postgres {
-		condition = "id = ANY (ARRAY (SELECT document_id FROM ? WHERE ?))"
+		condition = "id = ANY (ARRAY (SELECT document_id FROM ? WHERE ? AND relation || '' = ?))"
 	}
-	return bun.Safe(t.gen.FormatQuery(condition, t.indexed(links.name, "target"), t.inByStub("target", targets)))
+	return bun.Safe(t.gen.FormatQuery(condition, t.indexed(links.name, "target"), t.inByStub("target", targets), relation))
 }

@@ -103,15 +103,19 @@ var documents = table[charter.Document]{name: "documents", keys: 1, columns: fun
 	}
 }}
 
-// A link is one element of a document's Supersedes.
+// A link is one element of a document's DependsOn or Supersedes.
 type link struct {
 	documentID string
+	relation   string
 	position   int
 	target     string
 }
 
-var links = table[link]{name: "supersedes", keys: 2, conflict: refuse, columns: func(l *link) []column {
-	return []column{{"document_id", &l.documentID}, {"position", &l.position}, {"target", &l.target}}
+// The relations of links.
+const dependsOn, supersedes = "depends_on", "supersedes"
+
+var links = table[link]{name: "links", keys: 3, conflict: refuse, columns: func(l *link) []column {
+	return []column{{"document_id", &l.documentID}, {"relation", &l.relation}, {"position", &l.position}, {"target", &l.target}}
 }}
 
 var consumers = table[charter.Consumer]{name: "consumers", keys: 1, columns: func(c *charter.Consumer) []column {

@@ -63,7 +63,10 @@ func (s *script) remove(r charter.Removal) {
 func (s *script) relink(docs []charter.Document) {
 	s.delete(links.name, "document_id", lo.Map(docs, func(d charter.Document, _ int) string { return d.ID }))
 	links.insert(s, lo.FlatMap(docs, func(d charter.Document, _ int) []link {
-		return lo.Map(d.Supersedes, func(target string, i int) link { return link{d.ID, i, target} })
+		return append(
+			lo.Map(d.DependsOn, func(target string, i int) link { return link{d.ID, dependsOn, i, target} }),
+			lo.Map(d.Supersedes, func(target string, i int) link { return link{d.ID, supersedes, i, target} })...,
+		)
 	}))
 }
 

@@ -83,13 +83,14 @@ CREATE INDEX charter_documents_kind ON $.charter_documents (substr(kind, 1, 200)
 CREATE INDEX charter_documents_name ON $.charter_documents (substr(name, 1, 200));
 CREATE INDEX charter_documents_seq ON $.charter_documents (seq);
 
-CREATE TABLE $.charter_supersedes (
+CREATE TABLE $.charter_links (
     document_id $KEY NOT NULL,
+    relation    $KEY NOT NULL,
     position    bigint NOT NULL,
     target      $KEY NOT NULL,
-    PRIMARY KEY (document_id, position)
+    PRIMARY KEY (document_id, relation, position)
 );
-CREATE INDEX charter_supersedes_target ON $.charter_supersedes (substr(target, 1, 200));
+CREATE INDEX charter_links_target ON $.charter_links (substr(target, 1, 200), (relation || ''));
 
 CREATE TABLE $.charter_consumers (
     id             $KEY NOT NULL PRIMARY KEY,

@@ -1,0 +1,144 @@
+package charter
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/text"
+)
+
+// A Standing is where one run stands.
+type Standing struct {
+	Run RunState
+	// Claims include the lapsed and the lost.
+	Claims []Claim
+	// Freshness is what [Run.Check] would say.
+	Freshness RunFreshness
+	// Refusal is the verdict on an open run's last proposal, if that was refused.
+	Refusal *RunFreshness
+}
+
+// InTrouble reports whether the run would be refused now, or has yet to get past
+// a refusal.
+func (s Standing) InTrouble() bool { return !s.Freshness.Status.Accepted() || s.Refusal != nil }
+
+func (v *viewpoint) standing() Standing {
+	s := Standing{Run: v.run, Claims: v.claimsOf(v.run.ID), Freshness: v.assessIdle().freshness}
+	if v.run.Phase == Open && v.run.Progress.Refusals > 0 {
+		s.Refusal = new(v.lastVerdict(v.run, false).Freshness)
+	}
+	return s
+}
+
+// compareStandings puts first the runs that are stopped, and among those the
+// ones that have run into it.
+func compareStandings(a, b Standing) int {
+	urgency := func(s Standing) int {
+		return lo.Ternary(s.Freshness.Status.Accepted(), 0, 2) + lo.Ternary(s.Refusal == nil, 0, 1)
+	}
+	return cmp.Or(urgency(b)-urgency(a), b.Freshness.Status.severity()-a.Freshness.Status.severity())
+}
+
+// A Board is every open run as one snapshot had it. It never changes, and is
+// safe for concurrent use.
+type Board struct {
+	// Seq is the snapshot's last event. Stamp is the same for two boards only if
+	// nothing happened between them, not even what makes no event.
+	Seq   int64
+	Stamp string
+	// Standings has the runs in trouble first, and otherwise the newest.
+	Standings []Standing
+
+	c *Charter
+	// viewpoints outlive their snapshot, and answer from what its ledger holds.
+	viewpoints map[string]*viewpoint
+	guards     guards
+}
+
+// Board judges every open run, as an observer: it renews no claim. If nothing has
+// happened since last, which may be nil, it judges none and returns that.
+func (c *Charter) Board(ctx context.Context, last *Board) (b *Board, err error) {
+	err = c.view(ctx, func(l *ledger) error {
+		runs := l.openRuns()
+		l.loadClaims(lo.Map(runs, func(r RunState, _ int) string { return r.ID }), l.project.Now)
+		stamp := l.stamp(runs)
+		if b = last; last != nil && last.Stamp == stamp {
+			return nil
+		}
+		b = &Board{Seq: l.project.Seq, Stamp: stamp, c: c, viewpoints: map[string]*viewpoint{}, guards: l.guards(l.rivalClaims())}
+		for _, run := range runs {
+			v := l.viewpoint(run)
+			b.viewpoints[run.ID], b.Standings = v, append(b.Standings, v.standing())
+		}
+		slices.SortStableFunc(b.Standings, compareStandings)
+		l.memo = newMemo() // The texts need not stay.
+		return nil
+	})
+	return b, err
+}
+
+// stamp covers all that the verdicts of these runs depend on.
+func (l *ledger) stamp(runs []RunState) string {
+	subscriptions := slices.SortedFunc(l.subscriptions.all(), compareSubscriptions)
+	consumers := slices.SortedFunc(l.consumers.all(), func(a, b Consumer) int { return cmp.Compare(a.ID, b.ID) })
+	revisions := lo.SliceToMap(runs, func(r RunState) (string, int) { return r.ID, r.Progress.Revision })
+	all := []any{l.project.Seq, l.project.Policy, l.project.Mandatory, consumers, subscriptions, revisions, l.rivalClaims()}
+	return text.Hash(string(lo.Must(json.Marshal(all))))[:idLength]
+}
+
+// A Stake is an open run's hold on a document.
+type Stake struct {
+	RunID      string
+	ConsumerID string
+	// Status is the run's present verdict.
+	Status Status
+	// Tie is [TieRelies], [TieWrites] or [TieClaims].
+	Tie Tie
+	// Spans limits the stake; with none it is in the whole document.
+	Spans []string
+}
+
+// Stakes says which of the board's runs claim a document, rely on it or may
+// write it, in that order, and in which spans of its current version.
+func (b *Board) Stakes(ctx context.Context, id string) ([]Stake, error) {
+	var doc Document
+	var now *markdown.Doc
+	err := b.c.snapshot(ctx, func(l *ledger) (err error) {
+		doc, err = l.everWritten(id)
+		now = l.current(doc).spans
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	claimed := map[string]region{}
+	for _, g := range b.guards {
+		if r := (scopes{g.scope}).in(doc.ID); !r.empty() {
+			claimed[g.RunID] = claimed[g.RunID].union(r)
+		}
+	}
+	var claims, reliance, writes []Stake
+	for i := range b.Standings {
+		s := &b.Standings[i]
+		add := func(to *[]Stake, tie Tie, r region) {
+			var spans []string
+			if !r.whole && !r.empty() {
+				spans = keyStrings(r.among(now.Keys(), now))
+			}
+			if r.whole || len(spans) > 0 {
+				*to = append(*to, Stake{s.Run.ID, s.Run.ConsumerID, s.Freshness.Status, tie, spans})
+			}
+		}
+		v := b.viewpoints[s.Run.ID]
+		add(&claims, TieClaims, claimed[s.Run.ID])
+		add(&reliance, TieRelies, v.reliedOn(doc).widened(now))
+		add(&writes, TieWrites, v.write.in(doc.ID))
+	}
+	return slices.Concat(claims, reliance, writes), nil
+}

@@ -1,0 +1,127 @@
+package charter_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/samber/lo"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+)
+
+func (p *project) board(last *charter.Board) *charter.Board {
+	p.t.Helper()
+	b, err := p.Board(p.ctx, last)
+	require.NoError(p.t, err)
+	return b
+}
+
+func TestABoardPutsTroubleFirst(t *testing.T) {
+	p := newProject(t)
+	refused, caughtUp, stopped := p.start(request{}), p.start(request{}), p.start(request{})
+	p.start(request{Read: list{"todo.md"}})
+	p.edit("shop.md", "cards", "cash")
+	require.Equal(t, refresh, refused.write("plan.md", "a"))
+	require.Equal(t, refresh, caughtUp.write("plan.md", "b"))
+	caughtUp.refresh()
+
+	standings := p.board(nil).Standings
+	assert.Equal(t, list{refused.ID(), stopped.ID(), caughtUp.ID()}, lo.FilterMap(standings, func(s charter.Standing, _ int) (string, bool) { return s.Run.ID, s.InTrouble() }))
+	assert.Equal(t, []charter.Status{refresh, refresh, fresh, stale}, lo.Map(standings, func(s charter.Standing, _ int) charter.Status { return s.Freshness.Status }))
+}
+
+func TestABoardIsKeptUntilSomethingHappens(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Claim: list{"todo.md"}})
+	for _, happen := range []func(){
+		func() { p.edit("shop.md", "cards", "cash") },
+		// None of these makes an event.
+		func() { a.refresh() },
+		func() { p.start(request{}) },
+		func() { require.NoError(t, p.Require(p.ctx, "todo.md")) },
+		func() { p.consumer("agent", func(c *charter.Consumer) { c.Policy.RefuseStale = true }) },
+		func() {
+			p.subscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "todo.md", Required: true})
+		},
+		func() { p.wait(time.Hour) },
+	} {
+		before := p.board(nil)
+		require.Same(t, before, p.board(before))
+		happen()
+		require.NotEqual(t, before.Stamp, p.board(before).Stamp)
+	}
+}
+
+func TestStakesAreBySpan(t *testing.T) {
+	p := newProject(t)
+	whole := p.start(request{})
+	part := p.start(request{Read: list{"shop.md#Cart"}, Write: list{"shop.md#Shipping"}, Claim: list{"shop.md#Payment"}})
+	p.start(request{Read: list{"todo.md"}})
+	stakes, err := p.board(nil).Stakes(p.ctx, "shop.md")
+	require.NoError(t, err)
+	stake := func(a *agent, tie charter.Tie, spans ...string) charter.Stake {
+		return charter.Stake{RunID: a.ID(), ConsumerID: "agent", Status: fresh, Tie: tie, Spans: spans}
+	}
+	assert.Equal(t, []charter.Stake{
+		stake(part, charter.TieClaims, "Payment"), stake(part, charter.TieRelies, "Cart", "Cart/Coupons"),
+		stake(whole, charter.TieRelies), stake(part, charter.TieWrites, "Shipping"),
+	}, stakes)
+}
+
+func TestAnObserverChangesNothing(t *testing.T) {
+	p := newProject(t)
+	observer := p.Observer()
+	run, err := observer.Run(p.ctx, p.start(request{Claim: list{"todo.md"}}).ID())
+	require.NoError(t, err)
+	assert.ErrorIs(t, run.Renew(p.ctx), charter.ErrInvalid)
+	_, err = observer.Put(p.ctx, charter.Edit{DocumentID: "new.md", Text: "new"})
+	assert.ErrorIs(t, err, charter.ErrInvalid)
+}
+
+func TestAReviewTellsSeenFromUnseen(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Read: list{"shop.md#Payment"}})
+	p.edit("shop.md", "cards", "cash")
+	p.put("later.md", "---\nsupersedes: todo.md\n---\n")
+	a.refresh()
+	p.edit("shop.md", "Monday", "Friday")
+
+	review, err := a.Review(p.ctx, 0, 10)
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 3}, []int{review.Unseen, review.Seen})
+	assert.Equal(t, charter.Holding{DocumentID: "shop.md", Version: 2, Current: 3, Relied: true}, review.Holdings[0])
+	unseen, seen := review.Developments[0], review.Developments[1]
+	assert.Equal(t, []bool{false, true}, []bool{unseen.Seen, seen.Seen})
+	assert.Contains(t, unseen.Diff, "+Parcels leave on Friday.")
+	assert.Contains(t, seen.Diff, "+We take cash.")
+	assert.NotContains(t, seen.Diff, "Friday")
+	assert.Equal(t, list{"later.md"}, review.Developments[2].SupersededBy)
+
+	second, err := a.Review(p.ctx, 2, 2)
+	require.NoError(t, err)
+	assert.Equal(t, review.Developments[2:], second.Developments)
+
+	spent, err := a.Spending(p.ctx, "")
+	require.NoError(t, err)
+	assert.Equal(t, map[charter.Role]int{charter.RoleInScope: len(shop), charter.RoleSubscribed: len(todo)}, spent)
+}
+
+func TestPagesOfHistoryAddUpToTheVerdicts(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Write: list{"todo.md"}})
+	for _, target := range (list{"shop.md", "shop.md", "todo.md", "shop.md", "shop.md"}) {
+		a.write(target, "# Short\n")
+	}
+	all, err := a.Verdicts(p.ctx)
+	require.NoError(t, err)
+	for i := range all {
+		assert.Equal(t, all[i:i+1], lo.Must(a.History(p.ctx, i+2, 1)))
+	}
+	assert.Equal(t, []charter.Verdict{all[4], all[3]}, lo.Must(a.History(p.ctx, 0, 2)))
+
+	refusals, err := p.Refusals(p.ctx, lo.Must(p.Events(p.ctx, 0, 0)))
+	require.NoError(t, err)
+	assert.Equal(t, map[int64]int{all[0].Seq: 1, all[1].Seq: 2, all[3].Seq: 4, all[4].Seq: 5}, lo.MapValues(refusals, func(v charter.Verdict, _ int64) int { return v.Number }))
+}
