@@ -23,6 +23,8 @@ type Impact struct {
 	Told    []Disturbance `json:"told"`
 	// Claims are the live ones that overlap the scope.
 	Claims []Claim `json:"claims"`
+	// Drafts are those of other worktrees, narrowed to the scope.
+	Drafts []Copy `json:"drafts"`
 	// Dependents are the documents outside the scope that depend on one within
 	// it, directly or not, nearest first.
 	Dependents []string `json:"dependents"`
@@ -73,7 +75,7 @@ func (l *ledger) impact(s scope.Scope) Impact {
 	docs := lo.FilterMap(edits, func(e supposedEdit, _ int) (Document, bool) { return e.doc, e.doc.Exists() })
 	impact := Impact{
 		Scope: s.String(), Matches: len(docs), Documents: documentIDs(lo.Slice(docs, 0, maxListed)),
-		Stopped: []Disturbance{}, Told: []Disturbance{}, Dependents: documentIDs(l.dependents(docs)),
+		Stopped: []Disturbance{}, Told: []Disturbance{}, Drafts: l.draftsIn(s), Dependents: documentIDs(l.dependents(docs)),
 	}
 	impact.Claims = lo.Filter(l.rivalClaims(), func(c Claim, _ int) bool {
 		return l.overlap(l.scopeOf(c), s) ||
@@ -88,6 +90,14 @@ func (l *ledger) impact(s scope.Scope) Impact {
 		}
 	}
 	return impact
+}
+
+func (l *ledger) draftsIn(s scope.Scope) []Copy {
+	return lo.FilterMap(l.copies(CopyQuery{}), func(c copyState, _ int) (Copy, bool) {
+		r := scopes{s}.in(c.DocumentID, l.document(c.DocumentID).Kind)
+		c.narrow(r)
+		return c.Copy, lo.Ternary(r.whole, c.IsDraft(), len(c.Draft) > 0)
+	})
 }
 
 // A supposedEdit is the drift that a change to one path would cause.

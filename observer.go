@@ -3,28 +3,24 @@ package charter
 import "context"
 
 // Observer returns the project for reading only. A call on it that would change
-// anything, a cursor or a lease included, fails with [ErrInvalid]. It does not
-// look at the home either, so it shows tracked files as they were last imported:
-// call [Charter.Sync] on the original.
+// anything, a cursor or a lease included, fails with [ErrInvalid]. It imports
+// nothing either, so it shows tracked files as [Charter.Sync] on the original
+// last found them.
 func (c *Charter) Observer() *Charter {
-	return New(readOnlyStore{c.store}, &Options{Home: stillHome{}, CountTokens: c.countTokens})
-}
-
-func errObserver() error {
-	return errorf(ErrInvalid, "an observer changes nothing; make this call on the project itself")
+	opts := Options{CountTokens: c.countTokens}
+	if c.home != nil {
+		opts.Home = stillHome{c.home}
+	}
+	return New(readOnlyStore{c.store}, &opts)
 }
 
 type readOnlyStore struct{ Store }
 
 func (readOnlyStore) Update(context.Context, func(context.Context, Tx) error) error {
-	return errObserver()
+	return errorf(ErrInvalid, "an observer changes nothing; make this call on the project itself")
 }
 
 // A stillHome is always as it was imported.
-type stillHome struct{}
+type stillHome struct{ Home }
 
-func (stillHome) Look(context.Context, []Tracked, Reader, bool) ([]Import, error) { return nil, nil }
-
-func (stillHome) Write(context.Context, []Tracked, []HomeWrite) (func(bool), error) {
-	return nil, errObserver()
-}
+func (stillHome) Look(context.Context, []Tracked, Reader, bool) (Survey, error) { return Survey{}, nil }

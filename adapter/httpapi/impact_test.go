@@ -1,0 +1,22 @@
+package httpapi_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/chartertest"
+)
+
+func TestImpact(t *testing.T) {
+	f := serve(t, chartertest.SQLite(t), nil)
+	f.put("api.md", "# API\n\n## Auth\n\n## Limits\n", 0)
+	run := f.consumer("planner").begin(`{"read": ["api.md#Auth"]}`)
+
+	assert.Equal(t, []charter.Disturbance{{RunID: run.first.RequestID, ConsumerID: "planner", Status: charter.RefreshRequired, Tie: charter.TieRelies}},
+		ok[charter.Impact](f.admin.call("GET /impact?scope=api.md%23Auth", "")).Stopped)
+	assert.Len(t, ok[charter.Impact](f.admin.call("GET /impact?scope=api.md%23Limits", "")).Told, 1)
+	f.admin.call("GET /impact", "").expect(http.StatusUnprocessableEntity)
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/samber/lo"
+	"github.com/spf13/cobra"
+
+	"github.com/charter/charter"
+)
+
+func (a *app) impactCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "impact SCOPE",
+		Short: "Say whom a change to a scope would disturb",
+		Long: `Say whom it would disturb if all in a scope changed: the open runs that would be
+stopped, those that would only be told, the claims and drafts on it, and the
+documents that depend on it. This only looks, and exits 0 whatever it finds.`,
+		Example: `  charter impact 'specs/api.md#Auth'
+  charter impact src/auth/`,
+		Args:              takes("SCOPE"),
+		ValidArgsFunction: a.completeArgs(documentIDs),
+		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, args []string) error {
+			impact, err := c.Impact(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.print(ctx, impact, func(p *page) { p.impact(impact) })
+		}),
+	}
+}
+
+func (p *page) impact(i charter.Impact) {
+	p.linef("%s matches %s", bold(i.Scope), lo.Ternary(i.Matches == 0, "no document yet", fmt.Sprintf("%s: %s", count(i.Matches, "document"), few(i.Documents, i.Matches))))
+	disturbed := func(d charter.Disturbance, _ int) []cell {
+		return []cell{yellow(short(d.RunID)), bold(d.ConsumerID), statusCell(d.Status), aside(phrases(tieWords(d), labelled("works on", d.WorkItemID)))}
+	}
+	anyone := false
+	section := func(title string, rows [][]cell) {
+		if len(rows) > 0 {
+			anyone = true
+			p.heading(title)
+			p.excerpt(rows, commandLine("impact", i.Scope, "--json"))
+		}
+	}
+	section("Would be stopped", lo.Map(i.Stopped, disturbed))
+	section("Would only be told", lo.Map(i.Told, disturbed))
+	section("Claims", lo.Map(i.Claims, claimRow))
+	section("Drafts", lo.Map(i.Drafts, func(c charter.Copy, _ int) []cell {
+		what := lo.CoalesceOrEmpty(lo.Ternary(c.Created, "creates it", ""), lo.Ternary(c.Deleted, "deletes it", ""), labelled("changes", c.Draft...))
+		return []cell{bold(c.Branch), plain(c.DocumentID), aside(what)}
+	}))
+	section("Documents that depend on it", lo.Map(i.Dependents, func(id string, _ int) []cell { return []cell{plain(id)} }))
+	if !anyone {
+		p.linef("A change there would disturb nobody.")
+	}
+}
+
+func claimRow(c charter.Claim, _ int) []cell {
+	return []cell{yellow(short(c.RunID)), bold(c.ConsumerID), plain(c.Scope), faint(lease(c))}
+}
+
+func tieWords(d charter.Disturbance) string {
+	words := map[charter.Tie]string{
+		charter.TieRelies: "relies on it", charter.TieWrites: "may write it", charter.TieGiven: "was given it", charter.TieSubscribed: "subscribes to it",
+	}[d.Tie]
+	return words + lo.Ternary(d.Status == charter.Rejected, ", and policy refuses stale results", "")
+}
