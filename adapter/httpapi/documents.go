@@ -17,7 +17,7 @@ func (h *Handler) addDocumentRoutes() {
 	handle(h, route{id: "delete-document", pattern: "DELETE /documents/{document}", who: admins, summary: "Delete a document, as a person"}, h.deleteDocument)
 	handle(h, route{id: "list-versions", pattern: "GET /history/{document}", who: anyToken, summary: "List a document's versions, newest first"}, h.listVersions)
 	handle(h, route{id: "diff", pattern: "GET /diff/{document}", who: observers, summary: "Compare two versions of a document"}, h.diff)
-	handle(h, route{id: "impact", pattern: "GET /impact", who: observers, summary: "Say whom a change to a scope would disturb"}, h.impact)
+	handle(h, route{id: "impact", pattern: "GET /impact/{scope}", who: observers, summary: "Say whom a change to a scope would disturb"}, h.impact)
 	handle(h, route{id: "get-kept", pattern: "GET /kept/{keptAs}", who: observers, summary: "Get the text of a person's refused write"}, h.getKept)
 }
 

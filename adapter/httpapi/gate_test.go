@@ -70,7 +70,7 @@ func newScene(t *testing.T) scene {
 	kept := s.admin.call("PUT /documents/specs/api.md", `{"text": "three\n"}`).refusal().KeptAs
 
 	fill := strings.NewReplacer("{run}", s.run.first.RequestID, "{manifest}", s.run.first.Manifest.ID, "{consumer}", "planner",
-		"{document}", "specs/api.md", "{subscription}", "specs", "{keptAs}", kept, "/impact", "/impact?scope=specs")
+		"{document}", "specs/api.md", "{subscription}", "specs", "{keptAs}", kept, "{scope}", "specs/")
 	bodies := map[string]string{
 		"start": `{"consumer": "planner"}`, "acknowledge": `{"packetId": "` + s.run.first.Manifest.PacketID + `"}`,
 		"pull": `{"target": "specs/api.md"}`, "claim": `{"scope": "lib"}`, "release": `{"scope": "src"}`,

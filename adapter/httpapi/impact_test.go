@@ -16,7 +16,7 @@ func TestImpact(t *testing.T) {
 	run := f.consumer("planner").begin(`{"read": ["api.md#Auth"]}`)
 
 	assert.Equal(t, []charter.Disturbance{{RunID: run.first.RequestID, ConsumerID: "planner", Status: charter.RefreshRequired, Tie: charter.TieRelies}},
-		ok[charter.Impact](f.admin.call("GET /impact?scope=api.md%23Auth", "")).Stopped)
-	assert.Len(t, ok[charter.Impact](f.admin.call("GET /impact?scope=api.md%23Limits", "")).Told, 1)
-	f.admin.call("GET /impact", "").expect(http.StatusUnprocessableEntity)
+		ok[charter.Impact](f.admin.call("GET /impact/api.md%23Auth", "")).Stopped)
+	assert.Len(t, ok[charter.Impact](f.admin.call("GET /impact/api.md%23Limits", "")).Told, 1)
+	f.admin.call("GET /impact/api.md%23Oauth", "").expect(http.StatusUnprocessableEntity)
 }

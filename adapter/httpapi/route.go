@@ -50,7 +50,7 @@ func (h *Handler) addDescription() {
 // A route declares one operation, both for the description and for the gate.
 type route struct {
 	id string
-	// pattern is a method and a path. A final {document} may hold slashes.
+	// pattern is a method and a path. A final {document} or {scope} may hold slashes.
 	pattern string
 	who     audience
 	summary string
@@ -123,7 +123,7 @@ func register[I, O any](h *Handler, op huma.Operation, fn func(context.Context, 
 type router struct{ *Handler }
 
 func (r router) Handle(op *huma.Operation, serve func(huma.Context)) {
-	r.mux.Handle(op.Method+" "+strings.Replace(op.Path, "{document}", "{document...}", 1), endpoint{r.Handler, op, serve})
+	r.mux.Handle(op.Method+" "+strings.NewReplacer("{document}", "{document...}", "{scope}", "{scope...}").Replace(op.Path), endpoint{r.Handler, op, serve})
 }
 
 // An endpoint is an operation in the mux.
