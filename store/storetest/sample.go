@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"time"
@@ -35,7 +36,11 @@ func (f *filler) sample() (b charter.Batch) {
 
 func (f *filler) fill(v reflect.Value) {
 	f.count++
-	if v.Type() == reflect.TypeFor[time.Time]() {
+	switch v.Type() {
+	case reflect.TypeFor[json.RawMessage]():
+		v.SetBytes(fmt.Append(nil, f.count))
+		return
+	case reflect.TypeFor[time.Time]():
 		v.Set(reflect.ValueOf(epoch.Add(time.Duration(f.count) * time.Microsecond)))
 		return
 	}
