@@ -42,3 +42,22 @@ func TestBranch(t *testing.T) {
 	require.Error(t, err)
 	assert.Empty(t, other.branch())
 }
+
+func TestLocateAgreesWithGitOnUnusualCheckouts(t *testing.T) {
+	for name, arrange := range map[string]func(*project) (root string){
+		"bare":         func(p *project) string { p.git("config", "core.bare", "true"); return "" },
+		"broken":       func(p *project) string { p.remove(".git/HEAD"); return "" },
+		"stray folder": func(p *project) string { p.save("docs/.git/stray", ""); return p.dir },
+		"moved files":  func(p *project) string { p.git("config", "core.worktree", p.path("docs")); return p.path("docs") },
+		"ceiling":      func(p *project) string { p.t.Setenv("GIT_CEILING_DIRECTORIES", p.dir); return "" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := repo(t)
+			root := arrange(p)
+			checkout, ok, err := worktree.Locate(t.Context(), p.path("docs"))
+			require.NoError(t, err)
+			assert.Equal(t, root != "", ok)
+			assert.Equal(t, root, checkout.Root)
+		})
+	}
+}

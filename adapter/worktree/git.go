@@ -2,10 +2,8 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -13,61 +11,6 @@ import (
 
 	"github.com/charter/charter/adapter/internal/git"
 )
-
-// A Checkout is a git worktree. Its paths are absolute, with no symbolic links.
-type Checkout struct {
-	Root string
-	// CommonDir is the git directory that all of the repository's worktrees share.
-	CommonDir string
-}
-
-// Locate returns the checkout that holds dir. ok is false outside any, or if git
-// is not installed. Variables such as GIT_DIR, which git's hooks inherit, have
-// no say.
-func Locate(ctx context.Context, dir string) (checkout Checkout, ok bool, err error) {
-	if dir, err = realPath(dir); err != nil {
-		return Checkout{}, false, err
-	}
-	out, err := git.Run(ctx, dir, "", "rev-parse", "--is-inside-work-tree", "--show-cdup", "--git-common-dir")
-	if errors.Is(err, exec.ErrNotFound) || err != nil && strings.Contains(err.Error(), "not a git repository (or any") {
-		return Checkout{}, false, nil
-	}
-	if err != nil {
-		return Checkout{}, false, err
-	}
-	rest, inside := strings.CutPrefix(out, "true\n")
-	if !inside {
-		return Checkout{}, false, nil
-	}
-	up, common, _ := strings.Cut(strings.TrimSuffix(rest, "\n"), "\n")
-	if common, err = realPath(under(dir, common)); err != nil {
-		return Checkout{}, false, err
-	}
-	return Checkout{Root: filepath.Join(dir, up), CommonDir: common}, true, nil
-}
-
-// Branch returns the short name of the branch that is checked out, or that is
-// being rebased. It is "" if HEAD is detached.
-func (c Checkout) Branch(ctx context.Context) (string, error) {
-	gitDir, err := gitDirOf(c.Root)
-	if err != nil {
-		return "", err
-	}
-	for _, file := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"} {
-		content, err := os.ReadFile(filepath.Join(gitDir, file))
-		ref := strings.TrimPrefix(string(content), "ref: ")
-		if ref == "refs/heads/.invalid\n" { // The refs are in a reftable, which only git reads.
-			ref, err = git.Ask(ctx, c.Root, "", "symbolic-ref", "--quiet", "HEAD")
-		}
-		if err != nil && !isAbsent(err) {
-			return "", err
-		}
-		if branch, ok := strings.CutPrefix(strings.TrimSpace(ref), "refs/heads/"); ok {
-			return branch, nil
-		}
-	}
-	return "", nil
-}
 
 func realPath(path string) (string, error) {
 	abs, err := filepath.Abs(path)
@@ -96,6 +39,12 @@ func gitDirOf(location string) (string, error) {
 		return "", lo.Ternary(isAbsent(err), nil, err)
 	}
 	return dir, nil
+}
+
+// commonDirOf returns the git directory that a worktree shares with the others.
+func commonDirOf(gitDir string) string {
+	pointer, _ := os.ReadFile(filepath.Join(gitDir, "commondir")) // only a linked worktree has it
+	return under(gitDir, strings.TrimSpace(string(pointer)))
 }
 
 // unfinished names the operation of git's that the checkout is in the middle of, if any.

@@ -24,6 +24,8 @@ type listing struct {
 	sparse   map[string]bool   // ids that git may have left out of the checkout
 	aliases  map[string]bool   // ids whose name would lead to a file of another case
 	warnings []string
+	// repositories are the nested ones, which git does not enter.
+	repositories []string
 }
 
 func newListing() *listing {
@@ -35,7 +37,6 @@ func (f *folder) list(ctx context.Context) (*listing, error) {
 		return nil, err
 	}
 	l := newListing()
-	var tops []string
 	for _, r := range f.rules {
 		if !isFile(r.Tracked) {
 			if err := f.checkPresent(ctx, baseOf(r.Tracked)); err != nil {
@@ -44,10 +45,9 @@ func (f *folder) list(ctx context.Context) (*listing, error) {
 		} else if name, found := f.nameOf(r.Path); found {
 			l.add(f, name)
 		}
-		tops = append(tops, searchFrom(baseOf(r.Tracked)))
 	}
 	if f.gitDir != "" {
-		return l, l.addFromGit(ctx, f, outermost(tops))
+		return l, l.addFromGit(ctx, f)
 	}
 	for _, r := range f.rules {
 		if !isFile(r.Tracked) {
@@ -55,6 +55,11 @@ func (f *folder) list(ctx context.Context) (*listing, error) {
 		}
 	}
 	return l, ctx.Err()
+}
+
+// tops are the names at or below which all the tracked files lie.
+func (f *folder) tops() []string {
+	return outermost(lo.Map(f.rules, func(r rule, _ int) string { return searchFrom(baseOf(r.Tracked)) }))
 }
 
 // checkPresent tells a folder that was deleted from one that is out of reach.
@@ -109,12 +114,13 @@ func (l *listing) addTwin(f *folder, id, name string) {
 	}
 }
 
-func (l *listing) addFromGit(ctx context.Context, f *folder, tops []string) error {
-	out, err := git.Run(ctx, f.location, "", git.WithPaths(tops, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")...)
+func (l *listing) addFromGit(ctx context.Context, f *folder) error {
+	out, err := git.Run(ctx, f.location, "", git.WithPaths(f.tops(), "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")...)
 	for _, record := range git.Records(out) {
 		tag, name, _ := strings.Cut(record, " ")
 		if strings.HasSuffix(name, "/") {
-			continue // a repository of its own
+			l.repositories = append(l.repositories, path.Clean(name))
+			continue
 		}
 		switch id, held := l.add(f, name); {
 		case held && tag == "S":

@@ -68,6 +68,10 @@ func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.
 		}
 	}
 	k := &look{folder: f, home: h, reader: r, locked: locked, began: h.now()}
+	lull := k.lastLull()
+	if lull.lasts(ctx) {
+		return nil, f.checkIdle()
+	}
 	for _, step := range []func(context.Context) error{k.survey, k.placeUnlisted, k.compare, k.attribute} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -77,6 +81,7 @@ func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.
 	if err := f.checkIdle(); err != nil {
 		return nil, err
 	}
+	lull.renew(ctx)
 	return k.imports, nil
 }
 

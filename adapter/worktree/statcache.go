@@ -3,6 +3,7 @@ package worktree
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/binary"
 	"encoding/gob"
 	"io/fs"
 	"maps"
@@ -18,6 +19,16 @@ type stamp struct {
 	Size              int64
 	Modified, Changed int64 // Unix nanoseconds
 	Inode             uint64
+}
+
+// stampSize is the length of a stamp in bytes.
+const stampSize = 5 * 8
+
+func (s stamp) appendTo(b []byte) []byte {
+	for _, field := range [...]uint64{uint64(s.Type), uint64(s.Size), uint64(s.Modified), uint64(s.Changed), s.Inode} {
+		b = binary.LittleEndian.AppendUint64(b, field)
+	}
+	return b
 }
 
 // clockTick exceeds the step of the coarsest file system's clock, which is two seconds.
@@ -44,6 +55,7 @@ type statCache struct {
 }
 
 const (
+	statCacheFile = "stat-cache"
 	// Opening a file takes about as long as hashing openCost bytes.
 	openCost = 8 << 10
 	// worthSaving is the least work for which the cache's file is written.
@@ -51,15 +63,15 @@ const (
 )
 
 // cacheFile lies where git status does not look. It is "" if there is no such place.
-func (f *folder) cacheFile() string {
+func (f *folder) cacheFile(name string) string {
 	if f.gitDir != "" {
-		return filepath.Join(f.gitDir, "charter-stat-cache")
+		return filepath.Join(f.gitDir, "charter-"+name)
 	}
 	dir, err := os.UserCacheDir()
 	if err != nil {
 		return ""
 	}
-	return filepath.Join(dir, "charter", "stat-cache-"+hash([]byte(f.location)))
+	return filepath.Join(dir, "charter", name+"-"+hash([]byte(f.location)))
 }
 
 func (c *statCache) load(f *folder) map[string]reading {
@@ -67,7 +79,7 @@ func (c *statCache) load(f *folder) map[string]reading {
 	defer c.mu.Unlock()
 	if c.readings == nil {
 		c.readings = map[string]reading{}
-		if saved, err := os.ReadFile(f.cacheFile()); err == nil && gob.NewDecoder(bytes.NewReader(saved)).Decode(&c.readings) != nil {
+		if saved, err := os.ReadFile(f.cacheFile(statCacheFile)); err == nil && gob.NewDecoder(bytes.NewReader(saved)).Decode(&c.readings) != nil {
 			clear(c.readings)
 		}
 	}
@@ -87,19 +99,20 @@ func (c *statCache) update(f *folder, fresh map[string]reading, names map[string
 		c.readings[id] = r
 		c.unsaved += openCost + r.Stamp.Size
 	}
-	if file := f.cacheFile(); c.unsaved >= worthSaving && file != "" {
+	var encoded bytes.Buffer
+	if c.unsaved >= worthSaving && gob.NewEncoder(&encoded).Encode(c.readings) == nil {
 		c.unsaved = 0
-		c.save(file)
+		saveCache(f.cacheFile(statCacheFile), encoded.Bytes())
 	}
 }
 
-func (c *statCache) save(file string) {
-	var encoded bytes.Buffer
-	if gob.NewEncoder(&encoded).Encode(c.readings) != nil || os.MkdirAll(filepath.Dir(file), 0o700) != nil {
+// saveCache replaces a file whole, if it can.
+func saveCache(file string, content []byte) {
+	if file == "" || os.MkdirAll(filepath.Dir(file), 0o700) != nil {
 		return
 	}
 	temp := file + "." + rand.Text()
-	if os.WriteFile(temp, encoded.Bytes(), 0o600) != nil || os.Rename(temp, file) != nil {
+	if os.WriteFile(temp, content, 0o600) != nil || os.Rename(temp, file) != nil {
 		_ = os.Remove(temp)
 	}
 }

@@ -11,14 +11,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func lstat(path string) (stamp, error) {
+// foldersHaveStamps says that a folder's stamp changes with its entries.
+const foldersHaveStamps = true
+
+func lstat(path string) (stamp, error) { return statAt(path, unix.AT_SYMLINK_NOFOLLOW) }
+
+func stat(path string) (stamp, error) { return statAt(path, 0) }
+
+func statAt(path string, flags int) (stamp, error) {
 	var st unix.Stat_t
-	err := unix.Lstat(path, &st)
+	err := unix.Fstatat(unix.AT_FDCWD, path, &st, flags)
 	for errors.Is(err, unix.EINTR) {
-		err = unix.Lstat(path, &st)
+		err = unix.Fstatat(unix.AT_FDCWD, path, &st, flags)
 	}
 	if err != nil {
-		return stamp{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
+		return stamp{}, &fs.PathError{Op: "stat", Path: path, Err: err}
 	}
 	s := stamp{Size: st.Size, Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano(), Inode: st.Ino}
 	switch st.Mode & unix.S_IFMT {
@@ -31,6 +38,17 @@ func lstat(path string) (stamp, error) {
 		s.Type = fs.ModeIrregular
 	}
 	return s, nil
+}
+
+// isOurs reports whether all the paths belong to this user, on one file system.
+func isOurs(paths ...string) bool {
+	stats := make([]unix.Stat_t, len(paths))
+	for i, path := range paths {
+		if unix.Lstat(path, &stats[i]) != nil || int(stats[i].Uid) != os.Geteuid() || stats[i].Dev != stats[0].Dev {
+			return false
+		}
+	}
+	return true
 }
 
 func ownerOf(info fs.FileInfo) *owner {

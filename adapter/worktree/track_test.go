@@ -221,9 +221,6 @@ func TestLocate(t *testing.T) {
 	require.ErrorIs(t, err, os.ErrNotExist)
 
 	t.Setenv("PATH", "")
-	_, ok, err := worktree.Locate(t.Context(), p.dir)
-	require.NoError(t, err)
-	assert.False(t, ok)
 	require.ErrorContains(t, p.c.Sync(t.Context()), "install it", "a walk would import what git ignores")
 	outside.track("docs")
 	assert.Len(t, outside.ids(), 2)
