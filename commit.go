@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/samber/lo"
 )
@@ -34,10 +35,7 @@ const (
 	maxBatch     = 256
 )
 
-var (
-	errMoved   = errors.New("charter: prepare again")
-	errTracked = errors.New("charter: import first")
-)
+var errMoved = errors.New("charter: prepare again")
 
 // snapshot runs fn on the store as it is.
 func (c *Charter) snapshot(ctx context.Context, fn func(*ledger) error) error {
@@ -50,19 +48,27 @@ func (c *Charter) snapshot(ctx context.Context, fn func(*ledger) error) error {
 	})
 }
 
-// view runs fn on a snapshot that holds what has changed at the home.
+// view runs fn on a snapshot that holds what has changed at the home. If nothing
+// has, that is the snapshot in which it looked.
 func (c *Charter) view(ctx context.Context, fn func(*ledger) error) error {
+	var behind *ledger
 	err := c.snapshot(ctx, func(l *ledger) error {
-		if len(l.project.Tracked) > 0 {
-			return errTracked
+		c.lastLook.Store(time.Now().UnixNano())
+		if err := c.importHome(l); err != nil {
+			return err
+		}
+		if behind = nil; l.writes > 0 {
+			behind = l
+			return nil
 		}
 		return fn(l)
 	})
-	if !errors.Is(err, errTracked) {
+	if err != nil || behind == nil {
 		return err
 	}
-	if err := c.Sync(ctx); err != nil {
-		return err
+	importing := &job{ctx: ctx, op: operation{apply: c.importHome}, draft: behind}
+	if c.commit(ctx, []*job{importing}); importing.err != nil {
+		return importing.err
 	}
 	return c.snapshot(ctx, fn)
 }
