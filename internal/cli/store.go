@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
-	"github.com/schollz/progressbar/v3"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
@@ -128,25 +127,4 @@ func (l location) open(ctx context.Context, mode openMode) (charter.Store, error
 		return lo.Ternary(mode == createStore, postgres.Open, postgres.OpenExisting)(ctx, l.address)
 	}
 	return lo.Ternary(mode == createStore, sqlite.Open, sqlite.OpenExisting)(ctx, l.address)
-}
-
-// longImport is the number of files from which an import gets a progress bar.
-const longImport = 100
-
-// importProgress returns nil unless standard error is a terminal.
-func importProgress() func(done, total int) {
-	if !isTerminal(os.Stderr) {
-		return nil
-	}
-	var bar *progressbar.ProgressBar
-	return func(done, total int) {
-		if total < longImport {
-			return
-		}
-		if bar == nil || bar.IsFinished() {
-			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Importing"),
-				progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(redrawInterval))
-		}
-		_ = bar.Set(done) // The import matters; its picture does not.
-	}
 }
