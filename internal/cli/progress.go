@@ -14,16 +14,16 @@ func importProgress() func(done, total int) {
 	if !isTerminal(os.Stderr) {
 		return nil
 	}
-	const clearLine = "\r\x1b[K"
+	var line string
 	var drawn time.Time
 	return func(done, total int) {
 		switch {
 		case total < longImport:
 		case done == total:
-			fmt.Fprint(os.Stderr, clearLine)
+			fmt.Fprintf(os.Stderr, "\r%*s\r", len(line), "")
 		case time.Since(drawn) >= redrawInterval:
-			drawn = time.Now()
-			fmt.Fprintf(os.Stderr, "%sImporting %s: %d%%", clearLine, count(total, "file"), 100*done/total)
+			line, drawn = fmt.Sprintf("Importing %s: %2d%%", count(total, "file"), 100*done/total), time.Now()
+			fmt.Fprint(os.Stderr, "\r", line)
 		}
 	}
 }
