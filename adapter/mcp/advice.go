@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
 // maxNamedCalls is how many documents one step names.
@@ -28,13 +29,13 @@ func (c *connection) failure(tool string, err error) *reply {
 	text := "Error: " + err.Error()
 	switch {
 	case errors.Is(err, charter.ErrNotFound) && tool != toolRelease:
-		text += "\nTo see the documents, call " + use(toolList, noArgs{}) + "."
+		text += "\nTo see the documents, call " + tools.Use(toolList, noArgs{}) + "."
 	case errors.Is(err, charter.ErrEnded):
 		text += "\n" + c.restartStep()
 	case errors.Is(err, charter.ErrUnavailable):
 		text += "\nNothing was changed. Repeat this call in a moment."
 	case errors.Is(err, charter.ErrUnknownOutcome):
-		text += "\nTo see whether it was applied, call " + use(toolExplain, noArgs{}) + "."
+		text += "\nTo see whether it was applied, call " + tools.Use(toolExplain, noArgs{}) + "."
 	}
 	return &reply{text: text, failed: true}
 }
@@ -59,15 +60,15 @@ func (c *connection) steps(tool string, f charter.RunFreshness) []string {
 	}
 	step(charter.RemedyNarrow, "Call "+tool+" again without what you may not write, and tell the user what you left out.")
 	step(charter.RemedyWait, "Work on something else, and call "+tool+" again once that claim has ended.")
-	step(charter.RemedyReclaim, "Find your lost claim with "+use(toolExplain, noArgs{})+", call claim or release with its scope, then "+use(toolRefresh, noArgs{})+", and "+tool+" again.")
-	step(charter.RemedyRefresh, "Call "+use(toolRefresh, noArgs{})+" until nothing is waiting, and see whether your work still holds.")
+	step(charter.RemedyReclaim, "Find your lost claim with "+tools.Use(toolExplain, noArgs{})+", call claim or release with its scope, then "+tools.Use(toolRefresh, noArgs{})+", and "+tool+" again.")
+	step(charter.RemedyRefresh, "Call "+tools.Use(toolRefresh, noArgs{})+" until nothing is waiting, and see whether your work still holds.")
 	switch {
 	case lo.HasKey(needing, charter.RemedyRewrite):
 		ids := lo.Union(needing[charter.RemedyRewrite], needing[charter.RemedyRebase])
 		steps = append(steps, "Call "+readCalls(ids)+".", "Redo your edit on that text, and call submit again, naming as base the version that you read.")
 	case lo.HasKey(needing, charter.RemedyRebase):
-		steps = append(steps, "Call "+use(toolRebase, noArgs{})+" to see the merge.",
-			"If it is right, call "+use(toolRebase, rebaseArgs{Apply: true})+". If not, call submit with a better text, naming as base the version that it was merged onto.")
+		steps = append(steps, "Call "+tools.Use(toolRebase, noArgs{})+" to see the merge.",
+			"If it is right, call "+tools.Use(toolRebase, rebaseArgs{Apply: true})+". If not, call submit with a better text, naming as base the version that it was merged onto.")
 	default:
 		step(charter.RemedyRefresh, "Call "+tool+" again. If you write a document that you have not read or that has changed, first call read_document, edit that text, and name its version as base.")
 	}
@@ -75,10 +76,13 @@ func (c *connection) steps(tool string, f charter.RunFreshness) []string {
 }
 
 func (c *connection) restartStep() string {
+	if c.hooked() && c.run.ID() != c.opts.Join {
+		return "Repeat this call once. If that fails in the same way, stop, and report this."
+	}
 	if c.joined() {
 		return "Stop, and report this: only the program that started you can start another run."
 	}
-	return "If the task is still wanted, call " + use(toolContext, contextArgs{Restart: true}) +
+	return "If the task is still wanted, call " + tools.Use(toolContext, contextArgs{Restart: true}) +
 		`, adding "write" with the scopes that you will write if policy demands them. Redo the work on what it gives.`
 }
 
@@ -93,7 +97,7 @@ func rereadable(f charter.RunFreshness) (ids []string, enough bool) {
 }
 
 func readCalls(ids []string) string {
-	calls := lo.Map(lo.Slice(ids, 0, maxNamedCalls), func(id string, _ int) string { return use(toolRead, readArgs{Target: id}) })
+	calls := lo.Map(lo.Slice(ids, 0, maxNamedCalls), func(id string, _ int) string { return tools.Use(toolRead, readArgs{Target: id}) })
 	if len(ids) > maxNamedCalls {
 		calls = append(calls, "the same for the other documents below")
 	}

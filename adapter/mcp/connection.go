@@ -26,32 +26,53 @@ type connection struct {
 	// turn admits one call at a time, from its start until its reply is
 	// acknowledged. It guards the fields below.
 	turn chan struct{}
-	run  *charter.Run
+	// The seat is that of the call under way: the connection's own, or that of a
+	// run which a hook has named. Those are the guests, by id.
+	*seat
+	own     *seat
+	guests  map[string]*seat
+	replies int
+}
+
+// A seat is what a connection keeps for a model, and the run that it acts as.
+type seat struct {
+	run *charter.Run
 	// opening is the run's first packet, until a tool result has carried it.
 	opening *charter.Packet
 	// succeeds says that the model may hold texts from an earlier run.
 	succeeds bool
 	// unfinished are the replies with parts to come, oldest first.
 	unfinished []*reply
-	replies    int
 }
 
 func newConnection(c *charter.Charter, opts Options) *connection {
-	return &connection{charter: c, opts: opts, wire: newWire(), notices: newNotices(c, opts.Logger), turn: make(chan struct{}, 1)}
+	own := &seat{}
+	return &connection{
+		charter: c, opts: opts, wire: newWire(), notices: newNotices(c, opts.Logger), turn: make(chan struct{}, 1),
+		seat: own, own: own, guests: map[string]*seat{},
+	}
 }
 
-func (c *connection) joined() bool { return c.opts.Join != "" }
+// joined reports whether the run is another's to start and to end.
+func (c *connection) joined() bool { return c.opts.Join != "" || c.hooked() }
 
 func (c *connection) open(ctx context.Context, t sdk.Transport) (err error) {
-	server := sdk.NewServer(&sdk.Implementation{Name: "charter", Title: "Charter", Version: version()}, &sdk.ServerOptions{
-		Instructions:       instructions,
-		Capabilities:       &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{Subscribe: true}},
-		SubscribeHandler:   c.notices.subscribe,
-		UnsubscribeHandler: c.notices.unsubscribe,
-		SetCacheable:       func(_ context.Context, _ sdk.Request, cache *sdk.Cacheable) { cache.CacheScope = cacheScope },
-	})
+	opts := &sdk.ServerOptions{
+		Instructions: instructions(c.opts.Hooked),
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		SetCacheable: func(_ context.Context, _ sdk.Request, cache *sdk.Cacheable) { cache.CacheScope = cacheScope },
+	}
+	// No hook can say which run reads a resource.
+	resources := !c.opts.Hooked
+	if resources {
+		opts.Capabilities.Resources = &sdk.ResourceCapabilities{Subscribe: true}
+		opts.SubscribeHandler, opts.UnsubscribeHandler = c.notices.subscribe, c.notices.unsubscribe
+	}
+	server := sdk.NewServer(&sdk.Implementation{Name: "charter", Title: "Charter", Version: version()}, opts)
 	c.addTools(server)
-	c.addResources(server)
+	if resources {
+		c.addResources(server)
+	}
 	c.notices.server, c.wire.transport = server, t
 	c.session, err = server.Connect(ctx, c.wire, nil)
 	return err
@@ -76,6 +97,7 @@ func (c *connection) hangUp() { _ = c.wire.Close() }
 func (c *connection) end() error {
 	c.notices.stop()
 	c.turn <- struct{}{}
+	c.seat = c.own
 	if c.run == nil || c.joined() {
 		return nil
 	}
@@ -92,6 +114,7 @@ func (c *connection) take(ctx context.Context, req sdk.Request, answer func(*cal
 	case <-ctx.Done():
 		return page{}, ctx.Err()
 	}
+	c.seat = c.own
 	x := c.wire.exchangeOf(req)
 	p := answer(&call{connection: c, exchange: x})
 	if n := len(p.packets); n > 0 {

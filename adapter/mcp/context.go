@@ -12,6 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
 type contextArgs struct {
@@ -22,6 +23,9 @@ type contextArgs struct {
 }
 
 func (c *call) getContext(ctx context.Context, args contextArgs) (*reply, error) {
+	if c.hooked() {
+		return c.hookedContext(ctx, args)
+	}
 	state, err := c.state(ctx)
 	if err != nil {
 		return nil, err
@@ -29,7 +33,7 @@ func (c *call) getContext(ctx context.Context, args contextArgs) (*reply, error)
 	otherTask := args.WorkItem != "" && args.WorkItem != state.WorkItemID || len(args.Write) > 0 && !lo.ElementsMatch(args.Write, state.Write)
 	switch {
 	case c.joined() && (args.Restart || otherTask):
-		return nil, fmt.Errorf("your task was set by the program that started you; call %s", use(toolContext, noArgs{}))
+		return nil, fmt.Errorf("your task was set by the program that started you; call %s", tools.Use(toolContext, noArgs{}))
 	case !c.joined() && (args.Restart || state.Phase != charter.Open):
 		req, err := args.amend(c.opts.Request)
 		if err != nil {
@@ -38,10 +42,10 @@ func (c *call) getContext(ctx context.Context, args contextArgs) (*reply, error)
 		return &reply{}, c.start(ctx, req)
 	case otherTask:
 		args.Restart = true
-		return nil, fmt.Errorf("run %s is under way with another work item or write scope; to give it up, call %s", state.ID, use(toolContext, args))
+		return nil, fmt.Errorf("run %s is under way with another work item or write scope; to give it up, call %s", state.ID, tools.Use(toolContext, args))
 	case state.Mode == charter.TaskBoundary:
 		first, err := c.run.Packet(ctx, "")
-		return say("This is the context that you started with. For what has changed since, call %s.\n%s", use(toolRefresh, noArgs{}), first.Text), err
+		return say("This is the context that you started with. For what has changed since, call %s.\n%s", tools.Use(toolRefresh, noArgs{}), first.Text), err
 	case c.opening != nil && len(args.Read) == 0:
 		return &reply{}, nil
 	}
@@ -71,7 +75,7 @@ func (c *call) refresh(ctx context.Context, args refreshArgs) (*reply, error) {
 		return c.pointAtChanges(ctx)
 	case c.opening != nil && len(args.Read) == 0:
 		// Until the first packet is acknowledged, a refresh would only repeat it.
-		return say("For what has changed since this context was made, call %s again.", use(toolRefresh, noArgs{})), nil
+		return say("For what has changed since this context was made, call %s again.", tools.Use(toolRefresh, noArgs{})), nil
 	}
 	return c.news(ctx, &charter.RefreshOptions{Read: args.Read})
 }

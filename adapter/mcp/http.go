@@ -57,7 +57,7 @@ type session struct {
 // be nil.
 func Handler(c *charter.Charter, opts *Options) *HTTPHandler {
 	h := &HTTPHandler{charter: c, opts: opts.withDefaults(), sessions: map[string]*session{}}
-	h.opts.Join = ""
+	h.opts.Join, h.opts.Hooked = "", false
 	return h
 }
 

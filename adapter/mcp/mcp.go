@@ -43,6 +43,10 @@ type Options struct {
 	// Join is the id of a run for [Serve] to act as, and never to end, in place
 	// of starting any.
 	Join string
+	// Hooked is for [Serve] in a program that also runs Charter's hooks. A tool
+	// call that has passed through them acts as their run, and never ends it. Any
+	// other is served as usual. There are no resources.
+	Hooked bool
 
 	// MaxResultBytes bounds the text of one result, because agent programs cut
 	// long ones. The rest follows in parts. It is at least 4 KiB.

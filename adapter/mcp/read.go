@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
 // pageSize is how many documents one page of a listing holds.
@@ -35,21 +36,11 @@ func (c *call) list(ctx context.Context, args listArgs) (*reply, error) {
 	if err != nil || len(docs) == 0 {
 		return say("No document matches."), err
 	}
-	lines := lo.Map(docs, func(d charter.Document, _ int) string { return d.ID + ": " + describeDocument(d) })
+	lines := lo.Map(docs, func(d charter.Document, _ int) string { return d.ID + ": " + tools.Describe(d) })
 	if args.After = next; next != "" {
-		lines = append(lines, "For the next page, call "+use(toolList, args)+".")
+		lines = append(lines, "For the next page, call "+tools.Use(toolList, args)+".")
 	}
 	return &reply{text: strings.Join(lines, "\n")}, nil
-}
-
-func describeDocument(d charter.Document) string {
-	about := []string{fmt.Sprintf("version %d, %d bytes", d.Version, d.Size)}
-	for _, fact := range [][2]string{{"kind", d.Kind}, {"status", d.Status}, {"superseded by", strings.Join(d.SupersededBy(), ", ")}, {"unreadable:", d.Fault}} {
-		if fact[1] != "" {
-			about = append(about, fmt.Sprintf("%s %.200q", fact[0], fact[1]))
-		}
-	}
-	return strings.Join(about, ", ")
 }
 
 func describeText(id string, version int, spans []string) string {

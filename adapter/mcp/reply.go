@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
 const (
@@ -102,7 +103,7 @@ func (c *connection) unfinishedReply(number int) (*reply, error) {
 
 // toolPage is nextPage, after the run's first packet if the model lacks that.
 func (c *connection) toolPage(r *reply) page {
-	onward := func(number int) string { return "call " + use(toolMore, moreArgs{number}) }
+	onward := func(number int) string { return "call " + tools.Use(toolMore, moreArgs{number}) }
 	if c.opening == nil {
 		return c.nextPage(r, c.opts.MaxResultBytes, onward)
 	}

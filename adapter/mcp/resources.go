@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
 const (
@@ -63,7 +64,7 @@ func (c *connection) listResources(ctx context.Context, cursor string) (sdk.Resu
 		return nil, protocolError(err)
 	}
 	resources := lo.Map(docs, func(d charter.Document, _ int) *sdk.Resource {
-		return &sdk.Resource{URI: documentURI(d.ID), Name: d.ID, Description: describeDocument(d), Size: int64(d.Size)}
+		return &sdk.Resource{URI: documentURI(d.ID), Name: d.ID, Description: tools.Describe(d), Size: int64(d.Size)}
 	})
 	return &sdk.ListResourcesResult{Resources: resources, NextCursor: next, Cacheable: sdk.Cacheable{CacheScope: cacheScope}}, nil
 }

@@ -2,19 +2,26 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
-	"maps"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
-const instructions = `Charter holds this project's shared documents (specifications, decisions, plans, work items), which other agents and people change while you work. It records what you have read, and refuses a write that would undo someone's change or that rests on text which has changed since.
+func instructions(hooked bool) string {
+	return fmt.Sprintf(instructionsFormat, lo.Ternary(hooked,
+		"You are given your context, and told of changes, as you work; call get_context only if you have had none. "+
+			"A document that is a file in the project may also be read and edited with your usual tools.",
+		"Call get_context first."))
+}
 
-1. Call get_context first. Whenever a packet ends with "more is waiting", call refresh.
+const instructionsFormat = `Charter holds this project's shared documents (specifications, decisions, plans, work items), which other agents and people change while you work. It records what you have read, and refuses a write that would undo someone's change or that rests on text which has changed since.
+
+1. %s Whenever a packet ends with "more is waiting", call refresh.
 2. Find documents with list_documents and read them with read_document. You rely on what you read, so read only the sections that you need.
 3. Call refresh after a long step, and before a decision.
 4. Write with submit, naming as base the version that you edited. Send it only after you have seen the results of your earlier calls. When the task is finished, submit with done.
@@ -36,6 +43,7 @@ const (
 )
 
 func (c *connection) addTools(s *sdk.Server) {
+	s.AddReceivingMiddleware(admitRunArgument)
 	reads := &sdk.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}
 	// Nothing is destroyed: every version is kept.
 	writes := &sdk.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)}
@@ -70,10 +78,13 @@ func (c *connection) addTools(s *sdk.Server) {
 }
 
 func addTool[Args any](s *sdk.Server, c *connection, name string, hints *sdk.ToolAnnotations, do func(*call, context.Context, Args) (*reply, error), description string) {
-	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints, InputSchema: withoutNulls(lo.Must(jsonschema.For[Args](nil)))}
+	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints, InputSchema: tools.WithoutNulls(lo.Must(jsonschema.For[Args](nil)))}
 	sdk.AddTool(s, tool, func(ctx context.Context, req *sdk.CallToolRequest, args Args) (*sdk.CallToolResult, any, error) {
 		p, err := c.take(ctx, req, func(call *call) page {
-			if text, repeated := c.wire.firstMissed(); repeated != nil {
+			if err := call.sit(ctx); err != nil {
+				return page{text: "Error: " + err.Error(), failed: true}
+			}
+			if text, repeated := c.wire.firstMissed(call.exchange.guest); repeated != nil {
 				return page{text: missedNote + strings.TrimPrefix(text, missedNote), failed: true, sent: repeated}
 			}
 			r, err := do(call, ctx, args)
@@ -88,20 +99,4 @@ func addTool[Args any](s *sdk.Server, c *connection, name string, hints *sdk.Too
 
 const missedNote = "This call was not carried out. An earlier one was cancelled after it had been answered; read its reply, and then repeat this call.\n"
 
-// withoutNulls gives each property one type, since some model APIs refuse a list.
-func withoutNulls(s *jsonschema.Schema) *jsonschema.Schema {
-	if types := lo.Without(s.Types, "null"); len(types) == 1 {
-		s.Type, s.Types = types[0], nil
-	}
-	for _, child := range lo.Compact(append(slices.Collect(maps.Values(s.Properties)), s.Items)) {
-		withoutNulls(child)
-	}
-	return s
-}
-
 type noArgs struct{}
-
-// use writes a call as the model is to make it.
-func use[Args any](tool string, args Args) string {
-	return tool + " " + string(lo.Must(json.Marshal(args)))
-}

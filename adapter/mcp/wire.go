@@ -25,8 +25,8 @@ type wire struct {
 	byExtra map[*sdk.RequestExtra]*exchange
 	// latest is the last packet that began to go out.
 	latest receipt
-	// missed are replies that counted as seen, and were then cancelled.
-	missed []string
+	// missed are replies that counted as seen, and were then cancelled, by guest.
+	missed map[string][]string
 }
 
 // A receipt names a packet, by its manifest.
@@ -38,6 +38,8 @@ type exchange struct {
 	// madeUnder is the wire's latest packet when the request arrived, and
 	// carries the last one in the reply.
 	madeUnder, carries receipt
+	// guest is the run that a hook named for it, if any.
+	guest string
 
 	answered, written, cancelled bool
 	// counted is the reply's text, once that counts as seen.
@@ -45,7 +47,7 @@ type exchange struct {
 }
 
 func newWire() *wire {
-	return &wire{byID: map[jsonrpc.ID]*exchange{}, byExtra: map[*sdk.RequestExtra]*exchange{}}
+	return &wire{byID: map[jsonrpc.ID]*exchange{}, byExtra: map[*sdk.RequestExtra]*exchange{}, missed: map[string][]string{}}
 }
 
 func (w *wire) Connect(ctx context.Context) (_ sdk.Connection, err error) {
@@ -83,7 +85,7 @@ func (w *wire) cancel(params json.RawMessage) {
 	defer w.mu.Unlock()
 	if x := w.byID[id]; x != nil && !x.cancelled {
 		if x.cancelled = true; x.counted != "" {
-			w.missed = append(w.missed, x.counted)
+			w.missed[x.guest] = append(w.missed[x.guest], x.counted)
 		}
 	}
 }
@@ -158,15 +160,15 @@ func (w *wire) count(x *exchange, text string) bool {
 
 // firstMissed returns the oldest reply that has to be repeated, and the function
 // to call once it has been.
-func (w *wire) firstMissed() (text string, repeated func()) {
+func (w *wire) firstMissed(guest string) (text string, repeated func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.missed) == 0 {
+	if len(w.missed[guest]) == 0 {
 		return "", nil
 	}
-	return w.missed[0], func() {
+	return w.missed[guest][0], func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.missed = w.missed[1:]
+		w.missed[guest] = w.missed[guest][1:]
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
 type scopeArgs struct {
@@ -87,7 +88,7 @@ func (c *call) checkWrite(ctx context.Context, w writeArgs) error {
 	// what earlier ones were.
 	if _, err := c.charter.Get(ctx, charter.Lookup{Target: w.Target}); err == nil {
 		return fmt.Errorf("nothing was applied: the write to %s needs a base, because your text may come from an earlier task; call %s, edit that text, and name its version as base",
-			w.Target, use(toolRead, readArgs{Target: w.Target}))
+			w.Target, tools.Use(toolRead, readArgs{Target: w.Target}))
 	}
 	return nil
 }
@@ -98,10 +99,12 @@ func (c *call) acceptance(f charter.RunFreshness, done bool) *reply {
 		lines = append(lines, fmt.Sprintf("%s is at version %d.", id, f.Written[id]))
 	}
 	switch {
+	case done && c.hooked():
+		lines = append(lines, "Your run stays open, with its claims, until your session ends; release those that you no longer need.")
 	case done && c.joined():
 		lines = append(lines, "Your run stays open: the program that started you completes it when you exit.")
 	case done:
-		lines = append(lines, "Your task is complete, and its claims have ended. For another, call "+use(toolContext, noArgs{})+".")
+		lines = append(lines, "Your task is complete, and its claims have ended. For another, call "+tools.Use(toolContext, noArgs{})+".")
 	}
 	return &reply{text: strings.Join(lines, "\n") + "\n\n" + f.Report(), verdict: &f}
 }
@@ -122,7 +125,7 @@ func (c *call) rebase(ctx context.Context, args rebaseArgs) (*reply, error) {
 		return nil, err
 	}
 	if lo.EveryBy(p.Merged, func(m charter.Merged) bool { return m.Clean }) {
-		return carrying(p, "The merge is clean, and not yet applied. If it is right, call "+use(toolRebase, rebaseArgs{Apply: true})+".\n"), nil
+		return carrying(p, "The merge is clean, and not yet applied. If it is right, call "+tools.Use(toolRebase, rebaseArgs{Apply: true})+".\n"), nil
 	}
 	return carrying(p, "The merge has conflicts. Resolve them, and call submit with each text, naming as base the version that it was merged onto.\n"), nil
 }
