@@ -1,4 +1,3 @@
-// Package agents connects a project to the coding agents on one machine. It
-// edits their settings, and keeps the small records that a hook leaves for
-// other commands.
+// Package agents puts Charter into the project settings of coding agents, takes
+// it out again, and records when their hooks last ran.
 package agents

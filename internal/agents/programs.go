@@ -1,0 +1,90 @@
+package agents
+
+import (
+	"time"
+
+	"github.com/samber/lo"
+)
+
+// A Program is a coding agent that Charter can be installed in.
+type Program struct {
+	// Name is as the commands take it, and Title as people write it.
+	Name, Title string
+	// Steps are what each user has to do in the program before its hooks run.
+	Steps []string
+
+	hooks  hookList
+	server serverPart
+}
+
+// hookTimeout is well above any wait for a reservation or for the store, because
+// a program lets an edit through when its hook runs out of time.
+const hookTimeout = 2 * time.Minute
+
+// Programs returns all that are known.
+func Programs() []Program {
+	return []Program{claudeCode(), codex(), gemini(), cursor()}
+}
+
+// Named returns the program of that name.
+func Named(name string) (Program, bool) {
+	return lo.Find(Programs(), func(p Program) bool { return p.Name == name })
+}
+
+// An event is a moment at which a program runs a hook.
+type event struct {
+	name string
+	// timeout is in the program's own unit.
+	timeout int
+}
+
+func events(unit time.Duration, names ...string) []event {
+	return lo.Map(names, func(name string, _ int) event { return event{name, int(hookTimeout / unit)} })
+}
+
+func claudeCode() Program {
+	const name = "claude-code"
+	return Program{
+		Name: name, Title: "Claude Code",
+		Steps: []string{"Start Claude Code in the project's root. Trust the folder, and approve the MCP server charter, when it asks."},
+		hooks: hookList{jsonFile: jsonFile{path: ".claude/settings.json"}, program: name, grouped: true, events: events(time.Second,
+			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
+		server: jsonServer{jsonFile{path: ".mcp.json"}, serverOf(name)},
+	}
+}
+
+func codex() Program {
+	const name = "codex"
+	// Codex warns of any longer time at the end of a session.
+	end := event{"SessionEnd", 3}
+	return Program{
+		Name: name, Title: "Codex",
+		Steps: []string{"Start Codex, trust the folder, and trust Charter's hooks under /hooks. Until then it skips them without a word."},
+		hooks: hookList{jsonFile: jsonFile{path: ".codex/hooks.json"}, program: name, grouped: true, events: append(events(time.Second,
+			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStart", "SubagentStop"), end)},
+		server: tomlServer{".codex/config.toml", serverOf(name)},
+	}
+}
+
+func gemini() Program {
+	const name = "gemini"
+	settings := jsonFile{path: ".gemini/settings.json", comments: true}
+	return Program{
+		Name: name, Title: "Gemini CLI",
+		Steps: []string{"Start Gemini CLI in the project's root, and trust the folder. With --skip-trust it runs no hooks."},
+		hooks: hookList{jsonFile: settings, program: name, grouped: true, events: events(time.Millisecond,
+			"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")},
+		server: jsonServer{settings, serverOf(name)},
+	}
+}
+
+func cursor() Program {
+	const name = "cursor"
+	return Program{
+		Name: name, Title: "Cursor",
+		Steps: []string{"Open the project in Cursor, trust the workspace, and enable the MCP server charter in its settings."},
+		hooks: hookList{jsonFile: jsonFile{path: ".cursor/hooks.json", comments: true, versioned: true}, program: name, events: events(time.Second,
+			"sessionStart", "preToolUse", "postToolUse", "preCompact", "stop", "sessionEnd")},
+		server: jsonServer{jsonFile{path: ".cursor/mcp.json", comments: true}, serverOf(name)},
+	}
+}
