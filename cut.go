@@ -45,6 +45,8 @@ type cut struct {
 	pulled                         map[string]string
 	// required are the selectors whose matches it took into account.
 	required []string
+	// drafts stand for those that it tells of.
+	drafts []string
 
 	// rendered saves doing that again under the lock.
 	rendered *Packet
@@ -80,6 +82,7 @@ const (
 	reasonOwed       = "did not fit this delivery; a later refresh brings it"
 	reasonMissing    = "named by depends_on, and does not exist"
 	reasonUnwanted   = "no longer asked for"
+	reasonIndexed    = "in the index; the runner reads its file"
 	reasonUnreadable = "its file cannot be read"
 )
 
@@ -115,7 +118,7 @@ func (it item) blocks() []pack.Block {
 	if it.notice.Title != "" {
 		blocks = append(blocks, it.notice)
 	}
-	if it.Form != FormNotice {
+	if it.Form != FormNotice && it.Form != FormFile && it.Form != FormGlimpse {
 		blocks = append(blocks, pack.Block{Title: it.title(), Body: it.text})
 	}
 	return blocks

@@ -22,7 +22,7 @@ type Delivery struct {
 	Cursors  map[string]int64 `json:"cursors,omitempty"`
 	// Outlines are the documents that it outlined.
 	Outlines []string `json:"outlines,omitempty"`
-	// Drafts are those that the run knows of once it has arrived.
+	// Drafts stand for the drafts that it told of.
 	Drafts         []string  `json:"drafts,omitempty"`
 	AcknowledgedAt time.Time `json:"acknowledgedAt,omitzero"`
 }
@@ -39,7 +39,7 @@ func (c *Charter) record(l *ledger, run *RunState, cut *cut, caps Capabilities) 
 	amend := func(id string, change func(Knowledge) Knowledge) {
 		l.knowledgeOf(run.ID).put(l, change(l.knowledgeAbout(run.ID, id)))
 	}
-	d := Delivery{RunID: run.ID, Step: progress.Steps, Position: max(cut.position, progress.Position), Cursors: cut.reached}
+	d := Delivery{RunID: run.ID, Step: progress.Steps, Position: max(cut.position, progress.Position), Cursors: cut.reached, Drafts: cut.drafts}
 	for _, it := range cut.items {
 		if it.Form == FormOutline {
 			d.Outlines = append(d.Outlines, it.DocumentID)
@@ -114,13 +114,14 @@ func (l *ledger) acknowledge(run *RunState, step int) {
 		knowledge.put(l, k.acknowledged(step, progress.Forgot))
 		if step >= progress.Forgot && slices.ContainsFunc(sent, func(s Sighting) bool {
 			s.Pending = false
-			return s.arrived() && s.Via != ViaNotice && len(s.Spans) == 0
+			return s.arrived() && s.Via != ViaNotice && s.Via != ViaGlimpse && len(s.Spans) == 0
 		}) {
 			arrived = append(arrived, k.DocumentID)
 		}
 	}
 	progress.Owed = lo.Without(progress.Owed, arrived...)
 	progress.OwedOutlines = lo.Without(progress.OwedOutlines, append(arrived, d.Outlines...)...)
+	progress.Drafts = lo.Union(progress.Drafts, d.Drafts)
 	progress.Acknowledged = max(progress.Acknowledged, step)
 	if step == progress.lastSnapshot() {
 		progress.Shown = step

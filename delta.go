@@ -47,6 +47,7 @@ func (v *viewpoint) cutDelta(budget, limit int) (*cut, error) {
 	for _, doc := range append(s.faults, lo.Map(silenced, func(c change, _ int) Document { return c.doc })...) {
 		d.leave(doc)
 	}
+	d.addDrafts()
 	return c, nil
 }
 
@@ -156,7 +157,8 @@ func (v *viewpoint) notice(ch change) item {
 func (v *viewpoint) entry(ch change, in *interest) item {
 	held := v.sighted(ch.DocumentID, v.held)
 	wanted := ch.drift.edited() || !held.whole && (ch.owed || ch.Missing)
-	if !ch.doc.Exists() || !wanted || in != nil && in.form != FormText {
+	diffable := v.transport.ReadsFiles && ch.drift.before != nil
+	if !ch.doc.Exists() || !wanted || in != nil && (in.form != FormText || v.transport.ReadsFiles && !diffable) {
 		return v.notice(ch)
 	}
 
@@ -169,9 +171,9 @@ func (v *viewpoint) entry(ch change, in *interest) item {
 		it = it.announcing(ch.Change)
 	}
 	switch {
-	case held.whole && ch.drift.from.whole && len(ch.drift.doubts) == 0:
+	case len(ch.drift.doubts) == 0 && (held.whole && ch.drift.from.whole || diffable && !ch.Missing && !ch.owed):
 		if diff := v.diff(ch.drift.before, now); diff != "" && len(diff) < len(now.text) {
-			it.Form, it.text, it.remark = FormDiff, diff, ""
+			it.Form, it.text, it.remark, it.via = FormDiff, diff, "", lo.Ternary(held.whole, ViaRefresh, ViaGlimpse)
 		}
 	case !held.whole && len(held.parts) > 0 && len(ch.focus) > 0 && !slices.Contains(ch.focus, markdown.Order):
 		it.Spans, it.text = keyStrings(ch.focus), now.spans.Extract(ch.focus)
@@ -181,7 +183,7 @@ func (v *viewpoint) entry(ch change, in *interest) item {
 
 // underWay returns the last part that arrived of a text that is not complete.
 func (v *viewpoint) underWay(id string) *Sighting {
-	last, _, ok := lo.FindLastIndexOf(v.known(id).Sightings, func(s Sighting) bool { return !s.Pending && s.Via != ViaNotice && v.held(s) })
+	last, _, ok := lo.FindLastIndexOf(v.known(id).Sightings, func(s Sighting) bool { return !s.Pending && v.recent(s) })
 	if !ok || last.arrived() {
 		return nil
 	}

@@ -73,24 +73,27 @@ func (l *ledger) put(e Edit) (version Version, refusal RunFreshness, err error) 
 	if err := cmp.Or(err, l.checkCase([]revision{r})); err != nil {
 		return version, refusal, err
 	}
-	if !e.Force {
-		if f := l.judgeEdit(doc, e.Base, r.body); !f.Status.Accepted() {
-			l.keep(r.body)
-			return version, f, nil
-		}
+	if f := l.judgeEdit(doc, e, r.body); !f.Status.Accepted() {
+		l.keep(r.body)
+		return version, f, nil
 	}
 	l.revise([]revision{r})
 	return l.version(doc.ID, l.document(doc.ID).Version), refusal, nil
 }
 
-func (l *ledger) judgeEdit(doc Document, base int, mine body) RunFreshness {
-	now := l.current(doc)
+func (l *ledger) judgeEdit(doc Document, e Edit, mine body) RunFreshness {
+	base, differs := e.Base, doc.SHA256 != mine.sha256
 	fx := effect{path: doc.ID, version: doc.Version, base: base}
-	if now.sha256 != mine.sha256 {
+	if differs {
+		fx.heldAt = l.refOf(doc.ID)
+	}
+	if differs && !e.Force {
+		now := l.current(doc)
 		fx.claimed = l.guards(l.rivalClaims()).over(doc.ID, markdown.Changed(now.spans, mine.spans), now.spans, mine.spans)
+		fx.reserved = l.reservedAgainst("", File{Path: doc.ID})
 	}
 	var changes []Change
-	if base != doc.Version && (base != 0 || doc.Exists()) {
+	if !e.Force && base != doc.Version && (base != 0 || doc.Exists()) {
 		fx.collision = wrongBase
 		if 0 < base && base < doc.Version {
 			changes = append(changes, l.changeFrom(doc, base, l.bodyAt(doc.ID, base)))

@@ -38,7 +38,7 @@ func (r *Run) Explain(ctx context.Context) (e Explanation, err error) {
 		}
 		e.Run.Progress = Progress{}
 		for k := range v.knowledge.all() {
-			if p := v.sighted(k.DocumentID, v.seen); p.whole {
+			if p := v.sighted(k.DocumentID, v.had); p.whole {
 				e.Knows[k.DocumentID] = p.version
 			} else if len(p.parts) > 0 {
 				e.Knows[k.DocumentID], e.KnowsOnly[k.DocumentID] = p.parts[len(p.parts)-1].Version, sortedUnion(keyStrings(p.given().keys))

@@ -92,6 +92,8 @@ const (
 	RemedyRewrite Remedy = "rewrite" // redo the edit on the current version, and name that as the base
 	RemedyRestart Remedy = "restart" // start a new run
 	RemedyWait    Remedy = "wait"    // until another run's claim ends
+	RemedyRetry   Remedy = "retry"   // in a few seconds, once another run's edit of the file is over
+	RemedyCommit  Remedy = "commit"  // make the change in git, as its home is a ref
 	RemedyReclaim Remedy = "reclaim" // release the lost claim, or take it again
 	RemedyNarrow  Remedy = "narrow"  // leave out what the run may not write
 )

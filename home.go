@@ -214,7 +214,7 @@ func (l *ledger) applyImports(imports []Import) error {
 	var revisions []revision
 	faults := map[string]string{}
 	for _, i := range imports {
-		r := revision{id: i.DocumentID, by: Provenance{
+		r := revision{id: i.DocumentID, atHome: true, by: Provenance{
 			Actor: tidyLine(i.Actor, MaxNameSize), Authority: ByImport, Commit: tidyLine(i.Commit, MaxNameSize), Summary: tidyLine(i.Summary, maxToldSummary),
 		}}
 		fault := i.Fault
@@ -228,7 +228,7 @@ func (l *ledger) applyImports(imports []Import) error {
 			}
 		}
 		if faults[r.id] = fault; fault == "" {
-			revisions = append(revisions, r)
+			revisions = append(revisions, l.credited(r))
 		}
 	}
 	twins := l.caseTwins(revisions)

@@ -18,7 +18,9 @@ type evidence struct {
 	// resumable is false for a run that cannot be refreshed.
 	resumable bool
 	// finished is true for a completed run, which has only assumptions left.
-	finished      bool
+	finished bool
+	// lostContext is true until a snapshot reaches a runner that has lost its own.
+	lostContext   bool
 	declaresWrite bool
 	policy        Policy
 	lostClaims    []Claim
@@ -38,12 +40,16 @@ type effect struct {
 	version, base int
 
 	outsideScope, outsideAuthority trespass
-	claimed                        []Claim
-	collision                      collision
+	claimed, reserved              []Claim
+	// heldAt is the git ref that is the document's home, if one is.
+	heldAt    string
+	collision collision
 	// contested are the spans in which the collision lies.
 	contested  []markdown.Key
 	unseenBase bool
 	neverGiven []markdown.Key
+	// behind are the spans of a file's edit in which it lacks the home's changes.
+	behind []markdown.Key
 }
 
 // A trespass is an edit that reaches outside a region, in these spans if only
@@ -66,6 +72,8 @@ const (
 	bothTouched
 	undoesRevert
 	wrongBase
+	changedSinceRead
+	neverRead
 )
 
 // judge is the freshness decision. It reports every finding, worst first, and
@@ -135,6 +143,9 @@ func judgeRun(e evidence) []Finding {
 	if e.policy.RequireScopes && !e.declaresWrite && len(e.effects) > 0 {
 		f.add(Rejected, RemedyRestart, "Policy demands a declared write scope, and the run has none.")
 	}
+	if e.lostContext {
+		f.add(RefreshRequired, RemedyRefresh, "The run lost its context, and a new snapshot has yet to reach it.")
+	}
 	for _, doc := range e.faults {
 		f.add(Rejected, "", "%s.", unreadable(doc))
 	}
@@ -176,7 +187,13 @@ func judgeEffect(e evidence, fx effect) []Finding {
 	if fx.outsideAuthority.occurs {
 		f.add(Rejected, RemedyNarrow, "The run's consumer has no authority to write %s.", place(fx.path, fx.outsideAuthority.spans))
 	}
+	if fx.heldAt != "" {
+		f.add(Rejected, RemedyCommit, "%s lives at the git ref %s, which only a merge there changes.", fx.path, fx.heldAt)
+	}
 	f.addHolders(fx.path, fx.claimed)
+	for _, r := range fx.reserved {
+		f.add(Rejected, RemedyRetry, "Run %s (%s) is editing the file %s at this moment.", r.RunID, r.ConsumerID, fx.path)
+	}
 
 	where := place(fx.path, fx.contested)
 	switch fx.collision {
@@ -195,6 +212,10 @@ func judgeEffect(e evidence, fx effect) []Finding {
 	case wrongBase:
 		named := lo.Ternary(fx.base == 0, "names no base", fmt.Sprintf("was made from version %d", fx.base))
 		f.add(Conflict, RemedyRewrite, "%s is at version %d, and the edit %s.", fx.path, fx.version, named)
+	case changedSinceRead:
+		f.add(Conflict, RemedyRewrite, "The write would undo a change to %s that was made after the run read the file.", where)
+	case neverRead:
+		f.add(RefreshRequired, RemedyRewrite, "The write would replace %s, which the run has never read.", fx.path)
 	case mergeable:
 		f.add(RebaseRequired, RemedyRebase, "The write would undo someone else's change to %s. The two merge cleanly.", where)
 	}
@@ -203,6 +224,9 @@ func judgeEffect(e evidence, fx effect) []Finding {
 	if fx.unseenBase {
 		// A refresh brings only the current version.
 		f.add(RefreshRequired, lo.Ternary(fx.base == fx.version, toSee, RemedyRewrite), "The write to %s names version %d as its base, which the run has not seen.", fx.path, fx.base)
+	}
+	if len(fx.behind) > 0 {
+		f.add(RefreshRequired, RemedyRefresh, "This worktree's copy of %s lacks a change that its home has.", place(fx.path, fx.behind))
 	}
 	if len(fx.neverGiven) > 0 {
 		f.add(RefreshRequired, toSee, "The write would replace text that the run was never given: %s.", place(fx.path, fx.neverGiven))

@@ -33,6 +33,8 @@ type FileKnowledge struct {
 	// BaseVersion the document's version at that time.
 	BaseSHA256  string `json:"baseSha256,omitempty"`
 	BaseVersion int    `json:"baseVersion,omitempty"`
+	// BaseGone says that it knows the file to have been deleted since.
+	BaseGone bool `json:"baseGone,omitempty"`
 	// LeftSHA256 is the file as its last edit left it.
 	LeftSHA256 string `json:"leftSha256,omitempty"`
 	// Warned is the version that a denial last said its copy was behind.

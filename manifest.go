@@ -80,12 +80,15 @@ type Entry struct {
 // Form is the shape in which a document was delivered.
 type Form string
 
-// The forms. Only the first two give text.
+// The forms. Only the first two give text. The last two record that the runner
+// read the file with its own tools, whole or in part.
 const (
 	FormText    Form = "text"
 	FormDiff    Form = "diff"
 	FormOutline Form = "outline"
 	FormNotice  Form = "notice"
+	FormFile    Form = "file"
+	FormGlimpse Form = "glimpse"
 )
 
 // Role is why a document concerns a run.
@@ -143,7 +146,7 @@ func (r Role) neverCut() bool { return r == RolePrompt || r == RoleMandatory || 
 
 // complete reports whether the entry gives text, and is not a part before the last.
 func (e Entry) complete() bool {
-	return (e.Form == FormText || e.Form == FormDiff) && (e.Part == nil || e.Part.End == e.Part.Size)
+	return (e.Form == FormText || e.Form == FormDiff || e.Form == FormFile) && (e.Part == nil || e.Part.End == e.Part.Size)
 }
 
 func manifestID(runID string, step int) string { return derivedID(runID, "manifest", fmt.Sprint(step)) }

@@ -91,7 +91,7 @@ func (v *viewpoint) newsworthy(events []Event) []Event {
 }
 
 func (e Event) toldAsChange() bool {
-	return e.Type == touchEventType || strings.HasSuffix(e.Type, ".superseded") || strings.HasSuffix(e.Type, ".reinstated")
+	return e.Type == touchEventType || e.Type == draftEventType || strings.HasSuffix(e.Type, ".superseded") || strings.HasSuffix(e.Type, ".reinstated")
 }
 
 // line tells the event, with up to summaryLimit bytes of its summary.

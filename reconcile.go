@@ -57,11 +57,11 @@ func (v *viewpoint) hasSeen(doc Document, number int) bool {
 	if slices.ContainsFunc(k.Sightings, func(s Sighting) bool {
 		// Of a version that a join made, it has seen only its own part.
 		joined := s.Via == ViaWrite && len(s.Spans) > 0 && v.version(doc.ID, s.Version).SHA256 != k.OwnSHA256
-		return s.Version == number && s.arrived() && v.seen(s) && !joined
+		return s.Version == number && s.arrived() && v.had(s) && !joined
 	}) {
 		return true
 	}
-	p := v.sighted(doc.ID, v.seen)
+	p := v.sighted(doc.ID, v.had)
 	return p.whole && sameContent(v.assemble(doc.ID, p), v.bodyAt(doc.ID, number).spans)
 }
 
@@ -122,6 +122,7 @@ func (v *viewpoint) reconcile(d draft) (reconciliation, error) {
 	if r.mine.sha256 != r.from.sha256 || len(r.edit) > 0 {
 		r.outsideScope, r.outsideAuthority = r.outside(writeScope), r.outside(v.authority(d.id))
 		r.claimed = v.rivals().over(d.id, r.edit, r.versions()...)
+		r.reserved, r.heldAt = v.reservedAgainst(v.run.ID, File{Path: d.id}), v.refOf(d.id)
 	} else if r.collision == noCollision {
 		r.result = r.now
 	}
@@ -174,7 +175,7 @@ func (v *viewpoint) reverted(r reconciliation) []markdown.Key {
 // neverGiven returns the spans that the edit replaces or deletes, and whose
 // text the run has not had. Their change is judged as a collision instead.
 func (v *viewpoint) neverGiven(r reconciliation) []markdown.Key {
-	p := v.picture(r.doc, v.seen)
+	p := v.picture(r.doc, v.had)
 	pictured, edit := v.assemble(r.path, p), lo.Without(r.edit, r.theirs...)
 	// Adding a span replaces nothing, unless the run has yet to see it removed.
 	held := lo.Keyify(p.given().among(edit))
@@ -187,7 +188,7 @@ func (v *viewpoint) neverGiven(r reconciliation) []markdown.Key {
 	}
 	discount(p.given(), pictured)
 	for _, s := range v.known(r.path).Sightings {
-		if len(unknown) > 0 && s.arrived() && v.seen(s) && s.Version >= r.base {
+		if len(unknown) > 0 && s.arrived() && v.had(s) && s.Version >= r.base {
 			discount(picture{}.with(s).given(), v.bodyAt(r.path, s.Version).spans)
 		}
 	}
@@ -202,6 +203,12 @@ func (r reconciliation) outside(allowed region) trespass {
 	}
 	spans := lo.Without(r.edit, allowed.among(r.edit, r.versions()...)...)
 	return trespass{len(spans) > 0, spans}
+}
+
+// refOf returns the git ref that is a document's home, if one is.
+func (l *ledger) refOf(id string) string {
+	t, _ := l.holder(id)
+	return t.Ref
 }
 
 func (v *viewpoint) writeScope(path string) region {

@@ -48,7 +48,7 @@ func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*
 		amendments := o.amend(run)
 		// The cut from the snapshot stands, unless the run itself has moved on.
 		if !l.locked || cutAt != run.Progress.Revision {
-			if next, err = l.viewpoint(*run).cutRefresh(o, caps, amendments); err != nil {
+			if next, err = l.viewpoint(*run).through(caps).cutRefresh(o, amendments); err != nil {
 				return err
 			}
 			cutAt = run.Progress.Revision
@@ -59,6 +59,10 @@ func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*
 			progress := &run.Progress
 			if progress.Required = next.required; next.via == ViaSnapshot {
 				progress.Forgot, progress.Owed, progress.OwedOutlines = progress.Steps+1, nil, nil
+				if caps.ReadsFiles {
+					// Such a runner may have been told nothing that is never cut, and still must not edit blind.
+					progress.Lost = progress.Forgot
+				}
 			}
 			p = r.c.record(l, run, next, caps)
 		}
@@ -124,7 +128,9 @@ func (l *ledger) sweep(run *RunState, silent *cut) {
 
 // cutRefresh returns nil, or a silent cut, if there is nothing to send nor to
 // put on record.
-func (v *viewpoint) cutRefresh(o RefreshOptions, caps Capabilities, amendments []string) (c *cut, err error) {
+func (v *viewpoint) cutRefresh(o RefreshOptions, amendments []string) (c *cut, err error) {
+	caps := v.transport
+	o.Full = o.Full || v.run.Progress.awaitsSnapshot()
 	if err := v.checkAmendments(o); err != nil {
 		return nil, err
 	}

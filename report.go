@@ -95,12 +95,14 @@ func (l *ledger) verdict(e evidence, changes []Change) RunFreshness {
 }
 
 // remedyOrder is the order in which the steps have to be taken.
-var remedyOrder = []Remedy{RemedyRestart, RemedyNarrow, RemedyWait, RemedyReclaim, RemedyRefresh, RemedyRewrite, RemedyRebase}
+var remedyOrder = []Remedy{RemedyRestart, RemedyNarrow, RemedyCommit, RemedyWait, RemedyRetry, RemedyReclaim, RemedyRefresh, RemedyRewrite, RemedyRebase}
 
 var remedyWords = map[Remedy]string{
 	RemedyRestart: "Start a new run, which will get the current text.",
 	RemedyNarrow:  "Leave out what the run may not write, or do that in a run that may.",
 	RemedyWait:    "Wait until that claim is released or lapses, or work on something else.",
+	RemedyRetry:   "Try again in a few seconds.",
+	RemedyCommit:  "The text is kept. Put it in the file on a branch, and have that merged.",
 	RemedyReclaim: "Release the lost claim or claim it again, then refresh.",
 	RemedyRefresh: "Refresh the run, see whether the work still holds, and submit it again.",
 	RemedyRewrite: "Read the current version, redo the edit on it, and name that version as the base.",

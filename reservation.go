@@ -11,10 +11,11 @@ import (
 // A Reservation holds a file from [Run.Permit] until [Run.Settle]. A store keeps
 // it as a [Claim], but it is neither announced nor renewed, and fences nobody.
 type Reservation struct {
-	Path     string `json:"path"`
-	Worktree string `json:"worktree"`
+	File
 	// AtHome says that the file is the document's truth, and no copy of it.
 	AtHome bool `json:"atHome,omitempty"`
+	// Version is the document's when the edit was allowed.
+	Version int `json:"version,omitempty"`
 	// BeforeSHA256 and AfterSHA256 are the texts around the edit, "" for no file.
 	// Blind says that they are not known.
 	BeforeSHA256 string `json:"beforeSha256,omitempty"`
@@ -35,7 +36,7 @@ const (
 )
 
 // reservationScope is no valid scope, so it differs from that of every claim.
-func reservationScope(worktree, path string) string { return "/" + path + " in " + worktree }
+func reservationScope(f File) string { return "/" + f.Path + " in " + f.Worktree }
 
 func (l *ledger) cachedReservations(matches func(Claim) bool) []Claim {
 	found := lo.Filter(slices.Collect(l.claims.all()), func(c Claim, _ int) bool { return c.Reservation != nil && matches(c) })
@@ -48,12 +49,12 @@ func (l *ledger) reservationsOf(runID string) []Claim {
 	return l.cachedReservations(func(c Claim) bool { return c.RunID == runID })
 }
 
-// reservedAgainst returns the reservations that keep a run from a file: the one
-// in a worktree or, given none, the one at the document's home.
-func (l *ledger) reservedAgainst(runID, worktree, path string) []Claim {
+// reservedAgainst returns the reservations that keep a run from a file. One
+// that names no worktree is the file at the document's home.
+func (l *ledger) reservedAgainst(runID string, f File) []Claim {
 	l.loadClaims(nil, l.project.Now)
 	return l.cachedReservations(func(c Claim) bool {
-		sameFile := c.Reservation.Path == path && lo.Ternary(worktree == "", c.Reservation.AtHome, c.Reservation.Worktree == worktree)
+		sameFile := c.Reservation.File == f || f.Worktree == "" && c.Reservation.AtHome && c.Reservation.Path == f.Path
 		return sameFile && c.RunID != runID && c.liveAt(l.project.Now)
 	})
 }

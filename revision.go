@@ -15,6 +15,8 @@ type revision struct {
 	id   string
 	body body
 	by   Provenance
+	// atHome says that the document's home holds the text already.
+	atHome bool
 }
 
 // revise stages a version for each revision that changes its document's text.
@@ -45,7 +47,7 @@ func (l *ledger) revise(revisions []revision) {
 		l.keep(r.body)
 		l.versions.put(l, version)
 		l.documents.put(l, doc)
-		if r.by.Authority != ByImport {
+		if !r.atHome {
 			l.homeward = append(l.homeward, HomeWrite{Version: version, Text: r.body.text, Replaces: old.SHA256})
 		}
 		relinks = append(relinks, relink{old, doc, r.by})

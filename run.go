@@ -60,6 +60,9 @@ type Progress struct {
 	Verdicts int `json:"verdicts,omitempty"`
 	Refusals int `json:"refusals,omitempty"`
 
+	// Edited says that a proposal of its own changed a document or a file.
+	Edited bool `json:"edited,omitempty"`
+
 	// Position is the event up to which no change is owed to the run.
 	Position int64 `json:"position"`
 	// Cursors are the events up to which it was told, by subscription.

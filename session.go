@@ -101,7 +101,7 @@ func (run RunState) successor(id string) RunState {
 		Attach: run.Attach, Read: run.Read, Write: run.Write, Lease: run.Lease, Budget: run.Budget, StartSeq: run.StartSeq,
 		Progress: Progress{
 			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, Drafts: p.Drafts,
-			Instructions: p.Instructions, Lost: lo.Ternary(p.awaitsSnapshot(), 2, 0),
+			Instructions: p.Instructions, Edited: p.Edited && run.Phase == Open, Lost: lo.Ternary(p.awaitsSnapshot(), 2, 0),
 		},
 	}
 }

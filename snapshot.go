@@ -114,23 +114,35 @@ func (v *viewpoint) cutSnapshot(plan snapshotPlan) (*cut, error) {
 	if missing := lo.Without(v.run.SourceEventIDs, lo.Map(sources, func(e Event, _ int) int64 { return e.Seq })...); len(missing) > 0 {
 		return nil, errorf(ErrNotFound, "there is no event %d; the log runs from 1 to %d", missing[0], v.project.Seq)
 	}
+	c, err := lo.Ternary(v.transport.ReadsFiles, v.packIndexed, v.packTexts)(plan, candidates, sources)
+	if err != nil {
+		return nil, err
+	}
+	c.position = plan.position
+	for _, link := range dangling {
+		c.omit(Document{ID: link}, reasonMissing, "", false)
+	}
+	return c, nil
+}
+
+func (v *viewpoint) newPacker(plan snapshotPlan) *packer {
+	return &packer{viewpoint: v, cut: v.newCut(plan.via, plan.budget), plan: plan, spent: map[string]int{}}
+}
+
+func (v *viewpoint) packTexts(plan snapshotPlan, candidates []candidate, sources []Event) (*cut, error) {
 	v.preloadTexts(candidates, plan.budget)
 	news := v.gatherNews(plan.budget)
 
 	// Only a packet that leaves something out needs room to say so.
 	var p *packer
 	for _, reserve := range []int{0, noteRoom} {
-		p = &packer{viewpoint: v, cut: v.newCut(plan.via, plan.budget), plan: plan, spent: map[string]int{}}
+		p = v.newPacker(plan)
 		if err := p.pack(candidates, sources, news, reserve); err != nil {
 			return nil, err
 		}
 		if !p.short {
 			break
 		}
-	}
-	p.cut.position = plan.position
-	for _, link := range dangling {
-		p.cut.omit(Document{ID: link}, reasonMissing, "", false)
 	}
 	return p.cut, nil
 }

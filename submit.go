@@ -48,6 +48,8 @@ type submission struct {
 	// again says that it is the last refused proposal, and rebasing that all of
 	// it merged cleanly.
 	again, rebasing bool
+	// worktrees says where each path was touched, if not where the run works.
+	worktrees map[string]string
 }
 
 func (r *Run) submit(ctx context.Context, op operation, prepare func(*ledger, *RunState) (submission, error)) (f RunFreshness, err error) {
@@ -84,19 +86,23 @@ func (l *ledger) submit(run *RunState, s submission) (RunFreshness, error) {
 	if err != nil {
 		return RunFreshness{}, err
 	}
+	return v.conclude(run, s, a), nil
+}
 
+// conclude acts on a verdict, and stores it.
+func (v *viewpoint) conclude(run *RunState, s submission, a assessment) RunFreshness {
 	run.Progress.Verdicts++
 	verdict := Verdict{RunID: run.ID, Number: run.Progress.Verdicts, Freshness: a.freshness, Proposal: s.Proposal, ProposalSHA256: s.sha256}
 	verdict.Proposal.OnAccept = nil
-	l.renew(*run)
+	v.renew(*run)
 	if a.freshness.Status.Accepted() {
 		v.accept(run, s, a, &verdict)
 	} else {
 		v.refuse(run, s, &verdict)
 	}
-	l.appended.Verdicts = append(l.appended.Verdicts, verdict)
-	l.saveRun(run)
-	return verdict.Freshness, nil
+	v.appended.Verdicts = append(v.appended.Verdicts, verdict)
+	v.saveRun(run)
+	return verdict.Freshness
 }
 
 // An assessment is a verdict with what it takes to act on it.
@@ -147,7 +153,8 @@ func (v *viewpoint) assess(s submission) (assessment, error) {
 // weigh completes the evidence with what has changed around the run, and judges it.
 func (v *viewpoint) weigh(e evidence, writes []reconciliation) assessment {
 	s := v.survey()
-	e.resumable, e.declaresWrite, e.policy, e.faults = v.run.Mode != TaskBoundary, len(v.write) > 0, v.policy(), s.faults
+	e.resumable, e.declaresWrite, e.policy, e.faults = v.run.Mode != TaskBoundary, e.declaresWrite || len(v.write) > 0, v.policy(), s.faults
+	e.lostContext = v.run.Phase == Open && v.run.Progress.awaitsSnapshot()
 	e.lostClaims = lo.Filter(v.claimsOf(v.run.ID), func(c Claim, _ int) bool { return c.TakenBy != "" })
 	e.changes = lo.Filter(s.changes, func(c change, _ int) bool { return c.bearsOnVerdict() })
 
@@ -186,7 +193,7 @@ func (v *viewpoint) present(changes []change, writes []reconciliation, refused b
 }
 
 func revisionsOf(writes []reconciliation, by Provenance) []revision {
-	return lo.Map(writes, func(r reconciliation, _ int) revision { return revision{r.path, r.result, by} })
+	return lo.Map(writes, func(r reconciliation, _ int) revision { return revision{id: r.path, body: r.result, by: by} })
 }
 
 func (v *viewpoint) accept(run *RunState, s submission, a assessment, verdict *Verdict) {
@@ -204,11 +211,12 @@ func (v *viewpoint) accept(run *RunState, s submission, a assessment, verdict *V
 	}
 	maps.Copy(f.CurrentDocumentVersions, f.Written)
 	for _, doc := range v.documentsByID(s.Touched) {
-		v.recordTouch(doc, by)
+		v.in(s.worktrees[doc.ID]).recordTouch(doc, by)
 	}
 
 	run.Status, run.Stale = f.Status, run.Stale || by.Stale
 	run.Progress.Refusals, run.Progress.Blocked = 0, nil
+	run.Progress.Edited = run.Progress.Edited || len(s.Writes)+len(s.Touched) > 0
 	if s.Done {
 		verdict.Seq = v.endRun(run, Completed, s.Summary)
 	} else {

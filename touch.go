@@ -29,6 +29,14 @@ func (v *viewpoint) touchesAfter(doc Document, seq int64) []Touch {
 	})
 }
 
+// in returns the viewpoint of the run as it reaches into a worktree.
+func (v viewpoint) in(worktree string) *viewpoint {
+	if worktree != "" && worktree != v.run.Worktree {
+		v.run.Worktree, v.run.Branch = worktree, ""
+	}
+	return &v
+}
+
 // sharesFile takes a run that names no worktree to be in every one.
 func (v *viewpoint) sharesFile(t Touch) bool {
 	return t.Worktree == v.run.Worktree || t.Worktree == "" || v.run.Worktree == ""

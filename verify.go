@@ -142,6 +142,7 @@ func (v *verifier) checkRuns(b Batch) {
 	for _, k := range b.Knowledge {
 		run := v.run(k.RunID)
 		v.expect(k.OwnSHA256 == "" || lo.HasKey(v.sizes, k.OwnSHA256), "run %s lacks its own text of %s", k.RunID, k.DocumentID)
+		v.expect(k.File.BaseSHA256 == "" || lo.HasKey(v.sizes, k.File.BaseSHA256), "run %s lacks the text that it read of %s", k.RunID, k.DocumentID)
 		for _, s := range k.Sightings {
 			v.expect(s.Version <= v.documents[k.DocumentID] && s.Step <= run.progress.Steps, "run %s saw a version %d of %s that it cannot have", k.RunID, s.Version, k.DocumentID)
 		}

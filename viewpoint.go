@@ -93,8 +93,14 @@ func (v *viewpoint) seen(s Sighting) bool { return v.told(s) && s.Via != ViaNoti
 // considered leaves out a rebase, which a run may apply without a thought.
 func (v *viewpoint) considered(s Sighting) bool { return v.seen(s) && s.Via != ViaRebase }
 
-// held leaves out what the runner has lost from its context.
-func (v *viewpoint) held(s Sighting) bool {
+// had leaves out a glimpse, which only marks from where changes count.
+func (v *viewpoint) had(s Sighting) bool { return v.seen(s) && s.Via != ViaGlimpse }
+
+// held leaves out, of that, what the runner has lost from its context.
+func (v *viewpoint) held(s Sighting) bool { return v.had(s) && v.recent(s) }
+
+// recent counts what was seen since the runner last lost its context.
+func (v *viewpoint) recent(s Sighting) bool {
 	forgot := v.run.Progress.Forgot
 	return v.seen(s) && (s.Step >= forgot || v.upTo < forgot)
 }

@@ -1,0 +1,52 @@
+package charter
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/pack"
+)
+
+// addDrafts gives one line to each draft of what the run relies on, once for
+// each span. A line that does not fit waits for the next refresh.
+func (d *delta) addDrafts() {
+	if len(d.project.Tracked) == 0 {
+		return
+	}
+	told := lo.Keyify(d.run.Progress.Drafts)
+	for _, c := range d.copiesReliedOn() {
+		doc, file := d.document(c.DocumentID), d.known(c.DocumentID).File
+		if c.Worktree == d.run.Worktree && c.file.exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.file.sha256) {
+			continue // The runner has read that very text, or made it.
+		}
+		relied := d.declared(doc.ID, doc.Kind).union(d.acquired(doc.ID))
+		spans := relied.among(c.draft, c.file.spans, c.base.spans, c.home.spans)
+		keys := lo.Map(spans, func(key markdown.Key, _ int) string { return derivedID(doc.ID, c.Worktree, c.Branch, string(key)) })
+		line := pack.Block{Title: fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", place(doc.ID, spans), cmp.Or(c.Branch, c.Worktree))}
+		if slices.ContainsFunc(keys, func(key string) bool { return !lo.HasKey(told, key) }) && line.Size() <= d.room() {
+			d.cut.news, d.cut.drafts = append(d.cut.news, line), append(d.cut.drafts, keys...)
+			d.cut.notes = append(d.cut.notes, line.Title)
+		}
+	}
+}
+
+// copiesReliedOn asks only for the documents by name, unless a pattern could match others.
+func (v *viewpoint) copiesReliedOn() []copyState {
+	ids := spelledPaths(v.run.Read)
+	if len(ids) < len(v.run.Read) || slices.ContainsFunc(ids, func(id string) bool { return v.document(id).Version == 0 }) {
+		return v.copies(CopyQuery{})
+	}
+	for k := range v.knowledge.all() {
+		if !v.acquired(k.DocumentID).empty() || k.InFirstPacket || v.neverCut(k.DocumentID) != "" {
+			ids = append(ids, k.DocumentID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return v.copies(CopyQuery{DocumentIDs: sortedUnion(ids)})
+}
