@@ -1,7 +1,6 @@
 package charter
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,10 +22,9 @@ func (d *delta) addDrafts() {
 		if c.Worktree == d.run.Worktree && c.file.exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.file.sha256) {
 			continue // The runner has read that very text, or made it.
 		}
-		relied := d.declared(doc.ID, doc.Kind).union(d.acquired(doc.ID))
-		spans := relied.among(c.draft, c.file.spans, c.base.spans, c.home.spans)
-		keys := lo.Map(spans, func(key markdown.Key, _ int) string { return derivedID(doc.ID, c.Worktree, c.Branch, string(key)) })
-		line := pack.Block{Title: fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", place(doc.ID, spans), cmp.Or(c.Branch, c.Worktree))}
+		c.narrow(d.declared(doc.ID, doc.Kind).union(d.acquired(doc.ID)))
+		keys := lo.Map(c.draft, func(key markdown.Key, _ int) string { return derivedID(doc.ID, c.Worktree, c.Branch, string(key)) })
+		line := pack.Block{Title: fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", place(doc.ID, c.draft), c.Branch)}
 		if slices.ContainsFunc(keys, func(key string) bool { return !lo.HasKey(told, key) }) && line.Size() <= d.room() {
 			d.cut.news, d.cut.drafts = append(d.cut.news, line), append(d.cut.drafts, keys...)
 			d.cut.notes = append(d.cut.notes, line.Title)

@@ -34,18 +34,6 @@ func (l *ledger) standing(f File) (tracked, atHome bool) {
 	return tracked, tracked && t.Ref == "" && t.Location == f.Worktree
 }
 
-// fileBody takes a file's content as it was saved, and nil for no file.
-func (l *ledger) fileBody(id string, content *string) (body, error) {
-	if content == nil {
-		return body{}, nil
-	}
-	decoded, err := decode(id, *content)
-	if err != nil {
-		return body{}, err
-	}
-	return l.newBody(id, decoded)
-}
-
 // lag returns how a copy of a document is behind its home, if it is.
 func (l *ledger) lag(f File) (copyState, bool) {
 	return lo.Find(l.copies(CopyQuery{DocumentIDs: []string{f.Path}, Worktree: f.Worktree}), func(c copyState) bool { return len(c.behind) > 0 })
@@ -73,7 +61,7 @@ func (v *viewpoint) amendFile(id string, change func(*FileKnowledge)) {
 type FileRead struct {
 	File
 	// Content is the whole file as it was then, and may be as it was saved.
-	Content string
+	Content []byte
 	// Partial says that the runner was shown only some of it.
 	Partial bool
 }
@@ -111,7 +99,7 @@ func (v *viewpoint) noteRead(read FileRead) *cut {
 	if !tracked {
 		return nil
 	}
-	text, _ := v.fileBody(doc.ID, &read.Content) // One that cannot be a document is still relied on.
+	text, _ := v.savedBody(doc.ID, read.Content) // One that cannot be a document is still relied on.
 	again := slices.Contains(k.Pulled, "")
 	if read.Partial && again {
 		return nil

@@ -13,12 +13,43 @@ import (
 type FileEdit struct {
 	File
 	// Whole says that it replaces or deletes the file, whatever is in it.
-	Whole bool
-	// Contents returns the file as it is now and as the edit would leave it, nil
-	// standing for no file. It is called only for a tracked path, and in the end
-	// under the write lock. If it is nil or fails, the edit is taken to change
-	// every span.
-	Contents func() (before, after *string, err error)
+	Whole, Delete bool
+	// Read returns the file as it is now, or nil if there is none. It is called
+	// only for a tracked path, and in the end under the write lock.
+	Read func() ([]byte, error)
+	// Apply returns what the edit would make of the file's decoded text. If it
+	// is nil or cannot tell, the edit is taken to change every span.
+	Apply func(text string) (string, bool)
+}
+
+func tidyEdits(edits []FileEdit) ([]FileEdit, error) {
+	if err := checkCount("edits", len(edits), MaxPaths); err != nil {
+		return nil, err
+	}
+	return lo.MapErr(edits, func(e FileEdit, _ int) (_ FileEdit, err error) {
+		if e.Read == nil {
+			return e, errorf(ErrInvalid, "the edit of %.80q has no Read; give it one", e.Path)
+		}
+		e.File, err = e.tidied()
+		return e, err
+	})
+}
+
+// present returns the file's text, unless it could be no document.
+func (e FileEdit) present(l *ledger) (body, bool) {
+	content, readErr := e.Read()
+	b, err := l.savedBody(e.Path, content)
+	return b, readErr == nil && err == nil
+}
+
+// foresee returns the text that the edit would leave, if it can tell.
+func (e FileEdit) foresee(l *ledger, before body) (body, bool) {
+	if e.Delete || e.Apply == nil {
+		return body{}, e.Delete
+	}
+	edited, known := e.Apply(before.text)
+	after, err := l.savedBody(e.Path, append([]byte{}, edited...))
+	return lo.Ternary(known, after, body{}), known && err == nil
 }
 
 // Permit judges edits that the runner will make itself, as [Run.Submit] judges
@@ -26,14 +57,8 @@ type FileEdit struct {
 // for 30 seconds. A refusal comes as a [*RefusalError] and is kept, unless its
 // remedy is [RemedyRetry]. The caller owes the runner its diffs, and a refresh.
 func (r *Run) Permit(ctx context.Context, edits []FileEdit) (f RunFreshness, err error) {
-	if err := checkCount("edits", len(edits), MaxPaths); err != nil {
+	if edits, err = tidyEdits(edits); err != nil {
 		return f, err
-	}
-	edits = slices.Clone(edits)
-	for i := range edits {
-		if edits[i].File, err = edits[i].tidied(); err != nil {
-			return f, err
-		}
 	}
 	err = r.update(ctx, operation{}, func(l *ledger, run *RunState) error {
 		f = l.viewpoint(*run).permit(run, edits)
@@ -63,12 +88,12 @@ func (v *viewpoint) permit(run *RunState, edits []FileEdit) RunFreshness {
 
 	a := v.weigh(evidence{phase: v.run.Phase, declaresWrite: len(v.mayWrite) > 0, effects: effects}, nil)
 	f := &a.freshness
-	for _, obstacle := range lo.FlatMap(intents, func(in intent, _ int) []Change { return in.obstacles }) {
-		// It gives the place of a change that would not have stopped the edit.
-		f.ChangedRelevantDocuments = append(lo.Reject(f.ChangedRelevantDocuments, func(c Change, _ int) bool {
-			return c.DocumentID == obstacle.DocumentID && !c.Assumption && c.InWriteScope
-		}), obstacle)
-	}
+	obstacles := lo.FlatMap(intents, func(in intent, _ int) []Change { return in.obstacles })
+	f.ChangedRelevantDocuments = append(lo.FilterMap(f.ChangedRelevantDocuments, func(c Change, _ int) (Change, bool) {
+		// An edit is made on the file as it is, so no other change stands in its way.
+		c.Diff = lo.Ternary(c.Assumption, c.Diff, "")
+		return c, c.Assumption || !slices.ContainsFunc(obstacles, func(o Change) bool { return o.DocumentID == c.DocumentID })
+	}), obstacles...)
 	switch f.Remedy, f.Next = fileRemedy(*f); {
 	case f.Status.Accepted():
 		v.reserve(*run, intents, f.Status)
@@ -80,14 +105,19 @@ func (v *viewpoint) permit(run *RunState, edits []FileEdit) RunFreshness {
 
 func (v *viewpoint) intend(e FileEdit) intent {
 	doc := v.document(e.Path)
-	in := intent{effect: v.touch(doc), reservation: Reservation{File: e.File, Version: doc.Version, Whole: e.Whole, Blind: true}}
+	in := intent{effect: v.touch(doc), reservation: Reservation{File: e.File, Version: doc.Version}}
 	in.reserved = v.reservedAgainst(v.run.ID, e.File)
 	if in.tracked, in.reservation.AtHome = v.standing(e.File); !in.tracked {
 		return in
 	}
 
 	edited := region{whole: true}
-	if in.readContents(v.ledger, e) {
+	var readable, foreseen bool
+	if in.before, readable = e.present(v.ledger); readable {
+		in.after, foreseen = e.foresee(v.ledger, in.before)
+	}
+	in.reservation.BeforeSHA256, in.reservation.AfterSHA256, in.reservation.Blind = in.before.sha256, in.after.sha256, !foreseen
+	if foreseen {
 		r := reconciliation{from: in.before, now: in.before, mine: in.after, edit: markdown.Changed(in.before.spans, in.after.spans)}
 		edited = region{keys: r.edit}
 		in.outsideScope, in.outsideAuthority = r.outside(v.writeScope(doc.ID)), r.outside(v.authority(doc.ID))
@@ -104,22 +134,6 @@ func (v *viewpoint) intend(e FileEdit) intent {
 		}
 	}
 	return in
-}
-
-// readContents reports whether both texts are known.
-func (in *intent) readContents(l *ledger, e FileEdit) bool {
-	if e.Contents == nil {
-		return false
-	}
-	oldContent, newContent, err := e.Contents()
-	before, beforeErr := l.fileBody(e.Path, oldContent)
-	after, afterErr := l.fileBody(e.Path, newContent)
-	if err != nil || beforeErr != nil || afterErr != nil {
-		return false
-	}
-	in.before, in.after = before, after
-	in.reservation.BeforeSHA256, in.reservation.AfterSHA256, in.reservation.Blind = before.sha256, after.sha256, false
-	return true
 }
 
 // checkBase lets a whole file be written only if that keeps every change made

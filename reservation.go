@@ -3,6 +3,7 @@ package charter
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -17,12 +18,10 @@ type Reservation struct {
 	// Version is the document's when the edit was allowed.
 	Version int `json:"version,omitempty"`
 	// BeforeSHA256 and AfterSHA256 are the texts around the edit, "" for no file.
-	// Blind says that they are not known.
+	// Blind says that the second is not known.
 	BeforeSHA256 string `json:"beforeSha256,omitempty"`
 	AfterSHA256  string `json:"afterSha256,omitempty"`
 	Blind        bool   `json:"blind,omitempty"`
-	// Whole says that the runner spelled out all of the new text.
-	Whole bool `json:"whole,omitempty"`
 	// Status is the verdict that allowed the edit.
 	Status Status `json:"status"`
 }
@@ -62,15 +61,22 @@ func (l *ledger) reservedAgainst(runID string, f File) []Claim {
 // credited gives an import to the run whose permitted edit it is. Any process
 // may be the first to look at the file, so this cannot wait for [Run.Settle].
 func (l *ledger) credited(r revision) revision {
-	since := l.project.Now.Add(-approvalTime)
-	l.loadClaims(nil, since)
+	l.loadClaims(nil, l.project.Now.Add(-approvalTime))
 	for _, c := range l.cachedReservations(func(c Claim) bool { return c.Reservation.AtHome && c.Reservation.Path == r.id }) {
-		edit := c.Reservation
-		foreseen := !edit.Blind && edit.AfterSHA256 == r.body.sha256 && edit.BeforeSHA256 == l.document(r.id).SHA256 && c.ExpiresAt.After(since)
-		if foreseen || edit.Blind && c.liveAt(l.project.Now) {
-			r.by = Provenance{Actor: c.ConsumerID, Authority: ByAgent, RunID: c.RunID, Stale: edit.Status == Stale}
+		if c.Reservation.BeforeSHA256 == l.document(r.id).SHA256 && l.madeBy(c, r.body) {
+			r.by = Provenance{Actor: c.ConsumerID, Authority: ByAgent, RunID: c.RunID, Stale: c.Reservation.Status == Stale}
 			break
 		}
 	}
 	return r
+}
+
+// madeBy reports whether a text is what a permitted edit led to. Tools tidy white
+// space in ways of their own, and a blind edit is known only by its time.
+func (l *ledger) madeBy(reserved Claim, result body) bool {
+	if reserved.Reservation.Blind {
+		return reserved.liveAt(l.project.Now)
+	}
+	foreseen := l.body(reserved.Reservation.Path, reserved.Reservation.AfterSHA256)
+	return foreseen.exists() == result.exists() && slices.Equal(strings.Fields(foreseen.text), strings.Fields(result.text))
 }

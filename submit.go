@@ -159,15 +159,20 @@ func (v *viewpoint) weigh(e evidence, writes []reconciliation) assessment {
 	e.changes = lo.Filter(s.changes, func(c change, _ int) bool { return c.bearsOnVerdict() })
 
 	f := v.verdict(e, nil)
-	f.RequestID, f.CurrentDocumentVersions = v.run.ID, s.versions
-	if step := min(v.upTo, v.run.Progress.Acknowledged); step > 0 {
-		f.BaseManifestID = manifestID(v.run.ID, step)
-	}
+	f.RequestID, f.BaseManifestID, f.CurrentDocumentVersions = v.run.ID, v.baseManifestID(), s.versions
 	if latest := v.run.Progress.Acknowledged; v.upTo < latest && !f.Status.Accepted() {
 		f.Next += " Later deliveries count as unseen: once the work has taken them in, name the manifest " + manifestID(v.run.ID, latest) + "."
 	}
 	f.ChangedRelevantDocuments = v.present(e.changes, writes, !f.Status.Accepted())
 	return assessment{f, writes, s.faults}
+}
+
+// baseManifestID names the last delivery that counts, if any has arrived.
+func (v *viewpoint) baseManifestID() string {
+	if step := min(v.upTo, v.run.Progress.Acknowledged); step > 0 {
+		return manifestID(v.run.ID, step)
+	}
+	return ""
 }
 
 // present lists the changes, with the diffs of those that may stop the run. A
