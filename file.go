@@ -10,6 +10,7 @@ import (
 
 	"github.com/charter/charter/internal/markdown"
 	"github.com/charter/charter/internal/pack"
+	"github.com/charter/charter/internal/scope"
 )
 
 // A File is a path in one checkout, which a runner reads and edits with its own
@@ -26,6 +27,17 @@ func (f File) tidied() (_ File, err error) {
 	}
 	f.Path, err = CleanID(f.Path)
 	return f, cmp.Or(err, checkPlace(f.Worktree, ""))
+}
+
+// Selector returns a scope that covers the documents of a tracked path.
+func (t Tracked) Selector() string {
+	switch {
+	case !t.Folder:
+		return "./" + t.Path
+	case t.Path == ".":
+		return "**/*.{md,mdx,markdown}"
+	}
+	return scope.Literal(t.Path).String() + "/"
 }
 
 // standing says whether a file's path is tracked, and if so whether this file is the truth.

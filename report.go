@@ -42,15 +42,8 @@ func (f RunFreshness) Report() string {
 		fmt.Fprintf(&b, "  - %s\n", finding.Message)
 	}
 	for _, c := range lo.Slice(f.ChangedRelevantDocuments, 0, maxDescribed) {
-		if c.Type == "" {
-			continue
-		}
-		fmt.Fprintf(&b, "\n%s\n", c.phrase())
-		for line := range strings.Lines(c.history()) {
-			b.WriteString("  " + line)
-		}
-		for line := range strings.Lines(c.Diff) {
-			b.WriteString("    " + line)
+		if c.Type != "" {
+			b.WriteString("\n" + c.Report())
 		}
 	}
 	if more := len(f.ChangedRelevantDocuments) - maxDescribed; more > 0 {
@@ -58,6 +51,20 @@ func (f RunFreshness) Report() string {
 	}
 	if f.Next != "" {
 		fmt.Fprintf(&b, "\nNext: %s\n", f.Next)
+	}
+	return b.String()
+}
+
+// Report says what changed and who changed it, with the diff. All but its first
+// line is indented.
+func (c Change) Report() string {
+	var b strings.Builder
+	b.WriteString(c.phrase() + "\n")
+	for line := range strings.Lines(c.history()) {
+		b.WriteString("  " + line)
+	}
+	for line := range strings.Lines(c.Diff) {
+		b.WriteString("    " + line)
 	}
 	return b.String()
 }

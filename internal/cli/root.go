@@ -48,7 +48,7 @@ Exit codes: 0 accepted (fresh or stale), 1 error, 2 usage, 3 refresh-required,
 	group("Read and write documents", a.getCommand(), a.putCommand(), a.rmCommand(), a.lsCommand(), a.logCommand(), a.diffCommand())
 	group("Work as a run", a.runCommand(), a.startCommand(), a.refreshCommand(), a.claimCommand(), a.releaseCommand(), a.checkCommand(),
 		a.submitCommand(), a.rebaseCommand(), a.cancelCommand())
-	group("Work with coding agents", slices.Concat(a.installCommands(), a.agentCommands())...)
+	group("Work with coding agents", slices.Concat(a.installCommands(), []*cobra.Command{a.hookCommand()}, a.agentCommands())...)
 	group("Work through pull requests", slices.Concat(a.patchCommands(), a.receiptCommands())...)
 	group("See what is going on", a.uiCommands()...)
 	group("See what is going on", a.statusCommand(), a.runsCommand(), a.explainCommand(), a.manifestCommand(), a.proposalCommand(),

@@ -1,0 +1,96 @@
+package hook
+
+import "encoding/json"
+
+// A kind is a moment in an agent's work, whatever a program calls it.
+type kind int
+
+const (
+	ignored kind = iota
+	starts
+	prompted
+	willEdit
+	willCallCharter
+	usedTool
+	willCompact
+	compacted
+	stops
+	subagentStops
+	ends
+)
+
+// An event is a program's payload in Charter's terms.
+type event struct {
+	kind kind
+	// name is the program's own word for it.
+	name string
+	// agent is set in a subagent, which shares its parent's session.
+	session, agent string
+	dir            string
+
+	reads []read
+	edits []edit
+	// failed says that the tool reported an error.
+	failed bool
+	// input is the arguments of a call of one of Charter's own tools.
+	input map[string]json.RawMessage
+}
+
+// A read is a file that a tool may have shown to the model.
+type read struct {
+	path string
+	// partial says that the tool was asked for only a part.
+	partial bool
+	// output, unless empty, is what the tool showed. The read was whole if that
+	// holds the file. With exact, it is the whole file as the tool found it.
+	output string
+	exact  bool
+}
+
+// An edit is what a tool is to do to one file.
+type edit struct {
+	path          string
+	whole, delete bool
+	// from names the file that apply starts from, if not this one.
+	from string
+	// apply is nil if the result cannot be foreseen.
+	apply func(text string) (string, bool)
+}
+
+// An answer is what Charter has to say, whichever program hears it.
+type answer struct {
+	// text is for the model. With refuses, it is why the edit, or the stop, is refused.
+	text    string
+	refuses bool
+	// input, if set, replaces the tool's arguments.
+	input map[string]json.RawMessage
+}
+
+// A dialect is all that differs between the programs.
+type dialect struct {
+	event func(payload) event
+	// reply returns nil if there is nothing to say, or no way to say it.
+	reply func(event, answer) *reply
+	// promptLimit is set for a program that gives no sign of compaction. What is
+	// never cut then goes with every prompt, in up to so many bytes.
+	promptLimit int
+}
+
+func dialects() map[string]dialect {
+	return map[string]dialect{
+		"claude-code": {event: claudeEvent, reply: claudeReply},
+		"codex":       {event: codexEvent, reply: codexReply},
+		"gemini":      {event: geminiEvent, reply: geminiReply, promptLimit: geminiPromptLimit},
+		"cursor":      {event: cursorEvent, reply: cursorReply},
+	}
+}
+
+// textLimit is what every program hands to its model uncut.
+const textLimit = 9000
+
+func (d dialect) limit(k kind) int {
+	if k == starts || k == prompted {
+		return max(d.promptLimit, textLimit)
+	}
+	return textLimit
+}

@@ -1,0 +1,112 @@
+// Package hook protects a coding agent through its program's hooks: Claude Code,
+// Codex, Gemini CLI and Cursor. Each session and each subagent gets a run. What
+// the agent reads becomes an assumption, changes reach it between steps, and an
+// edit is denied while it rests on something that has changed unseen.
+//
+// A program starts a process for each event, so all state is in the store, and
+// one call of [Serve] is the whole of a hook's life.
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charter/charter"
+)
+
+// Options say which project the hooks serve. Only Open is needed.
+type Options struct {
+	// Open returns the project around the agent's working directory, or nil if
+	// there is none; the hook is then silent. It is called only if the event needs it.
+	Open func(ctx context.Context, dir string) (*Project, error)
+	// Consumer is whose runs these are, by default the program's name.
+	Consumer string
+	// Run is the id of a run to take over, rather than start one. Hooks never end it.
+	Run string
+}
+
+// A Project is what a hook works on.
+type Project struct {
+	Charter *charter.Charter
+	// Dir is the folder in which the project was found, if not the agent's own.
+	Dir string
+	// Root is the folder that paths start from, outside git. By default it is the
+	// one that the tracked paths start from.
+	Root string
+}
+
+// Programs lists the names that [Serve] takes.
+func Programs() []string { return slices.Sorted(maps.Keys(dialects())) }
+
+const (
+	maxPayload = 4 * charter.MaxFileSize
+	// patience is less than the time-out that the hooks are installed with,
+	// since a program lets an edit through when its hook is too slow.
+	patience = 20 * time.Second
+)
+
+// Serve reads one event of a program from in, and writes the answer, if there
+// is one, to out. What the answer tells counts as seen once it is written. An
+// event or a field that Serve does not know is ignored.
+//
+// The error is for a log: the caller should exit with 0 all the same, as the
+// programs give other codes meanings of their own. If the event was an edit, the
+// answer has denied it.
+func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opts Options) error {
+	d, known := dialects()[program]
+	if !known {
+		return fmt.Errorf("%.0wthere are no hooks for %.40q; use %s", charter.ErrInvalid, program, strings.Join(Programs(), ", "))
+	}
+	var p payload
+	// A field of an unexpected type is skipped, and the others are still read.
+	if err := json.NewDecoder(io.LimitReader(in, maxPayload)).Decode(&p); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
+		return fmt.Errorf("%.0wstandard input holds no hook event (%w); this command is for %s to call", charter.ErrInvalid, err, program)
+	}
+	e := d.event(p)
+	if e.kind == ignored {
+		return nil
+	}
+
+	s := &session{program: program, dialect: d, opts: opts, event: e, outbox: outbox{adapter: program, room: d.limit(e.kind)}}
+	a, err := s.answer(ctx)
+	if err != nil {
+		a, s.outbox.packets = failure(e.kind, err), nil
+	}
+	reply := d.reply(e, a)
+	if reply == nil {
+		return err
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	if writeErr := encoder.Encode(reply); writeErr != nil || err != nil {
+		return errors.Join(err, writeErr)
+	}
+	return s.outbox.acknowledge(context.WithoutCancel(ctx), s.run)
+}
+
+// answer turns a panic into an error, so that it too denies an edit.
+func (s *session) answer(ctx context.Context) (a answer, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("the hook broke down: %v", fault)
+		}
+	}()
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the store did not answer in time"))
+	defer cancel()
+
+	found, err := s.open(ctx)
+	if err == nil && found {
+		a, err = s.react(ctx)
+	}
+	if ctx.Err() != nil && err != nil {
+		err = errors.Join(context.Cause(ctx), err)
+	}
+	return a, err
+}

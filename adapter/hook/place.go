@@ -1,0 +1,113 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/worktree"
+)
+
+// A place is where an agent works: a git checkout, or a plain folder.
+type place struct {
+	dir, root, branch string
+	// repository is the git directory that its worktrees share, or "".
+	repository string
+}
+
+func locate(ctx context.Context, dir string, project *Project) (p place, err error) {
+	if p.dir, err = filepath.Abs(dir); err != nil {
+		return p, err
+	}
+	checkout, inGit, err := worktree.Locate(ctx, existing(under(p.dir, project.Dir)))
+	if err != nil {
+		return p, err
+	}
+	if !inGit {
+		p.root, err = project.plainRoot(ctx, p.dir)
+		return p, err
+	}
+	p.root, p.repository = checkout.Root, checkout.CommonDir
+	p.branch, err = checkout.Branch(ctx)
+	p.branch = strings.ToValidUTF8(p.branch, "?")
+	return p, err
+}
+
+// plainRoot returns the folder that ids start from, outside git.
+func (p *Project) plainRoot(ctx context.Context, dir string) (string, error) {
+	if p.Root != "" {
+		return resolved(under(dir, p.Root)), nil
+	}
+	project, err := p.Charter.Project(ctx)
+	if len(project.Tracked) == 0 {
+		return resolved(dir), err
+	}
+	return project.Tracked[0].Location, nil
+}
+
+// file returns a tool's path as a file of the project, which may lie in another
+// worktree than the agent's own, or behind a symbolic link.
+func (p place) file(ctx context.Context, path string) (f charter.File, inProject bool) {
+	if path == "" {
+		return f, false
+	}
+	path, f.Worktree = resolved(under(p.dir, path)), p.root
+	if checkout, inGit, err := worktree.Locate(ctx, existing(filepath.Dir(path))); err == nil && inGit && checkout.CommonDir == p.repository {
+		f.Worktree = checkout.Root
+	}
+	relative, err := filepath.Rel(f.Worktree, path)
+	if err == nil {
+		f.Path, err = charter.CleanID(filepath.ToSlash(relative))
+	}
+	return f, err == nil
+}
+
+// under takes path from dir, unless it is absolute.
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// existing returns the path, or else the nearest folder above it that exists.
+func existing(path string) string {
+	for {
+		if _, err := os.Stat(path); err == nil || path == filepath.Dir(path) {
+			return path
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+// resolved follows the symbolic links in as much of a path as exists.
+func resolved(path string) string {
+	known := existing(path)
+	target, err := filepath.EvalSymlinks(known)
+	if err != nil {
+		return path
+	}
+	return filepath.Join(target, path[len(known):])
+}
+
+var errNoDocument = errors.New("not a file that could be a document")
+
+// content returns nil if there is no file.
+func (p place) content(path string) ([]byte, error) {
+	path = under(p.dir, path)
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular() || info.Size() > charter.MaxFileSize:
+		return nil, errNoDocument
+	}
+	return os.ReadFile(path)
+}

@@ -1,0 +1,139 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/charter/charter"
+)
+
+// A payload has the fields that any of the programs sends.
+type payload struct {
+	Event    string          `json:"hook_event_name"`
+	Session  string          `json:"session_id"`
+	Agent    string          `json:"agent_id"`
+	Dir      string          `json:"cwd"`
+	Tool     string          `json:"tool_name"`
+	Input    json.RawMessage `json:"tool_input"`
+	Response json.RawMessage `json:"tool_response"`
+
+	// Only Cursor sends these.
+	CursorVersion string   `json:"cursor_version"`
+	Conversation  string   `json:"conversation_id"`
+	Roots         []string `json:"workspace_roots"`
+	Status        string   `json:"status"`
+}
+
+// arguments are those of the programs' file and shell tools.
+type arguments struct {
+	FilePath     string `json:"file_path"`
+	NotebookPath string `json:"notebook_path"`
+	Path         string `json:"path"`
+
+	Content *string `json:"content"`
+	replacement
+	Edits []replacement `json:"edits"`
+
+	Offset    float64 `json:"offset"`
+	Limit     float64 `json:"limit"`
+	StartLine float64 `json:"start_line"`
+	EndLine   float64 `json:"end_line"`
+
+	Command string `json:"command"`
+	DirPath string `json:"dir_path"`
+}
+
+// decoded returns as much of raw as has the expected shape.
+func decoded[T any](raw json.RawMessage) (value T) {
+	if err := json.Unmarshal(raw, &value); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
+		return *new(T)
+	}
+	return value
+}
+
+func (a arguments) file() string { return cmp.Or(a.FilePath, a.NotebookPath, a.Path) }
+
+// write is the edit of a tool that is given a file's whole content.
+func (a arguments) write() edit {
+	if a.Content == nil {
+		return edit{path: a.file()}
+	}
+	return edit{path: a.file(), whole: true, apply: func(string) (string, bool) { return *a.Content, true }}
+}
+
+// replace is the edit of a tool that is given strings to replace.
+func (a arguments) replace() edit {
+	steps := a.Edits
+	if len(steps) == 0 {
+		steps = []replacement{a.replacement}
+	}
+	return edit{path: a.file(), apply: func(text string) (_ string, known bool) {
+		for _, step := range steps {
+			if text, known = step.apply(text); !known {
+				return "", false
+			}
+		}
+		return text, true
+	}}
+}
+
+type replacement struct {
+	Old        string `json:"old_string"`
+	New        string `json:"new_string"`
+	ReplaceAll bool   `json:"replace_all"`
+	Multiple   bool   `json:"allow_multiple"`
+}
+
+// apply cannot tell the result if the old string is not there as it stands: the
+// tool may fail, or find it in a looser way.
+func (r replacement) apply(text string) (string, bool) {
+	old, oldErr := charter.Decode([]byte(r.Old))
+	replaced, newErr := charter.Decode([]byte(r.New))
+	switch {
+	case oldErr != nil || newErr != nil:
+		return "", false
+	case old == "":
+		return replaced, strings.TrimSpace(text) == ""
+	case r.ReplaceAll || r.Multiple:
+		return strings.ReplaceAll(text, old, replaced), strings.Contains(text, old)
+	}
+	return strings.Replace(text, old, replaced, 1), strings.Count(text, old) == 1
+}
+
+// A reply has the fields that any of the programs reads. Each dialect sets only
+// its own, as Codex ignores a denial that has a field it does not know.
+type reply struct {
+	Decision string    `json:"decision,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+	Specific *specific `json:"hookSpecificOutput,omitempty"`
+
+	// Only Cursor reads these.
+	Context      string `json:"additional_context,omitempty"`
+	Permission   string `json:"permission,omitempty"`
+	AgentMessage string `json:"agent_message,omitempty"`
+	Followup     string `json:"followup_message,omitempty"`
+}
+
+type specific struct {
+	Event        string                     `json:"hookEventName"`
+	Context      string                     `json:"additionalContext,omitempty"`
+	Decision     string                     `json:"permissionDecision,omitempty"`
+	Reason       string                     `json:"permissionDecisionReason,omitempty"`
+	UpdatedInput map[string]json.RawMessage `json:"updatedInput,omitempty"`
+	ToolInput    map[string]json.RawMessage `json:"tool_input,omitempty"`
+}
+
+// withTool completes the event of a tool call. Before it, only an edit or one of
+// Charter's own tools concerns a hook.
+func (e event) withTool(p payload, own bool) event {
+	switch {
+	case e.kind != willEdit:
+	case own:
+		e.kind, e.input = willCallCharter, decoded[map[string]json.RawMessage](p.Input)
+	case len(e.edits) == 0:
+		e.kind = ignored
+	}
+	return e
+}

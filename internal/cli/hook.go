@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/hook"
+	"github.com/charter/charter/internal/agents"
+)
+
+func (a *app) hookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "hook PROGRAM",
+		Short: "Answer one of a coding agent's hooks (its program calls this)",
+		Long: `Read one hook event of claude-code, codex, gemini or cursor from standard input,
+and answer it. 'charter install' has the program call this.
+
+The session's runs are those of $` + consumerVariable + `, or else of a consumer named for
+the program. Where there is no store it does nothing. It exits 0 whatever
+happens, and denies an edit that it cannot check.`,
+		Example:   "  charter hook claude-code < event.json",
+		Args:      takes("PROGRAM"),
+		ValidArgs: hook.Programs(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			program := args[0]
+			err := hook.Serve(cmd.Context(), program, os.Stdin, os.Stdout, hook.Options{
+				Consumer: os.Getenv(consumerVariable), Run: os.Getenv(runVariable),
+				Open: func(ctx context.Context, dir string) (*hook.Project, error) { return a.openForHook(ctx, program, dir) },
+			})
+			if err != nil && slices.Contains(hook.Programs(), program) {
+				a.warn(err.Error())
+				return nil
+			}
+			return err // Not a usage error, whose exit code would deny every tool.
+		},
+	}
+}
+
+// openForHook looks for the store where the agent is, and then where the program
+// started the hook. It returns nil if neither has one.
+func (a *app) openForHook(ctx context.Context, program, dir string) (*hook.Project, error) {
+	started, _ := os.Getwd()
+	for _, at := range []string{dir, started} {
+		if os.Chdir(at) != nil {
+			continue
+		}
+		c, err := a.open(ctx, existingStore)
+		if errors.Is(err, charter.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if folder, err := localFolder(ctx, at); err == nil {
+			agents.NoteFired(folder, program)
+		}
+		return &hook.Project{Charter: c, Dir: at, Root: a.location.project}, nil
+	}
+	return nil, nil
+}
