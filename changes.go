@@ -80,7 +80,7 @@ func (v *viewpoint) survey() survey {
 		if doc.Version > 0 && (differs || lo.HasKey(isNamed, doc.ID)) {
 			s.versions[doc.ID] = doc.Version
 		}
-		if doc.Fault != "" && !v.declared(doc.ID, doc.Kind).union(v.acquired(doc.ID)).empty() {
+		if doc.Fault != "" && !v.reliedOn(doc).empty() {
 			s.faults = append(s.faults, doc)
 		}
 	}

@@ -22,7 +22,7 @@ func (d *delta) addDrafts() {
 		if c.Worktree == d.run.Worktree && c.file.exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.file.sha256) {
 			continue // The runner has read that very text, or made it.
 		}
-		c.narrow(d.declared(doc.ID, doc.Kind).union(d.acquired(doc.ID)))
+		c.narrow(d.reliedOn(doc))
 		keys := lo.Map(c.draft, func(key markdown.Key, _ int) string { return derivedID(doc.ID, c.Worktree, c.Branch, string(key)) })
 		line := pack.Block{Title: fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", place(doc.ID, c.draft), c.Branch)}
 		if slices.ContainsFunc(keys, func(key string) bool { return !lo.HasKey(told, key) }) && line.Size() <= d.room() {

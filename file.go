@@ -40,8 +40,8 @@ func (t Tracked) Selector() string {
 	return scope.Literal(t.Path).String() + "/"
 }
 
-// standing says whether a file's path is tracked, and if so whether this file is the truth.
-func (l *ledger) standing(f File) (tracked, atHome bool) {
+// placeOf says whether a file's path is tracked, and if so whether this file is the truth.
+func (l *ledger) placeOf(f File) (tracked, atHome bool) {
 	t, tracked := l.holder(f.Path)
 	return tracked, tracked && t.Ref == "" && t.Location == f.Worktree
 }
@@ -107,7 +107,7 @@ func (r *Run) NoteRead(ctx context.Context, read FileRead, t Transport) (err err
 
 func (v *viewpoint) noteRead(read FileRead) *cut {
 	doc, k := v.document(read.Path), v.known(read.Path)
-	tracked, atHome := v.standing(read.File)
+	tracked, atHome := v.placeOf(read.File)
 	if !tracked {
 		return nil
 	}
@@ -150,7 +150,7 @@ func (v *viewpoint) readItem(doc Document, partial bool) item {
 	if partial || doc.Fault != "" {
 		it.Form, it.via = FormGlimpse, ""
 		// Changes count from now, unless they did so already.
-		if v.declared(doc.ID, doc.Kind).union(v.acquired(doc.ID)).empty() && !v.sighted(doc.ID, v.seen).whole {
+		if v.reliedOn(doc).empty() && !v.sighted(doc.ID, v.seen).whole {
 			it.via = ViaGlimpse
 		}
 	}

@@ -107,7 +107,7 @@ func (v *viewpoint) intend(e FileEdit) intent {
 	doc := v.document(e.Path)
 	in := intent{effect: v.touch(doc), reservation: Reservation{File: e.File, Version: doc.Version}}
 	in.reserved = v.reservedAgainst(v.run.ID, e.File)
-	if in.tracked, in.reservation.AtHome = v.standing(e.File); !in.tracked {
+	if in.tracked, in.reservation.AtHome = v.placeOf(e.File); !in.tracked {
 		return in
 	}
 

@@ -144,6 +144,9 @@ func (c *Charter) Run(ctx context.Context, id string) (*Run, error) {
 	return &Run{c, runs[0].ID, runs[0].ConsumerID}, nil
 }
 
+// RunOf returns the handle of a run that [Charter.Runs] has listed.
+func (c *Charter) RunOf(listed RunState) *Run { return &Run{c, listed.ID, listed.ConsumerID} }
+
 func unknownRun(id string) error {
 	return errorf(ErrNotFound, "there is no run %.60q; list the runs, and give at least %d digits of an id", id, minIDPrefix)
 }

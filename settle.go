@@ -46,7 +46,7 @@ func (v *viewpoint) settle(run *RunState, reservations []Claim, edits map[File]F
 	for _, reserved := range reservations {
 		edit := edits[reserved.Reservation.File]
 		f.Status = lo.Ternary(reserved.Reservation.Status == Stale, Stale, f.Status)
-		if tracked, _ := v.standing(edit.File); !tracked {
+		if tracked, _ := v.placeOf(edit.File); !tracked {
 			s.Touched, s.worktrees[edit.Path] = lo.Union(s.Touched, []string{edit.Path}), edit.Worktree
 			// With a record of the path, the run is told when others touch it.
 			v.amendFile(edit.Path, func(*FileKnowledge) {})

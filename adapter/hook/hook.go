@@ -66,7 +66,7 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 	}
 	var p payload
 	// A field of an unexpected type is skipped, and the others are still read.
-	if err := json.NewDecoder(io.LimitReader(in, maxPayload)).Decode(&p); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
+	if err := json.NewDecoder(io.LimitReader(in, int64(maxPayload))).Decode(&p); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
 		return fmt.Errorf("%.0wstandard input holds no hook event (%w); this command is for %s to call", charter.ErrInvalid, err, program)
 	}
 	e := d.event(p)

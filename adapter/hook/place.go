@@ -106,7 +106,7 @@ func (p place) content(path string) ([]byte, error) {
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > charter.MaxFileSize:
+	case !info.Mode().IsRegular() || info.Size() > int64(charter.MaxFileSize):
 		return nil, errNoDocument
 	}
 	return os.ReadFile(path)

@@ -93,8 +93,8 @@ func (s *session) find(ctx context.Context, agent string) (found bool, err error
 	if s.state, err = s.latest(ctx, agent); err != nil || s.state.ID == "" {
 		return false, err
 	}
-	s.run, err = s.c.Run(ctx, s.state.ID)
-	return true, err
+	s.run = s.c.RunOf(s.state)
+	return true, nil
 }
 
 func (s *session) takeOver(ctx context.Context) error {
@@ -178,10 +178,7 @@ func (s *session) endAll(ctx context.Context) (err error) {
 	open, listErr := s.c.Runs(ctx, charter.RunQuery{ConsumerID: s.state.ConsumerID, Phase: charter.Open})
 	for _, state := range open {
 		if strings.HasPrefix(state.Session, s.key("")+"/") {
-			run, findErr := s.c.Run(ctx, state.ID)
-			if err = errors.Join(err, findErr); findErr == nil {
-				err = errors.Join(err, end(ctx, run))
-			}
+			err = errors.Join(err, end(ctx, s.c.RunOf(state)))
 		}
 	}
 	return errors.Join(err, listErr)
