@@ -57,6 +57,23 @@ func (c *Charter) Copies(ctx context.Context, q CopyQuery) (copies []Copy, err e
 	return copies, err
 }
 
+// Copies is [Charter.Copies] for the spans that the run relies on.
+func (r *Run) Copies(ctx context.Context) (copies []Copy, err error) {
+	err = r.c.view(ctx, func(l *ledger) error {
+		run, err := l.run(r.id)
+		if err != nil {
+			return err
+		}
+		v := l.viewpoint(run)
+		copies = lo.FilterMap(l.copies(CopyQuery{}), func(c copyState, _ int) (Copy, bool) {
+			c.narrow(v.declared(c.DocumentID, l.document(c.DocumentID).Kind).union(v.acquired(c.DocumentID)))
+			return c.Copy, c.differs()
+		})
+		return nil
+	})
+	return copies, err
+}
+
 // A copyState is a copy with the three texts that were compared.
 type copyState struct {
 	Copy
@@ -95,11 +112,13 @@ func (l *ledger) compareCopy(c HomeCopy, doc Document) (s copyState, differs boo
 		file: file, base: base, home: l.current(doc),
 	}
 	s.draft, s.behind = differsFromBoth(file, s.home, base), differsFromBoth(s.home, file, base)
-	s.narrow(region{whole: true})
 	s.Created = file.exists() && !base.exists() && !s.home.exists()
 	s.Deleted = !file.exists() && base.exists() && s.home.exists()
-	return s, s.IsDraft() || len(s.behind) > 0
+	s.narrow(region{whole: true})
+	return s, s.differs()
 }
+
+func (c Copy) differs() bool { return c.IsDraft() || len(c.Behind) > 0 }
 
 // differsFromBoth returns the spans in which a is like neither of the others.
 func differsFromBoth(a, other, base body) []markdown.Key {
@@ -118,6 +137,9 @@ func (s *copyState) narrow(r region) {
 	versions := []*markdown.Doc{s.file.spans, s.base.spans, s.home.spans}
 	s.draft, s.behind = r.among(s.draft, versions...), r.among(s.behind, versions...)
 	s.Draft, s.Behind = keyStrings(s.draft), keyStrings(s.behind)
+	if !r.whole && len(s.draft) == 0 {
+		s.Created, s.Deleted = false, false
+	}
 }
 
 // savedBody parses a file's content; nil is no file.

@@ -93,19 +93,13 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 	refused := l.lastVerdict(run, true)
 	s := submission{Proposal: refused.Proposal, drafts: refused.Proposal.drafts(), sha256: refused.ProposalSHA256, again: true, rebasing: true}
 	v := l.viewpoint(run)
-	// The default base is as it was at the refusal, whatever the run has read since.
-	then := v.asOf(run.Progress.ProposedAt)
 
 	c := v.newCut(ViaRebase, 0)
 	for i, d := range s.drafts {
-		r, err := lo.Ternary(d.base > 0, v, then).reconcile(d)
+		r, doubtful, err := v.reconcileRefused(d)
 		if err != nil {
 			return s, nil, err
 		}
-		// A base ahead of all that the run has had may not be what its text was
-		// made from, and would then hide the changes in between.
-		p := v.sighted(d.id, v.seen)
-		doubtful := r.unseenBase && (!p.whole || d.base > p.version)
 		m := l.merge(r)
 		m.Clean = m.Clean && !doubtful
 		c.merged = append(c.merged, m)
@@ -123,6 +117,16 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 		}
 	}
 	return s, c, nil
+}
+
+// reconcileRefused takes a draft of the last refused proposal. Its base is
+// doubtful if it is ahead of all that the run has had: it may not be what the
+// text was made from, and would then hide the changes in between.
+func (v *viewpoint) reconcileRefused(d draft) (r reconciliation, doubtful bool, err error) {
+	// The default base is as it was at the refusal, whatever the run has read since.
+	r, err = lo.Ternary(d.base > 0, v, v.asOf(v.run.Progress.ProposedAt)).reconcile(d)
+	p := v.sighted(d.id, v.seen)
+	return r, r.unseenBase && (!p.whole || d.base > p.version), err
 }
 
 // lastVerdict reads the store, so it is not for a shared commit.

@@ -64,7 +64,8 @@ func (k *look) attribute(ctx context.Context) error {
 			committed[name] = &k.imports[n]
 		}
 	}
-	origins := k.home.memoryOf(k.location).authors.find(ctx, k.folder, head, lo.Keys(committed), blobs)
+	wanted := lo.MapValues(committed, func(_ *charter.Import, name string) string { return blobs[name] })
+	origins := k.home.memoryOf(k.location).authors.find(ctx, &repository{dir: k.location, common: commonDirOf(k.gitDir)}, head, wanted)
 	for name, i := range committed {
 		i.Commit, i.Actor, i.Summary = origins[name].commit, origins[name].author, origins[name].subject
 	}
@@ -95,16 +96,17 @@ func isBlob(content []byte, blob string) bool {
 	return err == nil && hashesTo([]byte(text))
 }
 
-func (c *authorCache) find(ctx context.Context, f *folder, head string, names []string, blobs map[string]string) map[string]origin {
+// find takes the blob that each name has at head, where "" is none.
+func (c *authorCache) find(ctx context.Context, r *repository, head string, blobs map[string]string) map[string]origin {
 	c.mu.Lock()
 	if c.head != head {
 		c.head, c.origins = head, map[string]origin{}
 	}
-	origins := lo.PickByKeys(c.origins, names)
+	origins := lo.PickByKeys(c.origins, lo.Keys(blobs))
 	c.mu.Unlock()
 
 	wanted := map[string]string{}
-	for _, name := range names {
+	for name := range blobs {
 		if !lo.HasKey(origins, name) {
 			wanted[name], origins[name] = blobs[name], origin{}
 		}
@@ -112,7 +114,7 @@ func (c *authorCache) find(ctx context.Context, f *folder, head string, names []
 	if len(wanted) == 0 {
 		return origins
 	}
-	maps.Copy(origins, f.searchLog(ctx, head, wanted))
+	maps.Copy(origins, r.searchLog(ctx, head, wanted))
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -124,10 +126,10 @@ func (c *authorCache) find(ctx context.Context, f *folder, head string, names []
 
 // searchLog finds the latest commit that gave each name its wanted blob, where
 // "" is a removal. It reads one log, and only as far as it must.
-func (f *folder) searchLog(ctx context.Context, head string, wanted map[string]string) map[string]origin {
+func (r *repository) searchLog(ctx context.Context, head string, wanted map[string]string) map[string]origin {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := git.Command(ctx, f.location, git.WithPaths(pathsCovering(lo.Keys(wanted)),
+	cmd := git.Command(ctx, r.dir, git.WithPaths(pathsCovering(lo.Keys(wanted)),
 		"log", "-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-follow", "--no-show-signature", "--no-color",
 		"--encoding=UTF-8", "--format=%H%x1f%aN%x1f%s", head)...)
 	out, err := cmd.StdoutPipe()
@@ -139,7 +141,7 @@ func (f *folder) searchLog(ctx context.Context, head string, wanted map[string]s
 	_ = cmd.Wait()
 
 	// The oldest commits of a shallow clone only seem to have written all they hold.
-	shallow := f.shallowCommits()
+	shallow := r.shallowCommits()
 	return lo.MapValues(origins, func(o origin, _ string) origin {
 		return lo.Ternary(slices.Contains(shallow, o.commit), origin{commit: o.commit}, o)
 	})
@@ -175,8 +177,7 @@ func readLog(log io.Reader, wanted map[string]string) map[string]origin {
 	return origins
 }
 
-func (f *folder) shallowCommits() []string {
-	common, _ := os.ReadFile(under(f.gitDir, "commondir")) // only a linked worktree has it
-	list, _ := os.ReadFile(under(under(f.gitDir, strings.TrimSpace(string(common))), "shallow"))
+func (r *repository) shallowCommits() []string {
+	list, _ := os.ReadFile(under(r.common, "shallow"))
 	return strings.Fields(string(list))
 }

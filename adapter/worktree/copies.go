@@ -2,16 +2,159 @@ package worktree
 
 import (
 	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/samber/lo"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter"
 )
 
-// Copies implements [charter.Home].
-func (h *Home) Copies(context.Context, []charter.Tracked, charter.Reader, charter.CopyQuery) ([]charter.HomeCopy, error) {
-	return nil, nil
+// Copies implements [charter.Home]. They only inform, so what git cannot tell of
+// them is a warning and never an error.
+func (h *Home) Copies(ctx context.Context, tracked []charter.Tracked, r charter.Reader, q charter.CopyQuery) (copies []charter.HomeCopy, err error) {
+	l, err := h.layout(tracked)
+	if err != nil {
+		return nil, err
+	}
+	searches := append(
+		lo.Map(l.locations(), func(location string, _ int) *search { return searchBesideFolder(ctx, l, location) }),
+		lo.Map(l.refHomes(), func(home refHome, _ int) *search { return h.searchBesideRef(ctx, home) })...,
+	)
+	for _, s := range lo.Compact(searches) {
+		s.warnf = h.warnf
+		found, err := s.run(ctx, r, q)
+		if err != nil {
+			return nil, err
+		}
+		copies = append(copies, found...)
+	}
+	return copies, ctx.Err()
 }
 
-// Files implements [charter.Home].
-func (h *Home) Files(context.Context, []charter.Tracked, []string) ([]charter.HomeFile, error) {
-	return nil, nil
+// A search looks through a repository's worktrees for the copies of one home's documents.
+type search struct {
+	*repository
+	layout layout
+	key    string // the home's
+	tip    string // the home's commit
+	// truth returns the files, by name, that are known to hold what the store does.
+	truth func() map[string]blob
+	warnf func(format string, args ...any)
+
+	ids  []string // nil for all
+	docs map[string]charter.Document
+}
+
+// searchBesideFolder returns nil outside git.
+func searchBesideFolder(ctx context.Context, l layout, location string) *search {
+	f, err := openFolder(l, location)
+	if err != nil {
+		return nil
+	}
+	defer f.close()
+	repo := repositoryAt(location)
+	if repo == nil || f.gitDir == "" {
+		return nil
+	}
+	tip, _ := repo.headOf(ctx, f)
+	busy := f.unfinished() != ""
+	return &search{repository: repo, layout: l, key: location, tip: tip, truth: sync.OnceValue(func() map[string]blob {
+		x, err := indexOf(ctx, location, l.tops(location))
+		return lo.Ternary(busy || err != nil, nil, x.blobs)
+	})}
+}
+
+// searchBesideRef returns nil if no clone is at hand.
+func (h *Home) searchBesideRef(ctx context.Context, home refHome) *search {
+	s, err := h.sourceOf(ctx, home)
+	if err != nil || s.standing == stranger {
+		return nil
+	}
+	return &search{repository: s.repository, layout: home.layout, key: home.key, tip: s.tip, truth: sync.OnceValue(func() map[string]blob {
+		tree, _ := treeOf(ctx, s.dir, home.Commit, home.layout.tops(home.key)) // A clone that is behind lacks it.
+		return tree
+	})}
+}
+
+// A find is a copy that differs from the home, before its base is known.
+type find struct {
+	charter.HomeCopy
+	name, head string
+}
+
+func (s *search) run(ctx context.Context, r charter.Reader, q charter.CopyQuery) (_ []charter.HomeCopy, err error) {
+	roots := lo.Without(s.worktrees(), s.key)
+	if q.Worktree != "" {
+		roots = lo.Intersect(roots, []string{resolve(q.Worktree)})
+	}
+	if q.DocumentIDs != nil {
+		s.ids = lo.Filter(lo.Uniq(q.DocumentIDs), func(id string, _ int) bool { return s.layout.home(id) == s.key })
+	}
+	if len(roots) == 0 || q.DocumentIDs != nil && len(s.ids) == 0 {
+		return nil, nil
+	}
+	if s.docs, err = s.documents(ctx, r); err != nil {
+		return nil, err
+	}
+
+	finds := make([][]find, len(roots))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, root := range roots {
+		group.Go(func() error {
+			found, err := s.lookIn(ctx, root)
+			if _, busy := errors.AsType[busyError](err); err == nil {
+				finds[i] = found
+			} else if !busy && ctx.Err() == nil {
+				s.warnf("the drafts in %s are not shown: %v", root, err)
+			}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	copies, err := s.withBases(ctx, slices.Concat(finds...))
+	if err != nil && ctx.Err() == nil {
+		s.warnf("drafts are not shown: %v", err)
+	}
+	return copies, nil
+}
+
+func (s *search) documents(ctx context.Context, r charter.Reader) (map[string]charter.Document, error) {
+	if s.ids == nil {
+		return documentsAt(ctx, r, s.layout, s.key)
+	}
+	docs, err := r.Documents(ctx, charter.DocumentQuery{IDs: s.ids})
+	return lo.KeyBy(docs, func(d charter.Document) string { return d.ID }), err
+}
+
+// withBases takes two processes, however many worktrees and files there are.
+func (s *search) withBases(ctx context.Context, finds []find) ([]charter.HomeCopy, error) {
+	bases, err := s.mergeBases(ctx, lo.Map(finds, func(f find, _ int) string { return f.head }), s.tip)
+	if err != nil {
+		return nil, err
+	}
+	// A commit may compose a name's letters otherwise than the disk does.
+	spellings := func(f find, _ int) []string {
+		if bases[f.head] == "" {
+			return nil
+		}
+		return lo.UniqMap([]string{f.name, f.DocumentID, norm.NFD.String(f.DocumentID)}, func(name string, _ int) string { return bases[f.head] + ":" + name })
+	}
+	objects := lo.Uniq(lo.FlatMap(finds, spellings))
+	contents := map[string][]byte{}
+	if err := s.readObjects(ctx, objects, func(i int, o object) { contents[objects[i]] = o.content }); err != nil {
+		return nil, err
+	}
+	return lo.Map(finds, func(f find, i int) charter.HomeCopy {
+		name, _ := lo.Find(spellings(f, i), func(name string) bool { return contents[name] != nil })
+		f.Base = contents[name]
+		return f.HomeCopy
+	}), nil
 }

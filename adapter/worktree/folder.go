@@ -43,7 +43,7 @@ func openFolder(l layout, location string) (*folder, error) {
 	}
 	return &folder{
 		location: location, gitDir: gitDir, root: root, layout: l,
-		rules:     lo.Filter(l, func(r rule, _ int) bool { return r.Location == location }),
+		rules:     lo.Filter(l, func(r rule, _ int) bool { return r.home == location }),
 		spellings: map[string]map[string]string{}, linked: map[string]bool{},
 	}, nil
 }

@@ -12,10 +12,21 @@ import (
 	"github.com/charter/charter"
 )
 
-// folderHome is the [charter.Tracked.Home] of this package's records. Their
-// Location is the checkout's root, and each Except is a scope. Path is a scope
-// too, unless it is a folder's.
-const folderHome = "folder"
+// These are the [charter.Tracked.Home] of this package's records. Their Location
+// is a checkout's root or, for a ref, may be a bare repository. Each Except is a
+// scope. Path is a scope too, unless it is a folder's.
+const (
+	folderHome  = "folder"
+	refHomeKind = "ref"
+)
+
+// homeOf returns the key that the paths of one home share. A folder's is its location.
+func homeOf(t charter.Tracked) string {
+	if t.Ref == "" {
+		return t.Location
+	}
+	return t.Location + "\x00" + t.Ref
+}
 
 const wildcards = "*?{}"
 
@@ -25,6 +36,7 @@ var escape = strings.NewReplacer("*", "{*}", "?", "{?}", "{", "{{}", "}", "{}}")
 // A rule is a tracked path, ready to match ids.
 type rule struct {
 	charter.Tracked
+	home    string
 	matches func(id string) bool
 	except  []func(id string) bool
 }
@@ -35,9 +47,9 @@ type layout []rule
 
 func newLayout(tracked []charter.Tracked) (layout, error) {
 	return lo.MapErr(tracked, func(t charter.Tracked, _ int) (r rule, err error) {
-		r.Tracked = t
+		r.Tracked, r.home = t, homeOf(t)
 		switch {
-		case t.Home != folderHome:
+		case t.Home != lo.Ternary(t.Ref == "", folderHome, refHomeKind):
 			return r, fmt.Errorf("%s is tracked at a home of the kind %q, which this program does not know; upgrade it", t.Path, t.Home)
 		case t.Folder:
 			r.matches = func(id string) bool { return within(id, t.Path) && charter.IsMarkdown(id) }
@@ -72,16 +84,22 @@ func (l layout) holder(id string) *rule {
 	return nil
 }
 
-// home returns the checkout that holds id, or "" for the store.
+// home returns the key of the home that holds id, or "" for the store.
 func (l layout) home(id string) string {
 	if r := l.holder(id); r != nil {
-		return r.Location
+		return r.home
 	}
 	return ""
 }
 
+// locations returns the homes that are folders.
 func (l layout) locations() []string {
-	return lo.Uniq(lo.Map(l, func(r rule, _ int) string { return r.Location }))
+	return lo.Uniq(lo.FilterMap(l, func(r rule, _ int) (string, bool) { return r.Location, r.Ref == "" }))
+}
+
+// tops are the names at or below which all of a home's files lie.
+func (l layout) tops(home string) []string {
+	return outermost(lo.FilterMap(l, func(r rule, _ int) (string, bool) { return searchFrom(baseOf(r.Tracked)), r.home == home }))
 }
 
 // isFile reports whether t names one file, which is tracked even if git ignores it.

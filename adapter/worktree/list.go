@@ -13,7 +13,6 @@ import (
 	"github.com/samber/lo"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
 )
 
@@ -57,10 +56,7 @@ func (f *folder) list(ctx context.Context) (*listing, error) {
 	return l, ctx.Err()
 }
 
-// tops are the names at or below which all the tracked files lie.
-func (f *folder) tops() []string {
-	return outermost(lo.Map(f.rules, func(r rule, _ int) string { return searchFrom(baseOf(r.Tracked)) }))
-}
+func (f *folder) tops() []string { return f.layout.tops(f.location) }
 
 // checkPresent tells a folder that was deleted from one that is out of reach.
 func (f *folder) checkPresent(ctx context.Context, id string) error {
@@ -86,9 +82,8 @@ func (l *listing) add(f *folder, name string) (id string, held bool) {
 	if id = norm.NFC.String(name); !f.holds(id) {
 		return "", false
 	}
-	if clean, err := charter.CleanID(id); err != nil || clean != id {
-		why := lo.Ternary(err != nil, fmt.Sprint(err), "an id holds no backslash")
-		l.warnings = append(l.warnings, fmt.Sprintf("%q is not tracked until it is renamed: %s", name, why))
+	if warning := unfitName(name, id); warning != "" {
+		l.warnings = append(l.warnings, warning)
 		return "", false
 	}
 	if _, taken := l.names[id]; taken {
@@ -110,7 +105,7 @@ func (l *listing) addTwin(f *folder, id, name string) {
 		return
 	}
 	if other, err := os.Lstat(f.abs(name)); err == nil && !os.SameFile(held, other) {
-		l.warnings = append(l.warnings, fmt.Sprintf("%+q is not tracked until it is renamed: another file has the id %s", prefer(l.names, id, name), id))
+		l.warnings = append(l.warnings, twinWarning(prefer(l.names, id, name), id))
 	}
 }
 

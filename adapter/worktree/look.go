@@ -23,8 +23,14 @@ func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Re
 		return s, err
 	}
 	if m, ok := ctx.Value(moveKey{}).(*move); ok {
-		s.Imports, err = m.look(ctx, l, r, locked)
-		return s, err
+		return m.look(ctx, l, r, locked)
+	}
+	for _, home := range l.refHomes() {
+		news, err := h.lookAtRef(ctx, home, r, false)
+		if err != nil {
+			return s, err
+		}
+		news.addTo(&s, l)
 	}
 	for _, location := range l.locations() {
 		found, err := h.lookAt(ctx, l, location, r, locked)
@@ -38,19 +44,24 @@ func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Re
 	return s, nil
 }
 
+// A comparison gathers how one home differs from the store.
+type comparison struct {
+	home    *Home
+	reader  charter.Reader
+	docs    map[string]charter.Document // those that exist or have a fault
+	imports []charter.Import
+}
+
 // A look compares one checkout with the store.
 type look struct {
 	*folder
-	home   *Home
-	reader charter.Reader
+	comparison
 	locked bool
 	began  time.Time
 
-	docs    map[string]charter.Document // those that exist or have a fault
 	listing *listing
 	files   []file
 	known   map[string]reading
-	imports []charter.Import
 }
 
 func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
@@ -67,7 +78,7 @@ func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.
 			return nil, err
 		}
 	}
-	k := &look{folder: f, home: h, reader: r, locked: locked, began: h.now()}
+	k := &look{folder: f, comparison: comparison{home: h, reader: r}, locked: locked, began: h.now()}
 	lull := k.lastLull()
 	if lull.lasts(ctx) {
 		return nil, f.checkIdle()
@@ -126,12 +137,12 @@ func (k *look) fileAt(id, name string) file {
 	return file{id, target, s, err}
 }
 
-// documentsAt returns the documents of one checkout that exist or have a fault.
-func documentsAt(ctx context.Context, r charter.Reader, l layout, location string) (map[string]charter.Document, error) {
+// documentsAt returns the documents of one home that exist or have a fault.
+func documentsAt(ctx context.Context, r charter.Reader, l layout, home string) (map[string]charter.Document, error) {
 	var files, bases []string
 	for _, rule := range l {
 		switch {
-		case rule.Location != location:
+		case rule.home != home:
 		case isFile(rule.Tracked):
 			files = append(files, rule.Path)
 		default:
@@ -154,7 +165,7 @@ func documentsAt(ctx context.Context, r charter.Reader, l layout, location strin
 			docs = make(map[string]charter.Document, len(found))
 		}
 		for _, doc := range found {
-			if (doc.Exists() || doc.Fault != "") && l.home(doc.ID) == location {
+			if (doc.Exists() || doc.Fault != "") && l.home(doc.ID) == home {
 				docs[doc.ID] = doc
 			}
 		}
@@ -194,7 +205,7 @@ func (k *look) placeUnlisted(ctx context.Context) error {
 	return nil
 }
 
-func (k *look) currentVersions(ctx context.Context, ids []string) (map[string]charter.Version, error) {
+func (k *comparison) currentVersions(ctx context.Context, ids []string) (map[string]charter.Version, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -255,7 +266,7 @@ func (k *look) compare(ctx context.Context) error {
 	return nil
 }
 
-func (k *look) interpret(s file, content []byte) reading {
+func (k *comparison) interpret(s file, content []byte) reading {
 	text, err := charter.Decode(content)
 	if err == nil && k.docs[s.id].Fault != "" {
 		err = charter.Validate(s.id, text) // a fault that needs parsing can then be remembered too
@@ -276,7 +287,7 @@ func agrees(r reading, doc charter.Document) bool {
 	return r.Fault == doc.Fault && (r.Fault != "" || r.SHA256 == doc.SHA256 && doc.Exists())
 }
 
-func (k *look) report(id string, r reading, content []byte) {
+func (k *comparison) report(id string, r reading, content []byte) {
 	doc := k.docs[id]
 	if r.Fault != "" {
 		k.home.warnFault(id, r.Fault)

@@ -44,20 +44,29 @@ func (m *move) run(ctx context.Context, c *charter.Charter, change func([]charte
 	return err
 }
 
-func (m *move) look(ctx context.Context, after layout, r charter.Reader, locked bool) (imports []charter.Import, err error) {
+func (m *move) look(ctx context.Context, after layout, r charter.Reader, locked bool) (s charter.Survey, err error) {
 	m.after = after
-	from, at := after, m.adopt
+	from, at, atRef := after, m.adopt, m.adoptRef
 	if m.releasing {
-		from, at = m.before, m.release
+		from, at, atRef = m.before, m.release, m.releaseRef
+	}
+	for _, home := range from.refHomes() {
+		if err := atRef(ctx, home, r, &s); err != nil {
+			return s, err
+		}
 	}
 	for _, location := range from.locations() {
 		found, err := at(ctx, location, r, locked)
 		if err != nil {
-			return nil, err
+			return s, err
 		}
-		imports = append(imports, found...)
+		s.Imports = append(s.Imports, found...)
 	}
-	return imports, lo.Ternary(len(m.fileless) > 0, errFileless, nil)
+	return s, lo.Ternary(len(m.fileless) > 0, errFileless, nil)
+}
+
+func (m *move) notef(format string, args ...any) {
+	m.notes = append(m.notes, fmt.Sprintf(format, args...))
 }
 
 func (m *move) adopt(ctx context.Context, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
@@ -82,14 +91,14 @@ func (m *move) adopt(ctx context.Context, location string, r charter.Reader, loc
 			}
 			m.fileless = append(m.fileless, stored)
 		default:
-			m.notes = append(m.notes, fmt.Sprintf("%s now has its file's text; the store's is kept as version %d", doc.ID, doc.Version))
+			m.notef("%s now has its file's text; the store's is kept as version %d", doc.ID, doc.Version)
 		}
 	}
 	return imports, nil
 }
 
-func sameAt(location string, a, b layout) bool {
-	elsewhere := func(r rule, _ int) bool { return r.Location != location }
+func sameAt(home string, a, b layout) bool {
+	elsewhere := func(r rule, _ int) bool { return r.home != home }
 	return slices.EqualFunc(lo.Reject(a, elsewhere), lo.Reject(b, elsewhere), func(a, b rule) bool {
 		return a.Path == b.Path && slices.Equal(a.Except, b.Except)
 	})
@@ -98,7 +107,9 @@ func sameAt(location string, a, b layout) bool {
 // export gives the fileless documents their files.
 func (m *move) export(ctx context.Context) error {
 	for location, docs := range lo.GroupBy(m.fileless, func(i charter.Import) string { return m.after.home(i.DocumentID) }) {
-		if err := m.exportTo(ctx, location, docs); err != nil {
+		if m.after.holder(docs[0].DocumentID).Ref != "" {
+			m.keepInStore(docs)
+		} else if err := m.exportTo(ctx, location, docs); err != nil {
 			return err
 		}
 	}
@@ -138,17 +149,24 @@ func (m *move) exportTo(ctx context.Context, location string, docs []charter.Imp
 	return j.syncFolders()
 }
 
-// release makes the last import. The store has no use for a file's fault, which
-// nothing would ever clear.
+// release makes the last import.
 func (m *move) release(ctx context.Context, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
 	imports, err := m.home.lookAt(ctx, m.before, location, r, locked)
 	if errors.Is(err, charter.ErrHomeMoved) {
 		return nil, err
 	}
 	if err != nil {
-		m.notes = append(m.notes, fmt.Sprintf("the documents stay as they were last imported, since %s cannot be read now", location))
+		m.notef(unreachableNote, location)
 	}
-	docs, err := documentsAt(ctx, r, m.before, location)
+	return m.withoutFaults(ctx, location, r, imports)
+}
+
+const unreachableNote = "the documents stay as they were last imported, since %s cannot be read now"
+
+// withoutFaults amends a home's last imports. The store has no use for a file's
+// fault, which nothing would ever clear.
+func (m *move) withoutFaults(ctx context.Context, home string, r charter.Reader, imports []charter.Import) ([]charter.Import, error) {
+	docs, err := documentsAt(ctx, r, m.before, home)
 	if err != nil {
 		return nil, err
 	}

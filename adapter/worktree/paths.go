@@ -16,7 +16,8 @@ import (
 // A place is where a person typed paths.
 type place struct {
 	dir     string
-	gitRoot string // "" outside git
+	gitRoot string    // "" outside git
+	ref     *namedRef // if the paths are meant at a ref
 }
 
 func newPlace(ctx context.Context, dir string) (place, error) {
@@ -25,7 +26,7 @@ func newPlace(ctx context.Context, dir string) (place, error) {
 		return place{}, err
 	}
 	checkout, _, err := Locate(ctx, abs)
-	return place{resolve(abs), checkout.Root}, err
+	return place{dir: resolve(abs), gitRoot: checkout.Root}, err
 }
 
 // resolve removes the symbolic links from as much of an absolute path as exists.
@@ -123,7 +124,7 @@ func scopeOf(t charter.Tracked) string {
 // covers reports whether all that t names is known to be tracked.
 func (l layout) covers(t charter.Tracked) bool {
 	// At its own home a file gets a record regardless, which sets git's ignore rules aside.
-	if home := l.home(t.Path); isFile(t) && home != "" && home != t.Location {
+	if home := l.home(t.Path); isFile(t) && home != "" && home != homeOf(t) {
 		return true
 	}
 	return slices.ContainsFunc(l, func(r rule) bool {

@@ -76,6 +76,7 @@ func tempDir(t testing.TB) string {
 func open(t testing.TB, dir string, st charter.Store) *project {
 	p := &project{t: t, dir: dir, store: &countingStore{Store: st}}
 	p.home = worktree.New(&worktree.Options{
+		Dir:      dir,
 		Warn:     func(message string) { p.warnings = append(p.warnings, message) },
 		Progress: func(int, int) { p.reads++ },
 	})

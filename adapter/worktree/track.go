@@ -25,6 +25,10 @@ func (h *Home) Track(ctx context.Context, c *charter.Charter, dir string, paths 
 	if err != nil {
 		return err
 	}
+	return h.track(ctx, c, p, paths)
+}
+
+func (h *Home) track(ctx context.Context, c *charter.Charter, p place, paths []string) (err error) {
 	m := &move{home: h}
 	var added []charter.Tracked
 	add := func(tracked []charter.Tracked) ([]charter.Tracked, error) {
@@ -32,6 +36,11 @@ func (h *Home) Track(ctx context.Context, c *charter.Charter, dir string, paths 
 		root := p.root(tracked)
 		for _, typed := range paths {
 			t, exists, err := p.parse(root, typed)
+			if p.ref != nil {
+				var atRef bool
+				t, atRef = p.ref.adopt(t, tracked)
+				exists = exists || atRef
+			}
 			l, layoutErr := newLayout(tracked)
 			switch err = errors.Join(err, layoutErr); {
 			case err != nil:
@@ -71,7 +80,7 @@ const trackAttempts = 4
 // withTracked adds t, or lifts the exception that was made for it.
 func withTracked(tracked []charter.Tracked, t charter.Tracked, kept []string) []charter.Tracked {
 	for i, old := range tracked {
-		if old.Location == t.Location && slices.Contains(old.Except, scopeOf(t)) {
+		if homeOf(old) == homeOf(t) && slices.Contains(old.Except, scopeOf(t)) {
 			tracked[i].Except = slices.Concat(lo.Without(old.Except, scopeOf(t)), kept)
 		}
 	}
@@ -88,8 +97,9 @@ func (l layout) surprises(t charter.Tracked) (notes []string) {
 		if r.Path != t.Path && !r.overlaps(t) {
 			continue
 		}
-		if r.Location != t.Location {
-			notes = append(notes, fmt.Sprintf("%s keeps its home in %s; to move it, untrack it first", r.Path, r.Location))
+		if r.Ref != t.Ref || r.Ref == "" && r.Location != t.Location {
+			where := lo.Ternary(r.Ref == "", "in "+r.Location, "at "+r.Ref)
+			notes = append(notes, fmt.Sprintf("%s keeps its home %s; to move it, untrack it first", r.Path, where))
 		}
 		if r.Path == t.Path && len(r.Except) > 0 {
 			notes = append(notes, fmt.Sprintf("what was untracked from %s stays so until it is tracked by name: %s", r.Path, strings.Join(r.Except, ", ")))

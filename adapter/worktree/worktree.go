@@ -8,6 +8,10 @@
 //
 // The store records which checkout holds each path, so every process that opens
 // it sees the same files, whichever directory or git worktree it runs in.
+//
+// With [Home.TrackRef] the truth is the files at a git ref instead, and changes
+// reach it by a merge. Either way, [charter.Charter.Copies] says what the other
+// worktrees are changing.
 package worktree
 
 import (
@@ -28,6 +32,9 @@ type Options struct {
 	// Root is the checkout that the store itself lies in, if any. The paths that
 	// are tracked there then follow the store when the checkout is moved or copied.
 	Root string
+	// Dir is where the process works. If that is in a clone of a project that is
+	// tracked at a ref, its ref is looked at, so that clones can share a store.
+	Dir string
 	// Progress is told how many of the files that may have changed have been read.
 	Progress func(done, total int)
 	// Warn is told of what a person should look into, such as a file that cannot
@@ -43,7 +50,8 @@ type Home struct {
 
 	mu       sync.Mutex
 	warned   map[string]bool
-	memories map[string]*memory // by checkout
+	memories map[string]*memory // by home
+	checkout *Checkout          // of opts.Dir, once it is known
 }
 
 var _ charter.Home = (*Home)(nil)
@@ -90,7 +98,7 @@ func (h *Home) Holder(tracked []charter.Tracked, id string) (t charter.Tracked, 
 func (h *Home) layout(tracked []charter.Tracked) (layout, error) {
 	located := h.Located(tracked)
 	for i, t := range located {
-		if t.Location == tracked[i].Location || !t.Folder {
+		if t.Location == tracked[i].Location || !t.Folder || t.Ref != "" {
 			continue
 		}
 		if _, err := os.Lstat(filepath.Join(t.Location, searchFrom(t.Path))); err != nil {

@@ -19,6 +19,11 @@ func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []ch
 	if err != nil {
 		return nil, err
 	}
+	for _, w := range writes {
+		if r := l.holder(w.Version.DocumentID); r != nil && r.Ref != "" {
+			return nil, invalidf("%s lives at %s, which Charter never writes; change it on a branch, and merge that", w.Version.DocumentID, r.Ref)
+		}
+	}
 	byHome := lo.GroupBy(netWrites(writes), func(w charter.HomeWrite) string { return l.home(w.Version.DocumentID) })
 	var journals []*journal
 	defer func() {

@@ -200,7 +200,7 @@ func (a *app) restore(ctx context.Context, in io.Reader, name string) error {
 	return a.print(ctx, t, func(p *page) {
 		p.linef("Imported %s into %s.", t.gist(), t.Store)
 		for _, tracked := range a.home.Located(project.Tracked) {
-			p.linef("It tracks %s in %s.", tracked.Path, tracked.Location)
+			p.linef("It tracks %s %s.", tracked.Path, whereTracked(tracked))
 		}
 	})
 }

@@ -14,6 +14,12 @@ import (
 	"github.com/charter/charter"
 )
 
+// An explanation comes with the other copies of what the run relies on.
+type explanation struct {
+	charter.Explanation
+	Copies []charter.Copy `json:"copies"`
+}
+
 func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "explain RUN",
@@ -29,10 +35,15 @@ its proposals fared. This only looks: it renews no claim, and exits 0 whatever i
 				return err
 			}
 			e.ReliesOn, e.Claims, e.History = list(e.ReliesOn), list(e.Claims), list(e.History)
-			return a.print(ctx, e, func(p *page) {
+			copies, err := run.Copies(ctx)
+			if err != nil {
+				return err
+			}
+			return a.print(ctx, explanation{e, copies}, func(p *page) {
 				p.runFacts(e)
 				p.knowledge(e)
 				p.changesSince(e.Freshness)
+				p.copies(copies, commandLine("explain", short(e.Run.ID), "--json"))
 				p.safety(e, runSteps(ctx, run, e.Freshness, ""))
 				p.history(e)
 			})

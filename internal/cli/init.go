@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,20 +15,29 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var ref string
+	cmd := &cobra.Command{
 		Use:   "init [PATH...]",
 		Short: "Create the store, and track folders of Markdown",
 		Long: `Create the store, and track each PATH: a folder's Markdown, or a file or pattern
 of any text. Tracked files stay the truth: every command first imports what has
 changed in them, and an accepted write replaces the file. It is safe to repeat.
 
+With --ref, the truth is the files at that git ref, as last fetched. An edit then
+binds once it is merged, and is a draft until then. A write is rejected and kept,
+and "charter patch" prints it.
+
 The store goes in git's common directory, which all worktrees share, and outside
 git in .charter/.`,
 		Example: `  charter init docs AGENTS.md
+  charter init docs --ref origin/main
   charter init --store postgres://db.example.com/team`,
-		Args: func(_ *cobra.Command, paths []string) error {
-			if slices.ContainsFunc(paths, isPostgres) {
+		Args: func(cmd *cobra.Command, paths []string) error {
+			switch {
+			case slices.ContainsFunc(paths, isPostgres):
 				return errors.New("a PATH is a folder or file to track; name the store with --store")
+			case cmd.Flags().Changed("ref") && (ref == "" || len(paths) == 0):
+				return errors.New("--ref takes a branch and goes with a PATH, as in: charter init docs --ref origin/main")
 			}
 			return nil
 		},
@@ -41,9 +51,14 @@ git in .charter/.`,
 			if err != nil {
 				return err
 			}
-			return a.retrack(cmd.Context(), c, a.home.Track, paths)
+			atRef := func(ctx context.Context, c *charter.Charter, dir string, paths ...string) error {
+				return a.home.TrackRef(ctx, c, dir, ref, paths...)
+			}
+			return a.retrack(cmd.Context(), c, lo.Ternary(ref == "", a.home.Track, atRef), paths)
 		},
 	}
+	cmd.Flags().StringVar(&ref, "ref", "", "take the truth from the git branch or tag `REF`, not from the working files")
+	return cmd
 }
 
 const changeTracking = "change what is tracked"
@@ -115,10 +130,21 @@ func (a *app) holdings(ctx context.Context, c *charter.Charter) (holdings, error
 	}
 	project, err := c.Project(ctx)
 	unreadable := lo.Filter(docs, func(d charter.Document, _ int) bool { return d.Fault != "" })
+	tracked := a.home.Located(project.Tracked)
+	for i := range tracked {
+		tracked[i].Memo = nil
+	}
 	return holdings{
-		Store: a.location.String(), Seq: project.Seq, Documents: len(docs) - len(unreadable), Tracked: a.home.Located(project.Tracked),
+		Store: a.location.String(), Seq: project.Seq, Documents: len(docs) - len(unreadable), Tracked: tracked,
 		Unreadable: unreadable, Mandatory: list(project.Mandatory), Policy: project.Policy,
 	}, err
+}
+
+func whereTracked(t charter.Tracked) string {
+	if t.Ref == "" {
+		return "in " + t.Location
+	}
+	return fmt.Sprintf("at %s (%s) of %s", t.Ref, short(t.Commit), t.Location)
 }
 
 func (p *page) holdings(h holdings) {
@@ -126,7 +152,7 @@ func (p *page) holdings(h holdings) {
 	f.add("Store", h.Store)
 	f.add("Holds", count(h.Documents, "document")+", "+count(int(h.Seq), "event"))
 	f.add("Tracks", lo.Map(h.Tracked, func(t charter.Tracked, _ int) string {
-		return phrases(t.Path+lo.Ternary(t.Folder, "/", "")+" in "+t.Location, labelled("except", t.Except...))
+		return phrases(t.Path+lo.Ternary(t.Folder, "/", "")+" "+whereTracked(t), labelled("except", t.Except...))
 	})...)
 	f.add("Mandatory", h.Mandatory...)
 	f.add("Policy", strictness(h.Policy))

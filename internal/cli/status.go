@@ -19,6 +19,7 @@ type overview struct {
 	Runs     []openRun       `json:"runs"`
 	MoreRuns bool            `json:"moreRuns"`
 	Claims   []charter.Claim `json:"claims"`
+	Copies   []charter.Copy  `json:"copies"`
 	Events   []charter.Event `json:"events"`
 }
 
@@ -52,6 +53,9 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 		return o, err
 	}
 	if o.Claims, err = c.Claims(ctx); err != nil {
+		return o, err
+	}
+	if o.Copies, err = c.Copies(ctx, charter.CopyQuery{}); err != nil {
 		return o, err
 	}
 	if o.Events, err = latestEvents(ctx, c, shownEvents); err != nil {
@@ -102,6 +106,7 @@ func (p *page) overview(o overview) {
 			return []cell{yellow(short(c.RunID)), bold(c.ConsumerID), plain(c.Scope), faint(lease(c))}
 		}), "charter status --json")
 	}
+	p.copies(o.Copies, "charter status --json")
 	if len(o.Events) > 0 {
 		p.heading("Latest")
 		p.table("  ", lo.Map(o.Events, func(e charter.Event, _ int) []cell {

@@ -118,7 +118,7 @@ func (a *app) open(ctx context.Context, mode openMode) (*charter.Charter, error)
 		return nil, err
 	}
 	a.location, a.store = where, st
-	a.home = worktree.New(&worktree.Options{Root: where.checkout(), Progress: importProgress(), Warn: a.warn})
+	a.home = worktree.New(&worktree.Options{Root: where.checkout(), Dir: ".", Progress: importProgress(), Warn: a.warn})
 	return charter.New(st, &charter.Options{Home: a.home}), nil
 }
 

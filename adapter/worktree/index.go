@@ -1,0 +1,43 @@
+package worktree
+
+import (
+	"context"
+	"strings"
+
+	"github.com/charter/charter/adapter/internal/git"
+)
+
+// An index is what git knows of a checkout's files without being asked for their text.
+type index struct {
+	// blobs has every name. A file that may differ from what was staged has the zero blob.
+	blobs map[string]blob
+	// sparse are the names that git may have left out of the checkout.
+	sparse map[string]bool
+}
+
+// indexOf lists the files at or below some names, less those that git ignores.
+func indexOf(ctx context.Context, root string, names []string) (index, error) {
+	out, err := git.Run(ctx, root, "", git.WithPaths(pathsCovering(names), "ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard")...)
+	x := index{make(map[string]blob, strings.Count(out, "\x00")), map[string]bool{}}
+	for record := range strings.SplitSeq(out, "\x00") {
+		// "? NAME", or "TAG MODE HASH STAGE", a tab and the name. A modified file comes again, tagged C.
+		tag, rest, _ := strings.Cut(record, " ")
+		about, name, _ := strings.Cut(rest, "\t")
+		switch tag {
+		case "":
+		case "?":
+			x.blobs[rest] = blob{}
+		case "H":
+			mode, rest, _ := strings.Cut(about, " ")
+			hash, _, _ := strings.Cut(rest, " ")
+			x.blobs[name], _ = parseBlob(mode, hash)
+		case "M", "m": // a stash or a squash leaves conflicts with no MERGE_HEAD
+			return x, busyError{root, "merge of " + name}
+		case "S", "s":
+			x.blobs[name], x.sparse[name] = blob{}, true
+		default: // modified, or one that git was told not to check
+			x.blobs[name] = blob{}
+		}
+	}
+	return x, err
+}

@@ -1,0 +1,140 @@
+package worktree
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// A refHome is the paths that are tracked at one ref.
+type refHome struct {
+	charter.Tracked // the first of them
+	key             string
+	layout          layout
+	trail           trail
+}
+
+// refHomes returns the homes that are refs.
+func (l layout) refHomes() []refHome {
+	homes := lo.FilterMap(l, func(r rule, _ int) (refHome, bool) {
+		return refHome{Tracked: r.Tracked, key: r.home, layout: l, trail: trailOf(r.Tracked)}, r.Ref != ""
+	})
+	return lo.UniqBy(homes, func(home refHome) string { return home.key })
+}
+
+// A source is a clone that has a home's ref.
+type source struct {
+	*repository
+	tip         string
+	housesStore bool
+	standing    standing
+}
+
+// sourceOf prefers the clone that the process works in to the one where the
+// paths were tracked, which may be on another machine.
+func (h *Home) sourceOf(ctx context.Context, home refHome) (s source, err error) {
+	if home.trail.Name == "" {
+		return s, fmt.Errorf("%w: the record of %s at %s cannot be read; untrack it, and track it again", charter.ErrDamaged, home.Path, home.Ref)
+	}
+	here, err := h.here(ctx)
+	if err != nil {
+		return s, err
+	}
+	if home.Commit == "" { // Nothing could show yet that it is a clone of the same project.
+		here = ""
+	}
+	var repos []*repository
+	for _, dir := range lo.Uniq(lo.Compact([]string{here, home.Location})) {
+		repo := repositoryAt(dir)
+		if repo == nil || len(repos) > 0 && repos[0].common == repo.common {
+			continue
+		}
+		repos = append(repos, repo)
+		tip, err := repo.commitOf(ctx, home.trail.Name)
+		if err != nil {
+			return s, err
+		}
+		if tip == "" {
+			continue
+		}
+		s = source{repository: repo, tip: tip, housesStore: h.opts.Root != "" && repo.location() == h.opts.Root}
+		if s.standing, err = home.trail.standingOf(ctx, s, home.Commit); err != nil || s.standing != stranger {
+			return s, err
+		}
+	}
+	switch {
+	case len(repos) == 0:
+		err = fmt.Errorf("%s is tracked at %s, and its repository %s is missing; work in a clone of it, or untrack its paths to keep their documents in the store",
+			home.Path, home.Ref, home.Location)
+	case s.tip == "":
+		err = fmt.Errorf("%s is tracked at %s, and %s has no such ref now; fetch it, or untrack its paths to keep their documents in the store",
+			home.Path, home.Ref, repos[0].dir)
+	}
+	return s, err
+}
+
+// here returns the checkout that holds [Options.Dir], if any.
+func (h *Home) here(ctx context.Context) (string, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.checkout == nil && h.opts.Dir != "" {
+		checkout, _, err := Locate(ctx, h.opts.Dir)
+		if err != nil && !isAbsent(err) {
+			return "", err
+		}
+		h.checkout = &checkout
+	}
+	return lo.FromPtr(h.checkout).Root, nil
+}
+
+// refNews is what a look at a ref found. It has no commit if there is nothing to record.
+type refNews struct {
+	home, commit string
+	trail        trail
+	imports      []charter.Import
+}
+
+func (n refNews) addTo(s *charter.Survey, l layout) {
+	s.Imports = append(s.Imports, n.imports...)
+	for i, r := range l {
+		if r.home != n.home || n.commit == "" {
+			continue
+		}
+		if s.Tracked == nil {
+			s.Tracked = lo.Map(l, func(r rule, _ int) charter.Tracked { return r.Tracked })
+		}
+		s.Tracked[i].Commit, s.Tracked[i].Memo = n.commit, lo.Must(json.Marshal(n.trail))
+	}
+}
+
+// lookAtRef returns what has changed at a ref. With afresh it compares every
+// file, as the paths have changed.
+func (h *Home) lookAtRef(ctx context.Context, home refHome, r charter.Reader, afresh bool) (none refNews, err error) {
+	s, err := h.sourceOf(ctx, home)
+	switch {
+	case err != nil:
+		return none, err
+	case afresh && s.standing < level:
+		return none, invalidf("%s in %s has not reached %.12s, which the store has imported; fetch it first", home.Ref, s.dir, home.Commit)
+	case s.standing == stranger:
+		h.warnf("nothing is imported from %s in %s, which lacks the history of the last import (%.12s); fetch it, with --unshallow in a shallow clone. "+
+			"If the history was replaced, untrack the paths and track them again", home.Ref, s.dir, home.Commit)
+		return none, nil
+	case s.standing != ahead && !afresh:
+		return none, nil
+	}
+
+	k := &refLook{comparison: comparison{home: h, reader: r}, at: home, source: s}
+	if err := k.run(ctx, lo.Ternary(afresh, "", home.Commit)); err != nil {
+		return none, err
+	}
+	next, err := home.trail.extended(ctx, s, h.now().Unix())
+	if err != nil {
+		return none, err
+	}
+	return refNews{home.key, s.tip, next, k.imports}, nil
+}

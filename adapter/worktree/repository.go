@@ -1,0 +1,137 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/internal/git"
+)
+
+// A repository is one clone, opened for one look. What every look needs of it
+// comes from git's files, as a process takes longer than all the rest.
+type repository struct {
+	dir    string // where git is run: a checkout's root, or else common
+	common string // the git directory that its worktrees share
+	// packedRefs is read after a ref's own file, which git removes last.
+	packedRefs func() []byte
+}
+
+// repositoryAt takes the root of a checkout, or a bare repository. It returns nil for anything else.
+func repositoryAt(dir string) *repository {
+	gitDir, _ := gitDirOf(dir)
+	common := resolve(commonDirOf(lo.CoalesceOrEmpty(gitDir, dir)))
+	if !contains(common, "HEAD") || !contains(common, "objects") {
+		return nil
+	}
+	return &repository{dir: dir, common: common, packedRefs: sync.OnceValue(func() []byte {
+		packed, _ := os.ReadFile(filepath.Join(common, "packed-refs"))
+		return packed
+	})}
+}
+
+func contains(dir, name string) bool { return exists(filepath.Join(dir, name)) }
+
+// firstLine is "" for a file that cannot be read.
+func firstLine(dir, name string) string {
+	content, _ := os.ReadFile(filepath.Join(dir, name))
+	line, _, _ := strings.Cut(string(content), "\n")
+	return strings.TrimSuffix(line, "\r")
+}
+
+// location is the place that outlasts the linked worktrees: the main checkout,
+// or else the git directory.
+func (r *repository) location() string {
+	for _, root := range []string{r.dir, filepath.Dir(r.common)} {
+		if gitDir, _ := gitDirOf(root); gitDir != "" && resolve(gitDir) == r.common {
+			return root
+		}
+	}
+	return r.common
+}
+
+// commitOf returns the commit at a ref's full name, or "" if there is none.
+func (r *repository) commitOf(ctx context.Context, ref string) (string, error) {
+	const mostLinks = 5
+	if !contains(r.common, "reftable") {
+		for range mostLinks {
+			if strings.HasPrefix(ref, "refs/tags/") { // It may name a tag object.
+				break
+			}
+			value := firstLine(r.common, ref)
+			if value == "" {
+				return r.packed(ref), nil
+			}
+			target, linked := strings.CutPrefix(value, "ref: ")
+			if !linked {
+				return value, nil
+			}
+			ref = target
+		}
+	}
+	return revParse(ctx, r.dir, ref)
+}
+
+func (r *repository) packed(ref string) string {
+	before, _, found := bytes.Cut(r.packedRefs(), []byte(" "+ref+"\n"))
+	if !found {
+		return ""
+	}
+	return string(before[bytes.LastIndexByte(before, '\n')+1:])
+}
+
+// revParse takes HEAD, a hash or a ref's full name, none of which reads like an option.
+func revParse(ctx context.Context, dir, name string) (commit string, err error) {
+	commit, err = git.Ask(ctx, dir, "", "rev-parse", "--quiet", "--verify", name+"^{commit}")
+	return strings.TrimSpace(commit), err
+}
+
+// headOf returns the commit that a worktree is on, or "" before its first.
+func (r *repository) headOf(ctx context.Context, f *folder) (string, error) {
+	if contains(r.common, "reftable") {
+		return revParse(ctx, f.location, "HEAD")
+	}
+	head := firstLine(f.gitDir, "HEAD")
+	if ref, linked := strings.CutPrefix(head, "ref: "); linked {
+		return r.commitOf(ctx, ref)
+	}
+	return head, nil
+}
+
+// worktrees returns the roots of the checkouts that are there, and have been filled.
+func (r *repository) worktrees() (roots []string) {
+	add := func(root, gitDir string) {
+		// A folder that was removed by hand may since have become something else.
+		if actual, _ := gitDirOf(root); actual != "" && resolve(actual) == gitDir && contains(gitDir, "index") {
+			roots = append(roots, resolve(root))
+		}
+	}
+	if !r.isBare() {
+		add(r.location(), r.common)
+	}
+	linked, _ := os.ReadDir(filepath.Join(r.common, "worktrees"))
+	for _, entry := range linked {
+		gitDir := filepath.Join(r.common, "worktrees", entry.Name())
+		add(filepath.Dir(under(gitDir, firstLine(gitDir, "gitdir"))), gitDir)
+	}
+	// Git's record of a worktree that was moved by hand is out of date.
+	if gitDir, _ := gitDirOf(r.dir); gitDir != "" && resolve(gitDir) != r.common && !slices.Contains(roots, r.dir) {
+		add(r.dir, resolve(gitDir))
+	}
+	return roots
+}
+
+// isBare finds the setting as git writes it. A repository that was made bare
+// afterwards keeps its index, and would pass for a checkout that lost all its files.
+func (r *repository) isBare() bool {
+	return slices.ContainsFunc([]string{"config", "config.worktree"}, func(name string) bool {
+		config, _ := os.ReadFile(filepath.Join(r.common, name))
+		return bytes.Contains(config, []byte("\tbare = true"))
+	})
+}
