@@ -108,6 +108,9 @@ func documentIDs(docs []Document) []string {
 
 // mayConcern rules a path out by its name alone. Its kind may have been another.
 func (v *viewpoint) mayConcern(id string) bool {
+	if _, known := v.knowledge.get(id); known {
+		return true
+	}
 	for _, s := range slices.Concat(v.read, v.write, lo.Map(v.interests, func(in interest, _ int) scope.Scope { return in.selector })) {
 		if s.Kind() != "" || s.Match(id, "") {
 			return true

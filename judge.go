@@ -27,8 +27,10 @@ type evidence struct {
 	// itemHolders are the claims of others on the work item that it would complete.
 	itemHolders []Claim
 	faults      []Document
-	changes     []change
-	effects     []effect
+	// mends says that the effects are edits of files, which a fault of theirs does not stop.
+	mends   bool
+	changes []change
+	effects []effect
 }
 
 // An effect is what is known of one path that a proposal writes or touches.
@@ -73,6 +75,7 @@ const (
 	undoesRevert
 	wrongBase
 	changedSinceRead
+	deletedSinceRead
 	neverRead
 )
 
@@ -147,7 +150,9 @@ func judgeRun(e evidence) []Finding {
 		f.add(RefreshRequired, RemedyRefresh, "The run lost its context, and a new snapshot has yet to reach it.")
 	}
 	for _, doc := range e.faults {
-		f.add(Rejected, "", "%s.", unreadable(doc))
+		if !e.mends || !slices.ContainsFunc(e.effects, func(fx effect) bool { return fx.path == doc.ID }) {
+			f.add(Rejected, "", "%s.", unreadable(doc))
+		}
 	}
 	return f.list
 }
@@ -214,6 +219,8 @@ func judgeEffect(e evidence, fx effect) []Finding {
 		f.add(Conflict, RemedyRewrite, "%s is at version %d, and the edit %s.", fx.path, fx.version, named)
 	case changedSinceRead:
 		f.add(Conflict, RemedyRewrite, "The write would undo a change to %s that was made after the run read the file.", where)
+	case deletedSinceRead:
+		f.add(Conflict, RemedyRefresh, "The write would bring back %s, which was deleted after the run read it.", fx.path)
 	case neverRead:
 		f.add(RefreshRequired, RemedyRewrite, "The write would replace %s, which the run has never read.", fx.path)
 	case mergeable:

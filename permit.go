@@ -86,7 +86,7 @@ func (v *viewpoint) permit(run *RunState, edits []FileEdit) RunFreshness {
 	intents := lo.Map(edits, func(e FileEdit, _ int) intent { return v.in(e.Worktree).intend(e) })
 	effects := lo.Map(intents, func(in intent, _ int) effect { return in.effect })
 
-	a := v.weigh(evidence{phase: v.run.Phase, declaresWrite: len(v.mayWrite) > 0, effects: effects}, nil)
+	a := v.weigh(evidence{phase: v.run.Phase, declaresWrite: len(v.mayWrite) > 0, effects: effects, mends: true}, nil)
 	f := &a.freshness
 	obstacles := lo.FlatMap(intents, func(in intent, _ int) []Change { return in.obstacles })
 	f.ChangedRelevantDocuments = append(lo.FilterMap(f.ChangedRelevantDocuments, func(c Change, _ int) (Change, bool) {
@@ -146,18 +146,21 @@ func (v *viewpoint) checkBase(doc Document, in *intent) {
 	case !base.exists():
 		in.collision = neverRead
 		return
-	case in.before.exists() && in.after.exists():
+	case !in.before.exists():
+		in.collision = deletedSinceRead
+		return
+	case in.after.exists():
 		if merged := v.mergeLines(base, in.after, in.before); merged.clean && merged.text == in.after.text {
 			return
 		}
 	}
 	in.collision, in.contested = changedSinceRead, markdown.Changed(base.spans, in.before.spans)
-	theirs := Change{DocumentID: doc.ID, Type: versionEventType(doc.Kind, true, in.before.exists()), OldVersion: number, NewVersion: doc.Version, Spans: spanNames(in.contested)}
+	theirs := Change{
+		DocumentID: doc.ID, Type: versionEventType(doc.Kind, true, true), OldVersion: number, NewVersion: doc.Version,
+		Spans: spanNames(in.contested), Diff: clipDiff(v.diff(base.spans, in.before)),
+	}
 	if in.reservation.AtHome {
 		theirs.Events = v.changeFrom(doc, number, base).Events
-	}
-	if in.before.exists() {
-		theirs.Diff = clipDiff(v.diff(base.spans, in.before))
 	}
 	in.obstacles = append(in.obstacles, theirs)
 }
@@ -193,7 +196,7 @@ func (v *viewpoint) deny(run *RunState, intents []intent, a assessment) {
 		if len(in.behind) > 0 {
 			v.amendFile(in.path, func(f *FileKnowledge) { f.Warned = in.reservation.Version })
 		}
-		if in.collision == changedSinceRead && !in.before.exists() {
+		if in.collision == deletedSinceRead {
 			// A file that is gone cannot be read again, so the denial stands for that.
 			v.amendFile(in.path, func(f *FileKnowledge) { f.BaseSHA256, f.BaseGone = "", true })
 		}
