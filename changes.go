@@ -215,7 +215,7 @@ func (c change) ordinaryRole(blocked bool) Role {
 		return RoleInScope
 	case c.owed:
 		return RoleAttached
-	case c.given:
+	case len(c.subscribed) == 0, c.given:
 		return RoleGiven
 	}
 	return RoleSubscribed

@@ -64,11 +64,7 @@ func (r *Run) Copies(ctx context.Context) (copies []Copy, err error) {
 		if err != nil {
 			return err
 		}
-		v := l.viewpoint(run)
-		copies = lo.FilterMap(l.copies(CopyQuery{}), func(c copyState, _ int) (Copy, bool) {
-			c.narrow(v.declared(c.DocumentID, l.document(c.DocumentID).Kind).union(v.acquired(c.DocumentID)))
-			return c.Copy, c.differs()
-		})
+		copies = plainCopies(l.viewpoint(run).copiesReliedOn())
 		return nil
 	})
 	return copies, err

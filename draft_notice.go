@@ -22,7 +22,6 @@ func (d *delta) addDrafts() {
 		if c.Worktree == d.run.Worktree && c.file.exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.file.sha256) {
 			continue // The runner has read that very text, or made it.
 		}
-		c.narrow(d.reliedOn(doc))
 		keys := lo.Map(c.draft, func(key markdown.Key, _ int) string { return derivedID(doc.ID, c.Worktree, c.Branch, string(key)) })
 		line := pack.Block{Title: fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", place(doc.ID, c.draft), c.Branch)}
 		if slices.ContainsFunc(keys, func(key string) bool { return !lo.HasKey(told, key) }) && line.Size() <= d.room() {
@@ -32,19 +31,25 @@ func (d *delta) addDrafts() {
 	}
 }
 
-// copiesReliedOn asks only for the documents by name, unless a pattern could match others.
+// copiesReliedOn are narrowed to the spans that the run relies on.
 func (v *viewpoint) copiesReliedOn() []copyState {
+	return lo.FilterMap(v.copies(CopyQuery{DocumentIDs: v.namedAssumptions()}), func(c copyState, _ int) (copyState, bool) {
+		c.narrow(v.reliedOn(v.document(c.DocumentID)))
+		return c, c.differs()
+	})
+}
+
+// namedAssumptions lists the documents that the run relies on, or is nil if a
+// pattern could match others, such as one that only a draft creates.
+func (v *viewpoint) namedAssumptions() []string {
 	ids := spelledPaths(v.run.Read)
 	if len(ids) < len(v.run.Read) || slices.ContainsFunc(ids, func(id string) bool { return v.document(id).Version == 0 }) {
-		return v.copies(CopyQuery{})
+		return nil
 	}
 	for k := range v.knowledge.all() {
-		if !v.acquired(k.DocumentID).empty() || k.InFirstPacket || v.neverCut(k.DocumentID) != "" {
+		if k.InFirstPacket || len(k.Pulled) > 0 || v.neverCut(k.DocumentID) != "" {
 			ids = append(ids, k.DocumentID)
 		}
 	}
-	if len(ids) == 0 {
-		return nil
-	}
-	return v.copies(CopyQuery{DocumentIDs: sortedUnion(ids)})
+	return append([]string{}, sortedUnion(ids)...)
 }
