@@ -6,6 +6,9 @@
 //   - [github.com/charter/charter/adapter/betweenstep]: the host adds news before each model call.
 //   - [github.com/charter/charter/adapter/resident]: the host keeps documents in a standing prompt.
 //
+// On these, [github.com/charter/charter/adapter/managed] builds a whole
+// loop of a model and its tools.
+//
 // An adapter uses only the public API and holds no freshness rule, so the same
 // subscriptions and verdicts hold in every mode. The tests here show that, and
 // [github.com/charter/charter/adapter/adaptertest] checks an adapter of

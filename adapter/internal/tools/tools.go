@@ -53,6 +53,9 @@ type Call struct {
 	// AfterFailure says that an earlier call of the same reply failed. The model
 	// did not know that, so only a list or a read is carried out.
 	AfterFailure bool
+
+	// Run is set by [Box.Do], for the tool.
+	Run *charter.Run
 }
 
 // A Result is the answer to a [Call].
@@ -112,6 +115,7 @@ func (b *Box) own() []Tool {
 func (b *Box) Do(ctx context.Context, call Call) Result {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	call.Run = b.run
 	r, err := b.do(ctx, call)
 	if err != nil {
 		r = failure(call.Name, err)
