@@ -1,5 +1,155 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
 
-func (a *app) agentCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/managed"
+)
+
+type modelOpener = func(managed.Endpoint) (managed.Model, error)
+
+// AgentMain is [Main] for the program charter-agent, whose arguments are those
+// of "charter agent".
+func AgentMain(openModel modelOpener) int {
+	return (&app{openModel: openModel}).main(append([]string{"agent"}, os.Args[1:]...))
+}
+
+// agentFlags are what "charter agent" was asked.
+type agentFlags struct {
+	request  charter.Request
+	endpoint managed.Endpoint
+	options  managed.Options
+	resume   string
+}
+
+func (a *app) agentCommands() []*cobra.Command {
+	var f agentFlags
+	cmd := &cobra.Command{
+		Use:   "agent NAME --model PROVIDER:MODEL",
+		Short: "Have a model do a run's work, with its documents kept current",
+		Long: `Start a run of the consumer NAME, and let a model work on it until it finishes.
+Changes reach it before each step, and each of its edits is checked. Its task is
+in its prompt documents, its work item or --task.
+
+The key comes from ANTHROPIC_API_KEY or OPENAI_API_KEY, and goes to the base URL
+if there is one. Steps are shown on standard error. Ctrl-C cancels the run. After
+a limit, an error or a crash it stays open, and --resume goes on with it.
+
+This command needs the program charter-agent, beside charter or on the PATH.`,
+		Example: `  charter agent planner --model "anthropic:$MODEL" --work work/login.md
+  charter agent writer --model "openai:$MODEL" --base-url http://localhost:8080/v1 --task 'Summarise docs/api.md'
+  charter agent planner --model "anthropic:$MODEL" --resume 3f9a`,
+		Args:              cobra.MatchAll(takes("NAME"), f.check),
+		ValidArgsFunction: a.completeArgs(consumerNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.openModel == nil {
+				return handToAgentProgram(cmd)
+			}
+			model, err := a.openModel(f.endpoint)
+			if err != nil {
+				return usageError{err}
+			}
+			if f.request.Consumer = args[0]; cmd.Flags().Changed("budget") {
+				f.options.Budget = f.request.Budget
+			}
+			return a.withProject(func(ctx context.Context, c *charter.Charter, _ []string) error {
+				return a.runAgent(ctx, c, f, model)
+			})(cmd, args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.endpoint.Model, "model", "", "the `MODEL`: anthropic:NAME or openai:NAME")
+	flags.StringVar(&f.endpoint.BaseURL, "base-url", "", "the server's `URL` (default $ANTHROPIC_BASE_URL or $OPENAI_BASE_URL, else the provider's)")
+	flags.StringVar(&f.request.Instructions, "task", "", "give the model this `TEXT` as its instructions")
+	a.requestFlags(cmd, &f.request)
+	budget := flags.Lookup("budget")
+	f.request.Budget, budget.DefValue = managed.DefaultBudget, fmt.Sprint(managed.DefaultBudget)
+	budget.Usage = "the most `BYTES` in one request to the model; a packet gets half"
+	choiceFlag(cmd, new(charter.PromptResident), "mode", "the only mode that an agent's run has", charter.PromptResident)
+	flags.IntVar(&f.options.MaxSteps, "max-steps", managed.DefaultMaxSteps, "stop after `N` calls of the model")
+	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0, "stop once `N` tokens have gone in and out")
+	flags.IntVar(&f.endpoint.MaxReplyTokens, "max-reply-tokens", 0, "cut one reply short at `N` tokens (default the provider's)")
+	flags.StringVar(&f.resume, "resume", "", "go on with this `RUN`, instead of starting one")
+	completeFlags(cmd, a.complete(openRuns), "resume")
+	return []*cobra.Command{cmd}
+}
+
+func (f *agentFlags) check(cmd *cobra.Command, _ []string) error {
+	given := cmd.Flags().Changed
+	ofStart := []string{"task", "read", "write", "claim", "work", "attach", "event", "lease"}
+	switch i := slices.IndexFunc(ofStart, given); {
+	case f.endpoint.Model == "":
+		return errors.New("--model is missing; give anthropic:NAME or openai:NAME")
+	case f.options.MaxSteps < 1 || f.options.MaxTokens < 0:
+		return errors.New("--max-steps takes 1 or more, and --max-tokens 0 or more")
+	// An unset variable must not send the documents elsewhere, or start the work anew.
+	case given("base-url") && f.endpoint.BaseURL == "":
+		return errors.New("--base-url is empty; give it a value, or leave it out")
+	case given("resume") && f.resume == "":
+		return errors.New("--resume is empty; give it a value, or leave it out")
+	case given("resume") && i >= 0:
+		return fmt.Errorf("--%s is for a new run, and a resumed one keeps its own; leave it out", ofStart[i])
+	}
+	return nil
+}
+
+func (a *app) runAgent(ctx context.Context, c *charter.Charter, f agentFlags, model managed.Model) error {
+	f.options.OnSend, f.options.OnReply, f.options.OnCall = a.showSending, a.showReply, a.showOutcome
+	open := a.startAgent
+	if f.resume != "" {
+		open = a.resumeAgent
+	}
+	agent, err := open(ctx, c, f, model)
+	if err != nil {
+		return err
+	}
+	stopped := agent.Work(ctx)
+
+	interrupted := ctx.Err() != nil
+	ctx = context.WithoutCancel(ctx)
+	switch steps, _ := agent.Used(); {
+	case stopped == nil:
+	case interrupted:
+		stopped = errors.Join(errors.New("interrupted"), agent.Cancel(ctx))
+	case steps == 0 && f.resume == "":
+		// There is nothing to resume, and its claims would block the next try.
+		stopped = errors.Join(stopped, agent.Fail(ctx, "the model did not answer"))
+	}
+	if err := a.printAgent(ctx, agent, f); stopped == nil {
+		return err
+	}
+	return stopped
+}
+
+func (a *app) startAgent(ctx context.Context, c *charter.Charter, f agentFlags, model managed.Model) (*managed.Agent, error) {
+	f.request.Worktree, f.request.Branch = a.place(ctx)
+	agent, err := managed.Start(ctx, c, f.request, model, &f.options)
+	if err != nil {
+		return nil, err
+	}
+	var o opening
+	first, err := agent.Manifest(ctx, "")
+	if err == nil {
+		o, err = a.opening(ctx, c, f.request, first)
+	}
+	if err != nil {
+		return nil, errors.Join(err, agent.Cancel(context.WithoutCancel(ctx)))
+	}
+	a.announce(o)
+	return agent, nil
+}
+
+func (*app) resumeAgent(ctx context.Context, c *charter.Charter, f agentFlags, model managed.Model) (*managed.Agent, error) {
+	agent, err := managed.Resume(ctx, c, f.resume, model, &f.options)
+	if err == nil && agent.ConsumerID() != f.request.Consumer {
+		return nil, fmt.Errorf("run %s belongs to %s; give that as NAME", agent.ID(), agent.ConsumerID())
+	}
+	return agent, err
+}

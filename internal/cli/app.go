@@ -61,6 +61,8 @@ type app struct {
 
 	// began tells a command's own errors from cobra's, which are all about usage.
 	began bool
+	// openModel is set only in the program that links the model SDKs.
+	openModel modelOpener
 
 	location location
 	store    charter.Store
@@ -68,14 +70,17 @@ type app struct {
 }
 
 // Main runs the command in os.Args, and returns its exit code.
-func Main() int {
+func Main() int { return new(app).main(os.Args[1:]) }
+
+func (a *app) main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), interruptions()...)
 	defer stop()
 	// A write to a closed pipe must fail, not kill: the run still has to be ended.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	a := &app{}
-	cmd, err := a.rootCommand().ExecuteContextC(ctx)
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
 	if a.store != nil {
 		_ = a.store.Close() // All that was acknowledged is on disk already.
 	}
