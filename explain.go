@@ -49,18 +49,6 @@ func (r *Run) Explain(ctx context.Context) (e Explanation, err error) {
 	return e, err
 }
 
-func (v *viewpoint) assumptions() []string {
-	all := slices.Concat(v.run.Read, v.consumer.Prompts, v.project.Mandatory, requiredSelectors(v.subscriptionsOf(v.run.ConsumerID)), []string{v.run.WorkItemID})
-	for k := range v.knowledge.all() {
-		if r := v.acquired(k.DocumentID); r.whole {
-			all = append(all, k.DocumentID)
-		} else {
-			all = append(all, lo.Map(r.spans, func(s spanRef, _ int) string { return k.DocumentID + "#" + s.ref })...)
-		}
-	}
-	return lo.Compact(sortedUnion(all))
-}
-
 // Verdicts returns the run's proposals with their outcomes, oldest first. Those
 // that were refused come with their texts.
 func (r *Run) Verdicts(ctx context.Context) (verdicts []Verdict, err error) {

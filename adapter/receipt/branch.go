@@ -1,0 +1,164 @@
+package receipt
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// A branch is the checkout in which a commit is being made.
+type branch struct {
+	*repo
+	c *charter.Charter
+	// name is empty if HEAD is detached, and tip before the first commit.
+	name, tip string
+
+	// fork is where the branch left the trunk. With no trunk to be found, all
+	// three are HEAD.
+	head, fork, trunk *tree
+	hasTrunk, isTrunk bool
+
+	tracked map[string]bool
+}
+
+func openBranch(ctx context.Context, c *charter.Charter, dir string) (*branch, error) {
+	r, checkout, err := openRepo(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if checkout.Root == "" {
+		return nil, errorf(charter.ErrInvalid, "a receipt is for a commit, and this is no git checkout; ask for it in the one that the work is in")
+	}
+	b := &branch{repo: r, c: c, tip: r.resolve("HEAD"), tracked: map[string]bool{}}
+	b.name, err = checkout.Branch(ctx)
+	return b, cmp.Or(r.err, err)
+}
+
+func (b *branch) tracks(id string) bool {
+	if !lo.HasKey(b.tracked, id) {
+		_, held, err := b.c.Holder(b.ctx, id)
+		b.tracked[id] = held
+		b.fail(err)
+	}
+	return b.tracked[id]
+}
+
+func (b *branch) readTrees(base string) {
+	b.head = b.treeOf(b.tip)
+	b.trunk, b.fork = b.head, b.head
+	name, commit := b.findTrunk(base)
+	if commit == "" {
+		return
+	}
+	b.trunk = b.treeOf(commit)
+	if b.tip == "" {
+		return
+	}
+	if fork := b.ask("", "merge-base", commit, b.tip); fork != "" {
+		b.fork, b.hasTrunk = b.treeOf(fork), true
+		b.isTrunk = b.name != "" && strings.HasSuffix("/"+name, "/"+b.name)
+	}
+}
+
+func (b *branch) findTrunk(base string) (name, commit string) {
+	if base != "" {
+		if commit = b.resolve(base); commit == "" {
+			b.fail(b.missingBase(base))
+		}
+		return base, commit
+	}
+	project, err := b.c.Project(b.ctx)
+	b.fail(err)
+	names := []string{
+		b.ask("", "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"),
+		"refs/remotes/origin/main", "refs/remotes/origin/master", "refs/heads/main", "refs/heads/master",
+	}
+	if t, ok := lo.Find(project.Tracked, func(t charter.Tracked) bool { return t.Ref != "" }); ok {
+		names = slices.Insert(names, 0, t.Ref)
+	}
+	for _, name := range lo.Compact(names) {
+		if commit = b.resolve(name); commit != "" {
+			return name, commit
+		}
+	}
+	return "", ""
+}
+
+// lessOwn takes the branch's own edits out of what a run saw. Only a folder
+// home in this checkout can have shown it any. settled says that the result is
+// known to be text from the trunk.
+func (b *branch) lessOwn(belief charter.Belief, seen charter.Standing) (less charter.Standing, settled bool) {
+	id := belief.DocumentID
+	if belief.Home.Ref != "" {
+		return seen, true
+	}
+	if !b.hasTrunk {
+		return seen, false
+	}
+	if belief.Home.Location != b.dir {
+		return seen, seen.Edition.Same(b.trunk.get(id)) && slices.Equal(seen.SupersededBy, b.trunk.standing(id).SupersededBy)
+	}
+	less.Edition, settled = b.unedited(belief)
+	less.SupersededBy = lo.Reject(seen.SupersededBy, func(by string, _ int) bool {
+		onTrunk := slices.Contains(slices.Concat(b.trunk.standing(id).SupersededBy, b.fork.standing(id).SupersededBy), by)
+		return !onTrunk && slices.Contains(charter.Superseders([]*charter.Edition{b.working(by)})(belief.Edition), by) && !b.trunkHad(by, b.working(by))
+	})
+	return less, settled
+}
+
+func (b *branch) unedited(belief charter.Belief) (e *charter.Edition, settled bool) {
+	id := belief.DocumentID
+	fork, trunk := b.fork.get(id), b.trunk.get(id)
+	texts := append([]*charter.Edition{belief.Edition}, belief.Unedited...)
+	if e, ok := lo.Find(texts, func(e *charter.Edition) bool { return e.Same(trunk) || e.Same(fork) }); ok {
+		return e, true
+	}
+	// A text that the trunk has had is no edit, even if the branch puts it back.
+	given := texts[len(texts)-1]
+	if given == nil && (!belief.Deleted || len(texts) > 1) || given != nil && b.trunkHad(id, given) {
+		return given, true
+	}
+	if b.isTrunk {
+		return belief.Edition, false
+	}
+	// The run saw edits that others made on the branch. A span that the branch
+	// still has as the run saw it stands for the one that it was made from.
+	head, working := b.head.get(id), b.working(id)
+	e = given.Taking(fork, func(same func(a, b *charter.Edition) bool) bool {
+		return !same(given, trunk) && (same(given, head) || same(given, working) || !same(given, belief.Edition) && same(belief.Edition, working))
+	})
+	return e, true
+}
+
+// trunkHad reports whether a document was ever like this on the trunk.
+func (b *branch) trunkHad(id string, e *charter.Edition) bool {
+	return slices.ContainsFunc(b.past(b.trunk), func(c commit) bool {
+		old := c.edits[id].old
+		return old != (file{}) && e.Same(b.editionAt(c.parents[0], id, old))
+	})
+}
+
+// working returns the checkout's own file, and follows no link out of it.
+func (b *branch) working(id string) *charter.Edition {
+	root, err := os.OpenRoot(b.dir)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = root.Close() }()
+	name := filepath.FromSlash(cmp.Or(b.head.files[id].name, id))
+	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > int64(charter.MaxFileSize) {
+		return nil
+	}
+	content, err := root.ReadFile(name)
+	if err != nil {
+		return nil
+	}
+	return charter.NewEdition(id, content)
+}

@@ -1,0 +1,182 @@
+package receipt
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// A Report says whether what a branch relied on still holds at its base.
+type Report struct {
+	// Base is as it was given, and BaseCommit where it stood.
+	Base       string `json:"base"`
+	BaseCommit string `json:"baseCommit"`
+	// Commits counts those of Base..HEAD.
+	Commits int `json:"commits"`
+	// Receipts are the trailers that none has replaced, oldest first. A branch
+	// with none has shown nothing, good or bad.
+	Receipts []Receipt `json:"receipts"`
+	// Acks, in a commit, replace the receipts that do not hold. They are for a
+	// person who has reviewed the changes.
+	Acks []Trailer `json:"-"`
+}
+
+// Broken returns the receipts that no longer hold.
+func (r Report) Broken() []Receipt {
+	return lo.Reject(r.Receipts, func(receipt Receipt, _ int) bool { return receipt.Holds })
+}
+
+// A Receipt is the verdict on one trailer.
+type Receipt struct {
+	RunID string `json:"requestId"`
+	Scope string `json:"scope"`
+	// Files, if not 0, says that it is for only so many of those that Scope matches.
+	Files int `json:"files,omitempty"`
+	// Commit carries the trailer. Acknowledged says that a person made it.
+	Commit       string `json:"commit"`
+	Acknowledged bool   `json:"acknowledged,omitempty"`
+	Holds        bool   `json:"holds"`
+
+	// BrokenBy is the commit at the base since which it does not hold, and
+	// Changes are how the base differs from what the run saw. If the base's
+	// history lacks what it saw, BrokenBy is nil, and Changes are those since
+	// Commit was written, which may be none.
+	BrokenBy *Cause               `json:"brokenBy,omitempty"`
+	Changes  []charter.Difference `json:"changes,omitempty"`
+}
+
+// A Cause is a commit at the base.
+type Cause struct {
+	Commit  string `json:"commit"`
+	Author  string `json:"author"`
+	Subject string `json:"subject"`
+}
+
+// Check takes the trailers of the commits in base..HEAD, in the repository that
+// holds dir, and judges each by the files at base. It needs no store, reads no
+// working file and never fetches.
+//
+// A shallow clone and a malformed trailer are errors that wrap
+// [charter.ErrInvalid]; a base that is missing wraps [charter.ErrNotFound].
+func Check(ctx context.Context, dir, base string) (Report, error) {
+	r, _, err := openRepo(ctx, dir)
+	if err != nil {
+		return Report{}, err
+	}
+	report := r.check(base)
+	if err := r.close(); err != nil {
+		return Report{}, err
+	}
+	return report, nil
+}
+
+func (r *repo) check(base string) Report {
+	if r.run("", "rev-parse", "--is-shallow-repository") == "true" {
+		r.fail(errorf(charter.ErrInvalid, "this clone is shallow, so commits and their receipts may be missing; get them with: git fetch --unshallow"))
+	}
+	report := Report{Base: base, BaseCommit: r.resolve(base), Receipts: []Receipt{}}
+	head := r.resolve("HEAD")
+	if head == "" {
+		r.fail(errorf(charter.ErrNotFound, "HEAD has no commit yet, so there is nothing to check; check out the branch"))
+	}
+	if report.BaseCommit == "" {
+		r.fail(r.missingBase(base))
+	}
+
+	p := &pullRequest{repo: r, commits: r.commits("--topo-order", head, "^"+report.BaseCommit), trailers: map[string][]Trailer{}}
+	report.Commits = len(p.commits)
+	for _, c := range p.commits {
+		trailers, err := trailersIn(c.message)
+		if err != nil {
+			r.fail(errorf(charter.ErrInvalid, "commit %.12s has a receipt that cannot be checked: %v; mend or remove that line of its message", c.id, err))
+		}
+		p.trailers[c.id] = trailers
+		for _, t := range trailers {
+			r.want(t.extent)
+		}
+	}
+	p.base = r.treeOf(report.BaseCommit)
+
+	broken := map[string][]charter.Extent{}
+	for _, s := range p.standing() {
+		receipt := p.judge(s)
+		if report.Receipts = append(report.Receipts, receipt); !receipt.Holds {
+			broken[s.run] = append(broken[s.run], s.extents...)
+		}
+	}
+	for _, run := range slices.Sorted(maps.Keys(broken)) {
+		for _, s := range p.base.condense(run, lo.UniqBy(broken[run], charter.Extent.String)) {
+			s.hash, s.ack = s.hashOver(p.base.standings), true
+			report.Acks = append(report.Acks, s.Trailer)
+		}
+	}
+	return report
+}
+
+func (r *repo) missingBase(base string) error {
+	const unsafe = " \t\n'\"\\$`;&|<>(){}[]*?!#~^:"
+	if base == "" || base[0] == '-' || strings.ContainsAny(base, unsafe) {
+		return errorf(charter.ErrNotFound, "%.200q names no commit here; give a branch such as origin/main, after: git fetch origin", base)
+	}
+	remotes := strings.Fields(r.run("", "remote"))
+	remote := lo.Ternary(slices.Contains(remotes, "origin"), "origin", lo.FirstOr(remotes, "origin"))
+	name := strings.TrimPrefix(strings.TrimPrefix(base, "refs/remotes/"), "refs/heads/")
+	what := name + ":" + name
+	if first, branch, ok := strings.Cut(name, "/"); ok && (first == remote || slices.Contains(remotes, first)) {
+		remote, what = first, branch+":refs/remotes/"+name
+	} else if isHex(name) {
+		what = name
+	}
+	return errorf(charter.ErrNotFound, "the base %s is not in this clone; get it with: git fetch %s %s", base, remote, what)
+}
+
+// A pullRequest is the commits that a base lacks, each before its parents.
+type pullRequest struct {
+	*repo
+	base     *tree
+	commits  []commit
+	trailers map[string][]Trailer // by commit
+	// edited are those of commits that change documents, less the merges.
+	edited []commit
+}
+
+// A carried statement is one in a commit.
+type carried struct {
+	statement
+	by commit
+}
+
+// standing returns the statements that no later one of the same run replaces,
+// oldest first. Of two commits, neither is later unless it descends from the other.
+func (p *pullRequest) standing() []carried {
+	var standing []carried
+	laterThan := map[string]map[string]coverage{} // by commit, then run
+	expanded := map[string]statement{}
+	for _, c := range p.commits {
+		later := lo.CoalesceMapOrEmpty(laterThan[c.id])
+		delete(laterThan, c.id)
+		for _, t := range slices.Backward(p.trailers[c.id]) {
+			if !lo.HasKey(expanded, t.String()) {
+				expanded[t.String()] = p.expand(t, p.base)
+			}
+			s := expanded[t.String()]
+			if later[t.run] = lo.CoalesceMapOrEmpty(later[t.run]); !later[t.run].replaces(s) {
+				standing = append(standing, carried{s, c})
+			}
+			later[t.run].add(s)
+		}
+		for _, parent := range c.parents {
+			laterThan[parent] = lo.CoalesceMapOrEmpty(laterThan[parent])
+			for run, covered := range later {
+				laterThan[parent][run] = lo.Assign(laterThan[parent][run], covered)
+			}
+		}
+	}
+	slices.Reverse(standing)
+	return standing
+}

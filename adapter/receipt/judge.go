@@ -1,0 +1,96 @@
+package receipt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// describes reports whether the run saw what t holds.
+func (s statement) describes(t *tree) bool {
+	hash := s.hashOver(t.standings)
+	return !s.lost && (hash == s.hash || hash == s.seen)
+}
+
+func (p *pullRequest) judge(s carried) Receipt {
+	r := Receipt{RunID: s.run, Scope: s.extent.String(), Commit: s.by.id, Acknowledged: s.ack}
+	if s.group != nil {
+		r.Files = s.group.size
+	}
+	if r.Holds = s.describes(p.base) || p.holdsLessLanded(s.statement); r.Holds {
+		return r
+	}
+	saw, cause := p.lastHeld(s.statement)
+	if saw != nil {
+		subject, _, _ := strings.Cut(strings.TrimSpace(cause.message), "\n")
+		r.BrokenBy = &Cause{Commit: cause.id, Author: cause.author, Subject: strings.TrimSpace(subject)}
+	} else if r.Holds = s.hash == s.seen && p.holdsWithOwnEdits(s.statement); r.Holds {
+		return r
+	} else {
+		saw = p.base.asOf(s.by.authored)
+	}
+	r.Changes = lo.FlatMap(s.extents, func(x charter.Extent, _ int) []charter.Difference {
+		return x.Compare(saw.standings(x), p.base.standings(x))
+	})
+	return r
+}
+
+// lastHeld returns the base as it was when s last held, and the commit that ended that.
+func (p *pullRequest) lastHeld(s statement) (*tree, commit) {
+	for past, end := range p.history(p.base) {
+		if s.describes(past) {
+			return past, end
+		}
+	}
+	return nil, commit{}
+}
+
+// ownEdits are newest first. What a merge brings is none.
+func (p *pullRequest) ownEdits() []commit {
+	if p.edited == nil {
+		p.edited = append([]commit{}, p.withEdits(lo.Filter(p.commits, func(c commit, _ int) bool { return len(c.parents) == 1 }))...)
+	}
+	return p.edited
+}
+
+// holdsLessLanded sets aside the run's own edits that have reached the base, as
+// by a cherry-pick. An edit that the base had first was copied from there.
+func (p *pullRequest) holdsLessLanded(s statement) bool {
+	t := p.base
+	for _, c := range p.ownEdits() {
+		if !slices.ContainsFunc(p.trailers[c.id], func(carried Trailer) bool { return carried.run == s.run }) {
+			continue
+		}
+		then := p.base.asOf(c.committed)
+		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
+			current, old, now := t.get(id), p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
+			return current.Taking(old, func(same func(a, b *charter.Edition) bool) bool {
+				return same(current, now) && !same(then.get(id), now)
+			})
+		}))
+		if s.describes(t) {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsWithOwnEdits is for a hash from which the branch's edits could not be
+// taken out. It puts them on the base instead, one commit at a time, wherever
+// the base still has the text that they were made from.
+func (p *pullRequest) holdsWithOwnEdits(s statement) bool {
+	t := p.base
+	for _, c := range slices.Backward(p.ownEdits()) {
+		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
+			current, old := t.get(id), p.editionAt(c.parents[0], id, e.old)
+			return current.Taking(p.editionAt(c.id, id, e.now), func(same func(a, b *charter.Edition) bool) bool { return same(current, old) })
+		}))
+		if s.describes(t) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,151 @@
+package receipt
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/git"
+)
+
+// Options adjust [For]. The zero value is ready to use.
+type Options struct {
+	// Base is the branch that the work is to be merged into. The default is the
+	// tracked ref, or else the first of origin/HEAD, origin/main, origin/master,
+	// main and master that exists.
+	Base string
+}
+
+// For returns the trailers that say what a run relies on, for a commit in the
+// checkout that holds dir. It returns none if the run relies on nothing in git.
+// opts may be nil.
+func For(ctx context.Context, c *charter.Charter, run *charter.Run, dir string, opts *Options) ([]Trailer, error) {
+	b, err := openBranch(ctx, c, dir)
+	if err != nil {
+		return nil, err
+	}
+	statements := b.statements([]*charter.Run{run}, lo.FromPtr(opts).Base)
+	if err := b.close(); err != nil {
+		return nil, err
+	}
+	return trailersOf(statements), nil
+}
+
+func trailersOf(statements []statement) []Trailer {
+	return lo.Map(statements, func(s statement, _ int) Trailer { return s.Trailer })
+}
+
+// statements must be called once: it reads the trees.
+func (b *branch) statements(runs []*charter.Run, base string) []statement {
+	reliances := lo.Map(runs, func(run *charter.Run, _ int) charter.Reliance {
+		reliance, err := run.Reliance(b.ctx)
+		b.fail(err)
+		for _, x := range reliance.Extents {
+			b.want(x)
+		}
+		return reliance
+	})
+	b.readTrees(base)
+	return lo.FlatMap(reliances, func(reliance charter.Reliance, _ int) []statement { return b.statementsOf(reliance) })
+}
+
+func (b *branch) statementsOf(reliance charter.Reliance) []statement {
+	outside := b.neverInGit(reliance.Beliefs)
+	seen, lessOwn := b.newView(), b.newView()
+	unsettled, added := map[string]bool{}, map[string]bool{}
+	for _, belief := range reliance.Beliefs {
+		if id := belief.DocumentID; !outside[id] {
+			seen.believed[id] = b.completed(belief, outside)
+			var settled bool
+			lessOwn.believed[id], settled = b.lessOwn(belief, seen.believed[id])
+			unsettled[id], added[id] = !settled, belief.Edition != nil && lessOwn.believed[id].Edition == nil
+		}
+	}
+	// A file that the branch adds says the least: git reports one that the base adds too.
+	extents := lo.Reject(reliance.Extents, func(x charter.Extent, _ int) bool {
+		id, _ := x.Path()
+		return outside[id] || added[id] && len(reliance.Extents) > readable
+	})
+
+	statements := b.trunk.condense(reliance.Origin, extents)
+	for i := range statements {
+		s := &statements[i]
+		s.hash = s.hashOver(lessOwn.standings)
+		inDoubt := slices.ContainsFunc(s.extents, func(x charter.Extent) bool {
+			return slices.ContainsFunc(seen.covered(x), func(id string) bool { return unsettled[id] })
+		})
+		switch asSeen := s.hashOver(seen.standings); {
+		case inDoubt:
+			s.hash, s.seen = asSeen, asSeen
+		case asSeen != s.hash:
+			s.seen = asSeen
+		}
+	}
+	return statements
+}
+
+// A view is the repository as a run takes it to be. Of Markdown that is not
+// tracked a run knows nothing, so the trunk's stands in.
+type view struct {
+	*branch
+	believed map[string]charter.Standing
+}
+
+func (b *branch) newView() view { return view{b, map[string]charter.Standing{}} }
+
+func (v view) covered(x charter.Extent) []string {
+	if id, _ := x.Path(); lo.HasKey(v.believed, id) {
+		return []string{id}
+	}
+	return lo.Union(lo.Filter(lo.Keys(v.believed), func(id string, _ int) bool { return x.Covers(id) }), v.trunk.covered(x))
+}
+
+func (v view) standings(x charter.Extent) []charter.Standing {
+	return lo.Map(v.covered(x), func(id string, _ int) charter.Standing {
+		if standing, ok := v.believed[id]; ok || v.tracks(id) {
+			return standing
+		}
+		return v.trunk.standing(id)
+	})
+}
+
+// completed returns a belief with the superseders that a check will find: none
+// from the store, and those in Markdown that is not tracked.
+func (b *branch) completed(belief charter.Belief, outside map[string]bool) charter.Standing {
+	by := slices.Concat(
+		lo.Filter(belief.SupersededBy, func(id string, _ int) bool { return b.tracks(id) && !outside[id] }),
+		lo.Reject(b.trunk.standing(belief.DocumentID).SupersededBy, func(id string, _ int) bool { return b.tracks(id) }),
+	)
+	slices.Sort(by)
+	return charter.Standing{Edition: belief.Edition, SupersededBy: by}
+}
+
+// neverInGit picks the tracked files that no commit will hold: those that git
+// ignores, and those behind a link or in a submodule.
+func (b *branch) neverInGit(beliefs []charter.Belief) map[string]bool {
+	outside := map[string]bool{}
+	var asked strings.Builder
+	for _, belief := range beliefs {
+		for _, id := range append([]string{belief.DocumentID}, belief.SupersededBy...) {
+			if belief.Home.Ref != "" || b.trunk.has(id) {
+				continue
+			}
+			for dir := path.Dir(id); dir != "."; dir = path.Dir(dir) {
+				outside[id] = outside[id] || b.head.closed[dir]
+			}
+			if !outside[id] {
+				asked.WriteString("./" + id + "\x00") // "./" keeps a leading colon literal.
+			}
+		}
+	}
+	if asked.Len() > 0 {
+		for _, name := range git.Records(b.ask(asked.String(), "check-ignore", "--stdin", "-z")) {
+			outside[strings.TrimPrefix(name, "./")] = true
+		}
+	}
+	return outside
+}

@@ -1,0 +1,141 @@
+// Package receipt carries what a run relied on in git commits, and checks a
+// branch's commits against the branch that they are to be merged into.
+//
+// [For] makes a run's trailers, and [Install] adds the hook through which
+// [Stamp] puts them on every commit. [Check] needs git, and no store:
+//
+//	report, err := receipt.Check(ctx, ".", "origin/main")
+//	if err == nil && len(report.Broken()) > 0 {
+//		// The branch rests on text that has changed.
+//	}
+package receipt
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/charter/charter"
+)
+
+// Key is the name of the trailer.
+const Key = "Charter-Relied"
+
+const (
+	hashLength = 16 // hexadecimal digits
+	ackMark    = "(ack)"
+)
+
+// A Trailer is one line of a commit message, which says that a run relied on a
+// scope, and what it saw there:
+//
+//	Charter-Relied: 3f9c2a7d1b4e8f60 9b1d0c6e52a7f348 docs/api.md#Auth
+type Trailer struct {
+	run string
+	// hash leaves out the branch's own edits. seen, if not empty, is with them;
+	// it equals hash if they could not be told from the rest.
+	hash, seen string
+	extent     charter.Extent
+	// group, if set, narrows the extent to some of its files.
+	group *group
+	// ack marks a person's word, which no hook replaces.
+	ack bool
+}
+
+// String returns the line, with no newline.
+func (t Trailer) String() string {
+	hash := t.hash
+	if t.seen != "" {
+		hash += "+" + t.seen
+	}
+	scope := t.extent.String()
+	if quoted := strconv.Quote(scope); strings.Contains(scope, " ") || quoted != `"`+scope+`"` {
+		scope = quoted
+	}
+	words := []string{Key + ":", t.run, hash, scope}
+	if t.group != nil {
+		words = append(words, t.group.String())
+	}
+	if t.ack {
+		words = append(words, ackMark)
+	}
+	return strings.Join(words, " ")
+}
+
+// MarshalText returns the line.
+func (t Trailer) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// cutKey returns the value of a line that is meant as a trailer. Tools that
+// squash commits indent their messages, or make lists of them.
+func cutKey(line string) (value string, ok bool) {
+	key, value, ok := strings.Cut(line, ":")
+	return strings.TrimSpace(value), ok && strings.EqualFold(strings.Trim(key, " \t*->\ufeff"), Key)
+}
+
+// trailersIn returns a message's trailers, oldest first, wherever they stand:
+// git would pass over all but those of the last paragraph.
+func trailersIn(message string) ([]Trailer, error) {
+	var squashed, own []Trailer
+	for line := range strings.Lines(message) {
+		value, ok := cutKey(line)
+		if !ok {
+			continue
+		}
+		t, err := parseTrailer(value)
+		if err != nil {
+			return nil, fmt.Errorf("%.200q: %w", strings.TrimSpace(line), err)
+		}
+		if strings.HasPrefix(line, "    ") {
+			squashed = append(squashed, t)
+		} else {
+			own = append(own, t)
+		}
+	}
+	slices.Reverse(squashed) // git merge --squash quotes the newest commit first.
+	return append(squashed, own...), nil
+}
+
+func parseTrailer(value string) (t Trailer, err error) {
+	var hashes string
+	t.run, value = cutWord(value)
+	hashes, value = cutWord(value)
+	var twofold bool
+	t.hash, t.seen, twofold = strings.Cut(hashes, "+")
+	if !isHash(t.run) || !isHash(t.hash) || twofold && !isHash(t.seen) || value == "" {
+		return t, errors.New("it is not a run, a hash and a scope")
+	}
+
+	scope, rest := cutWord(value)
+	if strings.HasPrefix(value, `"`) {
+		quoted, err := strconv.QuotedPrefix(value)
+		if err != nil {
+			return t, errors.New("its scope's quotes are broken")
+		}
+		scope, _ = strconv.Unquote(quoted)
+		rest = value[len(quoted):]
+	}
+	if t.extent, err = charter.ParseExtent(scope); err != nil {
+		return t, err
+	}
+	rest, t.ack = strings.CutSuffix(rest, ackMark)
+	if rest = strings.TrimSpace(rest); rest != "" {
+		t.group, err = parseGroup(rest)
+	}
+	return t, err
+}
+
+func cutWord(s string) (word, rest string) {
+	word, rest, _ = strings.Cut(s, " ")
+	return word, strings.TrimSpace(rest)
+}
+
+func isHex(s string) bool { return s != "" && strings.Trim(s, "0123456789abcdef") == "" }
+
+func isHash(s string) bool { return len(s) == hashLength && isHex(s) }
+
+// errorf returns an error of a kind, whose own words %.0w leaves out.
+func errorf(kind error, format string, args ...any) error {
+	return fmt.Errorf("%.0w%s", kind, fmt.Sprintf(format, args...))
+}
