@@ -2,7 +2,6 @@ package charter
 
 import (
 	"context"
-	"slices"
 
 	"github.com/samber/lo"
 )

@@ -54,8 +54,8 @@ func (x Extent) Contains(other Extent) bool {
 	return x.String() == other.String() || spelled && x.Span() == "" && x.Covers(path)
 }
 
-// A Standing is a document's text, and the documents that supersede it, in order.
-type Standing struct {
+// A Reading is a document's text, and the documents that supersede it, in order.
+type Reading struct {
 	Edition      *Edition
 	SupersededBy []string
 }
@@ -64,7 +64,7 @@ type Standing struct {
 // docs. Two digests differ when a run that saw one set of documents would be
 // stopped by the other: after an edit there, a deletion, a supersession or a
 // new match. A scope whose heading is missing covers its whole document.
-func (x Extent) Digest(docs []Standing) string {
+func (x Extent) Digest(docs []Reading) string {
 	hash := sha256.New()
 	add := func(values ...string) {
 		fmt.Fprintf(hash, "%d\n", len(values))
@@ -98,8 +98,8 @@ func (x Extent) Digest(docs []Standing) string {
 
 func (x Extent) region(id string) region { return scopes{x.scope}.in(id) }
 
-func (x Extent) among(docs []Standing) map[string]Standing {
-	covered := map[string]Standing{}
+func (x Extent) among(docs []Reading) map[string]Reading {
+	covered := map[string]Reading{}
 	for _, doc := range docs {
 		if doc.Edition != nil && x.Covers(doc.Edition.id) {
 			covered[doc.Edition.id] = doc
@@ -126,11 +126,11 @@ type Difference struct {
 }
 
 // Compare says, document by document, why two digests differ.
-func (x Extent) Compare(before, after []Standing) []Difference {
+func (x Extent) Compare(before, after []Reading) []Difference {
 	olds, nows := x.among(before), x.among(after)
 	return lo.FilterMap(sortedUnion(lo.Keys(olds), lo.Keys(nows)), func(id string, _ int) (Difference, bool) {
 		old, now := olds[id], nows[id]
-		if x.Digest([]Standing{old}) == x.Digest([]Standing{now}) {
+		if x.Digest([]Reading{old}) == x.Digest([]Reading{now}) {
 			return Difference{}, false
 		}
 		d := Difference{DocumentID: id, Created: old.Edition == nil, Deleted: now.Edition == nil, Unreadable: now.Edition.unreadable()}

@@ -26,9 +26,9 @@ type Reliance struct {
 type Belief struct {
 	DocumentID string
 	Home       Tracked
-	// Standing is the document as the run last saw it or, where it was never
+	// Reading is the document as the run last saw it or, where it was never
 	// given, as it was at the run's start.
-	Standing
+	Reading
 	// Unedited are its earlier texts, newest first, for as long as the step
 	// back only undoes a write of the run's own.
 	Unedited []*Edition

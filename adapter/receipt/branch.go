@@ -94,7 +94,7 @@ func (b *branch) findTrunk(base string) (name, commit string) {
 // lessOwn takes the branch's own edits out of what a run saw. Only a folder
 // home in this checkout can have shown it any. settled says that the result is
 // known to be text from the trunk.
-func (b *branch) lessOwn(belief charter.Belief, seen charter.Standing) (less charter.Standing, settled bool) {
+func (b *branch) lessOwn(belief charter.Belief, seen charter.Reading) (less charter.Reading, settled bool) {
 	id := belief.DocumentID
 	if belief.Home.Ref != "" {
 		return seen, true
@@ -103,11 +103,11 @@ func (b *branch) lessOwn(belief charter.Belief, seen charter.Standing) (less cha
 		return seen, false
 	}
 	if belief.Home.Location != b.dir {
-		return seen, seen.Edition.Same(b.trunk.get(id)) && slices.Equal(seen.SupersededBy, b.trunk.standing(id).SupersededBy)
+		return seen, seen.Edition.Same(b.trunk.get(id)) && slices.Equal(seen.SupersededBy, b.trunk.reading(id).SupersededBy)
 	}
 	less.Edition, settled = b.unedited(belief)
 	less.SupersededBy = lo.Reject(seen.SupersededBy, func(by string, _ int) bool {
-		onTrunk := slices.Contains(slices.Concat(b.trunk.standing(id).SupersededBy, b.fork.standing(id).SupersededBy), by)
+		onTrunk := slices.Contains(slices.Concat(b.trunk.reading(id).SupersededBy, b.fork.reading(id).SupersededBy), by)
 		return !onTrunk && slices.Contains(charter.Superseders([]*charter.Edition{b.working(by)})(belief.Edition), by) && !b.trunkHad(by, b.working(by))
 	})
 	return less, settled

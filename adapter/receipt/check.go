@@ -111,7 +111,7 @@ func (r *repo) check(base string) Report {
 	}
 	for _, run := range slices.Sorted(maps.Keys(broken)) {
 		for _, s := range p.base.condense(run, lo.UniqBy(broken[run], charter.Extent.String)) {
-			s.hash, s.ack = s.hashOver(p.base.standings), true
+			s.hash, s.ack = s.hashOver(p.base.readings), true
 			report.Acks = append(report.Acks, s.Trailer)
 		}
 	}

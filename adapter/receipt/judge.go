@@ -11,7 +11,7 @@ import (
 
 // describes reports whether the run saw what t holds.
 func (s statement) describes(t *tree) bool {
-	hash := s.hashOver(t.standings)
+	hash := s.hashOver(t.readings)
 	return !s.lost && (hash == s.hash || hash == s.seen)
 }
 
@@ -33,7 +33,7 @@ func (p *pullRequest) judge(s carried) Receipt {
 		saw = p.base.asOf(s.by.authored)
 	}
 	r.Changes = lo.FlatMap(s.extents, func(x charter.Extent, _ int) []charter.Difference {
-		return x.Compare(saw.standings(x), p.base.standings(x))
+		return x.Compare(saw.readings(x), p.base.readings(x))
 	})
 	return r
 }

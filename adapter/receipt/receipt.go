@@ -56,29 +56,29 @@ func (b *branch) statements(runs []*charter.Run, base string) []statement {
 func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 	outside := b.neverInGit(reliance.Beliefs)
 	seen, lessOwn := b.newView(), b.newView()
-	unsettled, added := map[string]bool{}, map[string]bool{}
+	unsettled := map[string]bool{}
 	for _, belief := range reliance.Beliefs {
 		if id := belief.DocumentID; !outside[id] {
 			seen.believed[id] = b.completed(belief, outside)
 			var settled bool
 			lessOwn.believed[id], settled = b.lessOwn(belief, seen.believed[id])
-			unsettled[id], added[id] = !settled, belief.Edition != nil && lessOwn.believed[id].Edition == nil
+			unsettled[id] = !settled
 		}
 	}
-	// A file that the branch adds says the least: git reports one that the base adds too.
 	extents := lo.Reject(reliance.Extents, func(x charter.Extent, _ int) bool {
 		id, _ := x.Path()
-		return outside[id] || added[id] && len(reliance.Extents) > readable
+		// Among many, a file that the branch adds can go: git reports one that the base adds too.
+		return outside[id] || len(reliance.Extents) > readable && lessOwn.believed[id].Edition == nil && !b.trunk.has(id) && b.working(id) != nil
 	})
 
 	statements := b.trunk.condense(reliance.Origin, extents)
 	for i := range statements {
 		s := &statements[i]
-		s.hash = s.hashOver(lessOwn.standings)
+		s.hash = s.hashOver(lessOwn.readings)
 		inDoubt := slices.ContainsFunc(s.extents, func(x charter.Extent) bool {
 			return slices.ContainsFunc(seen.covered(x), func(id string) bool { return unsettled[id] })
 		})
-		switch asSeen := s.hashOver(seen.standings); {
+		switch asSeen := s.hashOver(seen.readings); {
 		case inDoubt:
 			s.hash, s.seen = asSeen, asSeen
 		case asSeen != s.hash:
@@ -92,10 +92,10 @@ func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 // tracked a run knows nothing, so the trunk's stands in.
 type view struct {
 	*branch
-	believed map[string]charter.Standing
+	believed map[string]charter.Reading
 }
 
-func (b *branch) newView() view { return view{b, map[string]charter.Standing{}} }
+func (b *branch) newView() view { return view{b, map[string]charter.Reading{}} }
 
 func (v view) covered(x charter.Extent) []string {
 	if id, _ := x.Path(); lo.HasKey(v.believed, id) {
@@ -104,24 +104,24 @@ func (v view) covered(x charter.Extent) []string {
 	return lo.Union(lo.Filter(lo.Keys(v.believed), func(id string, _ int) bool { return x.Covers(id) }), v.trunk.covered(x))
 }
 
-func (v view) standings(x charter.Extent) []charter.Standing {
-	return lo.Map(v.covered(x), func(id string, _ int) charter.Standing {
-		if standing, ok := v.believed[id]; ok || v.tracks(id) {
-			return standing
+func (v view) readings(x charter.Extent) []charter.Reading {
+	return lo.Map(v.covered(x), func(id string, _ int) charter.Reading {
+		if reading, ok := v.believed[id]; ok || v.tracks(id) {
+			return reading
 		}
-		return v.trunk.standing(id)
+		return v.trunk.reading(id)
 	})
 }
 
 // completed returns a belief with the superseders that a check will find: none
 // from the store, and those in Markdown that is not tracked.
-func (b *branch) completed(belief charter.Belief, outside map[string]bool) charter.Standing {
+func (b *branch) completed(belief charter.Belief, outside map[string]bool) charter.Reading {
 	by := slices.Concat(
 		lo.Filter(belief.SupersededBy, func(id string, _ int) bool { return b.tracks(id) && !outside[id] }),
-		lo.Reject(b.trunk.standing(belief.DocumentID).SupersededBy, func(id string, _ int) bool { return b.tracks(id) }),
+		lo.Reject(b.trunk.reading(belief.DocumentID).SupersededBy, func(id string, _ int) bool { return b.tracks(id) }),
 	)
 	slices.Sort(by)
-	return charter.Standing{Edition: belief.Edition, SupersededBy: by}
+	return charter.Reading{Edition: belief.Edition, SupersededBy: by}
 }
 
 // neverInGit picks the tracked files that no commit will hold: those that git

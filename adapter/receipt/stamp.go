@@ -64,7 +64,9 @@ func (b *branch) stamp(m *message) {
 		covered[s.run].add(s)
 	}
 	acks, others := lo.FilterReject(kept, func(t Trailer, _ int) bool { return t.ack && covered[t.run] != nil })
-	others = lo.Reject(others, func(t Trailer, _ int) bool { return covered[t.run] != nil && covered[t.run].replaces(b.expand(t, b.trunk)) })
+	others = lo.Reject(others, func(t Trailer, _ int) bool {
+		return covered[t.run] != nil && covered[t.run].replaces(b.expand(t, b.trunk))
+	})
 	if len(fresh) > 0 || len(kept) > len(existing) {
 		m.setTrailers(slices.Concat(others, trailersOf(fresh), acks))
 	}
@@ -73,4 +75,3 @@ func (b *branch) stamp(m *message) {
 func namesRun(trailers []Trailer, run string) bool {
 	return slices.ContainsFunc(trailers, func(t Trailer) bool { return t.run == run })
 }
-

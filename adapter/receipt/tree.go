@@ -104,7 +104,7 @@ func (r *repo) editionAt(commit, id string, f file) *charter.Edition {
 	return r.edition(id, f.object)
 }
 
-func (t *tree) standing(id string) charter.Standing {
+func (t *tree) reading(id string) charter.Reading {
 	if t.superseders == nil {
 		t.superseders = charter.Superseders(lo.FilterMap(t.ids(), func(id string, _ int) (*charter.Edition, bool) {
 			if !charter.IsMarkdown(id) {
@@ -114,7 +114,7 @@ func (t *tree) standing(id string) charter.Standing {
 		}))
 	}
 	e := t.get(id)
-	return charter.Standing{Edition: e, SupersededBy: t.superseders(e)}
+	return charter.Reading{Edition: e, SupersededBy: t.superseders(e)}
 }
 
 // covered returns the ids in an extent.
@@ -125,13 +125,13 @@ func (t *tree) covered(x charter.Extent) []string {
 	return lo.Filter(t.ids(), func(id string, _ int) bool { return x.Covers(id) })
 }
 
-func (t *tree) standings(x charter.Extent) []charter.Standing {
-	return lo.Map(t.covered(x), func(id string, _ int) charter.Standing { return t.standing(id) })
+func (t *tree) readings(x charter.Extent) []charter.Reading {
+	return lo.Map(t.covered(x), func(id string, _ int) charter.Reading { return t.reading(id) })
 }
 
-// hash is what a trailer for s would hold, if standings were what the run saw.
-func (s statement) hashOver(standings func(charter.Extent) []charter.Standing) string {
-	return hashOf(lo.Map(s.extents, func(x charter.Extent, _ int) string { return x.Digest(standings(x)) }))
+// hash is what a trailer for s would hold, if readings were what the run saw.
+func (s statement) hashOver(readings func(charter.Extent) []charter.Reading) string {
+	return hashOf(lo.Map(s.extents, func(x charter.Extent, _ int) string { return x.Digest(readings(x)) }))
 }
 
 // before returns the tree as it was before a commit, whose result t must be.
