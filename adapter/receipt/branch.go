@@ -134,7 +134,11 @@ func (b *branch) unedited(belief charter.Belief) (e *charter.Edition, settled bo
 	e = given.Taking(fork, func(same func(a, b *charter.Edition) bool) bool {
 		return !same(given, trunk) && (same(given, head) || same(given, working) || !same(given, belief.Edition) && same(belief.Edition, working))
 	})
-	return e, true
+	return e, e.Same(fork)
+}
+
+func (b *branch) adds(id string) bool {
+	return !b.trunk.has(id) && !b.fork.has(id) && b.working(id) != nil
 }
 
 // trunkHad reports whether a document was ever like this on the trunk.

@@ -45,7 +45,7 @@ type Receipt struct {
 	// BrokenBy is the commit at the base since which it does not hold, and
 	// Changes are how the base differs from what the run saw. If the base's
 	// history lacks what it saw, BrokenBy is nil, and Changes are those since
-	// Commit was written, which may be none.
+	// the run's first commit was written, which may be none.
 	BrokenBy *Cause               `json:"brokenBy,omitempty"`
 	Changes  []charter.Difference `json:"changes,omitempty"`
 }

@@ -24,13 +24,16 @@ func (p *pullRequest) judge(s carried) Receipt {
 		return r
 	}
 	saw, cause := p.lastHeld(s.statement)
-	if saw != nil {
+	switch {
+	case saw != nil:
 		subject, _, _ := strings.Cut(strings.TrimSpace(cause.message), "\n")
 		r.BrokenBy = &Cause{Commit: cause.id, Author: cause.author, Subject: strings.TrimSpace(subject)}
-	} else if r.Holds = s.hash == s.seen && p.holdsWithOwnEdits(s.statement); r.Holds {
+	case s.seen != "" && p.holdsWithOwnEdits(s.statement):
+		r.Holds = true
 		return r
-	} else {
-		saw = p.base.asOf(s.by.authored)
+	default:
+		first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool { return namesRun(p.trailers[c.id], s.run) })
+		saw = p.base.asOf(first.authored)
 	}
 	r.Changes = lo.FlatMap(s.extents, func(x charter.Extent, _ int) []charter.Difference {
 		return x.Compare(saw.readings(x), p.base.readings(x))
@@ -61,7 +64,7 @@ func (p *pullRequest) ownEdits() []commit {
 func (p *pullRequest) holdsLessLanded(s statement) bool {
 	t := p.base
 	for _, c := range p.ownEdits() {
-		if !slices.ContainsFunc(p.trailers[c.id], func(carried Trailer) bool { return carried.run == s.run }) {
+		if !namesRun(p.trailers[c.id], s.run) {
 			continue
 		}
 		then := p.base.asOf(c.committed)
@@ -78,7 +81,7 @@ func (p *pullRequest) holdsLessLanded(s statement) bool {
 	return false
 }
 
-// holdsWithOwnEdits is for a hash from which the branch's edits could not be
+// holdsWithOwnEdits is for a hash from which the branch's edits could not all be
 // taken out. It puts them on the base instead, one commit at a time, wherever
 // the base still has the text that they were made from.
 func (p *pullRequest) holdsWithOwnEdits(s statement) bool {

@@ -175,7 +175,7 @@ func (p project) start(read ...string) *charter.Run {
 
 func (p project) refresh(run *charter.Run) {
 	p.t.Helper()
-	_, err := run.Refresh(p.t.Context(), charter.Refresh{}, discard())
+	_, err := run.Refresh(p.t.Context(), discard(), nil)
 	require.NoError(p.t, err)
 }
 

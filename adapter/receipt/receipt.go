@@ -68,7 +68,7 @@ func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 	extents := lo.Reject(reliance.Extents, func(x charter.Extent, _ int) bool {
 		id, _ := x.Path()
 		// Among many, a file that the branch adds can go: git reports one that the base adds too.
-		return outside[id] || len(reliance.Extents) > readable && lessOwn.believed[id].Edition == nil && !b.trunk.has(id) && b.working(id) != nil
+		return outside[id] || len(reliance.Extents) > readable && lessOwn.believed[id].Edition == nil && b.adds(id)
 	})
 
 	statements := b.trunk.condense(reliance.Origin, extents)
@@ -78,10 +78,7 @@ func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 		inDoubt := slices.ContainsFunc(s.extents, func(x charter.Extent) bool {
 			return slices.ContainsFunc(seen.covered(x), func(id string) bool { return unsettled[id] })
 		})
-		switch asSeen := s.hashOver(seen.readings); {
-		case inDoubt:
-			s.hash, s.seen = asSeen, asSeen
-		case asSeen != s.hash:
+		if asSeen := s.hashOver(seen.readings); inDoubt || asSeen != s.hash {
 			s.seen = asSeen
 		}
 	}

@@ -71,7 +71,3 @@ func (b *branch) stamp(m *message) {
 		m.setTrailers(slices.Concat(others, trailersOf(fresh), acks))
 	}
 }
-
-func namesRun(trailers []Trailer, run string) bool {
-	return slices.ContainsFunc(trailers, func(t Trailer) bool { return t.run == run })
-}

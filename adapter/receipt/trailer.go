@@ -34,8 +34,8 @@ const (
 //	Charter-Relied: 3f9c2a7d1b4e8f60 9b1d0c6e52a7f348 docs/api.md#Auth
 type Trailer struct {
 	run string
-	// hash leaves out the branch's own edits. seen, if not empty, is with them;
-	// it equals hash if they could not be told from the rest.
+	// hash leaves out the branch's own edits, as far as they could be told from
+	// the rest. seen is with them, and empty if there can be none.
 	hash, seen string
 	extent     charter.Extent
 	// group, if set, narrows the extent to some of its files.
@@ -95,6 +95,10 @@ func trailersIn(message string) ([]Trailer, error) {
 	}
 	slices.Reverse(squashed) // git merge --squash quotes the newest commit first.
 	return append(squashed, own...), nil
+}
+
+func namesRun(trailers []Trailer, run string) bool {
+	return slices.ContainsFunc(trailers, func(t Trailer) bool { return t.run == run })
 }
 
 func parseTrailer(value string) (t Trailer, err error) {

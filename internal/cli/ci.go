@@ -140,7 +140,7 @@ func history(r receipt.Receipt) []string {
 	case r.BrokenBy != nil:
 		return []string{relied, fmt.Sprintf("%s changed it in %s: %s", r.BrokenBy.Author, short(r.BrokenBy.Commit), gist(r.BrokenBy.Subject))}
 	case len(r.Changes) > 0:
-		return []string{relied, "What it saw is not in the base's history. Since that commit was written:"}
+		return []string{relied, "What it saw is not in the base's history. Since its first commit:"}
 	}
 	return []string{relied, "What it saw is not in the base's history: that was rewritten, or the text was never merged."}
 }
