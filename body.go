@@ -128,9 +128,12 @@ func (l *ledger) loadTexts(sha256s []string) {
 }
 
 func (l *ledger) text(sha256 string) string {
+	if body, known := l.memo.texts[sha256]; known || sha256 == "" {
+		return body
+	}
 	l.loadTexts([]string{sha256})
 	body, ok := l.memo.texts[sha256]
-	if !ok && sha256 != "" {
+	if !ok {
 		l.fail(damaged("the text %s is missing", sha256))
 	}
 	return body
@@ -175,6 +178,9 @@ func (m memo) parse(id, sha256, decoded string) (body, error) {
 // body returns a stored text as a document of this id; no hash is no document.
 func (l *ledger) body(id, sha256 string) body {
 	decoded := l.text(sha256)
+	if l.textBytes += len(decoded); l.quick && l.textBytes > quickBytes {
+		l.fail(errMoved)
+	}
 	if sha256 == "" || l.err != nil {
 		return body{}
 	}

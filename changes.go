@@ -111,16 +111,21 @@ func (v *viewpoint) mayConcern(id string) bool {
 	if _, known := v.knowledge.get(id); known {
 		return true
 	}
-	for _, s := range slices.Concat(v.read, v.write, lo.Map(v.interests, func(in interest, _ int) scope.Scope { return in.selector })) {
-		if s.Kind() != "" || s.Match(id, "") {
-			return true
-		}
-	}
-	return false
+	may := func(s scope.Scope) bool { return s.Kind() != "" || s.Match(id, "") }
+	return slices.ContainsFunc(v.read, may) || slices.ContainsFunc(v.write, may) ||
+		slices.ContainsFunc(v.interests, func(in interest) bool { return may(in.selector) })
+}
+
+// undisturbed reports whether a document is as it was at the run's start, and the
+// run has been shown no other version. Most are, and they cannot have drifted.
+func (v *viewpoint) undisturbed(doc Document) bool {
+	k, _ := v.knowledge.get(doc.ID)
+	return doc.Seq <= v.run.StartSeq && !slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Version != doc.Version })
 }
 
 // preload reads in three queries what compare would read one by one.
 func (v *viewpoint) preload(docs []Document) {
+	docs = lo.Reject(docs, func(d Document, _ int) bool { return v.undisturbed(d) })
 	v.versionsAt(lo.Reject(docs, func(d Document, _ int) bool { return v.sighted(d.ID, v.considered).whole }), v.run.StartSeq)
 	var keys []VersionKey
 	var moved []Document
@@ -160,6 +165,9 @@ func (v *viewpoint) kindsOf(doc Document) []string {
 
 // compare works out how one path concerns the run, and whether it differs there.
 func (v *viewpoint) compare(doc Document, owed, blocked bool) (change, bool) {
+	if !owed && !blocked && v.undisturbed(doc) && v.neverCut(doc.ID, doc.Kind) == "" {
+		return change{}, false
+	}
 	kinds := v.kindsOf(doc)
 	if !owed && !blocked && !v.concerns(doc.ID, kinds...) {
 		return change{}, false

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"sync"
-	"sync/atomic"
+	"math/rand/v2"
 	"time"
 
 	"github.com/samber/lo"
@@ -24,6 +22,9 @@ type operation struct {
 	blind bool
 	// alone keeps it out of a shared commit.
 	alone bool
+	// proposer is set if it is that run's Submit, of these drafts.
+	proposer string
+	drafts   []draft
 }
 
 const (
@@ -32,7 +33,6 @@ const (
 	patientAttempts = 2
 	// homeAttempts is how often a write is tried against a file that keeps changing.
 	homeAttempts = 8
-	maxBatch     = 256
 )
 
 var errMoved = errors.New("charter: prepare again")
@@ -73,8 +73,14 @@ func (c *Charter) view(ctx context.Context, fn func(*ledger) error) error {
 	return c.snapshot(ctx, fn)
 }
 
-// update commits op. One that fails, or stages nothing, never takes the lock.
+// update commits op. Unless the shelf is ready for it, one that fails or stages
+// nothing never takes the lock.
 func (c *Charter) update(ctx context.Context, op operation) error {
+	if !op.alone && c.queue.shelf.isReady(op.proposer) {
+		if err := c.updateQuickly(ctx, op); !errors.Is(err, errMoved) {
+			return err
+		}
+	}
 	prepare := lo.Ternary(op.blind, c.snapshot, c.view)
 	for attempt, homeMoved := 1, false; ; attempt++ {
 		j := &job{ctx: ctx, op: op, patient: attempt <= patientAttempts, importFirst: homeMoved, done: make(chan struct{})}
@@ -97,34 +103,58 @@ func (c *Charter) update(ctx context.Context, op operation) error {
 	}
 }
 
-// A job is one attempt at an operation.
-type job struct {
-	ctx         context.Context
-	op          operation
-	draft       *ledger
-	patient     bool
-	importFirst bool
-	err         error
-	done        chan struct{}
+// updateQuickly parses the new texts, and leaves all else to the run under the lock.
+func (c *Charter) updateQuickly(ctx context.Context, op operation) error {
+	j := &job{ctx: ctx, op: op, parsed: newMemo(), done: make(chan struct{})}
+	for _, d := range op.drafts {
+		if !d.whole() || d.writes[0].Delete {
+			continue
+		}
+		// The rules say which of a proposal's errors comes first.
+		if _, err := j.parsed.newBody(d.id, d.writes[0].Text); err != nil {
+			return errMoved
+		}
+	}
+	c.queue.await(c, j)
+	return j.err
 }
 
-// moved reports whether a document that the job writes has changed since it
-// was prepared.
+// A job is one attempt at an operation.
+type job struct {
+	ctx context.Context
+	op  operation
+	// draft is its run in a snapshot. A quick job has none, only what it parsed.
+	draft       *ledger
+	parsed      memo
+	patient     bool
+	importFirst bool
+
+	textBytes int
+	err       error
+	done      chan struct{}
+}
+
+// moved reports whether the job should prepare again: a document that it writes
+// has changed since it did, or it relied on a shelf that no longer holds its run.
 func (j *job) moved(l *ledger) bool {
-	return lo.SomeBy(lo.Entries(j.draft.targets), func(t lo.Entry[string, int]) bool { return l.document(t.Key).Version != t.Value })
+	if j.draft == nil {
+		return l.records[j.op.proposer] == nil
+	}
+	return j.patient && lo.SomeBy(lo.Entries(j.draft.targets), func(t lo.Entry[string, int]) bool { return l.document(t.Key).Version != t.Value })
 }
 
 // commit runs jobs in one transaction, and leaves each its error.
 func (c *Charter) commit(ctx context.Context, jobs []*job) {
+	var l *ledger
 	var settle func(committed bool)
-	err := c.store.Update(ctx, func(ctx context.Context, tx Tx) error {
-		l, err := c.openLedger(ctx, tx, true)
-		if err != nil {
+	err := c.store.Update(ctx, func(ctx context.Context, tx Tx) (err error) {
+		if l, err = c.openLedger(ctx, tx, true); err != nil {
 			return err
 		}
 		if err := c.stage(l, jobs); err != nil || l.writes == 0 {
 			return err
 		}
+		l.project.Stamp = lo.Ternary(len(l.project.Tracked) == 0, rand.Int64(), 0)
 		if err := tx.Write(ctx, l.batch()); err != nil {
 			return err
 		}
@@ -139,17 +169,19 @@ func (c *Charter) commit(ctx context.Context, jobs []*job) {
 	if settle != nil {
 		settle(err == nil)
 	}
-	if err != nil {
-		// A job's own error may rest on what an earlier one staged, so it falls
-		// with the transaction, unless it is what brought that down.
-		var spoiled spoiledError
-		for _, j := range jobs {
-			switch {
-			case !errors.As(err, &spoiled):
-				j.err = err
-			case spoiled.by != j:
-				j.err = errMoved
-			}
+	if err == nil {
+		c.queue.shelf.keep(l, jobs)
+		return
+	}
+	// A job's own error may rest on what an earlier one staged, so it falls
+	// with the transaction, unless it is what brought that down.
+	var spoiled spoiledError
+	for _, j := range jobs {
+		switch {
+		case !errors.As(err, &spoiled):
+			j.err = err
+		case spoiled.by != j:
+			j.err = errMoved
 		}
 	}
 }
@@ -161,103 +193,25 @@ type spoiledError struct{ by *job }
 func (e spoiledError) Error() string { return e.by.err.Error() }
 
 func (c *Charter) stage(l *ledger, jobs []*job) error {
-	l.adopt(lo.Map(jobs, func(j *job, _ int) *ledger { return j.draft }))
+	l.adopt(lo.FilterMap(jobs, func(j *job, _ int) (*ledger, bool) { return j.draft, j.draft != nil }))
 	if lo.SomeBy(jobs, func(j *job) bool { return j.importFirst }) {
 		if err := c.importHome(l); err != nil {
 			return cmp.Or(l.err, err)
 		}
 	}
 	for _, j := range jobs {
-		if j.patient && j.moved(l) {
+		if j.moved(l) {
 			j.err = errMoved
 			continue
 		}
 		before := l.writes
+		l.memo.adopt(j.parsed)
+		l.textBytes, l.quick = 0, j.draft == nil
 		j.err = j.op.apply(l)
+		j.textBytes = l.textBytes
 		if l.err == nil && j.err != nil && l.writes > before {
 			return spoiledError{j}
 		}
 	}
 	return l.err
-}
-
-// A commitQueue lets concurrent callers share a commit: those who arrive during
-// one are served together by the next.
-type commitQueue struct {
-	mu      sync.Mutex
-	waiting []*job
-	serving bool
-}
-
-func (q *commitQueue) await(c *Charter, j *job) {
-	q.mu.Lock()
-	q.waiting = append(q.waiting, j)
-	if !q.serving {
-		q.serving = true
-		go q.serve(c)
-	}
-	q.mu.Unlock()
-
-	select {
-	case <-j.done:
-	case <-j.ctx.Done():
-		if q.withdraw(j) {
-			j.err = j.ctx.Err()
-			return
-		}
-		<-j.done // It may be committing, and the caller has to learn of that.
-	}
-}
-
-func (q *commitQueue) withdraw(j *job) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	i := slices.Index(q.waiting, j)
-	if i >= 0 {
-		q.waiting = slices.Delete(q.waiting, i, i+1)
-	}
-	return i >= 0
-}
-
-func (q *commitQueue) next() []*job {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	n := min(len(q.waiting), maxBatch)
-	jobs := slices.Clone(q.waiting[:n])
-	q.waiting = slices.Delete(q.waiting, 0, n)
-	q.serving = n > 0
-	return jobs
-}
-
-func (q *commitQueue) serve(c *Charter) {
-	for jobs := q.next(); len(jobs) > 0; jobs = q.next() {
-		ctx, release := whileAnyWaits(jobs)
-		c.commit(ctx, jobs)
-		release()
-		for _, j := range jobs {
-			close(j.done)
-		}
-	}
-}
-
-// whileAnyWaits returns a context that ends once those of all the jobs have.
-func whileAnyWaits(jobs []*job) (ctx context.Context, release func()) {
-	if len(jobs) == 1 {
-		return jobs[0].ctx, func() {}
-	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(jobs[0].ctx))
-	var gone atomic.Int64
-	stops := lo.Map(jobs, func(j *job, _ int) func() bool {
-		return context.AfterFunc(j.ctx, func() {
-			if gone.Add(1) == int64(len(jobs)) {
-				cancel()
-			}
-		})
-	})
-	return ctx, func() {
-		for _, stop := range stops {
-			stop()
-		}
-		cancel()
-	}
 }

@@ -24,7 +24,27 @@ type ledger struct {
 	locked bool
 	err    error
 
-	project       Project
+	project Project
+	cache
+	// resumed says that the cache came from the [shelf].
+	resumed bool
+	// textBytes counts the text that the current job has gone through, and quick
+	// says that it may not pass quickBytes.
+	textBytes int
+	quick     bool
+
+	// appended holds the staged records that no rule reads back.
+	appended Batch
+	writes   int
+	// targets are the versions that staged writes were reconciled with.
+	targets  map[string]int
+	homeward []HomeWrite
+	// beforeCommit is a host's callback.
+	beforeCommit func(context.Context) error
+}
+
+// A cache is the part of a ledger that can outlast its transaction.
+type cache struct {
 	documents     *table[string, Document]
 	versions      *table[VersionKey, Version]
 	events        *table[int64, Event]
@@ -41,15 +61,6 @@ type ledger struct {
 	subscribers  map[string]bool // subscriptions, by consumer
 	claimants    map[string]bool // claims, by run
 	claimsAfter  *time.Time      // claims, by expiry
-
-	// appended holds the staged records that no rule reads back.
-	appended Batch
-	writes   int
-	// targets are the versions that staged writes were reconciled with.
-	targets  map[string]int
-	homeward []HomeWrite
-	// beforeCommit is a host's callback.
-	beforeCommit func(context.Context) error
 }
 
 // runRecords are one run's own records. They hold for as long as the run's
@@ -63,9 +74,18 @@ type runRecords struct {
 
 func (c *Charter) openLedger(ctx context.Context, r Reader, locked bool) (*ledger, error) {
 	project, err := r.Project(ctx)
-	return &ledger{
-		ctx: ctx, reader: r, home: c.home, locked: locked, project: project,
+	l := &ledger{ctx: ctx, reader: r, home: c.home, locked: locked, project: project, targets: map[string]int{}}
+	if locked {
+		c.queue.shelf.resume(l)
+	}
+	if !l.resumed {
+		l.cache = newCache(project.Seq)
+	}
+	return l, err
+}
 
+func newCache(seq int64) cache {
+	return cache{
 		documents:     newTable(func(d Document) string { return d.ID }),
 		versions:      newTable(func(v Version) VersionKey { return VersionKey{v.DocumentID, v.Number} }),
 		events:        newTable(func(e Event) int64 { return e.Seq }),
@@ -77,11 +97,10 @@ func (c *Charter) openLedger(ctx context.Context, r Reader, locked bool) (*ledge
 		memo:          newMemo(),
 
 		answered:     map[string]bool{},
-		changedAfter: project.Seq,
+		changedAfter: seq,
 		subscribers:  map[string]bool{},
 		claimants:    map[string]bool{},
-		targets:      map[string]int{},
-	}, err
+	}
 }
 
 func (l *ledger) fail(err error) { l.err = cmp.Or(l.err, err) }
@@ -145,6 +164,7 @@ func (l *ledger) snapshotSeq() int64 { return l.project.Seq - int64(len(l.events
 // batch returns all that was staged.
 func (l *ledger) batch() Batch {
 	b := l.appended
+	b.Stamp = l.project.Stamp
 	b.Texts = lo.UniqBy(b.Texts, func(t Text) string { return t.SHA256 })
 	b.Events = lo.Values(l.events.staged)
 	slices.SortFunc(b.Events, func(a, b Event) int { return cmp.Compare(a.Seq, b.Seq) })

@@ -25,7 +25,12 @@ func (l *ledger) documentsByID(ids []string) []Document {
 	})
 }
 
-func (l *ledger) document(id string) Document { return l.documentsByID([]string{id})[0] }
+func (l *ledger) document(id string) Document {
+	if doc, cached := l.documents.get(id); cached {
+		return doc
+	}
+	return l.documentsByID([]string{id})[0]
+}
 
 // readable returns a document that exists and whose text is the truth.
 func (l *ledger) readable(id string) (Document, error) {
@@ -133,9 +138,12 @@ func (l *ledger) loadVersions(keys []VersionKey) {
 // version returns the zero Version for number 0.
 func (l *ledger) version(id string, number int) Version {
 	key := VersionKey{id, number}
+	if v, cached := l.versions.get(key); cached || number <= 0 {
+		return v
+	}
 	l.loadVersions([]VersionKey{key})
 	v, ok := l.versions.get(key)
-	if !ok && number > 0 {
+	if !ok {
 		l.fail(damaged("%s lacks its version %d", id, number))
 	}
 	return v

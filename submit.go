@@ -37,7 +37,8 @@ func (r *Run) Submit(ctx context.Context, p Proposal) (RunFreshness, error) {
 	}
 	s := submission{Proposal: p, drafts: p.drafts(), sha256: p.fingerprint()}
 	// A callback's error must undo this proposal alone, so it shares no commit.
-	return r.submit(ctx, operation{alone: p.OnAccept != nil}, func(*ledger, *RunState) (submission, error) { return s, nil })
+	op := operation{alone: p.OnAccept != nil, proposer: r.id, drafts: s.drafts}
+	return r.submit(ctx, op, func(*ledger, *RunState) (submission, error) { return s, nil })
 }
 
 // A submission is a proposal that is ready to be judged.

@@ -60,16 +60,45 @@ func (t *table[K, V]) adopt(other *table[K, V]) {
 	maps.Copy(t.asked, other.asked)
 }
 
+// settle takes what was staged as stored, once it is.
+func (t *table[K, V]) settle() {
+	for key, row := range t.staged {
+		t.stored[key], t.asked[key] = row, true
+	}
+	for key := range t.removed {
+		delete(t.stored, key)
+	}
+	clear(t.staged)
+	clear(t.removed)
+}
+
+func (t *table[K, V]) forget(key K) {
+	delete(t.stored, key)
+	delete(t.asked, key)
+	delete(t.staged, key)
+}
+
+func (t *table[K, V]) clear() {
+	clear(t.stored)
+	clear(t.asked)
+	clear(t.staged)
+	clear(t.removed)
+}
+
+func (t *table[K, V]) size() int { return len(t.asked) }
+
 // load reads, in one query, those of keys that are not known yet.
 func (t *table[K, V]) load(l *ledger, keys []K, query func(context.Context, []K) ([]V, error)) {
-	unknown := lo.Uniq(lo.Filter(keys, func(key K, _ int) bool {
-		_, staged := t.staged[key]
-		return !staged && !t.asked[key]
-	}))
+	var unknown []K
+	for _, key := range keys {
+		if !t.asked[key] && !lo.HasKey(t.staged, key) {
+			unknown = append(unknown, key)
+		}
+	}
 	if len(unknown) == 0 {
 		return
 	}
-	t.absorb(fetch(l, unknown, query))
+	t.absorb(fetch(l, lo.Uniq(unknown), query))
 	for _, key := range unknown {
 		t.asked[key] = true
 	}

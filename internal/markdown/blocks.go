@@ -3,6 +3,7 @@ package markdown
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -27,6 +28,12 @@ type mark struct {
 // goldmark's block parsers to meter their work, and drops each finished block,
 // which spares both the tree and the inline pass over it.
 type scanner struct {
+	parser parser.Parser
+	scan
+}
+
+// A scan is a scanner's work on one body.
+type scan struct {
 	body       string
 	marks      []mark
 	lines      int  // counted towards MaxLines
@@ -34,16 +41,28 @@ type scanner struct {
 	underlined bool // the paragraph being closed is about to become a heading
 }
 
-func scanHeadings(body string) ([]mark, error) {
-	s := &scanner{body: body}
+// scanners are reused, as one takes longer to make than a page takes to scan.
+var scanners = sync.Pool{New: func() any { return newScanner() }}
+
+func newScanner() *scanner {
+	s := new(scanner)
 	blocks := parser.DefaultBlockParsers()
 	for i, block := range blocks {
 		blocks[i].Value = meteredParser{block.Value.(parser.BlockParser), s}
 	}
 	definitions := parser.DefaultParagraphTransformers()[0]
 	definitions.Value = s
-	parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithParagraphTransformers(definitions)).
-		Parse(text.NewReader([]byte(throughLastCandidate(body))))
+	s.parser = parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithParagraphTransformers(definitions))
+	return s
+}
+
+func scanHeadings(body string) ([]mark, error) {
+	reused := scanners.Get().(*scanner)
+	reused.body = body
+	reused.parser.Parse(text.NewReader([]byte(throughLastCandidate(body))))
+	s := reused.scan
+	reused.scan = scan{}
+	scanners.Put(reused)
 
 	switch {
 	case s.lines > MaxLines:

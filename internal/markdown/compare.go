@@ -7,6 +7,9 @@ import "slices"
 // lost is one. [Order] is the same if the spans that both hold stand in the
 // same order.
 func Same(a, b *Doc, key Key) bool {
+	if a == b {
+		return true
+	}
 	if key == Order {
 		return sameOrder(a, b)
 	}
@@ -36,6 +39,9 @@ func sameOrder(a, b *Doc) bool {
 // Changed lists the keys that are not the [Same]. They are in b's order, with a
 // span that only a holds where it stood, and [Order] last.
 func Changed(a, b *Doc) []Key {
+	if a == b {
+		return nil
+	}
 	var keys []Key
 	for _, s := range weave(b.spans(), a, func(key Key) bool { return !b.Has(key) }) {
 		if !Same(a, b, s.Key) {

@@ -99,7 +99,7 @@ func segmentsOf(pattern string) []segment {
 
 func (g glob) isLiteral() bool { return g.pattern == "" }
 
-func (g glob) match(id string) bool {
+func (g *glob) match(id string) bool {
 	if g.isLiteral() {
 		return id == g.prefix
 	}

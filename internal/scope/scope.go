@@ -156,7 +156,12 @@ func (s Scope) Match(id, kind string) bool {
 	if s.kind != "" {
 		return s.kind == kind
 	}
-	return slices.ContainsFunc(s.globs, func(g glob) bool { return g.match(id) })
+	for i := range s.globs {
+		if s.globs[i].match(id) {
+			return true
+		}
+	}
+	return false
 }
 
 // Prefixes returns sorted strings such that every match starts with exactly

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -48,13 +49,16 @@ func Decode(raw string) (string, error) {
 
 // Hash returns the SHA-256 of text, in hexadecimal.
 func Hash(text string) string {
-	sum := sha256.Sum256([]byte(text))
+	sum := sha256.Sum256(unsafe.Slice(unsafe.StringData(text), len(text))) // only read, so not copied
 	return hex.EncodeToString(sum[:])
 }
 
 // toUTF8 decodes raw by its byte-order mark. It cannot fail: broken UTF-8
 // passes through, and broken UTF-16 becomes U+FFFD.
 func toUTF8(raw string) string {
+	if charsetOf(raw).bom == "" {
+		return raw
+	}
 	decoded, _, _ := transform.String(unicode.BOMOverride(transform.Nop), raw)
 	return decoded
 }

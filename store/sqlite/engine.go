@@ -25,7 +25,12 @@ type engine struct {
 
 func (e engine) Begin(ctx context.Context, conn bun.Conn, write bool) (tx bun.Tx, release func(), err error) {
 	release = func() {}
-	if write && !e.owned {
+	if e.owned {
+		// The wait for the lock is too short to be worth interrupting.
+		tx, err = conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: !write})
+		return tx, release, err
+	}
+	if write {
 		if release, err = syncFully(ctx, conn); err != nil {
 			return tx, release, err
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect"
 	"github.com/uptrace/bun/dialect/sqlitedialect"
+	driver "modernc.org/sqlite"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/store/internal/bunstore"
@@ -63,10 +64,11 @@ func openFile(ctx context.Context, path string, create bool, lockWait time.Durat
 	if err != nil {
 		return nil, err
 	}
-	pool, err := sql.Open("sqlite", dataSource(path, create))
+	connector, err := driver.NewConnector(dataSource(path, create))
 	if err != nil {
 		return nil, err
 	}
+	pool := sql.OpenDB(preparingConnector{connector})
 	pool.SetMaxOpenConns(poolSize)
 	pool.SetMaxIdleConns(poolSize)
 	return open(ctx, bun.NewDB(pool, sqlitedialect.New()), engine{path: path, owned: true, lockWait: lockWait}, create)
@@ -75,7 +77,7 @@ func openFile(ctx context.Context, path string, create bool, lockWait time.Durat
 func dataSource(path string, create bool) string {
 	// SQLite's own wait is kept short: it backs off, so newcomers would overtake
 	// a writer that has waited long. The store tries again instead.
-	query := url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(10)", "synchronous(FULL)"}}
+	query := url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": {"busy_timeout(10)", "synchronous(FULL)"}}
 	if create {
 		query.Set("mode", "rwc")
 	}

@@ -1,6 +1,7 @@
 package bunstore
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,22 +25,32 @@ var errNotText = errors.New("holds a NUL, or bytes that are not UTF-8")
 // storable reports whether both databases keep s as text, unchanged.
 func storable(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
 
-// value is what the column holds, for bun to format.
+// timeLayout is how bun writes a time, and so how one must be bound to compare with those.
+const timeLayout = "2006-01-02 15:04:05.999999-07:00"
+
+// value is what the column holds, as a driver takes it.
 func (c column) value() (any, error) {
 	switch f := c.field.(type) {
 	case instant:
 		if f.IsZero() && f.optional {
 			return nil, nil
 		}
-		return f.UTC(), nil
+		return f.UTC().Format(timeLayout), nil
+	case body:
+		return []byte(*f.text), nil
 	case nested:
 		return f.encode()
 	}
 	v := reflect.Indirect(reflect.ValueOf(c.field))
-	if v.Kind() == reflect.String && !storable(v.String()) {
+	switch {
+	case v.CanInt():
+		return v.Int(), nil
+	case v.Kind() == reflect.Bool:
+		return v.Bool(), nil
+	case !storable(v.String()):
 		return nil, errNotText
 	}
-	return v.Interface(), nil
+	return v.String(), nil
 }
 
 // describe gives the column's value for a message.
@@ -80,10 +91,10 @@ func (n nested) encode() (any, error) {
 	if v.IsZero() {
 		return nil, nil
 	}
-	if !allUTF8(v) {
+	encoded, err := json.Marshal(n.value)
+	if bytes.Contains(encoded, []byte(`\ufffd`)) && !allUTF8(v) { // which is how JSON writes such bytes
 		return nil, errNotText
 	}
-	encoded, err := json.Marshal(n.value)
 	return string(encoded), err
 }
 

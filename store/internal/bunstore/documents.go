@@ -3,6 +3,7 @@ package bunstore
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/uptrace/bun"
@@ -29,6 +30,9 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 		}
 	}
 	switch {
+	case q.IDs != nil && reflect.DeepEqual(q, charter.DocumentQuery{IDs: q.IDs}):
+		found, err := documents.readBy(ctx, t, primary, "id", q.IDs)
+		return ordered(found), err
 	case q.IDs != nil:
 		keys, q.IDs = q.IDs, nil
 		candidates = func(ids []string) *bun.SelectQuery {
@@ -56,9 +60,12 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 	found, err := readEach(ctx, t, documents, keys, func(keys []string) *bun.SelectQuery {
 		return t.matchDocuments(documents.among(t, candidates(keys)), "id", q)
 	})
-	slices.SortFunc(found, func(a, b charter.Document) int { return cmp.Compare(a.ID, b.ID) })
-	found = slices.CompactFunc(found, func(a, b charter.Document) bool { return a.ID == b.ID })
-	return first(found, q.Limit), err
+	return first(ordered(found), q.Limit), err
+}
+
+func ordered(docs []charter.Document) []charter.Document {
+	slices.SortFunc(docs, func(a, b charter.Document) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(docs, func(a, b charter.Document) bool { return a.ID == b.ID })
 }
 
 // matchDocuments adds the rest of a query, with id worded as its index has it.

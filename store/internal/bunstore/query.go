@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -33,10 +34,8 @@ func (t *transaction) rows(table, index string) *bun.SelectQuery {
 
 func (tb table[R]) read(ctx context.Context, t *transaction, q *bun.SelectQuery) ([]R, error) {
 	var records []R
-	err := t.each(ctx, q, func() []any {
-		records = append(records, *new(R))
-		return targets(tb.columns(&records[len(records)-1]))
-	})
+	var row, blank R
+	err := t.each(ctx, q, targets(tb.columns(&row)), func() { records, row = append(records, row), blank })
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +101,9 @@ func (d dialect) literal(s string) bun.Safe {
 	}
 	return bun.Safe(d.gen.Dialect().AppendString(nil, s))
 }
+
+// moment formats a time to compare with. Given one, bun would take it for a model.
+func (d dialect) moment(t time.Time) bun.Safe { return bun.Safe(d.gen.Dialect().AppendTime(nil, t)) }
 
 // in is the condition that expr has one of the values, of which there are some.
 func (d dialect) in(expr string, values []string) bun.Safe {

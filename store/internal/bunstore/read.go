@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -19,10 +20,10 @@ import (
 func (t *transaction) readHeader(ctx context.Context) error {
 	var p charter.Project
 	var format int
-	q := project.from(t, primary).Where("id = 'project'").
+	q := project.from(t, primary).Where("id = 'project'").ColumnExpr("stamp").
 		ColumnExpr("(SELECT coalesce(max(seq), 0) FROM ?)", t.table(events.name)).
 		ColumnExpr("(?)", t.formatQuery())
-	dest := append(targets(project.columns(&p)), &p.Seq, &format)
+	dest := append(targets(project.columns(&p)), &p.Stamp, &p.Seq, &format)
 	if t.postgres {
 		q.ColumnExpr("clock_timestamp()")
 		dest = append(dest, at(&p.Now))
@@ -37,7 +38,7 @@ func (t *transaction) readHeader(ctx context.Context) error {
 	if !t.postgres {
 		p.Now = time.Now().UTC().Truncate(time.Microsecond)
 	}
-	t.header = &p
+	t.header, t.stamp = &p, p.Stamp
 	return t.checkFormat(format)
 }
 
@@ -148,13 +149,13 @@ func (t *transaction) Verdicts(ctx context.Context, q charter.VerdictQuery) ([]c
 }
 
 func (t *transaction) Claims(ctx context.Context, runIDs []string, expiringAfter time.Time) ([]charter.Claim, error) {
-	live := claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", expiringAfter.UTC())
+	live := claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", t.moment(expiringAfter))
 	if len(runIDs) == 0 {
 		return claims.read(ctx, t, live)
 	}
 	return readEach(ctx, t, claims, runIDs, func(ids []string) *bun.SelectQuery {
 		rest := claims.from(t, primary).Where("?", t.in("run_id", ids)).
-			Where("taken_by <> '' OR expires_at <= ?", expiringAfter.UTC())
+			Where("taken_by <> '' OR expires_at <= ?", t.moment(expiringAfter))
 		if ids[0] != runIDs[0] {
 			return rest
 		}
@@ -177,7 +178,12 @@ func (t *transaction) Runs(ctx context.Context, q charter.RunQuery) ([]charter.R
 	if q.IDs == nil {
 		return runs.read(ctx, t, among(t.hasPrefix("id", q.IDPrefix)))
 	}
-	found, err := readEach(ctx, t, runs, q.IDs, func(ids []string) *bun.SelectQuery { return among(t.in("id", ids)) })
+	found, err := readEach(ctx, t, runs, q.IDs, func(ids []string) *bun.SelectQuery {
+		if reflect.DeepEqual(q, charter.RunQuery{IDs: q.IDs}) {
+			return runs.from(t, primary).Where("?", t.in("id", ids))
+		}
+		return among(t.in("id", ids))
+	})
 	slices.SortFunc(found, func(a, b charter.RunState) int {
 		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID))
 	})

@@ -56,7 +56,7 @@ func (t *transaction) Scan(ctx context.Context, fn func(charter.Batch) error) er
 	if err != nil {
 		return err
 	}
-	p.Now = time.Time{} // so that two scans of the same records are equal
+	p.Now, p.Stamp = time.Time{}, 0 // so that two scans of the same records are equal
 	if err := fn(charter.Batch{Project: &p}); err != nil {
 		return err
 	}
@@ -94,16 +94,14 @@ func (tb table[R]) pageSize(ctx context.Context, t *transaction, after bun.Safe)
 		return chunk, nil
 	}
 	const most = 200
-	sizes := make([]sql.NullInt64, 0, most)
+	var size sql.NullInt64
+	var sizes []int64
 	q := t.tx.NewSelect().ColumnExpr(tb.bulk).TableExpr("?", t.indexed(tb.name, primary)).
 		Where("?", after).OrderExpr(tb.keyList()).Limit(most)
-	err := t.each(ctx, q, func() []any {
-		sizes = append(sizes, sql.NullInt64{})
-		return []any{&sizes[len(sizes)-1]}
-	})
+	err := t.each(ctx, q, []any{&size}, func() { sizes = append(sizes, size.Int64) })
 	var total int64
 	for i, size := range sizes {
-		if total += size.Int64; total > pageBytes {
+		if total += size; total > pageBytes {
 			return max(i, 1), err
 		}
 	}

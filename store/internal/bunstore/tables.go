@@ -22,6 +22,9 @@ type table[R any] struct {
 	columns    func(*R) []column
 	// bulk, if rows can be large, is an expression for about how large.
 	bulk string
+	// steady are indexed columns that seldom change. SQLite rewrites the index of
+	// every column that a statement sets, so it is first given one that leaves them.
+	steady []string
 }
 
 // conflict says what becomes of a record whose key exists.
@@ -94,7 +97,7 @@ var versions = table[charter.Version]{name: "versions", keys: 2, conflict: refus
 	}, provenance(&v.Provenance)...)
 }}
 
-var documents = table[charter.Document]{name: "documents", keys: 1, columns: func(d *charter.Document) []column {
+var documents = table[charter.Document]{name: "documents", keys: 1, steady: []string{"folded_id", "kind", "name"}, columns: func(d *charter.Document) []column {
 	return []column{
 		{"id", &d.ID}, {"folded_id", derived(d.FoldedID())}, {"version", &d.Version}, {"deleted", &d.Deleted},
 		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
@@ -141,7 +144,7 @@ var tokens = table[charter.Token]{name: "tokens", keys: 1, columns: func(t *char
 	}
 }}
 
-var runs = table[charter.RunState]{name: "runs", keys: 1, bulk: "length(CAST(progress AS text))", columns: func(r *charter.RunState) []column {
+var runs = table[charter.RunState]{name: "runs", keys: 1, steady: []string{"consumer_id", "phase", "session", "created_at"}, bulk: "length(CAST(progress AS text))", columns: func(r *charter.RunState) []column {
 	return []column{
 		{"id", &r.ID}, {"consumer_id", &r.ConsumerID}, {"adapter", &r.Adapter}, {"mode", &r.Mode}, {"phase", &r.Phase},
 		{"worktree", &r.Worktree}, {"branch", &r.Branch}, {"session", &r.Session}, {"parent_id", &r.Parent}, {"continues_id", &r.Continues},

@@ -1,6 +1,7 @@
 package bunstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -26,7 +27,8 @@ type transaction struct {
 	// spoiled is the error after which nothing more may be written or committed:
 	// half a batch may stand, or SQLite may have rolled back by itself.
 	spoiled error
-	logged  bool // it wrote events
+	logged  bool  // it wrote events
+	stamp   int64 // the project's, as stored
 	ended   atomic.Bool
 }
 
@@ -119,29 +121,36 @@ func (t *transaction) exec(ctx context.Context, statements string) error {
 	return t.fail(ctx, err)
 }
 
-// each runs q, and for each row scans into what next returns.
-func (t *transaction) each(ctx context.Context, q *bun.SelectQuery, next func() []any) error {
-	rows, err := q.Rows(ctx)
+// brief is the context for a statement that waits for nothing. To interrupt
+// SQLite costs more than such a statement, so the caller checks ctx between them.
+func (t *transaction) brief(ctx context.Context) context.Context {
+	if t.postgres {
+		return ctx
+	}
+	return context.WithoutCancel(ctx)
+}
+
+// each runs q. It scans each row into dest, and then calls scanned.
+func (t *transaction) each(ctx context.Context, q *bun.SelectQuery, dest []any, scanned func()) error {
+	rows, err := q.Rows(t.brief(ctx))
 	if err != nil {
 		return t.fail(ctx, err)
 	}
 	defer rows.Close() //nolint:errcheck // rows.Err reports it
-	for rows.Next() {
-		if err := rows.Scan(next()...); err != nil {
+	for ctx.Err() == nil && rows.Next() {
+		if err := rows.Scan(dest...); err != nil {
 			if ctx.Err() != nil || rows.Err() != nil {
 				return t.fail(ctx, err)
 			}
 			return t.damaged(err)
 		}
+		scanned()
 	}
-	return t.fail(ctx, rows.Err())
+	return t.fail(ctx, cmp.Or(rows.Err(), ctx.Err()))
 }
 
 // one scans the row that q selects, if there is one, into dest.
 func (t *transaction) one(ctx context.Context, q *bun.SelectQuery, dest ...any) (found bool, err error) {
-	err = t.each(ctx, q, func() []any {
-		found = true
-		return dest
-	})
+	err = t.each(ctx, q, dest, func() { found = true })
 	return found, err
 }

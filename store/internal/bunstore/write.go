@@ -1,11 +1,9 @@
 package bunstore
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"database/sql"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -15,8 +13,8 @@ import (
 // sendAt is the size at which a statement is closed and a script is sent.
 const sendAt = 1 << 20
 
-// A script gathers statements, to send many in one round trip. After an error
-// it does nothing.
+// A script runs the statements of one batch. For Postgres it gathers them, to
+// send many in one round trip. After an error it does nothing.
 type script struct {
 	*transaction
 	ctx     context.Context
@@ -28,9 +26,6 @@ func (t *transaction) Write(ctx context.Context, b charter.Batch) error {
 	t.header = nil
 	s := &script{transaction: t, ctx: ctx}
 	s.remove(b.Remove)
-	if len(b.Packets) > 0 {
-		s.send() // packets are bound, and would overtake the script
-	}
 	if b.Project != nil {
 		project.insert(s, []charter.Project{*b.Project})
 	}
@@ -38,6 +33,9 @@ func (t *transaction) Write(ctx context.Context, b charter.Batch) error {
 		k.write(s, &b)
 	}
 	s.relink(b.Documents)
+	if b.Stamp != t.stamp {
+		s.restamp(b.Stamp)
+	}
 	if len(b.Events) > 0 && !t.logged {
 		t.logged = true
 		s.add(t.store.Announce)
@@ -60,6 +58,15 @@ func (s *script) remove(r charter.Removal) {
 	}
 }
 
+func (s *script) restamp(stamp int64) {
+	s.stamp = stamp
+	if s.postgres {
+		s.add(s.gen.FormatQuery("UPDATE ? SET stamp = ? WHERE id = 'project'", s.table(project.name), stamp))
+	} else {
+		s.bind("UPDATE "+string(s.table(project.name))+" SET stamp = ?", stamp)
+	}
+}
+
 func (s *script) relink(docs []charter.Document) {
 	s.delete(links.name, "document_id", lo.Map(docs, func(d charter.Document, _ int) string { return d.ID }))
 	links.insert(s, lo.FlatMap(docs, func(d charter.Document, _ int) []link {
@@ -72,6 +79,14 @@ func (s *script) relink(docs []charter.Document) {
 
 // delete removes rows by the first column of their primary key.
 func (s *script) delete(table, column string, values []string) {
+	if !s.postgres {
+		statement := s.prepare("DELETE FROM " + string(s.indexed(table, primary)) + " WHERE " + column + " = ?")
+		defer statement.close()
+		for _, value := range values {
+			statement.run(value)
+		}
+		return
+	}
 	for values := range slices.Chunk(values, chunk) {
 		s.add(s.gen.FormatQuery("DELETE FROM ? WHERE ?", s.indexed(table, primary), s.in(column, values)))
 	}
@@ -82,7 +97,7 @@ func (s *script) add(statement string) {
 		return
 	}
 	s.pending = append(append(s.pending, statement...), ';')
-	if len(s.pending) >= sendAt {
+	if len(s.pending) >= sendAt || !s.postgres {
 		s.send()
 	}
 }
@@ -95,80 +110,40 @@ func (s *script) send() {
 }
 
 // bind runs a statement with parameters, which bun itself would inline.
-func (s *script) bind(statement string, bodies []any) {
-	if s.spoiled == nil {
-		_, err := s.tx.Tx.ExecContext(s.ctx, statement, bodies...)
+func (s *script) bind(statement string, args ...any) {
+	if s.send(); s.spoiled == nil {
+		_, err := s.tx.Tx.ExecContext(s.brief(s.ctx), statement, args...)
 		_ = s.fail(s.ctx, err) // kept in spoiled
 	}
 }
 
-// A valueList is the rows of one INSERT.
-type valueList struct {
-	sql    []byte
-	bodies []any
-	rows   int
-	bound  int // bytes in bodies
+// A statement is prepared at its first run, and then runs once for each row.
+type statement struct {
+	*script
+	sql      string
+	prepared *sql.Stmt
 }
 
-func (v *valueList) full() bool {
-	const mostBodies = 100 // SQLite looks each parameter up among the others
-	return v.rows == chunk || len(v.bodies) == mostBodies || len(v.sql)+v.bound >= sendAt
-}
+func (s *script) prepare(sql string) *statement { return &statement{script: s, sql: sql} }
 
-func (v *valueList) add(d dialect, columns []column) error {
-	v.sql = append(v.sql, lo.Ternary(v.rows == 0, "(", ",(")...)
-	v.rows++
-	for i, c := range columns {
-		if i > 0 {
-			v.sql = append(v.sql, ',')
-		}
-		if b, ok := c.field.(body); ok {
-			v.bodies = append(v.bodies, []byte(*b.text))
-			v.bound += len(*b.text)
-			v.sql = fmt.Appendf(v.sql, "$%d", len(v.bodies))
-			continue
-		}
-		value, err := c.value()
-		if err != nil {
-			return fmt.Errorf("%s %w", c.name, err)
-		}
-		v.sql = d.gen.Append(v.sql, value)
+// run reports whether it changed a row.
+func (s *statement) run(args ...any) bool {
+	if s.spoiled != nil {
+		return false
 	}
-	v.sql = append(v.sql, ')')
-	return nil
-}
-
-func (tb table[R]) insert(s *script, records []R) {
-	var values valueList
-	for i := 0; i < len(records) && s.spoiled == nil; i++ {
-		columns := tb.columns(&records[i])
-		if err := values.add(s.dialect, columns); err != nil {
-			_ = s.spoil(fmt.Errorf("%w: cannot store %s among the %s: its %w; correct it and try again",
-				charter.ErrInvalid, columns[0].describe(), tb.name, err))
-			return
-		}
-		if !values.full() && i < len(records)-1 {
-			continue
-		}
-		statement := fmt.Sprintf("INSERT INTO %s (%s) VALUES %s%s",
-			s.table(tb.name), strings.Join(names(columns), ", "), values.sql, tb.onConflict(columns))
-		if values.bodies == nil {
-			s.add(statement)
-		} else {
-			s.bind(statement, values.bodies)
-		}
-		values = valueList{}
+	ctx, err := s.brief(s.ctx), s.ctx.Err()
+	if s.prepared == nil && err == nil {
+		s.prepared, err = s.tx.PrepareContext(ctx, s.sql)
 	}
+	var result sql.Result
+	if err == nil {
+		result, err = s.prepared.ExecContext(ctx, args...)
+	}
+	return s.fail(s.ctx, err) == nil && lo.Must(result.RowsAffected()) > 0
 }
 
-func (tb table[R]) onConflict(columns []column) string {
-	switch tb.conflict {
-	case keep:
-		return " ON CONFLICT DO NOTHING"
-	case replace:
-		sets := lo.Map(columns[tb.keys:], func(c column, _ int) string { return c.name + " = excluded." + c.name })
-		return " ON CONFLICT (" + cmp.Or(tb.primaryKey, tb.keyList()) + ") DO UPDATE SET " + strings.Join(sets, ", ")
-	default:
-		return ""
+func (s *statement) close() {
+	if s.prepared != nil {
+		_ = s.prepared.Close() // Its errors have been seen.
 	}
 }

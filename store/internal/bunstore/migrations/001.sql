@@ -15,7 +15,8 @@ CREATE TABLE $.charter_project (
     require_scopes boolean NOT NULL,
     mandatory      $JSON,
     prompts        $JSON,
-    tracked        $JSON
+    tracked        $JSON,
+    stamp          bigint NOT NULL DEFAULT 0
 );
 INSERT INTO $.charter_project (id, refuse_stale, require_scopes) VALUES ('project', FALSE, FALSE);
 

@@ -1,0 +1,95 @@
+package charter
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/samber/lo"
+)
+
+const maxBatch = 256
+
+// A commitQueue lets concurrent callers share a commit: those who arrive during
+// one are served together by the next.
+type commitQueue struct {
+	mu      sync.Mutex
+	waiting []*job
+	serving bool
+
+	shelf shelf
+}
+
+func (q *commitQueue) await(c *Charter, j *job) {
+	q.mu.Lock()
+	q.waiting = append(q.waiting, j)
+	if !q.serving {
+		q.serving = true
+		go q.serve(c)
+	}
+	q.mu.Unlock()
+
+	select {
+	case <-j.done:
+	case <-j.ctx.Done():
+		if q.withdraw(j) {
+			j.err = j.ctx.Err()
+			return
+		}
+		<-j.done // It may be committing, and the caller has to learn of that.
+	}
+}
+
+func (q *commitQueue) withdraw(j *job) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	i := slices.Index(q.waiting, j)
+	if i >= 0 {
+		q.waiting = slices.Delete(q.waiting, i, i+1)
+	}
+	return i >= 0
+}
+
+func (q *commitQueue) next() []*job {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	n := min(len(q.waiting), maxBatch)
+	jobs := slices.Clone(q.waiting[:n])
+	q.waiting = slices.Delete(q.waiting, 0, n)
+	q.serving = n > 0
+	return jobs
+}
+
+func (q *commitQueue) serve(c *Charter) {
+	for jobs := q.next(); len(jobs) > 0; jobs = q.next() {
+		ctx, release := whileAnyWaits(jobs)
+		c.commit(ctx, jobs)
+		release()
+		for _, j := range jobs {
+			close(j.done)
+		}
+	}
+}
+
+// whileAnyWaits returns a context that ends once those of all the jobs have.
+func whileAnyWaits(jobs []*job) (ctx context.Context, release func()) {
+	if len(jobs) == 1 {
+		return jobs[0].ctx, func() {}
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(jobs[0].ctx))
+	var gone atomic.Int64
+	stops := lo.Map(jobs, func(j *job, _ int) func() bool {
+		return context.AfterFunc(j.ctx, func() {
+			if gone.Add(1) == int64(len(jobs)) {
+				cancel()
+			}
+		})
+	})
+	return ctx, func() {
+		for _, stop := range stops {
+			stop()
+		}
+		cancel()
+	}
+}

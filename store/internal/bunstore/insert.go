@@ -1,0 +1,138 @@
+package bunstore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// insert writes records. SQLite's cost is in compiling statements, so it gets one
+// for all rows. That of Postgres is in round trips, so it gets many rows in one.
+func (tb table[R]) insert(s *script, records []R) {
+	switch {
+	case len(records) == 0:
+	case s.postgres:
+		tb.insertTogether(s, records)
+	default:
+		tb.insertEach(s, records)
+	}
+}
+
+// values returns what a record's columns hold, or spoils the script.
+func (tb table[R]) values(s *script, record *R) ([]any, bool) {
+	columns := tb.columns(record)
+	values := make([]any, len(columns))
+	for i, c := range columns {
+		var err error
+		if values[i], err = c.value(); err != nil {
+			_ = s.spoil(fmt.Errorf("%w: cannot store %s among the %s: its %s %w; correct it and try again",
+				charter.ErrInvalid, columns[0].describe(), tb.name, c.name, err))
+		}
+	}
+	return values, s.spoiled == nil
+}
+
+func (tb table[R]) insertEach(s *script, records []R) {
+	insert, update := s.prepare(tb.sql().insertOne), s.prepare(tb.sql().updateInPlace)
+	defer insert.close()
+	defer update.close()
+	for i := range records {
+		values, ok := tb.values(s, &records[i])
+		if !ok {
+			return
+		}
+		if tb.steady == nil || !update.run(values...) {
+			insert.run(values...)
+		}
+	}
+}
+
+func (tb table[R]) insertTogether(s *script, records []R) {
+	var list valueList
+	for i := range records {
+		values, ok := tb.values(s, &records[i])
+		if !ok {
+			return
+		}
+		if list.add(s.dialect, values); !list.full() && i < len(records)-1 {
+			continue
+		}
+		statement := fmt.Sprintf("INSERT INTO %s (%s) VALUES %s%s", s.table(tb.name), tb.sql().columns, list.sql, tb.sql().onConflict)
+		if list.bodies == nil {
+			s.add(statement)
+		} else {
+			s.bind(statement, list.bodies...)
+		}
+		list = valueList{}
+	}
+}
+
+// A valueList is the rows of one INSERT. Only its bodies are bound.
+type valueList struct {
+	sql    []byte
+	bodies []any
+	rows   int
+	bound  int // bytes in bodies
+}
+
+func (v *valueList) full() bool { return v.rows == chunk || len(v.sql)+v.bound >= sendAt }
+
+func (v *valueList) add(d dialect, values []any) {
+	v.sql = append(v.sql, lo.Ternary(v.rows == 0, "(", ",(")...)
+	v.rows++
+	for i, value := range values {
+		if i > 0 {
+			v.sql = append(v.sql, ',')
+		}
+		if body, ok := value.([]byte); ok {
+			v.bodies, v.bound = append(v.bodies, body), v.bound+len(body)
+			v.sql = fmt.Appendf(v.sql, "$%d", len(v.bodies))
+		} else {
+			v.sql = d.gen.Append(v.sql, value)
+		}
+	}
+	v.sql = append(v.sql, ')')
+}
+
+// wording is the SQL that follows from a table's columns.
+type wording struct {
+	columns, onConflict string
+	// For SQLite. Both take all of a record's values.
+	insertOne, updateInPlace string
+}
+
+var wordings sync.Map // by table
+
+func (tb table[R]) sql() *wording {
+	if known, ok := wordings.Load(tb.name); ok {
+		return known.(*wording)
+	}
+	all := names(tb.columns(new(R)))
+	w := &wording{columns: strings.Join(all, ", ")}
+	switch tb.conflict {
+	case keep:
+		w.onConflict = " ON CONFLICT DO NOTHING"
+	case replace:
+		sets := lo.Map(all[tb.keys:], func(name string, _ int) string { return name + " = excluded." + name })
+		w.onConflict = " ON CONFLICT (" + cmp.Or(tb.primaryKey, tb.keyList()) + ") DO UPDATE SET " + strings.Join(sets, ", ")
+	}
+	w.insertOne = fmt.Sprintf("INSERT INTO charter_%s (%s) VALUES (?%s)%s", tb.name, w.columns, strings.Repeat(", ?", len(all)-1), w.onConflict)
+
+	var same, sets []string
+	for i, name := range all {
+		if equation := fmt.Sprintf("%s = ?%d", name, i+1); i < tb.keys || slices.Contains(tb.steady, name) {
+			same = append(same, equation)
+		} else {
+			sets = append(sets, equation)
+		}
+	}
+	w.updateInPlace = fmt.Sprintf("UPDATE %s SET %s WHERE %s", dialect{}.indexed(tb.name, primary), strings.Join(sets, ", "), strings.Join(same, " AND "))
+	wordings.Store(tb.name, w)
+	return w
+}
