@@ -168,7 +168,7 @@ func (n node) append(name string, value json.RawMessage) {
 // drop removes the children for which unwanted holds, but not the comments
 // before them. It reports whether that left n empty.
 func (n node) drop(unwanted func(child node) bool) (emptied bool) {
-	for i := len(n.children()) - 1; i >= 0; i-- {
+	for i := range slices.Backward(n.children()) {
 		children := n.children()
 		if !unwanted(children[i]) {
 			continue

@@ -46,7 +46,7 @@ func claudeCode() Program {
 	const name = "claude-code"
 	return Program{
 		Name: name, Title: "Claude Code",
-		Steps: []string{"Start Claude Code in the project's root. Trust the folder, and approve the MCP server charter, when it asks."},
+		Steps: []string{"Start Claude Code in the project's root; in a subfolder it runs no hooks.", "When it asks, trust the folder and approve the MCP server charter."},
 		hooks: hookList{jsonFile: jsonFile{path: ".claude/settings.json"}, program: name, grouped: true, events: events(time.Second,
 			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
 		server: jsonServer{jsonFile{path: ".mcp.json"}, serverOf(name)},
@@ -71,7 +71,7 @@ func gemini() Program {
 	settings := jsonFile{path: ".gemini/settings.json", comments: true}
 	return Program{
 		Name: name, Title: "Gemini CLI",
-		Steps: []string{"Start Gemini CLI in the project's root, and trust the folder. With --skip-trust it runs no hooks."},
+		Steps: []string{"Start Gemini CLI in the project's root, and trust the folder. In a subfolder, or with --skip-trust, it runs no hooks."},
 		hooks: hookList{jsonFile: settings, program: name, grouped: true, events: events(time.Millisecond,
 			"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")},
 		server: jsonServer{settings, serverOf(name)},

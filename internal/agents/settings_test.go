@@ -127,6 +127,7 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 
 func TestInstallFollowsTheFilesLayout(t *testing.T) {
 	_, after := installed(t, "claude-code", files{".mcp.json": "{\n\t\"mcpServers\": {\n\t\t\"other\": {}\n\t}\n}\n"})
+	//nolint:testifylint // The layout is what counts.
 	assert.Equal(t, `{
 	"mcpServers": {
 		"other": {},

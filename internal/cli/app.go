@@ -63,6 +63,8 @@ type app struct {
 	began bool
 	// openModel is set only in the program that links the model SDKs.
 	openModel modelOpener
+	// heed, if set, takes the warnings that would go to standard error.
+	heed func(message string)
 
 	location location
 	store    charter.Store

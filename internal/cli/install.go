@@ -1,5 +1,149 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
 
-func (a *app) installCommands() []*cobra.Command { return nil }
+	"github.com/samber/lo"
+	"github.com/spf13/cobra"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/worktree"
+	"github.com/charter/charter/internal/agents"
+)
+
+func (a *app) installCommands() []*cobra.Command {
+	return []*cobra.Command{
+		withTarget(a.install, a.installGit, &cobra.Command{
+			Use:   "install NAME",
+			Short: "Add Charter's hooks and MCP server to a coding agent, or its hook to git",
+			Long: `Add Charter's hooks and its MCP server to the project settings of claude-code,
+codex, gemini or cursor. All else in those files stays as it is, and it is safe to
+repeat. The files can be committed: they name no path, and block nobody who lacks
+Charter.
+
+With the NAME git, add a hook that stamps each commit with what its runs relied on.`,
+			Example: "  charter install claude-code\n  charter install git",
+		}),
+		withTarget(a.uninstall, a.uninstallGit, &cobra.Command{
+			Use:     "uninstall NAME",
+			Short:   "Undo install",
+			Long:    "Take out what install added, and remove the files that held nothing else. The store stays as it is.",
+			Example: "  charter uninstall codex",
+			PreRunE: func(*cobra.Command, []string) error { return a.forbidInRun("uninstall Charter") },
+		}),
+		a.doctorCommand(),
+	}
+}
+
+func programNames() []string {
+	return lo.Map(agents.Programs(), func(p agents.Program, _ int) string { return p.Name })
+}
+
+// withTarget completes a command whose argument is a program, or git.
+func withTarget(forProgram func(context.Context, agents.Program, string) error, forGit func(context.Context) error, cmd *cobra.Command) *cobra.Command {
+	cmd.ValidArgs = append(programNames(), "git")
+	cmd.Args = cobra.MatchAll(takes("[NAME]"), func(_ *cobra.Command, args []string) error {
+		if !slices.Contains(cmd.ValidArgs, lo.FirstOrEmpty(args)) {
+			return fmt.Errorf("NAME has to be one of %s", strings.Join(cmd.ValidArgs, ", "))
+		}
+		return nil
+	})
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		program, ok := agents.Named(args[0])
+		if !ok {
+			return forGit(cmd.Context())
+		}
+		root, err := projectRoot(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return forProgram(cmd.Context(), program, root)
+	}
+	return cmd
+}
+
+// projectRoot returns the folder that holds the programs' settings.
+func projectRoot(ctx context.Context) (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	checkout, inGit, err := worktree.Locate(ctx, dir)
+	if inGit || err != nil {
+		return checkout.Root, err
+	}
+	return nearestProject(dir), nil
+}
+
+// An installation is the outcome of install or uninstall.
+type installation struct {
+	Program string          `json:"program"`
+	Root    string          `json:"root"`
+	Files   []agents.Change `json:"files"`
+	// Steps are left for the user.
+	Steps []string `json:"steps"`
+}
+
+func (a *app) install(ctx context.Context, program agents.Program, root string) error {
+	files, err := program.Install(root)
+	if err != nil {
+		return err
+	}
+	setup, err := program.Inspect(root)
+	if err != nil {
+		return err
+	}
+	_, storeErr := a.open(ctx, existingStore)
+	_, pathErr := exec.LookPath("charter")
+	steps := lo.Compact(slices.Concat([]string{
+		lo.Ternary(errors.Is(storeErr, charter.ErrNotFound), createStoreStep, ""),
+		lo.Ternary(a.storeFlag != "", "Set "+storeVariable+" wherever "+program.Title+" starts. The hooks know nothing of --store.", ""),
+		lo.Ternary(pathErr != nil, pathStep, ""),
+		lo.Ternary(runtime.GOOS == "windows", "See that "+program.Title+" runs its hooks in a POSIX shell, such as Git Bash.", ""),
+		lo.Ternary(setup.Server == agents.SeparateServer, shareStep(program), ""),
+	}, program.Steps, []string{
+		"Check with 'charter doctor' that the hooks have fired.",
+		"Commit these files, so that other worktrees and clones have them.",
+	}))
+	return a.print(ctx, installation{program.Name, root, files, steps}, func(p *page) {
+		p.changes(files, "Charter is installed for "+program.Title, "Charter was already installed for "+program.Title, root)
+		p.heading("What remains")
+		for i, step := range steps {
+			p.linef("  %d. %s", i+1, step)
+		}
+	})
+}
+
+const (
+	createStoreStep = "Create the store, and name your documents: 'charter init docs'. Until then the hooks do nothing."
+	pathStep        = "Put charter in a folder on PATH. Until then the hooks do nothing."
+)
+
+func shareStep(program agents.Program) string {
+	return fmt.Sprintf("In %s, give your own MCP server charter the arguments --hooks %s, or remove it and install again.", program.ServerFile(), program.Name)
+}
+
+func (a *app) uninstall(ctx context.Context, program agents.Program, root string) error {
+	files, err := program.Uninstall(root)
+	if err != nil {
+		return err
+	}
+	return a.print(ctx, installation{program.Name, root, files, []string{}}, func(p *page) {
+		p.changes(files, "Charter is no longer installed for "+program.Title, "Charter was not installed for "+program.Title, root)
+	})
+}
+
+func (p *page) changes(files []agents.Change, ifAny, ifNone, root string) {
+	rows := lo.FilterMap(files, func(f agents.Change, _ int) ([]cell, bool) {
+		return []cell{green(string(f.Action)), plain(f.File)}, f.Action != agents.Unchanged
+	})
+	p.linef("%s in %s.", lo.Ternary(len(rows) > 0, ifAny, ifNone), root)
+	p.table("  ", rows)
+}

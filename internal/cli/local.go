@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"github.com/charter/charter/adapter/worktree"
@@ -16,13 +15,4 @@ func localFolder(ctx context.Context, dir string) (string, error) {
 		return filepath.Join(checkout.CommonDir, "charter"), err
 	}
 	return filepath.Join(nearestProject(dir), ownFolder), err
-}
-
-// localFolderHere is localFolder for the working directory.
-func localFolderHere(ctx context.Context) (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	return localFolder(ctx, dir)
 }

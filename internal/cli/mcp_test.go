@@ -110,3 +110,11 @@ func TestMCPJoinsTheEnclosingRun(t *testing.T) {
 	require.NoError(t, client.Close())
 	assert.Equal(t, charter.Open, s.phaseOf(run))
 }
+
+func TestMCPForHooksNeedsNoSetup(t *testing.T) {
+	s := newSandbox(t)
+	assert.Nil(t, s.connectMCP(nil, "--hooks", "codex").InitializeResult().Capabilities.Tools, "there is no store")
+	s.ok("init")
+	assert.Contains(t, s.connectMCP(nil, "--hooks", "codex").tool("explain", `{}`), "of codex is open")
+	assert.Contains(t, s.connectMCP([]string{consumerVariable + "=coder"}, "--hooks", "codex").tool("explain", `{}`), "of coder is open")
+}

@@ -81,6 +81,10 @@ func (a *app) remark(human func(*page)) {
 }
 
 func (a *app) warn(message string) {
+	if a.heed != nil {
+		a.heed(message)
+		return
+	}
 	a.remark(func(p *page) { p.linef("%s %s", yellow("warning:"), message) })
 }
 
