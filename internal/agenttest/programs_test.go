@@ -1,0 +1,202 @@
+package agenttest
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// A purpose is why a program asks its model.
+type purpose int
+
+const (
+	sideline purpose = iota
+	nextStep
+	compaction
+)
+
+// A program is a coding agent: how to start it, and how its model speaks.
+type program interface {
+	// name is as charter install knows it.
+	name() string
+	// command sets the program up in p's home, for a model at url.
+	command(p *project, url string) *exec.Cmd
+	purpose(request) purpose
+	answer(http.ResponseWriter, request, reply)
+
+	shell(command string) reply
+	read(file string) reply
+	// edit replaces one whole line.
+	edit(file, old, replacement string) reply
+	// charter calls one of Charter's MCP tools.
+	charter(tool string, arguments object) reply
+}
+
+type claudeCode struct{}
+
+func (claudeCode) name() string { return "claude-code" }
+
+func (claudeCode) command(p *project, url string) *exec.Cmd {
+	return p.command([]string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
+		"node", installed("@anthropic-ai/claude-code/cli-wrapper.cjs"), "-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,mcp__charter")
+}
+
+func (claudeCode) purpose(r request) purpose {
+	switch {
+	case r.path != "/v1/messages":
+		return sideline
+	case r.mentions("create a detailed summary"):
+		return compaction
+	}
+	return nextStep
+}
+
+func (claudeCode) answer(w http.ResponseWriter, _ request, r reply) {
+	block, delta, reason := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": r.text}, "end_turn"
+	if r.tool != "" {
+		block = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": r.tool, "input": object{}}
+		delta, reason = object{"type": "input_json_delta", "partial_json": encoded(r.arguments)}, "tool_use"
+	}
+	usage := object{"input_tokens": r.tokens, "output_tokens": 1}
+	stream(w,
+		object{"type": "message_start", "message": object{"id": "msg_" + rand.Text(), "role": "assistant", "model": "scripted", "content": []object{}, "usage": usage}},
+		object{"type": "content_block_start", "index": 0, "content_block": block},
+		object{"type": "content_block_delta", "index": 0, "delta": delta},
+		object{"type": "content_block_stop", "index": 0},
+		object{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage},
+		object{"type": "message_stop"})
+}
+
+func (claudeCode) shell(command string) reply {
+	return reply{tool: "Bash", arguments: object{"command": command}}
+}
+
+func (claudeCode) read(file string) reply {
+	return reply{tool: "Read", arguments: object{"file_path": file}}
+}
+
+func (claudeCode) edit(file, old, replacement string) reply {
+	return reply{tool: "Edit", arguments: object{"file_path": file, "old_string": old, "new_string": replacement}}
+}
+
+func (claudeCode) charter(tool string, arguments object) reply {
+	return reply{tool: "mcp__charter__" + tool, arguments: arguments}
+}
+
+type codex struct{}
+
+// trustHooks stands in for a user who has reviewed the hooks.
+const trustHooks = "--dangerously-bypass-hook-trust"
+
+func (codex) name() string { return "codex" }
+
+func (codex) command(p *project, url string) *exec.Cmd {
+	p.saveAt(filepath.Join(p.home.Dir, ".codex/config.toml"), fmt.Sprintf(`model = "gpt-5.5"
+model_provider = "scripted"
+analytics.enabled = false
+features.plugins = false
+model_providers.scripted = { name = "scripted", base_url = "%s/v1", wire_api = "responses", env_key = "MODEL_KEY" }
+projects.%q.trust_level = "trusted"
+`, url, p.dir))
+	return p.command([]string{"MODEL_KEY=dummy"}, installed(".bin/codex"), "exec", "--sandbox", "workspace-write", trustHooks, "go")
+}
+
+func (codex) purpose(r request) purpose {
+	switch {
+	case r.path != "/v1/responses":
+		return sideline
+	case r.mentions("CONTEXT CHECKPOINT COMPACTION"):
+		return compaction
+	}
+	return nextStep
+}
+
+func (codex) answer(w http.ResponseWriter, _ request, r reply) {
+	item := object{"type": "function_call", "call_id": rand.Text(), "name": r.tool, "arguments": encoded(r.arguments)}
+	if server, tool, ok := strings.Cut(r.tool, "."); ok {
+		item["namespace"], item["name"] = server, tool
+	}
+	switch r.tool {
+	case "":
+		item = object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": r.text}}}
+	case "apply_patch":
+		item = object{"type": "custom_tool_call", "call_id": rand.Text(), "name": r.tool, "input": r.text}
+	}
+	usage := object{"input_tokens": r.tokens, "output_tokens": 1, "total_tokens": r.tokens + 1}
+	stream(w,
+		object{"type": "response.output_item.done", "item": item},
+		object{"type": "response.completed", "response": object{"id": rand.Text(), "usage": usage}})
+}
+
+func (codex) shell(command string) reply {
+	return reply{tool: "exec_command", arguments: object{"cmd": command, "login": false}}
+}
+
+func (c codex) read(file string) reply { return c.shell("cat " + file) }
+
+func (codex) edit(file, old, replacement string) reply {
+	return reply{tool: "apply_patch", text: fmt.Sprintf("*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch\n", file, old, replacement)}
+}
+
+func (codex) charter(tool string, arguments object) reply {
+	return reply{tool: "mcp__charter." + tool, arguments: arguments}
+}
+
+type gemini struct{}
+
+func (gemini) name() string { return "gemini" }
+
+func (gemini) command(p *project, url string) *exec.Cmd {
+	p.saveAt(filepath.Join(p.home.Dir, ".gemini/settings.json"), encoded(object{
+		"security": object{"auth": object{"selectedType": "gemini-api-key"}},
+		"privacy":  object{"usageStatisticsEnabled": false},
+	}))
+	return p.command([]string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=dummy", "GEMINI_CLI_TRUST_WORKSPACE=true"},
+		installed(".bin/gemini"), "--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt", "go")
+}
+
+func (gemini) purpose(r request) purpose {
+	switch {
+	case strings.HasSuffix(r.path, ":streamGenerateContent"):
+		return nextStep
+	case strings.HasSuffix(r.path, ":generateContent") && r.mentions("<state_snapshot>"):
+		return compaction
+	}
+	return sideline
+}
+
+func (g gemini) answer(w http.ResponseWriter, req request, r reply) {
+	part := object{"text": r.text}
+	if r.tool != "" {
+		part = object{"functionCall": object{"name": r.tool, "args": r.arguments}}
+	}
+	response := object{
+		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"usageMetadata": object{"promptTokenCount": r.tokens},
+	}
+	if g.purpose(req) == nextStep {
+		stream(w, response)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprint(w, encoded(response))
+}
+
+func (gemini) shell(command string) reply {
+	return reply{tool: "run_shell_command", arguments: object{"command": command}}
+}
+
+func (gemini) read(file string) reply {
+	return reply{tool: "read_file", arguments: object{"file_path": file}}
+}
+
+func (gemini) edit(file, old, replacement string) reply {
+	return reply{tool: "replace", arguments: object{"file_path": file, "old_string": old, "new_string": replacement, "instruction": "Change the line."}}
+}
+
+func (gemini) charter(tool string, arguments object) reply {
+	return reply{tool: "mcp_charter_" + tool, arguments: arguments}
+}
