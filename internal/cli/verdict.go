@@ -125,6 +125,9 @@ func runSteps(ctx context.Context, run *charter.Run, f charter.RunFreshness, aga
 	if needs[charter.RemedyNarrow] != nil {
 		steps = append(steps, step{commandLine("explain", id), "see the run's scopes"}, step{commandLine("consumers"), "see who may write what"})
 	}
+	if needs[charter.RemedyCommit] != nil {
+		return append(steps, step{commandLine("patch", id) + " | git apply", "at the root of a branch's worktree; then commit it"})
+	}
 	if needs[charter.RemedyReclaim] != nil {
 		grants, _ := run.Claims(ctx) // The findings name them anyway.
 		for _, lost := range lo.Filter(grants, func(g charter.Grant, _ int) bool { return g.TakenBy != "" }) {
