@@ -1,6 +1,7 @@
 package charter
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -90,28 +91,44 @@ func (l *ledger) copies(q CopyQuery) []copyState {
 	docs := l.documentsByID(lo.Map(found, func(c HomeCopy, _ int) string { return c.DocumentID }))
 	l.loadTexts(lo.Map(docs, func(d Document, _ int) string { return d.SHA256 }))
 
-	states := lo.FilterMap(found, func(c HomeCopy, i int) (copyState, bool) { return l.compareCopy(c, docs[i]) })
+	var states []copyState
+	earlier := map[string][]int{} // by document: the first copy of each kind, as many are alike
+	compared := make([]copyState, len(found))
+	for i, c := range found {
+		twin, ok := lo.Find(earlier[c.DocumentID], func(j int) bool { return sameFile(c.File, found[j].File) && sameFile(c.Base, found[j].Base) })
+		if !ok {
+			twin, compared[i] = i, l.compareCopy(c, docs[i])
+			earlier[c.DocumentID] = append(earlier[c.DocumentID], i)
+		}
+		if s := compared[twin]; s.differs() {
+			s.Worktree, s.Branch = c.Worktree, c.Branch
+			states = append(states, s)
+		}
+	}
 	slices.SortFunc(states, func(a, b copyState) int {
 		return cmp.Or(cmp.Compare(a.DocumentID, b.DocumentID), cmp.Compare(a.Worktree, b.Worktree))
 	})
 	return states
 }
 
-func (l *ledger) compareCopy(c HomeCopy, doc Document) (s copyState, differs bool) {
+func sameFile(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
+// compareCopy finds no difference if either side cannot be a document.
+func (l *ledger) compareCopy(c HomeCopy, doc Document) copyState {
 	file, err := l.savedBody(doc.ID, c.File)
 	if err != nil || doc.Fault != "" {
-		return s, false
+		return copyState{}
 	}
-	base, _ := l.savedBody(doc.ID, c.Base) // What was no document counts as absent.
-	s = copyState{
-		Copy: Copy{DocumentID: doc.ID, Worktree: c.Worktree, Branch: c.Branch},
-		file: file, base: base, home: l.current(doc),
+	base := file
+	if !sameFile(c.Base, c.File) {
+		base, _ = l.savedBody(doc.ID, c.Base) // What was no document counts as absent.
 	}
+	s := copyState{Copy: Copy{DocumentID: doc.ID}, file: file, base: base, home: l.current(doc)}
 	s.draft, s.behind = differsFromBoth(file, s.home, base), differsFromBoth(s.home, file, base)
 	s.Created = file.exists() && !base.exists() && !s.home.exists()
 	s.Deleted = !file.exists() && base.exists() && s.home.exists()
 	s.narrow(region{whole: true})
-	return s, s.differs()
+	return s
 }
 
 func (c Copy) differs() bool { return c.IsDraft() || len(c.Behind) > 0 }

@@ -48,6 +48,8 @@ type search struct {
 
 	ids  []string // nil for all
 	docs map[string]charter.Document
+	// staged has the files that were read, by their blobs, as worktrees share most.
+	staged sync.Map
 }
 
 // searchBesideFolder returns nil outside git.
@@ -84,7 +86,8 @@ func (h *Home) searchBesideRef(ctx context.Context, home refHome) *search {
 // A find is a copy that differs from the home, before its base is known.
 type find struct {
 	charter.HomeCopy
-	name, head string
+	suspect
+	head string
 }
 
 func (s *search) run(ctx context.Context, r charter.Reader, q charter.CopyQuery) (_ []charter.HomeCopy, err error) {
@@ -134,15 +137,25 @@ func (s *search) documents(ctx context.Context, r charter.Reader) (map[string]ch
 	return lo.KeyBy(docs, func(d charter.Document) string { return d.ID }), err
 }
 
-// withBases takes two processes, however many worktrees and files there are.
+// withBases takes three processes at most, however many worktrees and files there are.
 func (s *search) withBases(ctx context.Context, finds []find) ([]charter.HomeCopy, error) {
 	bases, err := s.mergeBases(ctx, lo.Map(finds, func(f find, _ int) string { return f.head }), s.tip)
 	if err != nil {
 		return nil, err
 	}
+	// Most copies that git has listed are only behind, and their bases need no reading.
+	listed := lo.FilterMap(finds, func(f find, _ int) (string, bool) { return bases[f.head], f.listed })
+	changed, err := s.changedSince(ctx, listed, s.tip, s.layout.tops(s.key))
+	if err != nil {
+		return nil, err
+	}
+	asAtBase := func(f find) bool {
+		b, ok := changed[bases[f.head]][f.name]
+		return ok && lo.Ternary(f.File == nil, b == blob{}, b.holdsSameAs(f.blob))
+	}
 	// A commit may compose a name's letters otherwise than the disk does.
 	spellings := func(f find, _ int) []string {
-		if bases[f.head] == "" {
+		if bases[f.head] == "" || asAtBase(f) {
 			return nil
 		}
 		return lo.UniqMap([]string{f.name, f.DocumentID, norm.NFD.String(f.DocumentID)}, func(name string, _ int) string { return bases[f.head] + ":" + name })
@@ -154,7 +167,7 @@ func (s *search) withBases(ctx context.Context, finds []find) ([]charter.HomeCop
 	}
 	return lo.Map(finds, func(f find, i int) charter.HomeCopy {
 		name, _ := lo.Find(spellings(f, i), func(name string) bool { return contents[name] != nil })
-		f.Base = contents[name]
+		f.Base = lo.Ternary(asAtBase(f), f.File, contents[name])
 		return f.HomeCopy
 	}), nil
 }

@@ -154,3 +154,28 @@ func (r *repository) present(ctx context.Context, commits []string) ([]string, e
 	out, err := git.Run(ctx, r.dir, strings.Join(commits, "\n")+"\n", "rev-list", "--no-walk", "--ignore-missing", "--stdin")
 	return strings.Fields(out), err
 }
+
+// changedSince returns, for each base, its files at or below some names that tip
+// has otherwise. One that the base lacks has the zero blob.
+func (r *repository) changedSince(ctx context.Context, bases []string, tip string, names []string) (map[string]map[string]blob, error) {
+	changed := map[string]map[string]blob{}
+	pairs := lo.Map(lo.Without(lo.Uniq(bases), tip, ""), func(base string, _ int) string { return base + " " + tip + "\n" })
+	if len(pairs) == 0 {
+		return changed, nil
+	}
+	out, err := git.Run(ctx, r.dir, strings.Join(pairs, ""), git.WithPaths(pathsCovering(names), "diff-tree", "--stdin", "-r", "-z", "--no-abbrev")...)
+	// A base's hash comes before its changes, each ":MODE MODE HASH HASH STATUS" and a name.
+	var files map[string]blob
+	for records := git.Records(out); len(records) > 1; records = records[1:] {
+		fields := strings.Fields(records[0])
+		if len(fields) < 5 {
+			files = map[string]blob{}
+			changed[records[0]] = files
+			continue
+		}
+		b, _ := parseBlob(fields[1], fields[3])
+		records = records[1:]
+		files[records[0]] = lo.Ternary(fields[4] == "D", blob{}, b)
+	}
+	return changed, err
+}

@@ -27,7 +27,7 @@ func (s *search) lookIn(ctx context.Context, root string) (finds []find, err err
 	}
 	few := s.ids != nil && len(s.ids) <= fewFiles
 	if few {
-		finds = s.differing(f, lo.SliceToMap(s.ids, func(id string) (string, string) { return id, "" }))
+		finds = s.differing(f, lo.SliceToMap(s.ids, func(id string) (string, suspect) { return id, suspect{name: f.spell(id)} }))
 	}
 	if !few || slices.ContainsFunc(finds, func(c find) bool { return s.isDoubtful(f, c) }) {
 		suspects, err := s.suspects(ctx, f)
@@ -58,46 +58,78 @@ func (s *search) isDoubtful(f *folder, c find) bool {
 	return !s.docs[c.DocumentID].Exists() || c.File == nil && contains(f.gitDir, "info/sparse-checkout") || bytes.Contains(c.File, []byte("<<<<<<< "))
 }
 
-// suspects returns the ids whose files git does not vouch for, with their names if it has them.
-func (s *search) suspects(ctx context.Context, f *folder) (map[string]string, error) {
+// A suspect is a file that may differ from its document.
+type suspect struct {
+	name string
+	// listed says that git was asked, and blob is what the file is then known to hold.
+	listed bool
+	blob   blob
+}
+
+// suspects returns, by id, the files that git does not vouch for.
+func (s *search) suspects(ctx context.Context, f *folder) (map[string]suspect, error) {
 	x, err := indexOf(ctx, f.location, s.layout.tops(s.key))
 	if err != nil {
 		return nil, err
 	}
 	truth := s.truth()
-	suspects, _ := s.layout.namesIn(lo.OmitBy(x.blobs, func(name string, b blob) bool { return b.holdsSameAs(truth[name]) }), s.key)
+	unlike := map[string]blob{}
+	for name, b := range x.blobs {
+		if !b.holdsSameAs(truth[name]) {
+			unlike[name] = b
+		}
+	}
+	names, _ := s.layout.namesIn(unlike, s.key)
 	for id := range s.docs {
-		if !lo.HasKey(x.blobs, id) && !lo.HasKey(suspects, id) && s.docs[id].Exists() {
-			suspects[id] = ""
+		if !lo.HasKey(x.blobs, id) && !lo.HasKey(names, id) {
+			names[id] = f.spell(id)
 		}
 	}
 	if s.ids != nil {
-		suspects = lo.PickByKeys(suspects, s.ids)
+		names = lo.PickByKeys(names, s.ids)
 	}
-	return lo.OmitBy(suspects, func(_, name string) bool { return x.sparse[name] && !contains(f.location, name) }), nil
+	names = lo.OmitBy(names, func(_, name string) bool { return x.sparse[name] && !contains(f.location, name) })
+	return lo.MapValues(names, func(name, _ string) suspect { return suspect{name, true, x.blobs[name]} }), nil
 }
 
-// differing reads the files of some ids, and returns those that differ from the store.
-func (s *search) differing(f *folder, names map[string]string) (finds []find) {
-	for id, name := range names {
-		if name == "" {
-			name = f.spell(id)
-		}
-		doc := s.docs[id]
-		content, err := f.contentOf(name)
-		switch {
-		case isAbsent(err) && !doc.Exists():
-		case err != nil && !isAbsent(err):
-		case err == nil && doc.Exists() && holdsText(content, doc.SHA256):
-		case s.livesInStore(doc):
+// differing returns those of the suspects that differ from the store.
+func (s *search) differing(f *folder, suspects map[string]suspect) (finds []find) {
+	for id, file := range suspects {
+		r := s.read(f, file)
+		switch doc := s.docs[id]; {
+		case isAbsent(r.err) && !doc.Exists():
+		case r.err != nil && !isAbsent(r.err):
+		case r.err == nil && doc.Exists() && r.sha256 == doc.SHA256:
+		case r.err != nil && s.livesInStore(doc):
 		default:
-			finds = append(finds, find{HomeCopy: charter.HomeCopy{DocumentID: id, File: content}, name: name})
+			finds = append(finds, find{HomeCopy: charter.HomeCopy{DocumentID: id, File: r.content}, suspect: file})
 		}
 	}
 	return finds
 }
 
+// A readFile has the hash of its decoded text.
+type readFile struct {
+	object
+	sha256 string
+}
+
+func (s *search) read(f *folder, file suspect) (r readFile) {
+	if known, ok := s.staged.Load(file.blob); ok {
+		return known.(readFile)
+	}
+	if r.content, r.err = f.contentOf(file.name); r.err != nil {
+		return r
+	}
+	text, err := charter.Decode(r.content)
+	r.sha256, r.err = hash([]byte(text)), err
+	if file.blob.hash != "" && !file.blob.isLink() {
+		s.staged.Store(file.blob, r)
+	}
+	return r
+}
+
 // livesInStore reports whether a folder has no file for a document, as git ignores its path.
 func (s *search) livesInStore(doc charter.Document) bool {
-	return doc.Exists() && s.key == s.dir && !contains(s.dir, doc.ID) && !contains(s.dir, norm.NFD.String(doc.ID))
+	return s.key == s.dir && doc.Exists() && !contains(s.dir, doc.ID) && !contains(s.dir, norm.NFD.String(doc.ID))
 }
