@@ -122,6 +122,7 @@ func (s *search) run(ctx context.Context, r charter.Reader, q charter.CopyQuery)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	slices.SortStableFunc(finds, func(a, b []find) int { return len(a) - len(b) }) // The least behind first.
 	copies, err := s.withBases(ctx, slices.Concat(finds...))
 	if err != nil && ctx.Err() == nil {
 		s.warnf("drafts are not shown: %v", err)

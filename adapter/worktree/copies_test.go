@@ -80,6 +80,31 @@ func TestCopiesAreComparedSpanBySpan(t *testing.T) {
 	})
 }
 
+func TestEachWorktreeHasItsOwnBase(t *testing.T) {
+	atEachHome(t, func(t *testing.T, p, first *project) {
+		branch := func(name string) *project {
+			other := p.from(tempDir(t))
+			p.git("worktree", "add", "-qb", name, other.dir)
+			return other
+		}
+		p.publish("Second.\n")
+		second := branch("second")
+		p.save("docs/new.md", "New.\n")
+		p.commit("Author", "Add")
+		third := branch("third")
+		p.publish("Third.\n")
+		p.hasCopies("topic docs/plan.md behind (title),(intro)", "topic docs/new.md behind (intro)",
+			"second docs/plan.md behind (intro)", "second docs/new.md behind (intro)", "third docs/plan.md behind (intro)")
+
+		// A text that is staged is a draft, even if it is another's base.
+		first.git("checkout", "second", "--", "docs/plan.md")
+		second.git("checkout", "main", "--", "docs")
+		third.git("rm", "-q", "docs/new.md")
+		p.hasCopies("topic docs/plan.md draft (intro) behind (intro)", "topic docs/new.md behind (intro)",
+			"third docs/plan.md behind (intro)", "third docs/new.md deleted draft (intro)")
+	})
+}
+
 func TestCreatedAndDeletedFilesAreDrafts(t *testing.T) {
 	atEachHome(t, func(_ *testing.T, p, other *project) {
 		other.save(".gitignore", "ignored.md\n")

@@ -155,14 +155,16 @@ func (r *repository) present(ctx context.Context, commits []string) ([]string, e
 	return strings.Fields(out), err
 }
 
-// changedSince returns, for each base, its files at or below some names that tip
-// has otherwise. One that the base lacks has the zero blob.
+// changedSince returns some of each base's files at or below some names: all that
+// tip has otherwise. One that the base lacks has the zero blob. Each base is
+// compared with the one before it, so those nearest to tip should come first.
 func (r *repository) changedSince(ctx context.Context, bases []string, tip string, names []string) (map[string]map[string]blob, error) {
 	changed := map[string]map[string]blob{}
-	pairs := lo.Map(lo.Without(lo.Uniq(bases), tip, ""), func(base string, _ int) string { return base + " " + tip + "\n" })
-	if len(pairs) == 0 {
+	chain := lo.Compact(lo.Uniq(append([]string{tip}, bases...)))
+	if len(chain) < 2 {
 		return changed, nil
 	}
+	pairs := lo.Map(chain[1:], func(base string, i int) string { return base + " " + chain[i] + "\n" })
 	out, err := git.Run(ctx, r.dir, strings.Join(pairs, ""), git.WithPaths(pathsCovering(names), "diff-tree", "--stdin", "-r", "-z", "--no-abbrev")...)
 	// A base's hash comes before its changes, each ":MODE MODE HASH HASH STATUS" and a name.
 	var files map[string]blob
@@ -176,6 +178,9 @@ func (r *repository) changedSince(ctx context.Context, bases []string, tip strin
 		b, _ := parseBlob(fields[1], fields[3])
 		records = records[1:]
 		files[records[0]] = lo.Ternary(fields[4] == "D", blob{}, b)
+	}
+	for i, base := range chain[1:] {
+		changed[base] = lo.Assign(changed[chain[i]], changed[base])
 	}
 	return changed, err
 }

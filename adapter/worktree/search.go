@@ -100,7 +100,7 @@ func (s *search) differing(f *folder, suspects map[string]suspect) (finds []find
 		case isAbsent(r.err) && !doc.Exists():
 		case r.err != nil && !isAbsent(r.err):
 		case r.err == nil && doc.Exists() && r.sha256 == doc.SHA256:
-		case r.err != nil && s.livesInStore(doc):
+		case s.livesInStore(doc):
 		default:
 			finds = append(finds, find{HomeCopy: charter.HomeCopy{DocumentID: id, File: r.content}, suspect: file})
 		}

@@ -14,15 +14,20 @@ import (
 
 // BenchmarkStatus reports the time of the command "charter status" over that of
 // git status in every worktree, one after another. Each worktree has a committed
-// and an uncommitted draft, and each is ten documents further behind than the next.
+// and an uncommitted draft, and each is some documents further behind than the next.
 func BenchmarkStatus(b *testing.B) {
-	const worktrees, documents, perCommit = 20, 2000, 10
 	program := filepath.Join(b.TempDir(), "charter")
 	build := exec.Command("go", "build", "-o", program, "../../cmd/charter")
 	build.Env = append(realEnviron, "CGO_ENABLED=0")
 	out, err := build.CombinedOutput()
 	require.NoError(b, err, "%s", out)
+	for _, step := range []int{1, 10} {
+		b.Run(fmt.Sprint("step=", step), func(b *testing.B) { benchmarkStatus(b, program, step) })
+	}
+}
 
+func benchmarkStatus(b *testing.B, program string, step int) {
+	const worktrees, documents = 20, 2000
 	p := repo(b)
 	p.fill(documents-2, 8<<10)
 	p.commit("Author", "Many")
@@ -37,8 +42,8 @@ func BenchmarkStatus(b *testing.B) {
 		edit(other, 1000+n)
 		other.commit("Author", "Draft")
 		edit(other, 1100+n)
-		for i := range perCommit {
-			edit(p, n*perCommit+i)
+		for i := range step {
+			edit(p, n*step+i)
 		}
 		p.commit("Author", "Move on")
 		all = append(all, other)
