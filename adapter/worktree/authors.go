@@ -50,7 +50,7 @@ func (k *look) attribute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	head, blobs, _ := k.head(ctx, pathsCovering(names))
+	head, blobs, _ := k.head(ctx, names)
 	if head == "" || blobs == nil {
 		return ctx.Err()
 	}

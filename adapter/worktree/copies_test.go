@@ -93,7 +93,7 @@ func TestEachWorktreeHasItsOwnBase(t *testing.T) {
 		p.commit("Author", "Add")
 		third := branch("third")
 		p.publish("Third.\n")
-		p.hasCopies("topic docs/plan.md behind (title),(intro)", "topic docs/new.md behind (intro)",
+		p.hasCopies("topic docs/plan.md behind (intro),(title)", "topic docs/new.md behind (intro)",
 			"second docs/plan.md behind (intro)", "second docs/new.md behind (intro)", "third docs/plan.md behind (intro)")
 
 		// A text that is staged is a draft, even if it is another's base.

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
-
-	"github.com/charter/charter/adapter/internal/git"
 )
 
 func realPath(path string) (string, error) {
@@ -80,15 +78,9 @@ func (f *folder) checkIdle() error {
 // head returns HEAD's commit, and the hashes of its files at or below names.
 // Both are empty before the first commit.
 func (f *folder) head(ctx context.Context, names []string) (commit string, blobs map[string]string, err error) {
-	commit, err = git.Ask(ctx, f.location, "", "rev-parse", "--quiet", "--verify", "HEAD")
-	if commit = strings.TrimSpace(commit); commit == "" {
+	if commit, err = revParse(ctx, f.location, "HEAD"); commit == "" {
 		return "", nil, err
 	}
-	out, err := git.Run(ctx, f.location, "", git.WithPaths(names, "ls-tree", "-r", "-z", commit)...)
-	blobs = map[string]string{}
-	for _, record := range git.Records(out) {
-		about, name, _ := strings.Cut(record, "\t")
-		blobs[name] = about[strings.LastIndexByte(about, ' ')+1:]
-	}
-	return commit, blobs, err
+	tree, err := treeOf(ctx, f.location, commit, names)
+	return commit, lo.MapValues(tree, func(b blob, _ string) string { return b.hash }), err
 }

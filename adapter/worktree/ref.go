@@ -40,12 +40,9 @@ func (h *Home) sourceOf(ctx context.Context, home refHome) (s source, err error)
 	if home.trail.Name == "" {
 		return s, fmt.Errorf("%w: the record of %s at %s cannot be read; untrack it, and track it again", charter.ErrDamaged, home.Path, home.Ref)
 	}
-	here, err := h.here(ctx)
-	if err != nil {
-		return s, err
-	}
-	if home.Commit == "" { // Nothing could show yet that it is a clone of the same project.
-		here = ""
+	var here string
+	if home.Commit != "" { // Before that, nothing could show that it is a clone of the same project.
+		here = h.here(ctx)
 	}
 	var repos []*repository
 	for _, dir := range lo.Uniq(lo.Compact([]string{here, home.Location})) {
@@ -77,18 +74,16 @@ func (h *Home) sourceOf(ctx context.Context, home refHome) (s source, err error)
 	return s, err
 }
 
-// here returns the checkout that holds [Options.Dir], if any.
-func (h *Home) here(ctx context.Context) (string, error) {
+// here returns the checkout that holds [Options.Dir], if there is one that git will work in.
+func (h *Home) here(ctx context.Context) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.checkout == nil && h.opts.Dir != "" {
-		checkout, _, err := Locate(ctx, h.opts.Dir)
-		if err != nil && !isAbsent(err) {
-			return "", err
+		if checkout, _, err := Locate(ctx, h.opts.Dir); err == nil {
+			h.checkout = &checkout
 		}
-		h.checkout = &checkout
 	}
-	return lo.FromPtr(h.checkout).Root, nil
+	return lo.FromPtr(h.checkout).Root
 }
 
 // refNews is what a look at a ref found. It has no commit if there is nothing to record.

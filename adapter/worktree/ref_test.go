@@ -163,12 +163,31 @@ func TestTagsAndSymbolicRefsAreFollowed(t *testing.T) {
 
 func TestAMissingRefDeletesNothing(t *testing.T) {
 	p := atMain(t)
+	p.git("pack-refs", "--all")
+	p.publish("Later.\n")
+	p.sync()
+	for _, broken := range []string{"", "--output=owned\n"} {
+		p.save(".git/refs/heads/main", broken)
+		assert.ErrorContains(t, p.c.Sync(t.Context()), "no such ref")
+	}
+	p.remove(".git/refs/heads/main")
 	p.git("branch", "-m", "trunk")
 	assert.ErrorContains(t, p.c.Sync(t.Context()), "no such ref")
 	p.remove(".git")
 	assert.ErrorContains(t, p.c.Sync(t.Context()), "is missing")
 	p.untrack("docs")
-	assert.Equal(t, plan, p.plan())
+	assert.Equal(t, "Later.\n", p.plan())
+}
+
+func TestARepositoryMayHashWithSHA256(t *testing.T) {
+	p := plain(t)
+	p.git("init", "-qb", "main", "--object-format=sha256")
+	p.commit("Author", "Start")
+	p.trackRef("main", "docs")
+	p.worktree()
+	p.publish("# Plan\n")
+	assert.Equal(t, "Author", p.latest("docs/plan.md").Actor)
+	p.hasCopies("topic docs/plan.md behind (title)")
 }
 
 func TestAFolderThatTheRefLacksIsDeleted(t *testing.T) {

@@ -56,27 +56,26 @@ func (r *repository) location() string {
 	return r.common
 }
 
-// commitOf returns the commit at a ref's full name, or "" if there is none.
+// commitOf returns the commit at a ref's full name, or "" if there is none. It
+// leaves to git all but the plain cases: a tag, say, may name a tag object.
 func (r *repository) commitOf(ctx context.Context, ref string) (string, error) {
-	const mostLinks = 5
-	if !contains(r.common, "reftable") {
-		for range mostLinks {
-			if strings.HasPrefix(ref, "refs/tags/") { // It may name a tag object.
-				break
-			}
-			value := firstLine(r.common, ref)
-			if value == "" {
-				return r.packed(ref), nil
-			}
-			target, linked := strings.CutPrefix(value, "ref: ")
-			if !linked {
-				return value, nil
-			}
-			ref = target
-		}
+	if target, linked := strings.CutPrefix(firstLine(r.common, ref), "ref: refs/"); linked {
+		ref = "refs/" + target
+	}
+	if contains(r.common, "reftable") || strings.HasPrefix(ref, "refs/tags/") {
+		return revParse(ctx, r.dir, ref)
+	}
+	switch value := firstLine(r.common, ref); {
+	case isHash(value):
+		return value, nil
+	case !contains(r.common, ref):
+		return r.packed(ref), nil
 	}
 	return revParse(ctx, r.dir, ref)
 }
+
+// isHash takes a part of one too.
+func isHash(s string) bool { return s != "" && strings.Trim(s, "0123456789abcdef") == "" }
 
 func (r *repository) packed(ref string) string {
 	before, _, found := bytes.Cut(r.packedRefs(), []byte(" "+ref+"\n"))
@@ -94,14 +93,13 @@ func revParse(ctx context.Context, dir, name string) (commit string, err error) 
 
 // headOf returns the commit that a worktree is on, or "" before its first.
 func (r *repository) headOf(ctx context.Context, f *folder) (string, error) {
-	if contains(r.common, "reftable") {
-		return revParse(ctx, f.location, "HEAD")
+	switch head := firstLine(f.gitDir, "HEAD"); {
+	case isHash(head):
+		return head, nil
+	case strings.HasPrefix(head, "ref: refs/") && !contains(r.common, "reftable"):
+		return r.commitOf(ctx, strings.TrimPrefix(head, "ref: "))
 	}
-	head := firstLine(f.gitDir, "HEAD")
-	if ref, linked := strings.CutPrefix(head, "ref: "); linked {
-		return r.commitOf(ctx, ref)
-	}
-	return head, nil
+	return revParse(ctx, f.location, "HEAD")
 }
 
 // worktrees returns the roots of the checkouts that are there, and have been filled.

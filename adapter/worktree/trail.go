@@ -40,9 +40,8 @@ const (
 
 // trailOf returns the zero trail for a record that has none, or that git could misread.
 func trailOf(t charter.Tracked) (memo trail) {
-	notHash := func(s string) bool { return strings.Trim(s, "0123456789abcdef") != "" }
 	if json.Unmarshal(t.Memo, &memo) != nil || !strings.HasPrefix(memo.Name, "refs/") || !filepath.IsLocal(memo.Name) ||
-		notHash(t.Commit) || slices.ContainsFunc(memo.Past, notHash) {
+		t.Commit != "" && !isHash(t.Commit) || !lo.EveryBy(memo.Past, isHash) {
 		return trail{}
 	}
 	return memo

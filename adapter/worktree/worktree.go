@@ -71,6 +71,9 @@ func New(opts *Options) *Home {
 	if h.opts.Root != "" {
 		h.opts.Root = resolve(h.opts.Root)
 	}
+	if h.opts.Dir != "" {
+		h.opts.Dir, _ = filepath.Abs(h.opts.Dir) // A folder that is gone is in no clone.
+	}
 	return h
 }
 
