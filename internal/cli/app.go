@@ -75,6 +75,9 @@ type app struct {
 func Main() int { return new(app).main(os.Args[1:]) }
 
 func (a *app) main(args []string) int {
+	if isPlainHook(args) {
+		return a.hookMain(args[1])
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), interruptions()...)
 	defer stop()
 	// A write to a closed pipe must fail, not kill: the run still has to be ended.
@@ -83,10 +86,14 @@ func (a *app) main(args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	a.close()
+	return a.exit(ctx, cmd, err)
+}
+
+func (a *app) close() {
 	if a.store != nil {
 		_ = a.store.Close() // All that was acknowledged is on disk already.
 	}
-	return a.exit(ctx, cmd, err)
 }
 
 func interruptions() []os.Signal {

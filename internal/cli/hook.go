@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -27,18 +29,35 @@ happens, and denies an edit that it cannot check.`,
 		Args:      takes("PROGRAM"),
 		ValidArgs: hook.Programs(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			program := args[0]
-			err := hook.Serve(cmd.Context(), program, os.Stdin, os.Stdout, hook.Options{
-				Consumer: os.Getenv(consumerVariable), Run: os.Getenv(runVariable),
-				Open: func(ctx context.Context, dir string) (*hook.Project, error) { return a.openForHook(ctx, program, dir) },
-			})
-			if err != nil && slices.Contains(hook.Programs(), program) {
-				a.warn(err.Error())
-				return nil
-			}
-			return err // Not a usage error, whose exit code would deny every tool.
+			return a.answerHook(cmd.Context(), args[0])
 		},
 	}
+}
+
+// isPlainHook reports whether the arguments are those that an installed hook has.
+func isPlainHook(args []string) bool {
+	return len(args) == 2 && args[0] == "hook" && slices.Contains(hook.Programs(), args[1])
+}
+
+// hookMain runs before and after each of an agent's steps, so it builds no
+// commands and starts no threads to watch for signals.
+func (a *app) hookMain(program string) int {
+	signal.Ignore(syscall.SIGPIPE)
+	defer a.close()
+	_ = a.answerHook(context.Background(), program) // which fails only for an unknown program
+	return 0
+}
+
+func (a *app) answerHook(ctx context.Context, program string) error {
+	err := hook.Serve(ctx, program, os.Stdin, os.Stdout, hook.Options{
+		Consumer: os.Getenv(consumerVariable), Run: os.Getenv(runVariable),
+		Open: func(ctx context.Context, dir string) (*hook.Project, error) { return a.openForHook(ctx, program, dir) },
+	})
+	if err != nil && slices.Contains(hook.Programs(), program) {
+		a.warn(err.Error())
+		return nil
+	}
+	return err // Not a usage error, whose exit code would deny every tool.
 }
 
 // openForHook looks for the store where the agent is, and then where the program

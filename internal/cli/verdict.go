@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -175,7 +176,9 @@ func restartStep(r charter.RunState) step {
 	return step{command: commandLine(slices.Concat([]string{"start"}, request, flag("--mode", string(lo.Ternary(r.Mode == charter.Pull, "", r.Mode))))...)}
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\pL\pN_@%+:,./-][\pL\pN_@%+=:,./-]*$`)
+var needsNoQuotes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\pN_@%+:,./-][\pL\pN_@%+=:,./-]*$`)
+})
 
 // commandLine is a charter command as it would be typed in a POSIX shell.
 func commandLine(words ...string) string {
@@ -183,7 +186,7 @@ func commandLine(words ...string) string {
 }
 
 func quoted(word string) string {
-	if needsNoQuotes.MatchString(word) {
+	if needsNoQuotes().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

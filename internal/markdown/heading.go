@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/yuin/goldmark/ast"
@@ -132,10 +133,12 @@ func (n *namer) anchor(plain string) string {
 // as written. Inline parsing is quadratic in them.
 const maxMarkup = 48
 
-var inlineParser = parser.NewParser(
-	parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
-	parser.WithInlineParsers(parser.DefaultInlineParsers()...),
-)
+var inlineParser = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+	)
+})
 
 // plainText returns what a reader sees of a heading. It knows no link
 // definitions, so that a key depends on nothing outside its own headings.
@@ -148,7 +151,7 @@ func plainText(written string) string {
 		return written
 	}
 	source := []byte(written)
-	return string(appendPlain(nil, inlineParser.Parse(text.NewReader(source)), source))
+	return string(appendPlain(nil, inlineParser().Parse(text.NewReader(source)), source))
 }
 
 func appendPlain(plain []byte, node ast.Node, source []byte) []byte {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,11 +16,11 @@ import (
 const hidden = "xxxxx"
 
 var (
-	scheme = regexp.MustCompile(`^\s*[\w+.-]+:/+`)
+	scheme = pattern(`^\s*[\w+.-]+:/+`)
 	// A parameter's name that is percent-encoded may spell "password" too.
-	passwordParameter = regexp.MustCompile(`(?i)password\s*=|[?&][^?&=]*%[^?&=]*=`)
+	passwordParameter = pattern(`(?i)password\s*=|[?&][^?&=]*%[^?&=]*=`)
 	// notAPort is how user:password looks when @host was left out.
-	notAPort = regexp.MustCompile(`^[^/?\[:]*:\d*[^\d/?,]`)
+	notAPort = pattern(`^[^/?\[:]*:\d*[^\d/?,]`)
 )
 
 // Redact returns a connection URL with its password hidden, for display. It
@@ -27,7 +28,7 @@ var (
 // follows a password parameter, for one.
 func Redact(url string) string {
 	start, end, inUserinfo := userPassword(url)
-	parameter := passwordParameter.FindStringIndex(url)
+	parameter := passwordParameter().FindStringIndex(url)
 	switch {
 	case parameter != nil && inUserinfo && parameter[1] <= end:
 		return url[:min(start, parameter[1])] + hidden // either may be part of the other
@@ -42,10 +43,10 @@ func Redact(url string) string {
 
 // userPassword finds the most that could be the password in user:password@host.
 func userPassword(url string) (start, end int, found bool) {
-	user := len(scheme.FindString(url))
+	user := len(scheme().FindString(url))
 	colon := strings.IndexByte(url[user:], ':')
 	start, end = user+colon+1, strings.LastIndexByte(url, '@')
-	if end < 0 && user > 0 && notAPort.MatchString(url[user:]) {
+	if end < 0 && user > 0 && notAPort().MatchString(url[user:]) {
 		end = len(url)
 	}
 	return start, end, colon >= 0 && start <= end
@@ -82,21 +83,26 @@ func parse(url string) (*pgx.ConnConfig, error) {
 }
 
 var (
-	searchPathOption = regexp.MustCompile(`(?:-c\s*|--)search[_-]path=(\S+)`)
-	schemaName       = regexp.MustCompile(`"((?:[^"]|"")+)"|[^\s,"]+`)
+	searchPathOption = pattern(`(?:-c\s*|--)search[_-]path=(\S+)`)
+	schemaName       = pattern(`"((?:[^"]|"")+)"|[^\s,"]+`)
 )
 
 // schemaOf returns the first schema that the URL's search_path names, if any.
 func schemaOf(config *pgx.ConnConfig) string {
 	path := config.RuntimeParams["search_path"]
-	if option := searchPathOption.FindStringSubmatch(config.RuntimeParams["options"]); path == "" && option != nil {
+	if option := searchPathOption().FindStringSubmatch(config.RuntimeParams["options"]); path == "" && option != nil {
 		path = option[1]
 	}
-	for _, match := range schemaName.FindAllStringSubmatch(path, -1) {
+	for _, match := range schemaName().FindAllStringSubmatch(path, -1) {
 		name := cmp.Or(strings.ReplaceAll(match[1], `""`, `"`), strings.ToLower(match[0]))
 		if name != "$user" {
 			return name
 		}
 	}
 	return ""
+}
+
+// pattern is compiled at its first use, so that a program which uses no Postgres starts no later.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
