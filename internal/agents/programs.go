@@ -48,7 +48,8 @@ func claudeCode() Program {
 		Name: name, Title: "Claude Code",
 		Steps: []string{"Start Claude Code in the project's root; in a subfolder it runs no hooks.", "When it asks, trust the folder and approve the MCP server charter."},
 		hooks: hookList{jsonFile: jsonFile{path: ".claude/settings.json"}, program: name, grouped: true, events: events(time.Second,
-			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
+			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
+			"PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
 		server: jsonServer{jsonFile{path: ".mcp.json"}, serverOf(name)},
 	}
 }
@@ -61,7 +62,7 @@ func codex() Program {
 		Name: name, Title: "Codex",
 		Steps: []string{"Start Codex, trust the folder, and trust Charter's hooks under /hooks. Until then it skips them without a word."},
 		hooks: hookList{jsonFile: jsonFile{path: ".codex/hooks.json"}, program: name, grouped: true, events: append(events(time.Second,
-			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStart", "SubagentStop"), end)},
+			"SessionStart", "UserPromptSubmit", "PreModelRequest", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStart", "SubagentStop"), end)},
 		server: tomlServer{".codex/config.toml", serverOf(name)},
 	}
 }
@@ -73,7 +74,7 @@ func gemini() Program {
 		Name: name, Title: "Gemini CLI",
 		Steps: []string{"Start Gemini CLI in the project's root, and trust the folder. In a subfolder, or with --skip-trust, it runs no hooks."},
 		hooks: hookList{jsonFile: settings, program: name, grouped: true, events: events(time.Millisecond,
-			"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")},
+			"SessionStart", "BeforeAgent", "BeforeModel", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")},
 		server: jsonServer{settings, serverOf(name)},
 	}
 }

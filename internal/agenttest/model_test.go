@@ -24,7 +24,11 @@ type reply struct {
 	text      string
 	// tokens is the size of the context, as the model reports it.
 	tokens int
+	// also are further calls in the same turn.
+	also []reply
 }
+
+func (r reply) parts() []reply { return append([]reply{r}, r.also...) }
 
 // A request is what a program sent to its model.
 type request struct {

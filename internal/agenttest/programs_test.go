@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // A purpose is why a program asks its model.
@@ -55,18 +57,21 @@ func (claudeCode) purpose(r request) purpose {
 }
 
 func (claudeCode) answer(w http.ResponseWriter, _ request, r reply) {
-	block, delta, reason := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": r.text}, "end_turn"
-	if r.tool != "" {
-		block = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": r.tool, "input": object{}}
-		delta, reason = object{"type": "input_json_delta", "partial_json": encoded(r.arguments)}, "tool_use"
-	}
 	usage := object{"input_tokens": r.tokens, "output_tokens": 1}
+	stream(w, object{"type": "message_start", "message": object{"id": "msg_" + rand.Text(), "role": "assistant", "model": "scripted", "content": []object{}, "usage": usage}})
+	for i, part := range r.parts() {
+		block, delta := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": part.text}
+		if part.tool != "" {
+			block = object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": part.tool, "input": object{}}
+			delta = object{"type": "input_json_delta", "partial_json": encoded(part.arguments)}
+		}
+		stream(w,
+			object{"type": "content_block_start", "index": i, "content_block": block},
+			object{"type": "content_block_delta", "index": i, "delta": delta},
+			object{"type": "content_block_stop", "index": i})
+	}
 	stream(w,
-		object{"type": "message_start", "message": object{"id": "msg_" + rand.Text(), "role": "assistant", "model": "scripted", "content": []object{}, "usage": usage}},
-		object{"type": "content_block_start", "index": 0, "content_block": block},
-		object{"type": "content_block_delta", "index": 0, "delta": delta},
-		object{"type": "content_block_stop", "index": 0},
-		object{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage},
+		object{"type": "message_delta", "delta": object{"stop_reason": lo.Ternary(r.tool == "", "end_turn", "tool_use")}, "usage": usage},
 		object{"type": "message_stop"})
 }
 
@@ -115,20 +120,21 @@ func (codex) purpose(r request) purpose {
 }
 
 func (codex) answer(w http.ResponseWriter, _ request, r reply) {
-	item := object{"type": "function_call", "call_id": rand.Text(), "name": r.tool, "arguments": encoded(r.arguments)}
-	if server, tool, ok := strings.Cut(r.tool, "."); ok {
-		item["namespace"], item["name"] = server, tool
-	}
-	switch r.tool {
-	case "":
-		item = object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": r.text}}}
-	case "apply_patch":
-		item = object{"type": "custom_tool_call", "call_id": rand.Text(), "name": r.tool, "input": r.text}
+	for _, part := range r.parts() {
+		item := object{"type": "function_call", "call_id": rand.Text(), "name": part.tool, "arguments": encoded(part.arguments)}
+		if server, tool, ok := strings.Cut(part.tool, "."); ok {
+			item["namespace"], item["name"] = server, tool
+		}
+		switch part.tool {
+		case "":
+			item = object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": part.text}}}
+		case "apply_patch":
+			item = object{"type": "custom_tool_call", "call_id": rand.Text(), "name": part.tool, "input": part.text}
+		}
+		stream(w, object{"type": "response.output_item.done", "item": item})
 	}
 	usage := object{"input_tokens": r.tokens, "output_tokens": 1, "total_tokens": r.tokens + 1}
-	stream(w,
-		object{"type": "response.output_item.done", "item": item},
-		object{"type": "response.completed", "response": object{"id": rand.Text(), "usage": usage}})
+	stream(w, object{"type": "response.completed", "response": object{"id": rand.Text(), "usage": usage}})
 }
 
 func (codex) shell(command string) reply {
@@ -169,12 +175,11 @@ func (gemini) purpose(r request) purpose {
 }
 
 func (g gemini) answer(w http.ResponseWriter, req request, r reply) {
-	part := object{"text": r.text}
-	if r.tool != "" {
-		part = object{"functionCall": object{"name": r.tool, "args": r.arguments}}
-	}
+	parts := lo.Map(r.parts(), func(part reply, _ int) object {
+		return lo.Ternary(part.tool == "", object{"text": part.text}, object{"functionCall": object{"name": part.tool, "args": part.arguments}})
+	})
 	response := object{
-		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"candidates":    []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
 		"usageMetadata": object{"promptTokenCount": r.tokens},
 	}
 	if g.purpose(req) == nextStep {
