@@ -18,7 +18,7 @@ type Review struct {
 	Standing
 	// ReliesOn are its assumptions, as scopes.
 	ReliesOn []string
-	// Holdings are ordered by id, those that have moved on first.
+	// Holdings have first those that have moved on, then those that it relies on.
 	Holdings []Holding
 	// Developments are one page of them. Unseen and Seen count all.
 	Developments []Development
@@ -91,8 +91,9 @@ func (v *viewpoint) holdings() []Holding {
 		}
 		return h, h.Version > 0
 	})
-	behind, current := lo.FilterReject(all, func(h Holding, _ int) bool { return h.Version < h.Current })
-	return append(behind, current...)
+	weight := func(h Holding) int { return lo.Ternary(h.Version < h.Current, 2, 0) + lo.Ternary(h.Relied, 1, 0) }
+	slices.SortStableFunc(all, func(a, b Holding) int { return weight(b) - weight(a) })
+	return all
 }
 
 // caughtUp returns the documents of which the run has seen something later than

@@ -1,0 +1,135 @@
+package web
+
+import (
+	"cmp"
+	"html/template"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/markdown"
+)
+
+const (
+	documentsPerPage = 100
+	stakesPerPage    = 20
+	// maxChips is how many runs are named beside a text.
+	maxChips = 4
+	// textPerPage and piecesPerPage bound one page of a document.
+	textPerPage, piecesPerPage = 128 << 10, 500
+	// maxRendered is the longest span that is shown as Markdown. On some texts a
+	// parser's time grows with the square of the length.
+	maxRendered = 64 << 10
+)
+
+type documentsView struct {
+	page[charter.Document]
+	Selector string
+}
+
+func (documentsView) heading() (title, menu string) { return "Documents", "documents" }
+
+func (s *site) documents(v *visit) (documentsView, error) {
+	q := charter.Listing{Selector: strings.TrimSpace(v.FormValue("scope")), Deleted: true, After: v.FormValue("after"), Limit: documentsPerPage + 1}
+	docs, err := s.observer.Documents(v.ctx, q)
+	return documentsView{pageByKey(v, "after", docs, documentsPerPage, idOf), q.Selector}, err
+}
+
+func idOf(d charter.Document) string { return d.ID }
+
+type documentView struct {
+	charter.Neighbours
+	// Shown is the version whose text is on the page.
+	Shown    charter.Version
+	Sections page[section]
+	Stakes   page[charter.Stake]
+	// Whole are the stakes in all of it.
+	Whole      excerpt[charter.Stake]
+	History    page[charter.Version]
+	Dependents page[charter.Document]
+}
+
+// A section is a span, or a piece of a long one, as it is shown.
+type section struct {
+	markdown.Span
+	// Plain says that it is not to be rendered, and otherwise HTML is the result.
+	Plain bool
+	HTML  template.HTML
+	// Sought says that the address names it.
+	Sought bool
+	// Stakes are those that stop short of the whole document.
+	Stakes excerpt[charter.Stake]
+}
+
+func (d documentView) heading() (title, menu string) { return d.Document.ID, "documents" }
+
+func (s *site) document(v *visit) (d documentView, err error) {
+	if d.Neighbours, err = s.observer.Neighbours(v.ctx, v.PathValue("id"), v.FormValue("dependents"), stakesPerPage+1); err != nil {
+		return d, err
+	}
+	id, number := d.Document.ID, cmp.Or(v.number("version"), d.Document.Version)
+	shown, shownErr := s.observer.History(v.ctx, id, number+1, 1)
+	history, historyErr := s.observer.History(v.ctx, id, v.number("history"), rowsPerPage+1)
+	stakes, stakesErr := v.board.Stakes(v.ctx, id)
+	if err := cmp.Or(shownErr, historyErr, stakesErr); err != nil {
+		return d, err
+	}
+	if d.Shown = lo.FirstOrEmpty(shown); d.Shown.Number != number {
+		return d, notFoundf("%s has no version %d", id, number)
+	}
+	d.History = pageByKey(v, "history", history, rowsPerPage, func(v charter.Version) int { return v.Number })
+	d.Dependents = pageByKey(v, "dependents", d.Neighbours.Dependents, stakesPerPage, idOf)
+	d.Stakes = pageOf(v, "stakes", stakes, stakesPerPage)
+	if !d.Shown.Deleted {
+		stakes = lo.Ternary(number == d.Document.Version, stakes, nil)
+		d.Whole = firstOf(maxChips, lo.Filter(stakes, func(s charter.Stake, _ int) bool { return len(s.Spans) == 0 }))
+		d.Sections, err = s.sections(v, d.Shown, stakes)
+	}
+	return d, err
+}
+
+func (s *site) sections(v *visit, shown charter.Version, stakes []charter.Stake) (page[section], error) {
+	whole, err := s.observer.Get(v.ctx, charter.Lookup{Target: shown.DocumentID, Version: shown.Number})
+	if err != nil {
+		return page[section]{}, err
+	}
+	doc, err := markdown.Parse(shown.DocumentID, whole.Text)
+	if err != nil {
+		return page[section]{}, err
+	}
+	pages := paginate(doc, lo.FirstOrEmpty(doc.Covered(v.FormValue("span"))))
+	number := min(v.number("text"), len(pages)-1)
+	if v.FormValue("text") == "" {
+		number = max(slices.IndexFunc(pages, func(p []section) bool { return slices.ContainsFunc(p, func(s section) bool { return s.Sought }) }), 0)
+	}
+
+	bySpan := map[markdown.Key][]charter.Stake{}
+	for _, stake := range stakes {
+		for _, span := range stake.Spans {
+			bySpan[markdown.Key(span)] = append(bySpan[markdown.Key(span)], stake)
+		}
+	}
+	for i, section := range pages[number] {
+		pages[number][i].Stakes = firstOf(maxChips, bySpan[section.Key])
+	}
+	err = renderSections(shown.DocumentID, pages[number])
+	return page[section]{pages[number], v.byOffset("text", number, 1, len(pages))}, err
+}
+
+// paginate returns at least one page.
+func paginate(doc *markdown.Doc, sought markdown.Key) [][]section {
+	pages, used := [][]section{nil}, 0
+	for _, span := range doc.Spans {
+		plain := len(span.Text) > maxRendered || span.Key == markdown.Body || span.Key == markdown.FrontMatter || markdown.IsField(string(span.Key))
+		for i, piece := range chunks(span.Text, maxRendered) {
+			if used += len(piece); used > textPerPage || len(pages[len(pages)-1]) == piecesPerPage {
+				pages, used = append(pages, nil), len(piece)
+			}
+			span.Text = piece
+			pages[len(pages)-1] = append(pages[len(pages)-1], section{Span: span, Plain: plain, Sought: i == 0 && span.Key == sought})
+		}
+	}
+	return pages
+}

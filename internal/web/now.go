@@ -1,0 +1,56 @@
+package web
+
+import (
+	"fmt"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+const runsPerPage = 50
+
+type nowView struct {
+	Open, Troubled int
+	// These are the runs on this page. Refused are those that nothing stops now.
+	Stopped, Refused, OnCourse []charter.Standing
+	Pager                      pager
+	// HasDocuments and Consumer tell a project with no open run what to do next.
+	HasDocuments bool
+	Consumer     string
+}
+
+func (n nowView) heading() (title, menu string) {
+	return lo.Ternary(n.Troubled > 0, fmt.Sprintf("(%d) Now", n.Troubled), "Now"), "now"
+}
+
+func (s *site) now(v *visit) (nowView, error) {
+	all := v.board.Standings
+	shown := pageOf(v, "open", all, runsPerPage)
+	n := nowView{Open: len(all), Pager: shown.Pager}
+	troubled, onCourse := lo.FilterReject(shown.Items, func(s charter.Standing, _ int) bool { return s.InTrouble() })
+	n.Refused, n.Stopped = lo.FilterReject(troubled, func(s charter.Standing, _ int) bool { return s.Freshness.Status.Accepted() })
+	n.OnCourse = onCourse
+	for n.Troubled < len(all) && all[n.Troubled].InTrouble() {
+		n.Troubled++
+	}
+	if n.Open > 0 {
+		return n, nil
+	}
+	docs, err := s.observer.Documents(v.ctx, charter.Listing{Limit: 1})
+	if err != nil {
+		return n, err
+	}
+	consumers, err := s.observer.Consumers(v.ctx)
+	n.HasDocuments, n.Consumer = len(docs) > 0, lo.FirstOrEmpty(consumers).ID
+	return n, err
+}
+
+type runsView struct{ page[charter.RunState] }
+
+func (runsView) heading() (title, menu string) { return "Runs", "runs" }
+
+func (s *site) runs(v *visit) (runsView, error) {
+	runs, err := s.observer.Runs(v.ctx, charter.RunQuery{After: v.FormValue("after"), Limit: runsPerPage + 1})
+	return runsView{pageByKey(v, "after", runs, runsPerPage, func(r charter.RunState) string { return r.ID })}, err
+}

@@ -1,0 +1,87 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/charter/charter"
+)
+
+// rowsPerPage keeps each of a run's lists short, so that all three answers are near.
+const rowsPerPage = 10
+
+type runView struct {
+	charter.Review
+	Self     string
+	Holdings page[charter.Holding]
+	// First is the receipt of the first packet.
+	First      receipt
+	Deliveries page[charter.Manifest]
+	Changes    pager
+	Verdicts   page[outcome]
+}
+
+// An outcome is a verdict with the event that resolved it, if it was a refusal.
+type outcome struct {
+	charter.Verdict
+	Resolution *charter.Event
+}
+
+func (r runView) heading() (title, menu string) {
+	return r.Run.ConsumerID + " " + short(r.Run.ID), "runs"
+}
+
+// Known counts the documents whose text the run has had.
+func (r runView) Known() int { return len(r.Review.Holdings) }
+
+func (s *site) run(v *visit) (runView, error) {
+	run, err := s.observer.Run(v.ctx, v.PathValue("run"))
+	if err != nil {
+		return runView{}, err
+	}
+	skip := v.number("changes")
+	review, err := run.Review(v.ctx, skip, rowsPerPage)
+	if err != nil {
+		return runView{}, err
+	}
+	r := runView{
+		Review: review, Self: v.self(), Holdings: pageOf(v, "holdings", review.Holdings, rowsPerPage),
+		Changes: v.byOffset("changes", skip, rowsPerPage, review.Unseen+review.Seen),
+	}
+	var errs [3]error
+	r.First, errs[0] = receiptOf(v, run, 1, rowsPerPage/2)
+	r.Verdicts, errs[1] = s.outcomes(v, run)
+	skip = v.number("deliveries")
+	r.Deliveries.Items, errs[2] = run.Manifests(v.ctx, skip, rowsPerPage)
+	r.Deliveries.Pager = v.byOffset("deliveries", skip, rowsPerPage, review.Run.Progress.Steps)
+	return r, cmp.Or(errs[:]...)
+}
+
+func (s *site) outcomes(v *visit, run *charter.Run) (page[outcome], error) {
+	verdicts, err := run.History(v.ctx, v.number("verdicts"), rowsPerPage+1)
+	outcomes := make([]outcome, len(verdicts))
+	for i, verdict := range verdicts {
+		outcomes[i].Verdict = verdict
+		if seq := verdict.Freshness.ResolutionEventID; seq > 0 {
+			events, err := s.observer.Events(v.ctx, seq-1, 1)
+			if err != nil || len(events) == 0 {
+				return page[outcome]{}, cmp.Or(err, notFoundf("the log lacks event %d; verify the store", seq))
+			}
+			outcomes[i].Resolution = &events[0]
+		}
+	}
+	return pageByKey(v, "verdicts", outcomes, rowsPerPage, func(o outcome) int { return o.Number }), err
+}
+
+// proposedText is one write of a refused proposal.
+func (s *site) proposedText(v *visit) (string, error) {
+	run, err := s.observer.Run(v.ctx, v.PathValue("run"))
+	if err != nil {
+		return "", err
+	}
+	number, write := v.number("number"), v.number("write")
+	found, err := run.History(v.ctx, number+1, 1)
+	if len(found) == 0 || found[0].Number != number || found[0].Freshness.Status.Accepted() || write >= len(found[0].Proposal.Writes) {
+		return "", cmp.Or(err, notFoundf("run %s has no such refused write", run.ID()))
+	}
+	return found[0].Proposal.Writes[write].Text, nil
+}

@@ -1,0 +1,73 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/text"
+)
+
+// lookInterval is the least pause between two looks. Refreshes, starts and
+// lapsing leases make no event, so there is nothing to wait on instead.
+const lookInterval = 500 * time.Millisecond
+
+// A watcher keeps the board that all visits share, so that none of them has to
+// judge every open run.
+type watcher struct {
+	c      *charter.Charter
+	latest atomic.Pointer[outlook]
+	ready  chan struct{}
+}
+
+// An outlook is the last board that could be made.
+type outlook struct {
+	board *charter.Board
+	// fault says why it may be out of date.
+	fault error
+}
+
+func newWatcher(c *charter.Charter) *watcher { return &watcher{c: c, ready: make(chan struct{})} }
+
+func (w *watcher) watch(ctx context.Context) {
+	announce := sync.OnceFunc(func() { close(w.ready) })
+	var board *charter.Board
+	for observer := w.c.Observer(); ctx.Err() == nil; {
+		began := time.Now()
+		// A home that is away leaves the rest of the project worth showing.
+		importErr := w.c.Sync(ctx)
+		next, err := observer.Board(ctx, board)
+		if err == nil {
+			board = next
+		}
+		w.latest.Store(&outlook{board, cmp.Or(err, importErr)})
+		announce()
+		select {
+		case <-ctx.Done():
+		case <-time.After(max(lookInterval, time.Since(began))):
+		}
+	}
+}
+
+func (w *watcher) current(ctx context.Context) outlook {
+	select {
+	case <-w.ready:
+		return *w.latest.Load()
+	case <-ctx.Done():
+		return outlook{fault: ctx.Err()}
+	}
+}
+
+// pulse changes whenever a page should be loaded again: also twice a minute, for
+// the times that it gives in words.
+func (o outlook) pulse() string {
+	var stamp string
+	if o.board != nil {
+		stamp = o.board.Stamp
+	}
+	return text.Hash(fmt.Sprint(stamp, o.fault, time.Now().Unix()/30))[:16]
+}

@@ -1,0 +1,87 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/pack"
+)
+
+func short(id string) string { return id[:min(len(id), 8)] }
+
+func count(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + noun + lo.Ternary(n == 1, "", "s")
+}
+
+func size(n int) string { return humanize.IBytes(uint64(max(n, 0))) }
+
+// gist is the start of a text, on one line.
+func gist(text string) string { return lo.Ellipsis(strings.Join(strings.Fields(text), " "), 240) }
+
+// clip is the start of a long text, in whole lines.
+func clip(text string) string { return text[:pack.Cut(text, 8<<10)] }
+
+// sentence sets the library's wording for a page.
+func sentence(message string) string { return strings.ReplaceAll(message, " -> v", "\u00a0→\u00a0v") }
+
+// An excerpt is the first few of a list, and how many more there are.
+type excerpt[T any] struct {
+	Items []T
+	More  int
+}
+
+func firstOf[T any](most int, all []T) excerpt[T] {
+	return excerpt[T]{lo.Slice(all, 0, most), max(len(all)-most, 0)}
+}
+
+// namedSpans leaves out the one span of a document that is not Markdown.
+func namedSpans(spans []string) []string { return lo.Without(spans, string(markdown.Body)) }
+
+func verdictName(s charter.Status) string {
+	first, rest, _ := strings.Cut(string(s), "-")
+	return strings.TrimSpace(lo.Capitalize(first) + " " + rest)
+}
+
+func tieName(t charter.Tie) string {
+	return map[charter.Tie]string{charter.TieClaims: "claimed by", charter.TieRelies: "relied on by", charter.TieWrites: "writable by"}[t]
+}
+
+// happened is the last word of an event's type.
+func happened(eventType string) string { return eventType[strings.LastIndex(eventType, ".")+1:] }
+
+// deed says what an event's actor did, up to the name of the document or scope.
+func deed(e charter.Event) string {
+	if e.Authority == charter.ByHost {
+		return "published " + e.Type
+	}
+	return cmp.Or(map[string]string{
+		"run.accepted": "had a proposal accepted", "run.refused": "was refused", "run.completed": "completed its run",
+		"run.cancelled": "was cancelled", "run.failed": "failed",
+		"document.unreadable": "could not read", "document.readable": "can again read",
+	}[e.Type], happened(e.Type))
+}
+
+func actor(p charter.Provenance) string {
+	return cmp.Or(p.Actor, lo.Ternary(p.Authority == charter.ByImport, "A file edit", "Someone"))
+}
+
+func lease(c charter.Claim) string {
+	if c.TakenBy != "" {
+		return "lost to run " + short(c.TakenBy)
+	}
+	if c.ExpiresAt.Before(time.Now()) {
+		return "lapsed " + humanize.Time(c.ExpiresAt)
+	}
+	return humanize.RelTime(c.ExpiresAt, time.Now(), "", "left")
+}
+
+func percent(part, whole int) string {
+	return fmt.Sprintf("%.3f%%", 100*float64(part)/float64(max(whole, 1)))
+}
