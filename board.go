@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/internal/markdown"
 	"github.com/charter/charter/internal/text"
 )
 
@@ -65,21 +65,47 @@ type Board struct {
 func (c *Charter) Board(ctx context.Context, last *Board) (b *Board, err error) {
 	err = c.view(ctx, func(l *ledger) error {
 		runs := l.openRuns()
-		l.loadClaims(lo.Map(runs, func(r RunState, _ int) string { return r.ID }), l.project.Now)
 		stamp := l.stamp(runs)
 		if b = last; last != nil && last.Stamp == stamp {
 			return nil
 		}
 		b = &Board{Seq: l.project.Seq, Stamp: stamp, c: c, viewpoints: map[string]*viewpoint{}, guards: l.guards(l.rivalClaims())}
-		for _, run := range runs {
-			v := l.viewpoint(run)
-			b.viewpoints[run.ID], b.Standings = v, append(b.Standings, v.standing())
+		for some := range slices.Chunk(runs, runsPerLedger) {
+			if err := b.judge(l, some); err != nil {
+				return err
+			}
 		}
 		slices.SortStableFunc(b.Standings, compareStandings)
-		l.memo = newMemo() // The texts need not stay.
 		return nil
 	})
 	return b, err
+}
+
+// runsPerLedger bounds a ledger's cache, which each check searches.
+const runsPerLedger = 50
+
+func (b *Board) judge(shared *ledger, runs []RunState) error {
+	l, err := b.c.openLedger(shared.ctx, shared.reader, false)
+	if err != nil {
+		return err
+	}
+	l.memo = shared.memo
+	l.loadConsumersOf(runs)
+	l.loadOwnClaims(runs)
+	for _, run := range runs {
+		v := l.viewpoint(run)
+		b.viewpoints[run.ID], b.Standings = v, append(b.Standings, v.standing())
+	}
+	l.memo = newMemo() // The texts need not stay with the viewpoints.
+	return l.err
+}
+
+// loadOwnClaims is for a ledger that will judge no proposal, and so can do
+// without the claims of all other runs.
+func (l *ledger) loadOwnClaims(runs []RunState) {
+	const never = 1000 // years
+	l.loadClaims(lo.Map(runs, func(r RunState, _ int) string { return r.ID }), l.project.Now.AddDate(never, 0, 0))
+	l.claimsAfter = new(time.Time)
 }
 
 // stamp covers all that the verdicts of these runs depend on.
@@ -89,56 +115,4 @@ func (l *ledger) stamp(runs []RunState) string {
 	revisions := lo.SliceToMap(runs, func(r RunState) (string, int) { return r.ID, r.Progress.Revision })
 	all := []any{l.project.Seq, l.project.Policy, l.project.Mandatory, consumers, subscriptions, revisions, l.rivalClaims()}
 	return text.Hash(string(lo.Must(json.Marshal(all))))[:idLength]
-}
-
-// A Stake is an open run's hold on a document.
-type Stake struct {
-	RunID      string
-	ConsumerID string
-	// Status is the run's present verdict.
-	Status Status
-	// Tie is [TieRelies], [TieWrites] or [TieClaims].
-	Tie Tie
-	// Spans limits the stake; with none it is in the whole document.
-	Spans []string
-}
-
-// Stakes says which of the board's runs claim a document, rely on it or may
-// write it, in that order, and in which spans of its current version.
-func (b *Board) Stakes(ctx context.Context, id string) ([]Stake, error) {
-	var doc Document
-	var now *markdown.Doc
-	err := b.c.snapshot(ctx, func(l *ledger) (err error) {
-		doc, err = l.everWritten(id)
-		now = l.current(doc).spans
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	claimed := map[string]region{}
-	for _, g := range b.guards {
-		if r := (scopes{g.scope}).in(doc.ID); !r.empty() {
-			claimed[g.RunID] = claimed[g.RunID].union(r)
-		}
-	}
-	var claims, reliance, writes []Stake
-	for i := range b.Standings {
-		s := &b.Standings[i]
-		add := func(to *[]Stake, tie Tie, r region) {
-			var spans []string
-			if !r.whole && !r.empty() {
-				spans = keyStrings(r.among(now.Keys(), now))
-			}
-			if r.whole || len(spans) > 0 {
-				*to = append(*to, Stake{s.Run.ID, s.Run.ConsumerID, s.Freshness.Status, tie, spans})
-			}
-		}
-		v := b.viewpoints[s.Run.ID]
-		add(&claims, TieClaims, claimed[s.Run.ID])
-		add(&reliance, TieRelies, v.reliedOn(doc).widened(now))
-		add(&writes, TieWrites, v.write.in(doc.ID))
-	}
-	return slices.Concat(claims, reliance, writes), nil
 }

@@ -160,11 +160,16 @@ func (v *viewpoint) reliedOn(doc Document) region {
 	return v.declared(doc.ID, doc.Kind).union(v.acquired(doc.ID))
 }
 
-// openRuns are newest first. It also reads, at once, what their viewpoints share.
+// openRuns are newest first.
 func (l *ledger) openRuns() []RunState {
 	runs := fetch(l, RunQuery{Phase: Open}, l.reader.Runs)
+	l.loadConsumersOf(runs)
+	return runs
+}
+
+// loadConsumersOf reads at once what the viewpoints of these runs would one by one.
+func (l *ledger) loadConsumersOf(runs []RunState) {
 	consumers := lo.Map(runs, func(r RunState, _ int) string { return r.ConsumerID })
 	l.consumers.load(l, consumers, l.reader.Consumers)
 	l.loadSubscriptions(consumers)
-	return runs
 }

@@ -51,6 +51,7 @@ func (r *Run) Review(ctx context.Context, skip, limit int) (review Review, err e
 		if err != nil {
 			return err
 		}
+		l.loadOwnClaims([]RunState{run})
 		v := l.viewpoint(run)
 		review = Review{Standing: v.standing(), ReliesOn: v.assumptions(), Holdings: v.holdings()}
 
@@ -84,7 +85,7 @@ func (p picture) newest() int { return max(p.version, lo.LastOrEmpty(p.parts).Ve
 
 func (v *viewpoint) holdings() []Holding {
 	all := lo.FilterMap(v.knownDocuments(), func(doc Document, _ int) (Holding, bool) {
-		p := v.sighted(doc.ID, v.seen)
+		p := v.sighted(doc.ID, v.had)
 		h := Holding{DocumentID: doc.ID, Version: p.newest(), Current: doc.Version, Relied: !v.reliedOn(doc).empty()}
 		if !p.whole {
 			h.Spans = lo.Uniq(keyStrings(p.given().keys))
