@@ -12,7 +12,8 @@ import (
 	"github.com/charter/charter/internal/text"
 )
 
-// A Standing is where one run stands.
+// A Standing is where one run stands. In its verdicts, a change that stops the
+// run lists only the events that caused that.
 type Standing struct {
 	Run RunState
 	// Claims include the lapsed and the lost.
@@ -28,9 +29,9 @@ type Standing struct {
 func (s Standing) InTrouble() bool { return !s.Freshness.Status.Accepted() || s.Refusal != nil }
 
 func (v *viewpoint) standing() Standing {
-	s := Standing{Run: v.run, Claims: v.claimsOf(v.run.ID), Freshness: v.assessIdle().freshness}
+	s := Standing{Run: v.run, Claims: v.claimsOf(v.run.ID), Freshness: v.withCauses(v.assessIdle().freshness)}
 	if v.run.Phase == Open && v.run.Progress.Refusals > 0 {
-		s.Refusal = new(v.lastVerdict(v.run, false).Freshness)
+		s.Refusal = new(v.withCauses(v.lastVerdict(v.run, false).Freshness))
 	}
 	return s
 }

@@ -125,3 +125,18 @@ func TestPagesOfHistoryAddUpToTheVerdicts(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[int64]int{all[0].Seq: 1, all[1].Seq: 2, all[3].Seq: 4, all[4].Seq: 5}, lo.MapValues(refusals, func(v charter.Verdict, _ int64) int { return v.Number }))
 }
+
+func TestARefusalIsTracedToTheEditOfWhatTheRunReliedOn(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Read: list{"shop.md#Cart"}})
+	p.edit("shop.md", "cards", "cash")
+	p.edit("shop.md", "One coupon", "No coupon")
+	p.edit("shop.md", "Monday", "Friday")
+	require.Equal(t, refresh, a.write("plan.md", "a"))
+
+	standing, verdict := p.board(nil).Standings[0], lo.Must(a.History(p.ctx, 0, 1))[0]
+	announced := lo.Must(p.Refusals(p.ctx, lo.Must(p.Events(p.ctx, 0, 0))))[verdict.Seq]
+	for _, f := range []charter.RunFreshness{standing.Freshness, *standing.Refusal, verdict.Freshness, announced.Freshness} {
+		assert.Equal(t, []int{3}, lo.Map(f.ChangedRelevantDocuments[0].Events, func(e charter.Event, _ int) int { return e.NewVersion }))
+	}
+}

@@ -9,7 +9,8 @@ import (
 )
 
 // History is [Run.Verdicts] by pages: up to limit of those numbered below before,
-// newest first. A before of 0 starts at the last.
+// newest first. A before of 0 starts at the last. Their events are narrowed to
+// the causes, as in a [Standing].
 func (r *Run) History(ctx context.Context, before, limit int) (verdicts []Verdict, err error) {
 	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
 		last := lo.Ternary(before > 0, min(before-1, run.Progress.Verdicts), run.Progress.Verdicts)
@@ -18,6 +19,10 @@ func (r *Run) History(ctx context.Context, before, limit int) (verdicts []Verdic
 			verdicts = fetch(l, VerdictQuery{RunID: run.ID, From: last - count + 1, Limit: count, WithProposal: true}, l.reader.Verdicts)
 			resolve(verdicts, l.resolutionAfter(run, last))
 			slices.Reverse(verdicts)
+		}
+		v := l.viewpoint(run)
+		for i := range verdicts {
+			verdicts[i].Freshness = v.withCauses(verdicts[i].Freshness)
 		}
 		return nil
 	})
@@ -50,7 +55,8 @@ func (l *ledger) resolutionAfter(run RunState, number int) int64 {
 }
 
 // Refusals returns the verdicts that the run.refused events among these
-// announced, by event and without their proposals. A pruned run has none.
+// announced, by event: as [Run.History] has them, less their proposals and
+// resolutions. A pruned run has none.
 func (c *Charter) Refusals(ctx context.Context, events []Event) (refusals map[int64]Verdict, err error) {
 	events = lo.Filter(events, func(e Event, _ int) bool { return e.Type == "run.refused" })
 	err = c.snapshot(ctx, func(l *ledger) error {
@@ -62,6 +68,7 @@ func (c *Charter) Refusals(ctx context.Context, events []Event) (refusals map[in
 			_, _ = sort.Find(run.Progress.Verdicts, func(i int) int {
 				v := lo.FirstOrEmpty(fetch(l, VerdictQuery{RunID: run.ID, From: i + 1, Limit: 1}, l.reader.Verdicts))
 				if v.Seq == e.Seq {
+					v.Freshness = l.viewpoint(run).withCauses(v.Freshness)
 					refusals[e.Seq] = v
 				}
 				return int(e.Seq - v.Seq)

@@ -41,6 +41,7 @@ func idOf(d charter.Document) string { return d.ID }
 
 type documentView struct {
 	charter.Neighbours
+	Self string
 	// Shown is the version whose text is on the page.
 	Shown    charter.Version
 	Sections page[section]
@@ -69,6 +70,7 @@ func (s *site) document(v *visit) (d documentView, err error) {
 	if d.Neighbours, err = s.observer.Neighbours(v.ctx, v.PathValue("id"), v.FormValue("dependents"), stakesPerPage+1); err != nil {
 		return d, err
 	}
+	d.Self = v.self()
 	id, number := d.Document.ID, cmp.Or(v.number("version"), d.Document.Version)
 	shown, shownErr := s.observer.History(v.ctx, id, number+1, 1)
 	history, historyErr := s.observer.History(v.ctx, id, v.number("history"), rowsPerPage+1)

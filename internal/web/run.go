@@ -3,6 +3,8 @@ package web
 import (
 	"cmp"
 
+	"github.com/samber/lo"
+
 	"github.com/charter/charter"
 )
 
@@ -32,6 +34,11 @@ func (r runView) heading() (title, menu string) {
 
 // Known counts the documents whose text the run has had.
 func (r runView) Known() int { return len(r.Review.Holdings) }
+
+// Made reports whether a change is wholly the run's own.
+func (r runView) Made(d charter.Development) bool {
+	return len(d.Events) > 0 && lo.EveryBy(d.Events, func(e charter.Event) bool { return e.RunID == r.Run.ID })
+}
 
 func (s *site) run(v *visit) (runView, error) {
 	run, err := s.observer.Run(v.ctx, v.PathValue("run"))

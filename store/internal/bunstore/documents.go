@@ -33,6 +33,8 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 	case q.IDs != nil && reflect.DeepEqual(q, charter.DocumentQuery{IDs: q.IDs}):
 		found, err := documents.readBy(ctx, t, primary, "id", q.IDs)
 		return ordered(found), err
+	case q.Limit > 0 && q.DependingOn != nil && reflect.DeepEqual(q, charter.DocumentQuery{DependingOn: q.DependingOn, After: q.After, Limit: q.Limit}):
+		return t.pageOfDependents(ctx, q)
 	case q.IDs != nil:
 		keys, q.IDs = q.IDs, nil
 		candidates = func(ids []string) *bun.SelectQuery {
@@ -61,6 +63,20 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 		return t.matchDocuments(documents.among(t, candidates(keys)), "id", q)
 	})
 	return first(ordered(found), q.Limit), err
+}
+
+// pageOfDependents reads no more of each target's links than fit the page.
+func (t *transaction) pageOfDependents(ctx context.Context, q charter.DocumentQuery) ([]charter.Document, error) {
+	var all []charter.Document
+	for _, target := range q.DependingOn {
+		page := t.linkers(dependsOn, []string{target}).Where("document_id || '' > ?", t.literal(q.After)).Distinct().OrderExpr("1")
+		found, err := documents.read(ctx, t, documents.from(t, primary).Where("?", t.idAmong(limited(page, q.Limit))))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return first(ordered(all), q.Limit), nil
 }
 
 func ordered(docs []charter.Document) []charter.Document {
@@ -99,10 +115,18 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q charter.Do
 
 // linksTo is the condition that a document links to one of the targets.
 func (t *transaction) linksTo(relation string, targets []string) bun.Safe {
+	return t.idAmong(t.linkers(relation, targets))
+}
+
+func (t *transaction) linkers(relation string, targets []string) *bun.SelectQuery {
+	return t.tx.NewSelect().ColumnExpr("document_id || ''").TableExpr("?", t.indexed(links.name, "target")).
+		Where("? AND relation || '' = ?", t.inByStub("target", targets), relation)
+}
+
+func (t *transaction) idAmong(ids *bun.SelectQuery) bun.Safe {
 	// An array is computed first, where IN would let Postgres turn the join around.
-	condition := "id IN (SELECT document_id FROM ? WHERE ? AND relation || '' = ?)"
 	if t.postgres {
-		condition = "id = ANY (ARRAY (SELECT document_id FROM ? WHERE ? AND relation || '' = ?))"
+		return bun.Safe(t.gen.FormatQuery("id = ANY (ARRAY (?))", ids))
 	}
-	return bun.Safe(t.gen.FormatQuery(condition, t.indexed(links.name, "target"), t.inByStub("target", targets), relation))
+	return bun.Safe(t.gen.FormatQuery("id IN (?)", ids))
 }

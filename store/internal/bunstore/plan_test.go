@@ -37,7 +37,7 @@ func records(from, to int, alike bool) (b charter.Batch) {
 		isRare := alike || i%1000 == 0
 		rare := lo.Ternary(isRare, "rare", id(i))
 		seq, at := int64(i+1), epoch.Add(time.Duration(i)*time.Second)
-		b.Documents = append(b.Documents, charter.Document{ID: id(i), Kind: lo.Ternary(isRare, rare, "common"), Name: rare, DependsOn: []string{rare}, Supersedes: []string{rare}, Seq: seq})
+		b.Documents = append(b.Documents, charter.Document{ID: id(i), Kind: lo.Ternary(isRare, rare, "common"), Name: rare, DependsOn: []string{rare, "hub"}, Supersedes: []string{rare}, Seq: seq})
 		b.Versions = append(b.Versions, charter.Version{DocumentID: id(i % 2), Number: i, Seq: seq})
 		b.Events = append(b.Events, charter.Event{Seq: seq, NewVersion: lo.Ternary(isRare, 0, 1)})
 		b.Texts = append(b.Texts, charter.Text{SHA256: id(i)})
@@ -77,7 +77,8 @@ func queries() []query {
 		ask("documents_seq", reader.Documents, charter.DocumentQuery{ChangedAfter: rows - 5}),
 		ask("documents_seq", reader.Documents, charter.DocumentQuery{ChangedAfter: rows - 5, Prefix: "d/", After: id(1), Limit: 1}),
 		ask("links_target", reader.Documents, charter.DocumentQuery{Superseding: rare}),
-		ask("links_target", reader.Documents, charter.DocumentQuery{DependingOn: rare, Limit: 20}),
+		ask("links_target", reader.Documents, charter.DocumentQuery{DependingOn: rare}),
+		ask("links_target", reader.Documents, charter.DocumentQuery{DependingOn: []string{"hub"}, After: id(1500), Limit: 20}),
 		ask("versions_pkey", reader.Versions, []charter.VersionKey{{DocumentID: id(0), Number: 1500}, {DocumentID: id(1), Number: 1501}}),
 		{"versions_seq", func(ctx context.Context, r reader) error { return second(r.VersionsAt(ctx, ids, 1500)) }},
 		ask("texts_pkey", reader.Texts, ids),

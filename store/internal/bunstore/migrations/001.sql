@@ -91,7 +91,7 @@ CREATE TABLE $.charter_links (
     target      $KEY NOT NULL,
     PRIMARY KEY (document_id, relation, position)
 );
-CREATE INDEX charter_links_target ON $.charter_links (substr(target, 1, 200), (relation || ''));
+CREATE INDEX charter_links_target ON $.charter_links (substr(target, 1, 200), (relation || ''), (document_id || ''));
 
 CREATE TABLE $.charter_consumers (
     id             $KEY NOT NULL PRIMARY KEY,
