@@ -1,11 +1,11 @@
 package letta
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,8 +22,6 @@ const conversation = "default"
 type agent struct {
 	opts Options
 	id   string
-	// dir is where it works, once reflection is off there.
-	dir string
 
 	*conn
 	// attached says that this connection serves the agent's tools.
@@ -34,10 +32,17 @@ func (a *agent) runtime() runtime { return runtime{a.id, conversation} }
 
 // connect does nothing if there is a connection.
 func (a *agent) connect(ctx context.Context) (err error) {
-	if a.conn == nil {
-		a.conn, err = dial(ctx, a.opts.URL, a.opts.Token)
+	if a.conn != nil {
+		return nil
 	}
-	return err
+	if a.conn, err = dial(ctx, a.opts.URL, a.opts.Token); err != nil || a.opts.Dir == "" {
+		return err
+	}
+	// In the place of a folder that is missing, Letta would silently take its own.
+	if _, err := a.call(ctx, command{Type: "list_in_directory", Path: a.opts.Dir}); err != nil {
+		return fmt.Errorf("checking that Options.Dir is a folder on the server's machine: %w", err)
+	}
+	return nil
 }
 
 // disconnect also makes the server cancel the turn.
@@ -87,61 +92,53 @@ func (a *agent) find(ctx context.Context, runID string) error {
 	return nil
 }
 
-// attach makes this connection the one that serves the agent, and stops any turn
-// that outlived an earlier one.
+// attach makes this connection the one that serves the agent.
 func (a *agent) attach(ctx context.Context) error {
 	if err := a.connect(ctx); err != nil || a.attached {
 		return err
 	}
-	if a.dir == "" {
-		if err := a.stopReflection(ctx); err != nil {
-			return err
-		}
-	} else if err := a.startRuntime(ctx, a.dir); err != nil {
+	if err := a.enterFolder(ctx); err != nil {
 		return err
 	}
+	// Reflection is a subagent that rewrites the memory, with a shell and no approvals.
+	off := reflection{Trigger: "off", StepCount: 1}
+	if _, err := a.call(ctx, command{Type: "set_reflection_settings", Runtime: a.runtime(), Scope: "local_project", Settings: off}); err != nil {
+		return err
+	}
+	// A turn goes on if the server has not noticed that an earlier connection died.
 	_, err := a.call(ctx, command{Type: "abort_message", Runtime: a.runtime()})
 	a.attached = err == nil
 	return err
 }
 
-// startRuntime offers Charter's tools and the chosen ones of Letta's. In strict
-// mode, no call runs unasked.
+// enterFolder starts the runtime where the host chose, or else in the folder
+// that holds the agent's memory. Its settings become the default there.
+func (a *agent) enterFolder(ctx context.Context) error {
+	dir := a.opts.Dir
+	if dir == "" {
+		if err := a.startRuntime(ctx, ""); err != nil {
+			return err
+		}
+		status, _, _ := lo.FindLastIndexOf(a.backlog, func(f frame) bool { return f.Type == deviceUpdate })
+		memoryDir := status.Device.MemoryDir
+		if dir = memoryDir[:max(strings.LastIndexAny(memoryDir, `/\`), 0)]; dir == "" {
+			return errors.New("the Letta server gave the agent no memory folder; start it with --backend local, and with memory on")
+		}
+	}
+	return a.startRuntime(ctx, dir)
+}
+
+// startRuntime offers Charter's tools and the chosen ones of Letta's. Strict
+// mode makes Letta ask even before a call that it takes to be harmless.
 func (a *agent) startRuntime(ctx context.Context, dir string) error {
 	external := lo.Map(tools.Definitions(), func(d tools.Definition, _ int) externalTool {
 		return externalTool{Name: d.Name, Description: d.Description, Parameters: d.Schema}
 	})
-	names := lo.Map(external, func(t externalTool, _ int) string { return t.Name })
 	_, err := a.call(ctx, command{Type: "runtime_start", AgentID: a.id, ConversationID: conversation, runtimeSettings: &runtimeSettings{
 		Dir: dir, Mode: "strict", SkillSources: []string{}, WaitForReplay: true, ExternalTools: []toolGroup{{external}},
-		ToolPolicy: toolPolicy{Toolset: toolset{Base: "none", Include: a.opts.Builtin}, Allowlist: append(names, a.opts.Builtin...)},
+		ToolPolicy: toolPolicy{Toolset: toolset{Base: "none", Include: a.opts.Builtin}, Allowlist: slices.Concat(charterTools(), a.opts.Builtin)},
 	}})
 	return err
-}
-
-// stopReflection starts the runtime with reflection off. Letta would otherwise
-// launch a subagent that rewrites the memory, with a shell and no approvals. The
-// setting also becomes the default of the working folder, so that is the agent's
-// own, unless the host chose one.
-func (a *agent) stopReflection(ctx context.Context) error {
-	if err := a.startRuntime(ctx, a.opts.Dir); err != nil {
-		return err
-	}
-	status, _, _ := lo.FindLastIndexOf(a.backlog, func(f frame) bool { return f.Type == deviceUpdate })
-	memoryDir := status.Device.MemoryDir
-	dir := cmp.Or(a.opts.Dir, memoryDir[:max(strings.LastIndexAny(memoryDir, `/\`), 0)])
-	if dir == "" {
-		return errors.New("the Letta server gave the agent no memory folder; start it with --backend local, and with memory on")
-	}
-	if err := a.startRuntime(ctx, dir); err != nil {
-		return err
-	}
-	off := reflection{Trigger: "off", StepCount: 1}
-	if _, err := a.call(ctx, command{Type: "set_reflection_settings", Runtime: a.runtime(), Scope: "local_project", Settings: off}); err != nil {
-		return err
-	}
-	a.dir = dir
-	return nil
 }
 
 // oldestMessage names the message with which the model's conversation starts.

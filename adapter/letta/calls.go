@@ -37,9 +37,11 @@ func newBatch(sorted delta, toolOf map[string]string) batch {
 	return batch{approvals: len(sorted.Asked), calls: calls, failed: len(sorted.Denied) > 0}
 }
 
-func isCharters(tool string) bool {
-	return slices.Contains([]string{tools.List, tools.Read, tools.Claim, tools.Edit, tools.Rebase, tools.Finish}, tool)
-}
+var charterTools = sync.OnceValue(func() []string {
+	return lo.Map(tools.Definitions(), func(d tools.Definition, _ int) string { return d.Name })
+})
+
+func isCharters(tool string) bool { return slices.Contains(charterTools(), tool) }
 
 func onlyReads(tool string) bool { return tool == tools.List || tool == tools.Read }
 

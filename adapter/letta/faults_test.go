@@ -126,6 +126,7 @@ func stoppedTurns(s *scene) {
 	s.play(fails("no such model"))
 	_, err = r.Turn(s.ctx, task)
 	require.ErrorContains(s, err, "no such model")
+	assert.NotContains(s, err.Error(), "run_id")
 
 	s.relay.down.Store(true)
 	_, err = r.Turn(s.ctx, task)

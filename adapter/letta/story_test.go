@@ -33,7 +33,8 @@ func TestStories(t *testing.T) {
 	s.scenes(t, "a tampered memory is written again", tamperedMemory)
 	s.scenes(t, "Letta's tools are denied by default", builtinDenied)
 	s.scenes(t, "the host approves each call of those that it offers", builtinApproved)
-	s.scenes(t, "a wrong token is named", wrongToken)
+	s.scenes(t, "a broken call writes nothing", brokenCalls)
+	s.scenes(t, "a wrong token or folder is named", wrongOptions)
 	s.scenes(t, "the example runs", example)
 }
 
@@ -207,10 +208,23 @@ func builtinApproved(s *scene) {
 	assert.Contains(s, got[1].latest(), "finish was not carried out")
 }
 
-func wrongToken(s *scene) {
+func brokenCalls(s *scene) {
+	r := s.start()
+	whole := write("plan.md", "Spend $$, not $HOME.  \n\n", 0)
+	// Letta asks the model again after the first, and denies the second itself.
+	s.turn(r, calls("edit", whole[:45]), calls("finish", `{}`, "edit", whole), calls("edit", `{"writes":"all"}`), calls("edit", whole), says("Done."))
+	assert.Equal(s, []charter.Status{charter.Fresh}, s.statuses(r))
+	assert.Equal(s, "Spend $$, not $HOME.  \n\n", s.get("plan.md").Text)
+}
+
+func wrongOptions(s *scene) {
 	_, err := letta.Start(s.ctx, s.c, charter.Request{Consumer: "planner"}, letta.Options{URL: s.url, Token: "another", Model: modelHandle})
 	require.ErrorContains(s, err, "401 invalid websocket bearer token; check Options.URL and Options.Token")
 	assert.NotContains(s, err.Error(), "another")
+
+	s.opts.Dir = filepath.Join(s.TempDir(), "missing")
+	_, err = letta.Start(s.ctx, s.c, charter.Request{Consumer: "planner"}, s.opts)
+	assert.ErrorContains(s, err, "Options.Dir")
 }
 
 func example(s *scene) {

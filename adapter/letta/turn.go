@@ -214,9 +214,11 @@ func (d *draft) add(piece delta) {
 	case "summary_message":
 		d.compacted = true
 	case "retry":
-		d.text = ""
-	case "error_message", "loop_error":
+		d.text, d.failure = "", ""
+	case "error_message":
 		d.failure = piece.Message
+	case "loop_error":
+		d.failure = cmp.Or(d.failure, piece.Message) // The same, wrapped in JSON.
 	}
 }
 
