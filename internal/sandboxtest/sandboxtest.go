@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,7 +60,7 @@ func Enter(t *testing.T) bool {
 	Need(t, exec.CommandContext(t.Context(), "unshare", append(unshare, "true")...).Run() == nil, "Linux, with unshare, ip and user namespaces")
 	self, err := os.Executable()
 	require.NoError(t, err)
-	args := append(unshare, self, "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$"+chosenSubtests())
+	args := slices.Concat(unshare, []string{self, "-test.v", "-test.run=^" + regexp.QuoteMeta(t.Name()) + "$" + chosenSubtests()})
 	if deadline, ok := t.Deadline(); ok {
 		// The inner test times out first, and says where it was stuck.
 		args = append(args, "-test.timeout="+(time.Until(deadline)*9/10).String())
