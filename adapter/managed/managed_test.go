@@ -35,7 +35,9 @@ func TestTheResidentPromptIsKeptCurrent(t *testing.T) {
 		{func() { f.put("new.md", "---\nsupersedes: pinned.md\n---\n") }, "superseded by new.md", "(attached)\n"},
 		{func() { require.NoError(t, f.c.Require(t.Context(), "rules.md")) }, "Be brief.", "Use tokens."},
 		{func() { require.NoError(t, f.c.Unrequire(t.Context(), "rules.md")) }, "You review.", "Be brief."},
-		{func() { lo.Must(f.c.Put(t.Context(), charter.Edit{DocumentID: "pinned.md", Delete: true, Force: true})) }, "You review.", "Moved."},
+		{func() {
+			lo.Must(f.c.Put(t.Context(), charter.Edit{DocumentID: "pinned.md", Delete: true, Force: true}))
+		}, "You review.", "Moved."},
 	} {
 		c.change()
 		f.step()

@@ -37,13 +37,13 @@ func (b *Box) list(ctx context.Context, call Call, args listArgs) (Result, error
 
 // Describe says in one line what a listing knows of a document.
 func Describe(d charter.Document) string {
-	about := fmt.Sprintf("version %d, %d bytes", d.Version, d.Size)
+	about := []string{fmt.Sprintf("version %d, %d bytes", d.Version, d.Size)}
 	for _, fact := range [][2]string{{"kind", d.Kind}, {"status", d.Status}, {"superseded by", strings.Join(d.SupersededBy(), ", ")}, {"unreadable:", d.Fault}} {
 		if fact[1] != "" {
-			about += fmt.Sprintf(", %s %.200q", fact[0], fact[1])
+			about = append(about, fmt.Sprintf("%s %.200q", fact[0], fact[1]))
 		}
 	}
-	return about
+	return strings.Join(about, ", ")
 }
 
 type readArgs struct {

@@ -122,8 +122,11 @@ func TestRebaseAppliesOnlyWhatItShowed(t *testing.T) {
 	assert.Contains(t, f.call(tools.Edit, buildNow).Text, "Call rebase")
 	f.refresh()
 
-	shown := f.call(tools.Rebase, `{"apply":true}`)
-	assert.Contains(t, shown.Text, "not yet applied")
+	oneReply := f.manifest
+	for range 2 {
+		f.manifest = oneReply
+		assert.Contains(t, f.call(tools.Rebase, `{"apply":true}`).Text, "not yet applied")
+	}
 	assert.Equal(t, 2, f.get("plan.md").Version)
 
 	r := f.call(tools.Rebase, `{"apply":true}`)

@@ -94,7 +94,7 @@ func (b *Box) submit(ctx context.Context, call Call, p charter.Proposal) (Result
 	}
 	text := "Accepted (" + string(f.Status) + ")."
 	if after, err := b.run.State(ctx); err == nil && after.Progress.Verdicts == before.Progress.Verdicts {
-		text = "This was accepted earlier, and has not been applied again."
+		text = "This was accepted earlier, and has not been applied again. To make it anew, name the current version as base."
 	}
 	for _, id := range slices.Sorted(maps.Keys(f.Written)) {
 		text += fmt.Sprintf("\nIt made version %d of %s.", f.Written[id], id)
@@ -123,7 +123,8 @@ type rebaseArgs struct {
 // rebase applies only a merge that it has shown, and as a proposal of its own:
 // [charter.Run.ApplyRebase] would merge anew, under the refused call's manifest.
 func (b *Box) rebase(ctx context.Context, call Call, args rebaseArgs) (Result, error) {
-	if args.Apply && b.offered != nil {
+	// Under the manifest that asked for the offer, the model cannot have seen it.
+	if args.Apply && b.offered != nil && b.offered.ManifestID != call.ManifestID {
 		return b.submit(ctx, call, *b.offered)
 	}
 	b.offered = nil
@@ -144,6 +145,7 @@ func (b *Box) rebase(ctx context.Context, call Call, args rebaseArgs) (Result, e
 	refused.Writes = lo.Map(p.Merged, func(m charter.Merged, _ int) charter.Write {
 		return charter.Write{Target: m.DocumentID, Text: m.Text, Delete: m.Delete, Base: m.Base}
 	})
+	refused.ManifestID = call.ManifestID
 	b.offered = &refused
 	return carrying(p, "The merge is clean, and not yet applied. If it is right, call "+Use(Rebase, rebaseArgs{Apply: true})+"."), nil
 }
