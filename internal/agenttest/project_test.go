@@ -57,7 +57,7 @@ func newProject(t *testing.T) *project {
 
 func (p *project) command(env []string, name string, args ...string) *exec.Cmd {
 	cmd := p.home.Command(name, args...)
-	cmd.Dir, cmd.Env = p.dir, slices.Concat(cmd.Env, env, []string{"PATH=" + p.bin + ":" + os.Getenv("PATH")})
+	cmd.Dir, cmd.Env = p.dir, slices.Concat(cmd.Env, env, []string{"PATH=" + p.bin + ":" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"})
 	return cmd
 }
 
