@@ -34,6 +34,14 @@ type Copy struct {
 // IsDraft reports whether the worktree is changing the document.
 func (c Copy) IsDraft() bool { return len(c.Draft) > 0 || c.Created || c.Deleted }
 
+// A HomeCopy is a document's file in a worktree that is not its [Home].
+type HomeCopy struct {
+	DocumentID, Worktree, Branch string
+	// File is the copy as it was saved, and Base the same file where the worktree
+	// parted from the home. Each is nil if there is no such file.
+	File, Base []byte
+}
+
 // A CopyQuery narrows [Charter.Copies]. The zero value asks for all.
 type CopyQuery struct {
 	// DocumentIDs, unless nil, are the documents to look for. They need not exist.

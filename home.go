@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -97,23 +96,6 @@ type HomeWrite struct {
 	// Replaces is the hash of the text that the home should hold now, or "" if
 	// it should hold none.
 	Replaces string
-}
-
-// A HomeCopy is a document's file in a worktree that is not its [Home].
-type HomeCopy struct {
-	DocumentID, Worktree, Branch string
-	// File is the copy as it was saved, and Base the same file where the worktree
-	// parted from the home. Each is nil if there is no such file.
-	File, Base []byte
-}
-
-// A HomeFile is a document as its [Home] keeps it.
-type HomeFile struct {
-	DocumentID string
-	// Name is its path, which may compose its letters otherwise than the id does.
-	Name    string
-	Mode    fs.FileMode
-	Content []byte
 }
 
 // Holder returns the tracked path that holds a document, or would if it were

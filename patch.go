@@ -25,6 +25,15 @@ type Patch struct {
 	InStore []string `json:"inStore,omitempty"`
 }
 
+// A HomeFile is a document as its [Home] keeps it.
+type HomeFile struct {
+	DocumentID string
+	// Name is its path, which may compose its letters otherwise than the id does.
+	Name    string
+	Mode    fs.FileMode
+	Content []byte
+}
+
 // Patch returns the run's last refused proposal as a patch against the files at
 // the home. It is merged onto them as by [Run.Rebase], so it undoes nobody's
 // later change, and it fails where that would conflict. It leaves out a document

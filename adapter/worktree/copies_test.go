@@ -41,7 +41,8 @@ func (p *project) hasCopies(want ...string) {
 	assert.Empty(p.t, p.warned())
 }
 
-func (p *project) replace(name, old, with string) {
+func (p *project) editAPI(old, with string) {
+	const name = "docs/api.md"
 	p.t.Helper()
 	require.Contains(p.t, p.file(name), old)
 	p.save(name, strings.Replace(p.file(name), old, with, 1))
@@ -60,19 +61,19 @@ func atEachHome(t *testing.T, test func(t *testing.T, p, other *project)) {
 func TestCopiesAreComparedSpanBySpan(t *testing.T) {
 	atEachHome(t, func(t *testing.T, p, other *project) {
 		p.hasCopies()
-		other.replace("docs/api.md", "an hour", "a day")
+		other.editAPI("an hour", "a day")
 		p.hasCopies("topic docs/api.md draft Auth")
 		other.commit("Author", "Lengthen")
-		p.replace("docs/api.md", "Monthly", "Weekly")
+		p.editAPI("Monthly", "Weekly")
 		p.commit("Author", "Shorten")
 		p.hasCopies("topic docs/api.md draft Auth behind Billing")
 		assert.Equal(t, other.dir, p.query(charter.CopyQuery{Worktree: other.dir})[0].Worktree)
 		assert.Empty(t, p.query(charter.CopyQuery{Worktree: p.dir}))
 		assert.Empty(t, p.query(charter.CopyQuery{DocumentIDs: []string{}}))
 
-		other.replace("docs/api.md", "Monthly", "Yearly")
+		other.editAPI("Monthly", "Yearly")
 		p.hasCopies("topic docs/api.md draft Auth,Billing behind Billing")
-		other.replace("docs/api.md", "Yearly", "Weekly")
+		other.editAPI("Yearly", "Weekly")
 		other.commit("Author", "Agree")
 		p.hasCopies("topic docs/api.md draft Auth")
 		p.git("merge", "-q", "--no-edit", "topic")
@@ -126,7 +127,7 @@ func TestCreatedAndDeletedFilesAreDrafts(t *testing.T) {
 func TestAnUncommittedEditIsTruthInAFolderAndADraftOfARef(t *testing.T) {
 	for want, p := range map[string]*project{"topic docs/api.md behind Auth": tracked(t), "main docs/api.md draft Auth": atMain(t)} {
 		p.worktree()
-		p.replace("docs/api.md", "an hour", "a day")
+		p.editAPI("an hour", "a day")
 		p.hasCopies(want)
 	}
 }

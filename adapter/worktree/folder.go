@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -196,8 +197,9 @@ func (f *folder) read(name string) ([]byte, fs.FileInfo, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	content, err := io.ReadAll(io.LimitReader(file, int64(charter.MaxFileSize)+1))
-	return content, info, err
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, int64(charter.MaxFileSize)+1))
+	return content.Bytes(), info, err
 }
 
 func isAbsent(err error) bool {

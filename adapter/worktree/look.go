@@ -2,8 +2,6 @@ package worktree
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,14 +40,6 @@ func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Re
 		s.Imports = append(s.Imports, found...)
 	}
 	return s, nil
-}
-
-// A comparison gathers how one home differs from the store.
-type comparison struct {
-	home    *Home
-	reader  charter.Reader
-	docs    map[string]charter.Document // those that exist or have a fault
-	imports []charter.Import
 }
 
 // A look compares one checkout with the store.
@@ -137,42 +127,6 @@ func (k *look) fileAt(id, name string) file {
 	return file{id, target, s, err}
 }
 
-// documentsAt returns the documents of one home that exist or have a fault.
-func documentsAt(ctx context.Context, r charter.Reader, l layout, home string) (map[string]charter.Document, error) {
-	var files, bases []string
-	for _, rule := range l {
-		switch {
-		case rule.home != home:
-		case isFile(rule.Tracked):
-			files = append(files, rule.Path)
-		default:
-			bases = append(bases, baseOf(rule.Tracked))
-		}
-	}
-	queries := lo.Map(outermost(bases), func(base string, _ int) charter.DocumentQuery {
-		return charter.DocumentQuery{Prefix: strings.TrimPrefix(base+"/", "./")}
-	})
-	if len(files) > 0 {
-		queries = append(queries, charter.DocumentQuery{IDs: files})
-	}
-	docs := map[string]charter.Document{}
-	for _, q := range queries {
-		found, err := r.Documents(ctx, q)
-		if err != nil {
-			return nil, err
-		}
-		if len(docs) == 0 {
-			docs = make(map[string]charter.Document, len(found))
-		}
-		for _, doc := range found {
-			if (doc.Exists() || doc.Fault != "") && l.home(doc.ID) == home {
-				docs[doc.ID] = doc
-			}
-		}
-	}
-	return docs, nil
-}
-
 // placeUnlisted has the files of unlisted documents looked for by name, so that
 // a folder which git cannot enter deletes nothing. Where git ignores the path,
 // a document that came from a file goes, and one that was written to the store stays.
@@ -203,31 +157,6 @@ func (k *look) placeUnlisted(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (k *comparison) currentVersions(ctx context.Context, ids []string) (map[string]charter.Version, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	versions, err := k.reader.Versions(ctx, lo.Map(ids, func(id string, _ int) charter.VersionKey {
-		return charter.VersionKey{DocumentID: id, Number: k.docs[id].Version}
-	}))
-	return lo.KeyBy(versions, func(v charter.Version) string { return v.DocumentID }), err
-}
-
-// asStored returns the import that leaves a document's text as it is, and clears its fault.
-func asStored(ctx context.Context, r charter.Reader, doc charter.Document) (charter.Import, error) {
-	if !doc.Exists() {
-		return charter.Import{DocumentID: doc.ID, Deleted: true}, nil
-	}
-	texts, err := r.Texts(ctx, []string{doc.SHA256})
-	if err == nil && len(texts) == 0 {
-		err = fmt.Errorf("%w: the text of %s is missing", charter.ErrDamaged, doc.ID)
-	}
-	if err != nil {
-		return charter.Import{}, err
-	}
-	return charter.Import{DocumentID: doc.ID, Content: charter.EncodeLike(texts[0].Body, nil)}, nil
 }
 
 func (k *look) compare(ctx context.Context) error {
@@ -265,40 +194,6 @@ func (k *look) compare(ctx context.Context) error {
 	slices.SortFunc(k.imports, func(a, b charter.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
 	return nil
 }
-
-func (k *comparison) interpret(s file, content []byte) reading {
-	text, err := charter.Decode(content)
-	if err == nil && k.docs[s.id].Fault != "" {
-		err = charter.Validate(s.id, text) // a fault that needs parsing can then be remembered too
-	}
-	if err != nil {
-		return reading{Stamp: s.stamp, Fault: err.Error()}
-	}
-	return reading{Stamp: s.stamp, SHA256: hash([]byte(text))}
-}
-
-func hash(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
-
-// agrees reports whether importing a reading would change nothing.
-func agrees(r reading, doc charter.Document) bool {
-	return r.Fault == doc.Fault && (r.Fault != "" || r.SHA256 == doc.SHA256 && doc.Exists())
-}
-
-func (k *comparison) report(id string, r reading, content []byte) {
-	doc := k.docs[id]
-	if r.Fault != "" {
-		k.home.warnFault(id, r.Fault)
-		content = nil
-	}
-	if !agrees(r, doc) {
-		k.imports = append(k.imports, charter.Import{DocumentID: id, Content: content, Fault: r.Fault})
-	}
-}
-
-func (h *Home) warnFault(id, fault string) { h.warnf("%s cannot be a document: %s", id, fault) }
 
 func (k *look) unreadable(id string, err error) {
 	_, known := k.docs[id]

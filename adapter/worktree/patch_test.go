@@ -99,7 +99,7 @@ func TestAPatchUndoesNoLaterChange(t *testing.T) {
 	atEachHome(t, func(t *testing.T, p, other *project) {
 		spans := p.refused(charter.Write{Target: "docs/api.md#Auth", Text: "## Auth\n\nTokens last a day.\n"}, charter.Write{Target: "docs/api.md#@status", Text: "status: draft\n"})
 		whole := p.refused(charter.Write{Target: "docs/api.md", Text: strings.Replace(api, "an hour", "a week", 1)})
-		p.replace("docs/api.md", "Monthly", "Weekly")
+		p.editAPI("Monthly", "Weekly")
 		p.commit("Author", "Bill weekly")
 		_, err := whole.Refresh(t.Context(), discard, nil)
 		require.NoError(t, err)

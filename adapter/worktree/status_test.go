@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ import (
 func BenchmarkStatus(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "charter")
 	build := exec.Command("go", "build", "-o", program, "../../cmd/charter")
-	build.Env = append(realEnviron, "CGO_ENABLED=0")
+	build.Env = slices.Concat(realEnviron, []string{"CGO_ENABLED=0"})
 	out, err := build.CombinedOutput()
 	require.NoError(b, err, "%s", out)
 	for _, step := range []int{1, 10} {
