@@ -126,6 +126,9 @@ func (v *viewpoint) noteRead(read FileRead) *cut {
 	if p := v.sighted(doc.ID, v.held); again && !behind && k.File.BaseSHA256 == text.sha256 && (p.whole && p.version == doc.Version || !doc.Exists()) {
 		return nil
 	}
+	if len(k.Pulled) == 0 {
+		v.amendFile(doc.ID, func(f *FileKnowledge) { f.FirstRead = v.run.Progress.Steps + 1 })
+	}
 	if !read.Partial || k.File.BaseSHA256 == "" {
 		v.amendFile(doc.ID, func(f *FileKnowledge) { f.BaseSHA256, f.BaseVersion, f.BaseGone = text.sha256, doc.Version, false })
 		if text.sha256 != doc.SHA256 {

@@ -29,6 +29,8 @@ type Knowledge struct {
 // FileKnowledge is what a runner knows of a file, which may be a draft or
 // behind, and so be no version.
 type FileKnowledge struct {
+	// FirstRead is the step at which a read of the file made the run rely on it.
+	FirstRead int `json:"firstRead,omitempty"`
 	// BaseSHA256 is the text that it last read, with its own edits since, and
 	// BaseVersion the document's version at that time.
 	BaseSHA256  string `json:"baseSha256,omitempty"`

@@ -77,6 +77,8 @@ type Progress struct {
 	Shown int `json:"shown,omitempty"`
 	// Lost is the step from which a snapshot has to arrive before it may write.
 	Lost int `json:"lost,omitempty"`
+	// Turn is the last step that the model had when it was last asked, if that is known.
+	Turn int `json:"turn,omitempty"`
 	// Drafts stand for the drafts of others that it was told of.
 	Drafts []string `json:"drafts,omitempty"`
 	// Successor is the run that carries on from it.

@@ -102,6 +102,7 @@ func (run RunState) successor(id string) RunState {
 		Progress: Progress{
 			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, Drafts: p.Drafts,
 			Instructions: p.Instructions, Edited: p.Edited && run.Phase == Open, Lost: lo.Ternary(p.awaitsSnapshot(), 2, 0),
+			Turn: lo.Ternary(run.Phase == Open, min(p.Turn, 1), 0),
 		},
 	}
 }
@@ -109,7 +110,7 @@ func (run RunState) successor(id string) RunState {
 // inheritedBy dates each sighting before the heir's first step: at 0, or at -1
 // if the runner has since lost it from its context.
 func (k Knowledge) inheritedBy(runID string, p Progress) Knowledge {
-	k.RunID = runID
+	k.RunID, k.File.FirstRead = runID, 0
 	k.Sightings = lo.Map(k.Sightings, func(s Sighting, _ int) Sighting {
 		s.Step = lo.Ternary(s.Step >= p.Forgot, 0, -1)
 		return s

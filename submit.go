@@ -155,7 +155,7 @@ func (v *viewpoint) assess(s submission) (assessment, error) {
 func (v *viewpoint) weigh(e evidence, writes []reconciliation) assessment {
 	s := v.survey()
 	e.resumable, e.declaresWrite, e.policy, e.faults = v.run.Mode != TaskBoundary, e.declaresWrite || len(v.write) > 0, v.policy(), s.faults
-	e.lostContext = v.run.Phase == Open && v.run.Progress.awaitsSnapshot()
+	e.lostContext = v.run.Phase == Open && (v.run.Progress.awaitsSnapshot() || v.run.Progress.Lost > v.upTo)
 	e.lostClaims = lo.Filter(v.claimsOf(v.run.ID), func(c Claim, _ int) bool { return c.TakenBy != "" })
 	e.changes = lo.Filter(s.changes, func(c change, _ int) bool { return c.bearsOnVerdict() })
 

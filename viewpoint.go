@@ -27,6 +27,8 @@ type viewpoint struct {
 	// which no change was owed after it.
 	upTo     int
 	position int64
+	// inTurn says that upTo is where the model's present reply began.
+	inTurn bool
 	// rebasing makes a rebase's delivery count, whatever its step.
 	rebasing bool
 	// proposed are the paths of the proposal that is being judged.
@@ -66,6 +68,9 @@ func (v viewpoint) asOf(step int) *viewpoint {
 // owe the rest of its text to later deliveries, so only its edit is taken as seen.
 func (v *viewpoint) known(id string) Knowledge {
 	k := v.knowledgeAbout(v.run.ID, id)
+	if v.inTurn {
+		k = v.withoutLaterReliance(k)
+	}
 	if v.upTo < v.run.Progress.Steps {
 		k.Sightings = lo.Map(k.Sightings, func(s Sighting, _ int) Sighting {
 			if s.Step > v.upTo && len(s.Edited) > 0 {

@@ -7,6 +7,7 @@ func claudeKind(name string) kind {
 	return map[string]kind{
 		"SessionStart": starts, "SubagentStart": starts, "UserPromptSubmit": prompted,
 		"PreToolUse": willEdit, "PostToolUse": usedTool, "PostToolUseFailure": usedTool,
+		"PostToolBatch": willAskModel, "PreModelRequest": willAskModel,
 		"PreCompact": willCompact, "PostCompact": compacted,
 		"Stop": stops, "SubagentStop": subagentStops, "SessionEnd": ends,
 	}[name]

@@ -4,6 +4,9 @@ import "strings"
 
 func codexEvent(p payload) event {
 	e := event{kind: claudeKind(p.Event), name: p.Event, session: p.Session, agent: p.Agent, dir: p.Dir}
+	if e.kind == willAskModel && e.agent == "" && p.Thread != p.Session {
+		e.agent = p.Thread
+	}
 	command, output := decoded[arguments](p.Input).Command, decoded[string](p.Response)
 	switch p.Tool {
 	case "apply_patch":

@@ -12,6 +12,7 @@ const (
 	willEdit
 	willCallCharter
 	usedTool
+	willAskModel
 	willCompact
 	compacted
 	stops

@@ -11,7 +11,8 @@ const geminiPromptLimit = 150_000
 
 func geminiEvent(p payload) event {
 	e := event{name: p.Event, session: p.Session, dir: p.Dir, kind: map[string]kind{
-		"SessionStart": starts, "BeforeAgent": prompted, "BeforeTool": willEdit, "AfterTool": usedTool, "AfterAgent": stops, "SessionEnd": ends,
+		"SessionStart": starts, "BeforeAgent": prompted, "BeforeTool": willEdit, "AfterTool": usedTool,
+		"BeforeModel": willAskModel, "AfterAgent": stops, "SessionEnd": ends,
 	}[p.Event]}
 	response := decoded[struct {
 		LLMContent string

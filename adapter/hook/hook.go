@@ -79,16 +79,32 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 	if err != nil {
 		a, s.outbox.packets = failure(e.kind, err), nil
 	}
-	reply := d.reply(e, a)
-	if reply == nil {
+	if reply := d.reply(e, a); reply != nil {
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		err = errors.Join(err, encoder.Encode(reply))
+	} else {
+		s.outbox.packets = nil
+	}
+	if err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	if writeErr := encoder.Encode(reply); writeErr != nil || err != nil {
-		return errors.Join(err, writeErr)
+	return s.answered(context.WithoutCancel(ctx))
+}
+
+// answered records what the program has taken.
+func (s *session) answered(ctx context.Context) error {
+	if err := s.outbox.acknowledge(ctx, s.run); err != nil {
+		return err
 	}
-	return s.outbox.acknowledge(context.WithoutCancel(ctx), s.run)
+	// The model is asked next after these too, and not every program says so. A
+	// session that has never said so counts each delivery as seen at once.
+	progress := s.state.Progress
+	if progress.Turn > 0 && slices.Contains([]kind{starts, prompted, stops, subagentStops}, s.event.kind) &&
+		(len(s.outbox.packets) > 0 || progress.Turn != progress.Steps) {
+		return s.run.NoteTurn(ctx)
+	}
+	return nil
 }
 
 // answer turns a panic into an error, so that it too denies an edit.

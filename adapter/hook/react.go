@@ -37,6 +37,10 @@ func (s *session) react(ctx context.Context) (answer, error) {
 		if err = errors.Join(s.settle(ctx), s.noteReads(ctx)); err == nil {
 			err = s.sendNews(ctx)
 		}
+	case willAskModel:
+		if s.state.Progress.Turn != s.state.Progress.Steps {
+			err = s.run.NoteTurn(ctx)
+		}
 	case willCompact:
 		err = s.run.Forget(ctx)
 	case compacted:
@@ -154,6 +158,7 @@ func (s *session) guard(ctx context.Context) (answer, error) {
 	}
 
 	d := newDenial(f, s.outbox.room)
+	d.late = s.state.TurnManifestID() != ""
 	s.outbox.room -= d.size()
 	curable := slices.ContainsFunc(f.Findings, func(found charter.Finding) bool { return found.Remedy == charter.RemedyRefresh })
 	if curable && s.state.Phase == charter.Open && s.outbox.room >= minRoom {

@@ -258,3 +258,42 @@ func TestADraftIsToldOnceAndNeverBlocks(t *testing.T) {
 	drafter.edit("docs/api.md", "monthly", "weekly")
 	assert.Contains(t, reader.step().text, "Billing")
 }
+
+func TestNewsDoesNotCountForTheRestOfAReply(t *testing.T) {
+	p := newProject(t)
+	a := p.agent("one")
+	nextReply := func() { silent(t, a.fire("PostToolBatch", nil)) }
+	a.read("docs/api.md")
+	nextReply()
+
+	p.change("docs/api.md", "an hour", "two hours")
+	denied(t, a.editCode(), "+Tokens last two hours.")
+	denied(t, a.write("other.go", ""), "before you were told", "A retry can pass")
+	nextReply()
+	silent(t, a.editCode())
+
+	p.change("docs/api.md", "monthly", "weekly")
+	silent(t, a.read("docs/api.md"))
+	denied(t, a.editCode(), "changed in Billing")
+	nextReply()
+
+	// What it first reads in a reply, that reply's edits cannot rest on.
+	p.change("docs/plan.md", "Nothing", "Something")
+	a.read("docs/plan.md")
+	silent(t, a.edit("docs/api.md", "Ten", "Twenty"))
+	silent(t, a.edit("docs/api.md", "## Limits", "## Rates\n\nFew.\n\n## Limits"))
+	silent(t, a.editCode())
+	nextReply()
+
+	// The model is asked after a prompt and a compaction too.
+	p.change("docs/plan.md", "Something", "All")
+	assert.Contains(t, a.fire("UserPromptSubmit", nil).text, "All yet")
+	silent(t, a.editCode())
+	a.fire("PreCompact", nil)
+	a.fire("SessionStart", object{"source": "compact"})
+	silent(t, a.editCode())
+
+	before := p.store.locks.Load()
+	nextReply()
+	assert.Equal(t, before, p.store.locks.Load())
+}

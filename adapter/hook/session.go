@@ -46,7 +46,7 @@ func (s *session) open(ctx context.Context) (found bool, err error) {
 		return false, err
 	}
 
-	atWork := !slices.Contains([]kind{willCompact, compacted, stops, subagentStops, ends}, s.event.kind)
+	atWork := !slices.Contains([]kind{willAskModel, willCompact, compacted, stops, subagentStops, ends}, s.event.kind)
 	switch {
 	case s.borrowed():
 		return true, s.takeOver(ctx)

@@ -19,6 +19,9 @@ type payload struct {
 	Input    json.RawMessage `json:"tool_input"`
 	Response json.RawMessage `json:"tool_response"`
 
+	// Only Codex sends this. It is the session's id, but in a subagent.
+	Thread string `json:"thread_id"`
+
 	// Only Cursor sends these.
 	CursorVersion string   `json:"cursor_version"`
 	Conversation  string   `json:"conversation_id"`

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,7 @@ func (c *call) submit(ctx context.Context, args submitArgs) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := charter.Proposal{Touched: args.Touched, Summary: args.Summary, Done: args.Done && !c.joined()}
+	p := charter.Proposal{Touched: args.Touched, Summary: args.Summary, Done: args.Done && !c.joined(), ManifestID: state.TurnManifestID()}
 	for _, w := range args.Writes {
 		if err := c.checkWrite(ctx, w); err != nil {
 			return nil, err
@@ -71,7 +72,7 @@ func (c *call) submit(ctx context.Context, args submitArgs) (*reply, error) {
 		if c.exchange.madeUnder.run != state.ID {
 			return nil, errOvertaken
 		}
-		p.ManifestID = c.exchange.madeUnder.manifest
+		p.ManifestID = cmp.Or(p.ManifestID, c.exchange.madeUnder.manifest)
 	}
 	f, err := c.run.Submit(ctx, p)
 	return c.acceptance(f, args.Done), err
