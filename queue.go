@@ -22,14 +22,11 @@ type commitQueue struct {
 }
 
 func (q *commitQueue) await(c *Charter, j *job) {
-	q.mu.Lock()
-	q.waiting = append(q.waiting, j)
-	if !q.serving {
-		q.serving = true
-		go q.serve(c)
+	if !q.join(j) {
+		defer q.handOn(c)
+		c.commit(j.ctx, []*job{j})
+		return
 	}
-	q.mu.Unlock()
-
 	select {
 	case <-j.done:
 	case <-j.ctx.Done():
@@ -38,6 +35,22 @@ func (q *commitQueue) await(c *Charter, j *job) {
 			return
 		}
 		<-j.done // It may be committing, and the caller has to learn of that.
+	}
+}
+
+// join queues j, unless no commit is under way. Its caller then makes one.
+func (q *commitQueue) join(j *job) (queued bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if queued, q.serving = q.serving, true; queued {
+		q.waiting = append(q.waiting, j)
+	}
+	return queued
+}
+
+func (q *commitQueue) handOn(c *Charter) {
+	if jobs := q.next(); len(jobs) > 0 {
+		go q.serve(c, jobs)
 	}
 }
 
@@ -61,8 +74,8 @@ func (q *commitQueue) next() []*job {
 	return jobs
 }
 
-func (q *commitQueue) serve(c *Charter) {
-	for jobs := q.next(); len(jobs) > 0; jobs = q.next() {
+func (q *commitQueue) serve(c *Charter, jobs []*job) {
+	for ; len(jobs) > 0; jobs = q.next() {
 		ctx, release := whileAnyWaits(jobs)
 		c.commit(ctx, jobs)
 		release()

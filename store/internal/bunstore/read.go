@@ -148,14 +148,22 @@ func (t *transaction) Verdicts(ctx context.Context, q charter.VerdictQuery) ([]c
 	return tb.read(ctx, t, limited(s.Where("number >= ?", q.From).OrderExpr("number"), q.Limit))
 }
 
+// Claims asks for up to a minute more than it needs, so that the statement stays
+// the same for that long, and need not be compiled again.
 func (t *transaction) Claims(ctx context.Context, runIDs []string, expiringAfter time.Time) ([]charter.Claim, error) {
-	live := claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", t.moment(expiringAfter))
+	found, err := t.claimsAfter(ctx, runIDs, t.moment(expiringAfter.Truncate(time.Minute)))
+	asked := lo.Keyify(runIDs)
+	return slices.DeleteFunc(found, func(c charter.Claim) bool { return !c.ExpiresAt.After(expiringAfter) && !lo.HasKey(asked, c.RunID) }), err
+}
+
+func (t *transaction) claimsAfter(ctx context.Context, runIDs []string, expiry bun.Safe) ([]charter.Claim, error) {
+	live := claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", expiry)
 	if len(runIDs) == 0 {
 		return claims.read(ctx, t, live)
 	}
 	return readEach(ctx, t, claims, runIDs, func(ids []string) *bun.SelectQuery {
 		rest := claims.from(t, primary).Where("?", t.in("run_id", ids)).
-			Where("taken_by <> '' OR expires_at <= ?", t.moment(expiringAfter))
+			Where("taken_by <> '' OR expires_at <= ?", expiry)
 		if ids[0] != runIDs[0] {
 			return rest
 		}
