@@ -57,7 +57,7 @@ func (v *viewpoint) survey() survey {
 		progress.Owed, progress.Blocked, lo.Keys(v.proposed), v.newlyRequired(),
 	))
 	for k := range v.knowledge.all() {
-		if k.InFirstPacket || slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Via != ViaNotice }) {
+		if k.InFirstPacket || k.File.Owed || slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Via != ViaNotice }) {
 			named = append(named, k.DocumentID)
 		}
 	}
@@ -179,7 +179,7 @@ func (v *viewpoint) compare(doc Document, owed, blocked bool) (change, bool) {
 	lacking := doc.Exists() && !held.whole
 
 	c := change{doc: doc, drift: seen, role: v.neverCut(doc.ID, doc.Kind)}
-	c.Missing = c.role != "" && lacking
+	c.Missing = (c.role != "" || v.known(doc.ID).File.Owed) && lacking
 	c.declared = c.Missing || considered.breaks(declared)
 	c.Assumption = c.declared || seen.breaks(acquired)
 	c.InWriteScope = seen.hits(written)

@@ -167,7 +167,7 @@ func (it item) partFrom(start, room int, mayBreakLine bool) (item, bool) {
 
 func (c *cut) render() string {
 	if c.bare {
-		return c.items[0].text
+		return lo.FirstOrEmpty(c.items).text
 	}
 	return pack.Render(slices.Concat(lo.FlatMap(c.items, func(it item, _ int) []pack.Block { return it.blocks() }), c.news, c.closing))
 }

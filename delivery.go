@@ -111,13 +111,13 @@ func (l *ledger) acknowledge(run *RunState, step int) {
 		if len(sent) == 0 {
 			continue
 		}
-		knowledge.put(l, k.acknowledged(step, progress.Forgot))
 		if step >= progress.Forgot && slices.ContainsFunc(sent, func(s Sighting) bool {
 			s.Pending = false
 			return s.arrived() && s.Via != ViaNotice && s.Via != ViaGlimpse && len(s.Spans) == 0
 		}) {
-			arrived = append(arrived, k.DocumentID)
+			arrived, k.File.Owed = append(arrived, k.DocumentID), false
 		}
+		knowledge.put(l, k.acknowledged(step, progress.Forgot))
 	}
 	progress.Owed = lo.Without(progress.Owed, arrived...)
 	progress.OwedOutlines = lo.Without(progress.OwedOutlines, append(arrived, d.Outlines...)...)

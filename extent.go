@@ -167,7 +167,7 @@ func (x Extent) mayCoverTracked(tracked []Tracked) bool {
 	if spelled && strings.Contains(path[strings.LastIndexByte(path, '/')+1:], ".") {
 		return false
 	}
-	return overlaps("**/*.{md,mdx,markdown}") && slices.ContainsFunc(tracked, func(t Tracked) bool {
+	return overlaps(anyMarkdown) && slices.ContainsFunc(tracked, func(t Tracked) bool {
 		return overlaps(lo.Ternary(t.Folder, scope.Literal(t.Path).String(), t.Path))
 	})
 }

@@ -37,10 +37,17 @@ type FileKnowledge struct {
 	BaseVersion int    `json:"baseVersion,omitempty"`
 	// BaseGone says that it knows the file to have been deleted since.
 	BaseGone bool `json:"baseGone,omitempty"`
-	// LeftSHA256 is the file as its last edit left it.
-	LeftSHA256 string `json:"leftSha256,omitempty"`
-	// Warned is the version that a denial last said its copy was behind.
-	Warned int `json:"warned,omitempty"`
+	// LeftSHA256 is the file as its last edit left it, and Drafted are the spans
+	// that it has edited in a copy.
+	LeftSHA256 string   `json:"leftSha256,omitempty"`
+	Drafted    []string `json:"drafted,omitempty"`
+	// Warned are the spans in which a denial has said that its copy is behind
+	// the version WarnedOf.
+	Warned   []string `json:"warned,omitempty"`
+	WarnedOf int      `json:"warnedOf,omitempty"`
+	// Owed says that its file lacks too much to be told as a diff, and that the
+	// document's text has yet to arrive.
+	Owed bool `json:"owed,omitempty"`
 }
 
 // A Sighting is one occasion on which a run was shown a version.

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/merge"
 )
 
 // A FileEdit is a change that the runner is about to make with its own tools.
@@ -76,19 +77,20 @@ type intent struct {
 	reservation   Reservation
 	tracked       bool
 	before, after body
-	// obstacles are the changes that stand in its way.
-	obstacles []Change
+	// lag is what its copy lacks where it edits, and undone what it would undo.
+	lag, undone *Change
 }
 
 func (v *viewpoint) permit(run *RunState, edits []FileEdit) RunFreshness {
 	v.proposed = lo.SliceToMap(edits, func(e FileEdit) (string, bool) { return e.Path, true })
 	v.documentsByID(lo.Keys(v.proposed))
-	intents := lo.Map(edits, func(e FileEdit, _ int) intent { return v.in(e.Worktree).intend(e) })
+	copies := v.copiesOf(lo.Map(edits, func(e FileEdit, _ int) File { return e.File })...)
+	intents := lo.Map(edits, func(e FileEdit, _ int) intent { return v.in(e.Worktree).intend(e, copies[e.File]) })
 	effects := lo.Map(intents, func(in intent, _ int) effect { return in.effect })
 
 	a := v.weigh(evidence{phase: v.run.Phase, declaresWrite: len(v.mayWrite) > 0, effects: effects, mends: true}, nil)
 	f := &a.freshness
-	obstacles := lo.FlatMap(intents, func(in intent, _ int) []Change { return in.obstacles })
+	obstacles := obstaclesOf(intents)
 	f.ChangedRelevantDocuments = append(lo.FilterMap(f.ChangedRelevantDocuments, func(c Change, _ int) (Change, bool) {
 		// An edit is made on the file as it is, so no other change stands in its way.
 		c.Diff = lo.Ternary(c.Assumption, c.Diff, "")
@@ -103,7 +105,7 @@ func (v *viewpoint) permit(run *RunState, edits []FileEdit) RunFreshness {
 	return *f
 }
 
-func (v *viewpoint) intend(e FileEdit) intent {
+func (v *viewpoint) intend(e FileEdit, copied copyState) intent {
 	doc := v.document(e.Path)
 	in := intent{effect: v.touch(doc), reservation: Reservation{File: e.File, Version: doc.Version}}
 	in.reserved = v.reservedAgainst(v.run.ID, e.File)
@@ -122,18 +124,40 @@ func (v *viewpoint) intend(e FileEdit) intent {
 		edited = region{keys: r.edit}
 		in.outsideScope, in.outsideAuthority = r.outside(v.writeScope(doc.ID)), r.outside(v.authority(doc.ID))
 		in.claimed = v.rivals().over(doc.ID, r.edit, r.versions()...)
-		if e.Whole && in.before.sha256 != in.after.sha256 {
-			v.checkBase(doc, &in)
-		}
 	}
-	if !in.reservation.AtHome && v.known(doc.ID).File.Warned != doc.Version {
-		if lag, lags := v.lag(e.File); lags {
-			if in.behind = edited.among(lag.behind); len(in.behind) > 0 {
-				in.obstacles = append(in.obstacles, v.lagOf(doc, lag.base))
-			}
-		}
+	if e.Whole && readable && in.before.sha256 != in.after.sha256 {
+		v.checkBase(doc, &in)
+	}
+	if in.behind = lo.Without(edited.among(copied.behind), v.warned(doc)...); len(in.behind) > 0 {
+		lag, _ := v.lagOf(doc, copied.base)
+		lag.Spans, lag.Diff = spanNames(in.behind), merge.Diff(copied.base.spans, markdown.Overlay(copied.base.spans, copied.home.spans, in.behind))
+		in.lag = &lag
 	}
 	return in
+}
+
+// warned returns the spans in which a denial has told of the current version.
+func (v *viewpoint) warned(doc Document) []markdown.Key {
+	file := v.known(doc.ID).File
+	return lo.Ternary(file.WarnedOf == doc.Version, spanKeys(file.Warned), nil)
+}
+
+// maxLagSize is how much of their diffs a denial gives for copies that are behind.
+const maxLagSize = 4000
+
+// obstaclesOf lists the changes that collide with the edits. A lag that does not
+// fit goes without its diff.
+func obstaclesOf(intents []intent) (obstacles []Change) {
+	room := maxLagSize
+	for _, in := range intents {
+		if in.lag != nil {
+			if room -= len(in.lag.Report()); room < 0 {
+				in.lag.Diff = ""
+			}
+			obstacles = append(obstacles, *in.lag)
+		}
+	}
+	return append(obstacles, lo.FromSlicePtr(lo.Compact(lo.Map(intents, func(in intent, _ int) *Change { return in.undone })))...)
 }
 
 // checkBase lets a whole file be written only if that keeps every change made
@@ -162,7 +186,7 @@ func (v *viewpoint) checkBase(doc Document, in *intent) {
 	if in.reservation.AtHome {
 		theirs.Events = v.changeFrom(doc, number, base).Events
 	}
-	in.obstacles = append(in.obstacles, theirs)
+	in.undone = &theirs
 }
 
 func (v *viewpoint) reserve(run RunState, intents []intent, status Status) {
@@ -193,8 +217,12 @@ func (v *viewpoint) deny(run *RunState, intents []intent, a assessment) {
 		if in.collision == bothTouched {
 			v.proposed[in.path] = true
 		}
-		if len(in.behind) > 0 {
-			v.amendFile(in.path, func(f *FileKnowledge) { f.Warned = in.reservation.Version })
+		if doc := v.document(in.path); in.lag != nil {
+			warned := keyStrings(append(v.warned(doc), in.behind...))
+			v.amendFile(doc.ID, func(f *FileKnowledge) { f.Warned, f.WarnedOf = warned, doc.Version })
+			if in.lag.Diff == "" {
+				v.oweText(doc)
+			}
 		}
 		if in.collision == deletedSinceRead {
 			// A file that is gone cannot be read again, so the denial stands for that.
@@ -215,7 +243,7 @@ var fileRemedies = []struct {
 	{RemedyWait, "A retry will be denied until that claim ends. Work on something else."},
 	{RemedyReclaim, "A retry will be denied until the lost claim is released, or claimed again."},
 	{RemedyRetry, "A retry can pass in a few seconds. Read the file again first."},
-	{RemedyRewrite, "The same write will be denied again. Read the file, and make the edit on its current text."},
+	{RemedyRewrite, "The same write will be denied again. Read the whole file and start from its current text, or edit only the lines that you need."},
 	{RemedyRefresh, "A retry can pass: take in what changed, and make the edit again if it is still right."},
 }
 

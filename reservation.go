@@ -18,10 +18,11 @@ type Reservation struct {
 	// Version is the document's when the edit was allowed.
 	Version int `json:"version,omitempty"`
 	// BeforeSHA256 and AfterSHA256 are the texts around the edit, "" for no file.
-	// Blind says that the second is not known.
+	// Blind says that the second is not known, and Made that the tool has since succeeded.
 	BeforeSHA256 string `json:"beforeSha256,omitempty"`
 	AfterSHA256  string `json:"afterSha256,omitempty"`
 	Blind        bool   `json:"blind,omitempty"`
+	Made         bool   `json:"made,omitempty"`
 	// Status is the verdict that allowed the edit.
 	Status Status `json:"status"`
 }
@@ -72,10 +73,10 @@ func (l *ledger) credited(r revision) revision {
 }
 
 // madeBy reports whether a text is what a permitted edit led to. Tools tidy white
-// space in ways of their own, and a blind edit is known only by its time.
+// space in ways of their own, and only its tool can vouch for a blind edit.
 func (l *ledger) madeBy(reserved Claim, result body) bool {
 	if reserved.Reservation.Blind {
-		return reserved.liveAt(l.project.Now)
+		return reserved.Reservation.Made
 	}
 	foreseen := l.body(reserved.Reservation.Path, reserved.Reservation.AfterSHA256)
 	return foreseen.exists() == result.exists() && slices.Equal(strings.Fields(foreseen.text), strings.Fields(result.text))

@@ -21,6 +21,11 @@ func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
 		return err
 	}
 	byFile := lo.KeyBy(edits, func(e FileEdit) File { return e.File })
+	if made {
+		if err := r.vouch(ctx, byFile); err != nil {
+			return err
+		}
+	}
 	return r.update(ctx, operation{blind: !made}, func(l *ledger, run *RunState) error {
 		var settled []Claim
 		for _, c := range l.reservationsOf(run.ID) {
@@ -34,6 +39,19 @@ func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
 		}
 		if len(settled) > 0 {
 			l.viewpoint(*run).settle(run, settled, byFile)
+		}
+		return nil
+	})
+}
+
+// vouch marks blind edits of tracked files as made, before the look that imports them.
+func (r *Run) vouch(ctx context.Context, edits map[File]FileEdit) error {
+	return r.update(ctx, operation{blind: true}, func(l *ledger, run *RunState) error {
+		for _, c := range l.reservationsOf(run.ID) {
+			if edit := *c.Reservation; edit.Blind && lo.HasKey(edits, edit.File) {
+				edit.Made, c.Reservation = true, &edit
+				l.claims.put(l, c)
+			}
 		}
 		return nil
 	})
@@ -98,6 +116,9 @@ func (v *viewpoint) learnEdit(edit FileEdit, reserved Claim) (version int, made 
 	}
 	v.amendFile(doc.ID, func(f *FileKnowledge) {
 		f.BaseSHA256, f.BaseVersion, f.BaseGone, f.LeftSHA256 = base.sha256, number, !after.exists(), after.sha256
+		if !permit.AtHome {
+			f.Drafted = lo.Union(f.Drafted, keyStrings(edited))
+		}
 	})
 	return version, made
 }

@@ -45,7 +45,8 @@ type Request struct {
 	// one path are told of each other, and do not conflict.
 	Worktree, Branch string
 	// Session names the runner's conversation, so that [RunQuery] finds its run
-	// again. A session has one open run at most.
+	// again. A session has one open run at most. A subagent's name is its
+	// parent's, a slash, and one of its own.
 	Session string
 	// Parent is the run that delegated this work. The two do not stand in each
 	// other's way with the paths that they touch, nor the parent with its claims.

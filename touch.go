@@ -2,6 +2,7 @@ package charter
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 )
@@ -9,7 +10,8 @@ import (
 // A Touch is a run's report that it changed a path outside Charter.
 type Touch struct {
 	RunID string `json:"requestId"`
-	// Parent, Worktree and Branch are those of the run.
+	// These are as in the run's [Request].
+	Session  string `json:"session,omitempty"`
 	Parent   string `json:"parent,omitempty"`
 	Worktree string `json:"worktree,omitempty"`
 	Branch   string `json:"branch,omitempty"`
@@ -25,8 +27,14 @@ const (
 // touchesAfter leaves out the run's own, and those of its parent and its delegates.
 func (v *viewpoint) touchesAfter(doc Document, seq int64) []Touch {
 	return lo.Filter(doc.Touches, func(t Touch, _ int) bool {
-		return t.Seq > seq && t.Parent != v.run.ID && !slices.Contains([]string{v.run.ID, v.run.Parent, v.run.Continues}, t.RunID)
+		related := t.Parent == v.run.ID || slices.Contains([]string{v.run.ID, v.run.Parent, v.run.Continues}, t.RunID) ||
+			withinSession(t.Session, v.run.Session) || withinSession(v.run.Session, t.Session)
+		return t.Seq > seq && !related
 	})
+}
+
+func withinSession(inner, outer string) bool {
+	return outer != "" && strings.HasPrefix(inner+"/", outer+"/")
 }
 
 // in returns the viewpoint of the run as it reaches into a worktree.
@@ -59,7 +67,7 @@ func (v *viewpoint) touch(doc Document) effect {
 func (v *viewpoint) recordTouch(doc Document, by Provenance) {
 	doc.Seq = v.emit(Event{Type: touchEventType, DocumentID: doc.ID, Provenance: by})
 	elsewhere := lo.Reject(doc.Touches, func(t Touch, _ int) bool { return t.Worktree == v.run.Worktree })
-	own := Touch{RunID: v.run.ID, Parent: v.run.Parent, Worktree: v.run.Worktree, Branch: v.run.Branch, Seq: doc.Seq}
+	own := Touch{RunID: v.run.ID, Session: v.run.Session, Parent: v.run.Parent, Worktree: v.run.Worktree, Branch: v.run.Branch, Seq: doc.Seq}
 	doc.Touches = append(elsewhere[max(0, len(elsewhere)+1-maxTouches):], own)
 	v.documents.put(v.ledger, doc)
 }

@@ -225,7 +225,7 @@ func (v *viewpoint) drift(doc Document, counts lens) drift {
 	if d.edited() && d.before == nil {
 		d.before = v.assemble(doc.ID, d.from)
 	}
-	return d
+	return v.withoutOwnDraft(doc, d)
 }
 
 // add takes in how p differs from the current text, and returns p's text if it does.

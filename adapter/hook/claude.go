@@ -1,6 +1,11 @@
 package hook
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/samber/lo"
+)
 
 // claudeKind serves Codex too, which took over these names.
 func claudeKind(name string) kind {
@@ -29,11 +34,11 @@ func claudeEvent(p payload) event {
 	case "NotebookEdit":
 		e.edits = []edit{{path: args.file()}}
 	case "Read":
-		e.reads = []read{claudeRead(args, p)}
+		e.reads = lo.Ternary(e.failed, nil, []read{claudeRead(args, p)})
 	case "Grep":
 		e.reads = []read{{path: args.file(), partial: true}}
 	case "Bash":
-		e.reads = shellReads(args.Command, p.Dir, decoded[struct{ Stdout string }](p.Response).Stdout)
+		e.reads = shellReads(args.Command, p.Dir, cmp.Or(decoded[struct{ Stdout *string }](p.Response).Stdout, p.Error))
 	}
 	return e.withTool(p, strings.HasPrefix(p.Tool, claudeToolPrefix))
 }
@@ -47,12 +52,9 @@ func claudeRead(args arguments, p payload) read {
 		}
 	}](p.Response)
 	file := response.File
-	r := read{path: args.file()}
+	r := read{path: args.file(), output: file.Content, exact: true}
 	r.partial = args.Offset > 1 || args.Limit > 0 && (file.TotalLines == 0 || args.Limit < file.TotalLines) ||
 		file.NumLines < file.TotalLines || response.Type == "file_unchanged"
-	if file.Content != nil {
-		r.output, r.exact = *file.Content, true
-	}
 	return r
 }
 

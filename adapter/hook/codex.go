@@ -7,11 +7,11 @@ func codexEvent(p payload) event {
 	if e.kind == willAskModel && e.agent == "" && p.Thread != p.Session {
 		e.agent = p.Thread
 	}
-	command, output := decoded[arguments](p.Input).Command, decoded[string](p.Response)
+	command, output := decoded[arguments](p.Input).Command, decoded[*string](p.Response)
 	switch p.Tool {
 	case "apply_patch":
 		e.edits = patchEdits(command)
-		e.failed = strings.HasPrefix(output, "Exit code: ") && !strings.HasPrefix(output, "Exit code: 0")
+		e.failed = output != nil && strings.HasPrefix(*output, "Exit code: ") && !strings.HasPrefix(*output, "Exit code: 0")
 	case "Bash":
 		e.reads = shellReads(command, p.Dir, output)
 		// A patch in a here-document is announced again as apply_patch, and may end only as Bash.

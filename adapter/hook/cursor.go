@@ -27,11 +27,11 @@ func cursorEvent(p payload) event {
 	case "Delete":
 		e.edits = []edit{{path: args.file(), whole: true, delete: true}}
 	case "Read":
-		e.reads = []read{{path: args.file(), partial: args.Offset > 1 || args.Limit > 0}}
+		e.reads = []read{{path: args.file(), partial: e.failed || args.Offset > 1 || args.Limit > 0}}
 	case "Grep":
 		e.reads = []read{{path: args.file(), partial: true}}
 	case "Shell":
-		e.reads = shellReads(args.Command, e.dir, "")
+		e.reads = shellReads(args.Command, e.dir, nil)
 	}
 	return e.withTool(p, false)
 }

@@ -58,7 +58,7 @@ func TestAWholeFileWriteMustKeepTheirChange(t *testing.T) {
 				p = p.worktree("topic")
 			}
 			a, mine := p.agent("one"), strings.Replace(api, "monthly", "weekly", 1)
-			denied(t, a.write("docs/api.md", mine), "never read", "Read the file")
+			denied(t, a.write("docs/api.md", mine), "never read", "Read the whole file")
 			a.read("docs/api.md")
 			p.change("docs/api.md", "an hour", "two hours")
 
@@ -188,4 +188,18 @@ func TestAFileThatCannotBeADocumentCanBeMended(t *testing.T) {
 	denied(t, a.editCode(), "docs/plan.md", "until that file is mended")
 	allowed(t, a.write("docs/plan.md", plan))
 	allowed(t, a.editCode())
+}
+
+func TestOnlyItsToolCanVouchForAnEditThatWasNotForeseen(t *testing.T) {
+	p := newProject(t)
+	a := p.agent("one")
+	a.read("docs/plan.md")
+	loose := a.editInput("docs/plan.md", "nothing  yet", "Something")
+	silent(t, a.use("Edit", loose, func() object { p.change("docs/plan.md", "Nothing yet", "Something"); return nil }))
+	assert.Equal(t, charter.ByAgent, p.newest("docs/plan.md").Authority)
+
+	allowed(t, a.fire("PreToolUse", tool("Edit", loose)))
+	p.change("docs/plan.md", "Something", "A person's words")
+	assert.Contains(t, a.step().text, "A person's words")
+	assert.Equal(t, charter.ByImport, p.newest("docs/plan.md").Authority)
 }

@@ -42,9 +42,9 @@ type read struct {
 	path string
 	// partial says that the tool was asked for only a part.
 	partial bool
-	// output, unless empty, is what the tool showed. The read was whole if that
+	// output is what the tool showed, if the program says. The read was whole if that
 	// holds the file. With exact, it is the whole file as the tool found it.
-	output string
+	output *string
 	exact  bool
 }
 

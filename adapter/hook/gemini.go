@@ -3,6 +3,8 @@ package hook
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // geminiPromptLimit leaves room for Gemini CLI's escapes within the 200,000
@@ -15,7 +17,7 @@ func geminiEvent(p payload) event {
 		"BeforeModel": willAskModel, "AfterAgent": stops, "SessionEnd": ends,
 	}[p.Event]}
 	response := decoded[struct {
-		LLMContent string
+		LLMContent *string
 		Error      json.RawMessage
 	}](p.Response)
 	e.failed = len(response.Error) > 0 && string(response.Error) != "null"
@@ -26,12 +28,13 @@ func geminiEvent(p payload) event {
 	case "replace":
 		e.edits = []edit{args.replace()}
 	case "read_file":
-		e.reads = []read{{path: args.file(), output: response.LLMContent, partial: args.Offset > 0 || args.StartLine > 1 ||
-			response.LLMContent == "" && args.Limit+args.EndLine > 0}}
+		partial := args.Offset > 0 || args.StartLine > 1 || response.LLMContent == nil && args.Limit+args.EndLine > 0
+		e.reads = lo.Ternary(e.failed, nil, []read{{path: args.file(), output: response.LLMContent, partial: partial}})
 	case "read_many_files":
+		shown := strings.Join(decoded[struct{ LLMContent []string }](p.Response).LLMContent, "")
 		for _, pattern := range decoded[struct{ Include []string }](p.Input).Include {
 			for _, path := range matching(p.Dir, pattern) {
-				e.reads = append(e.reads, read{path: path, output: strings.Join(decoded[struct{ LLMContent []string }](p.Response).LLMContent, "")})
+				e.reads = append(e.reads, read{path: path, output: &shown})
 			}
 		}
 	case "run_shell_command":

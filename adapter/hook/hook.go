@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -73,11 +74,15 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 	if e.kind == ignored {
 		return nil
 	}
+	// Open may change the working directory.
+	if dir, err := filepath.Abs(e.dir); err == nil {
+		e.dir = dir
+	}
 
 	s := &session{program: program, dialect: d, opts: opts, event: e, outbox: outbox{adapter: program, room: d.limit(e.kind)}}
 	a, err := s.answer(ctx)
 	if err != nil {
-		a, s.outbox.packets = failure(e.kind, err), nil
+		a, s.outbox.packets = failure(e, err), nil
 	}
 	if reply := d.reply(e, a); reply != nil {
 		encoder := json.NewEncoder(out)

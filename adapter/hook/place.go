@@ -21,9 +21,7 @@ type place struct {
 }
 
 func locate(ctx context.Context, dir string, project *Project) (p place, err error) {
-	if p.dir, err = filepath.Abs(dir); err != nil {
-		return p, err
-	}
+	p.dir = dir
 	checkout, inGit, err := worktree.Locate(ctx, existing(under(p.dir, project.Dir)))
 	if err != nil {
 		return p, err

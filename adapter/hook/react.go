@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,39 +80,44 @@ func (s *session) sendNews(ctx context.Context) error {
 }
 
 func (s *session) noteReads(ctx context.Context) error {
-	for _, r := range lo.UniqBy(s.event.reads, func(r read) string { return r.path + strconv.FormatBool(r.partial) }) {
-		file, inProject := s.place.file(ctx, r.path)
-		if !inProject || s.event.failed {
-			continue
-		}
-		if _, tracked, err := s.c.Holder(ctx, file.Path); err != nil {
-			return err
-		} else if !tracked {
-			continue
-		}
-		content, err := s.place.content(r.path)
-		if content == nil || err != nil {
+	var noted []charter.FileRead
+	for _, r := range s.event.reads {
+		info, err := os.Stat(under(s.place.dir, r.path))
+		if err != nil || info.IsDir() {
 			continue // The word named no file.
 		}
-		if err := s.run.NoteRead(ctx, r.of(file, content), &s.outbox); err != nil {
+		file, inProject := s.place.file(ctx, r.path)
+		if !inProject {
+			continue
+		}
+		_, tracked, err := s.c.Holder(ctx, file.Path)
+		if err != nil {
 			return err
 		}
+		if tracked {
+			content, _ := s.place.content(r.path) // One that cannot be read is still relied on.
+			noted = append(noted, r.of(file, content))
+		}
 	}
-	return nil
+	if len(noted) == 0 {
+		return nil
+	}
+	return s.run.NoteReads(ctx, lo.Slice(noted, 0, charter.MaxPaths), &s.outbox)
 }
 
 // of judges a read by what the tool showed, since the file may have changed
 // since, and a program may have cut the output.
 func (r read) of(file charter.File, content []byte) charter.FileRead {
 	noted := charter.FileRead{File: file, Content: content, Partial: r.partial}
+	if r.partial || r.output == nil {
+		return noted
+	}
 	text, _ := charter.Decode(content)
-	shown, _ := charter.Decode([]byte(r.output))
-	switch {
-	case r.partial:
-	case r.exact && strings.TrimSpace(shown) != strings.TrimSpace(text):
-		noted.Content = []byte(r.output)
-	case r.output != "":
+	shown, _ := charter.Decode([]byte(*r.output))
+	if !r.exact {
 		noted.Partial = !strings.Contains(shown, strings.TrimSpace(text))
+	} else if strings.TrimSpace(shown) != strings.TrimSpace(text) {
+		noted.Content = []byte(*r.output)
 	}
 	return noted
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/hook"
+	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/chartertest"
 )
 
@@ -124,6 +125,7 @@ func TestReadsThroughTheShell(t *testing.T) {
 	for command, reads := range map[string]bool{
 		"cat docs/api.md": true, "cd docs && sed -n '1,3p' \"api.md\"": true, "bash -c 'head -2 < docs/api.md'": true,
 		"grep -n Auth docs/*.md | sort": true, "echo $(tail -1 ./docs/api.md)": true,
+		"cat docs/{api,plan}.md": true, "(cd docs && ls); timeout 5 cat $PWD/docs/api.md": true, "cat docs/api.md docs/missing.md": true,
 		"ls docs/api.md": false, "echo cat docs/api.md": false, "wc -l docs/api.md": false, "cat 'docs/api.md": false, "cat main.go > docs/api.txt": false,
 	} {
 		t.Run(command, func(t *testing.T) {
@@ -156,6 +158,7 @@ func TestAGlimpseOfALargeFileBringsOnlyDiffs(t *testing.T) {
 	p.save("docs/big.md", long("colour", 60_000))
 	a := p.agent("one")
 	p.change("docs/big.md", "part 3 is", "part three is")
+	a.step()
 	silent(t, a.use("Read", object{"file_path": p.path("docs/big.md"), "offset": 20, "limit": 5}, func() object { return nil }))
 	assert.Empty(t, a.explain().Knows)
 
@@ -296,4 +299,89 @@ func TestNewsDoesNotCountForTheRestOfAReply(t *testing.T) {
 	before := p.store.locks.Load()
 	nextReply()
 	assert.Equal(t, before, p.store.locks.Load())
+}
+
+func TestOnlyWhatAShellShowedCountsAsRead(t *testing.T) {
+	p := newProject(t)
+	a := p.agent("one")
+	assert.Contains(t, a.shell("cat docs/api.md && echo Later. >> docs/api.md").text, "+Later.")
+	denied(t, a.write("docs/api.md", "More.\n"+api), "would undo")
+
+	for _, command := range []string{"x=$(cat docs/api.md)", "grep Auth docs/api.md"} {
+		a.shell(command)
+		denied(t, a.write("docs/api.md", "More.\n"+api), "would undo")
+	}
+}
+
+func TestAFailedCommandInAnotherFolderStillReads(t *testing.T) {
+	p := newProject(t)
+	a := p.agent("one")
+	a.hook("claude-code", lo.Assign(a.payload("PostToolUseFailure", tool("Bash", object{"command": "cd docs && cat api.md && false"})),
+		object{"cwd": p.path("docs"), "error": "Exit code 1\n" + api}))
+	assert.Equal(t, map[string]int{"docs/api.md": 1}, a.explain().Knows)
+}
+
+func TestReadingADraftGivesNoTextOfTheDocument(t *testing.T) {
+	p := newProject(t)
+	topic := p.worktree("topic")
+	topic.save("docs/api.md", "# API\n\nA draft.\n")
+	a := topic.agent("one")
+	silent(t, a.read("docs/api.md"))
+	assert.Empty(t, a.explain().Knows)
+	f, _ := a.run().Submit(t.Context(), charter.Proposal{Writes: []charter.Write{{Target: "docs/api.md", Text: "# API\n"}}})
+	assert.Equal(t, charter.RefreshRequired, f.Status)
+}
+
+func TestALagTooLargeForOneMessageHoldsBackEdits(t *testing.T) {
+	t.Parallel()
+	for _, reads := range []bool{true, false} {
+		t.Run(fmt.Sprint("read first: ", reads), func(t *testing.T) {
+			p := newProject(t)
+			p.save("docs/big.md", "# Big\n\n"+strings.ReplaceAll(long("colour", 12_000), "## ", ""))
+			p.commit()
+			a := p.worktree("topic").agent("one")
+			p.save("docs/big.md", strings.ReplaceAll(p.file("docs/big.md"), "colour", "weight"))
+
+			told := lo.TernaryF(reads, func() string { return a.read("docs/big.md").text }, func() string { return "" })
+			for h, tries := a.edit("docs/big.md", "Big\n\n", "Big\n\nNew.\n"), 0; h.refused; h, tries = a.edit("docs/big.md", "Big\n\n", "Big\n\nNew.\n"), tries+1 {
+				told += h.text
+				require.Less(t, tries, 6)
+			}
+			for line := range strings.Lines(p.file("docs/big.md")) {
+				require.Contains(t, told, line)
+			}
+		})
+	}
+}
+
+func TestManyFilesBehindMakeOneMessage(t *testing.T) {
+	p := newProject(t)
+	for i := range 60 {
+		p.save(fmt.Sprintf("docs/%d.md", i), api)
+	}
+	p.commit()
+	a := p.worktree("topic").agent("one")
+	for i := range 60 {
+		p.change(fmt.Sprintf("docs/%d.md", i), "an hour", "two hours")
+	}
+	assert.Contains(t, a.shell("grep Auth docs/*.md").text, "of the files that you read are behind")
+	assert.Len(t, a.explain().ReliesOn, 63)
+	denied(t, a.editCode(), "+Tokens last two hours.")
+}
+
+func TestARunsOwnDraftIsNoNewsOnceItIsMerged(t *testing.T) {
+	t.Parallel()
+	p := untracked(t, chartertest.SQLite(t))
+	require.NoError(t, worktree.New(nil).TrackRef(t.Context(), p.Charter, p.dir, "main", "docs"))
+	a := p.agent("one")
+	a.read("docs/api.md")
+	silent(t, a.edit("docs/api.md", "an hour", "a day"))
+	silent(t, a.write("docs/new.md", plan))
+	p.commit()
+	silent(t, a.editCode())
+	silent(t, a.fire("Stop", nil))
+
+	p.change("docs/api.md", "a day", "a week")
+	p.commit()
+	denied(t, a.editCode(), "+Tokens last a week.")
 }

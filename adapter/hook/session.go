@@ -28,8 +28,6 @@ type session struct {
 	place place
 	run   *charter.Run
 	state charter.RunState
-	// isNew says that this event started the run, whose first packet is in the outbox.
-	isNew bool
 }
 
 // open reports whether there is a project, and a run in it for the event to act on.
@@ -122,6 +120,10 @@ func (s *session) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	// An edit may yet be denied, and the grounds need room too.
+	kept := lo.Ternary(s.event.kind == willEdit, s.outbox.room/3, 0)
+	s.outbox.room -= kept
+	defer func() { s.outbox.room += kept }()
 	if s.run, err = s.c.Start(ctx, req, &s.outbox); err != nil {
 		// Hooks of parallel tool calls may have raced to start it.
 		if found, findErr := s.find(ctx, s.event.agent); !found {
@@ -129,7 +131,6 @@ func (s *session) start(ctx context.Context) (err error) {
 		}
 		return nil
 	}
-	s.isNew = true
 	s.state, err = s.run.State(ctx)
 	return err
 }

@@ -134,6 +134,7 @@ func TestANewBranchGetsANewRun(t *testing.T) {
 	p.require("docs/rules.md")
 	a := p.agent("one")
 	a.read("docs/api.md")
+	a.editCode()
 	lo.Must(a.run().Claim(t.Context(), "src/**"))
 	p.git("switch", "-qc", "topic")
 	silent(t, a.step())

@@ -19,6 +19,9 @@ type payload struct {
 	Input    json.RawMessage `json:"tool_input"`
 	Response json.RawMessage `json:"tool_response"`
 
+	// Error holds the output of a command that failed.
+	Error *string `json:"error"`
+
 	// Only Codex sends this. It is the session's id, but in a subagent.
 	Thread string `json:"thread_id"`
 

@@ -53,7 +53,7 @@ func newDenial(f charter.RunFreshness, room int) denial {
 			d.collisions += "\n" + c.Report()
 		}
 	}
-	d.collisions = clipped(d.collisions, lo.Ternary(len(relied) > 0, room/3, room*2/3))
+	d.collisions = clipped(d.collisions, room*2/3-len(d.grounds))
 	return d
 }
 
@@ -96,13 +96,15 @@ func clipped(text string, limit int) string {
 
 // failure is the answer when Charter cannot do its work. A program lets an edit
 // through if its hook fails, so the hook has to deny it.
-func failure(k kind, err error) answer {
+func failure(e event, err error) answer {
 	cause := clipped(strings.ReplaceAll(err.Error(), "\n", "; ")+"\n", textLimit/2)
-	switch k {
-	case willEdit:
+	switch {
+	case e.kind == usedTool && slices.ContainsFunc(e.reads, func(r read) bool { return charter.IsMarkdown(r.path) }):
+		return answer{text: "Charter could not record this read, and will not know that you rely on it: " + cause + "Once that is mended, read the file again."}
+	case e.kind == willEdit:
 		return answer{refuses: true, text: "Charter denied this edit, because it cannot check it: " + cause +
 			"A retry can pass only once that is mended. Tell the user, for whom `charter doctor` names the remedy."}
-	case starts:
+	case e.kind == starts:
 		return answer{text: "Charter cannot serve this session, and will deny its edits until that is mended: " + cause +
 			"Tell the user, for whom `charter doctor` names the remedy."}
 	}

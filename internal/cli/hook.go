@@ -60,16 +60,16 @@ func (a *app) answerHook(ctx context.Context, program string) error {
 	return err // Not a usage error, whose exit code would deny every tool.
 }
 
-// openForHook looks for the store where the agent is, and then where the program
-// started the hook. It returns nil if neither has one.
+// openForHook looks for the store where the agent is, and then where its program
+// began, as the agent may have stepped into another repository. It returns nil if there is none.
 func (a *app) openForHook(ctx context.Context, program, dir string) (*hook.Project, error) {
 	started, _ := os.Getwd()
-	for _, at := range []string{dir, started} {
+	for _, at := range []string{dir, os.Getenv(projectVariables[program]), started} {
 		if os.Chdir(at) != nil {
 			continue
 		}
 		c, err := a.open(ctx, existingStore)
-		if errors.Is(err, charter.ErrNotFound) {
+		if errors.Is(err, charter.ErrNotFound) && !a.storeFileExists(ctx) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -80,4 +80,16 @@ func (a *app) openForHook(ctx context.Context, program, dir string) (*hook.Proje
 		return &hook.Project{Charter: c, Dir: at, Root: a.location.project}, nil
 	}
 	return nil, nil
+}
+
+// projectVariables name the folder that a program was started in.
+var projectVariables = map[string]string{"claude-code": "CLAUDE_PROJECT_DIR", "gemini": "GEMINI_PROJECT_DIR", "cursor": "CURSOR_PROJECT_DIR"}
+
+// storeFileExists tells a store that has been emptied from one that never was.
+func (a *app) storeFileExists(ctx context.Context) bool {
+	where, err := a.locate(ctx)
+	if err == nil && !where.postgres {
+		_, err = os.Stat(where.address)
+	}
+	return err == nil && !where.postgres
 }
