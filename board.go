@@ -55,10 +55,9 @@ type Board struct {
 	// Standings has the runs in trouble first, and otherwise the newest.
 	Standings []Standing
 
-	c *Charter
-	// viewpoints outlive their snapshot, and answer from what its ledger holds.
-	viewpoints map[string]*viewpoint
-	guards     guards
+	c                    *Charter
+	stakeholders         map[string]stakeholder
+	claimants, concerned prefixIndex
 }
 
 // Board judges every open run, as an observer: it renews no claim. If nothing has
@@ -70,13 +69,14 @@ func (c *Charter) Board(ctx context.Context, last *Board) (b *Board, err error) 
 		if b = last; last != nil && last.Stamp == stamp {
 			return nil
 		}
-		b = &Board{Seq: l.project.Seq, Stamp: stamp, c: c, viewpoints: map[string]*viewpoint{}, guards: l.guards(l.rivalClaims())}
+		b = &Board{Seq: l.project.Seq, Stamp: stamp, c: c, stakeholders: map[string]stakeholder{}}
 		for some := range slices.Chunk(runs, runsPerLedger) {
 			if err := b.judge(l, some); err != nil {
 				return err
 			}
 		}
 		slices.SortStableFunc(b.Standings, compareStandings)
+		b.index()
 		return nil
 	})
 	return b, err
@@ -90,12 +90,12 @@ func (b *Board) judge(shared *ledger, runs []RunState) error {
 	if err != nil {
 		return err
 	}
-	l.memo = shared.memo
+	l.project, l.memo = shared.project, shared.memo
 	l.loadConsumersOf(runs)
 	l.loadOwnClaims(runs)
 	for _, run := range runs {
 		v := l.viewpoint(run)
-		b.viewpoints[run.ID], b.Standings = v, append(b.Standings, v.standing())
+		b.stakeholders[run.ID], b.Standings = v.stakeholder(), append(b.Standings, v.standing())
 	}
 	l.memo = newMemo() // The texts need not stay with the viewpoints.
 	return l.err

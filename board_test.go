@@ -59,15 +59,23 @@ func TestStakesAreBySpan(t *testing.T) {
 	whole := p.start(request{})
 	part := p.start(request{Read: list{"shop.md#Cart"}, Write: list{"shop.md#Shipping"}, Claim: list{"shop.md#Payment"}})
 	p.start(request{Read: list{"todo.md"}})
-	stakes, err := p.board(nil).Stakes(p.ctx, "shop.md")
+	p.subscribe(charter.Subscription{ConsumerID: "keeper", DocumentSelector: "kind:spec", Required: true})
+	keeper := p.start(request{Consumer: "keeper", Read: list{"todo.md"}})
+	board := p.board(nil)
+	stakes, next, err := board.Stakes(p.ctx, "shop.md", 0, 10)
 	require.NoError(t, err)
 	stake := func(a *agent, tie charter.Tie, spans ...string) charter.Stake {
-		return charter.Stake{RunID: a.ID(), ConsumerID: "agent", Status: fresh, Tie: tie, Spans: spans}
+		return charter.Stake{RunID: a.ID(), ConsumerID: a.ConsumerID(), Status: fresh, Tie: tie, Spans: spans}
 	}
 	assert.Equal(t, []charter.Stake{
-		stake(part, charter.TieClaims, "Payment"), stake(part, charter.TieRelies, "Cart", "Cart/Coupons"),
-		stake(whole, charter.TieRelies), stake(part, charter.TieWrites, "Shipping"),
+		stake(part, charter.TieClaims, "Payment"), stake(keeper, charter.TieRelies),
+		stake(part, charter.TieRelies, "Cart", "Cart/Coupons"), stake(part, charter.TieWrites, "Shipping"), stake(whole, charter.TieRelies),
 	}, stakes)
+	assert.Zero(t, next)
+
+	first, next := lo.Must2(board.Stakes(p.ctx, "shop.md", 0, 1))
+	second, _ := lo.Must2(board.Stakes(p.ctx, "shop.md", next, 10))
+	assert.Equal(t, stakes, append(first, second[1:]...), "each page has the claims")
 }
 
 func TestAnObserverChangesNothing(t *testing.T) {

@@ -47,10 +47,7 @@ func (p *page) impact(i charter.Impact) {
 	section("Would be stopped", lo.Map(i.Stopped, disturbed))
 	section("Would only be told", lo.Map(i.Told, disturbed))
 	section("Claims", lo.Map(i.Claims, claimRow))
-	section("Drafts", lo.Map(i.Drafts, func(c charter.Copy, _ int) []cell {
-		what := lo.CoalesceOrEmpty(lo.Ternary(c.Created, "creates it", ""), lo.Ternary(c.Deleted, "deletes it", ""), labelled("changes", c.Draft...))
-		return []cell{bold(c.Branch), plain(c.DocumentID), aside(what)}
-	}))
+	section("Drafts", lo.Map(i.Drafts, func(c charter.Copy, _ int) []cell { return copyRow(c, draftGist(c)) }))
 	section("Documents that depend on it", lo.Map(i.Dependents, func(id string, _ int) []cell { return []cell{plain(id)} }))
 	if !anyone {
 		p.linef("A change there would disturb nobody.")

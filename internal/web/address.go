@@ -95,14 +95,20 @@ func (v *visit) byOffset(name string, skip, size, total int) (p pager) {
 }
 
 // pageByKey takes up to one item more than fit, which shows that there are more.
-// A key leads only forwards, so the way back is to the first page.
 func pageByKey[T any, K string | int](v *visit, name string, items []T, size int, key func(T) K) page[T] {
-	p := page[T]{Items: lo.Slice(items, 0, size)}
-	if len(items) > size {
-		p.Pager.Next = v.with(name, fmt.Sprint(key(items[size-1])))
+	if len(items) <= size {
+		return page[T]{items, v.byKey(name, "")}
+	}
+	return page[T]{items[:size], v.byKey(name, fmt.Sprint(key(items[size-1])))}
+}
+
+// byKey can lead only forwards, so the way back is to the first page.
+func (v *visit) byKey(name, next string) (p pager) {
+	if next != "" {
+		p.Next = v.with(name, next)
 	}
 	if v.FormValue(name) != "" {
-		p.Pager.First = v.with(name, "")
+		p.First = v.with(name, "")
 	}
 	return p
 }

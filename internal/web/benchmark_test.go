@@ -76,7 +76,7 @@ func BenchmarkViews(b *testing.B) {
 	projects[1].serve()
 	for _, view := range [][2]string{
 		{"now", "./"}, {"runs", "runs"}, {"run", "runs/RUN"}, {"packet", "runs/RUN/packets/1"},
-		{"timeline", "timeline"}, {"timeline-early", "timeline?before=5000"}, {"documents", "documents?after=area0050/0.md"},
+		{"timeline", "timeline"}, {"timeline-early", "timeline?before=5000"}, {"documents", "documents"},
 		{"document", "documents/area0001/1.md"}, {"document-all-rely-on", "documents/hub.md"}, {"diff", "diff/area0001/1.md?from=1"},
 	} {
 		compare(view[0], func(side int) { projects[side].page(strings.Replace(view[1], "RUN", refused[side].ID(), 1)) })

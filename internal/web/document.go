@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"html/template"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
@@ -13,15 +14,13 @@ import (
 )
 
 const (
-	documentsPerPage = 100
-	stakesPerPage    = 20
+	documentsPerPage  = 100
+	stakesPerPage     = 40
+	dependentsPerPage = 20
 	// maxChips is how many runs are named beside a text.
 	maxChips = 4
 	// textPerPage and piecesPerPage bound one page of a document.
 	textPerPage, piecesPerPage = 128 << 10, 500
-	// maxRendered is the longest span that is shown as Markdown. On some texts a
-	// parser's time grows with the square of the length.
-	maxRendered = 64 << 10
 )
 
 type documentsView struct {
@@ -67,14 +66,14 @@ type section struct {
 func (d documentView) heading() (title, menu string) { return d.Document.ID, "documents" }
 
 func (s *site) document(v *visit) (d documentView, err error) {
-	if d.Neighbours, err = s.observer.Neighbours(v.ctx, v.PathValue("id"), v.FormValue("dependents"), stakesPerPage+1); err != nil {
+	if d.Neighbours, err = s.observer.Neighbours(v.ctx, v.PathValue("id"), v.FormValue("dependents"), dependentsPerPage+1); err != nil {
 		return d, err
 	}
 	d.Self = v.self()
 	id, number := d.Document.ID, cmp.Or(v.number("version"), d.Document.Version)
 	shown, shownErr := s.observer.History(v.ctx, id, number+1, 1)
 	history, historyErr := s.observer.History(v.ctx, id, v.number("history"), rowsPerPage+1)
-	stakes, stakesErr := v.board.Stakes(v.ctx, id)
+	stakes, next, stakesErr := v.board.Stakes(v.ctx, id, v.number("stakes"), stakesPerPage)
 	if err := cmp.Or(shownErr, historyErr, stakesErr); err != nil {
 		return d, err
 	}
@@ -82,8 +81,8 @@ func (s *site) document(v *visit) (d documentView, err error) {
 		return d, notFoundf("%s has no version %d", id, number)
 	}
 	d.History = pageByKey(v, "history", history, rowsPerPage, func(v charter.Version) int { return v.Number })
-	d.Dependents = pageByKey(v, "dependents", d.Neighbours.Dependents, stakesPerPage, idOf)
-	d.Stakes = pageOf(v, "stakes", stakes, stakesPerPage)
+	d.Dependents = pageByKey(v, "dependents", d.Neighbours.Dependents, dependentsPerPage, idOf)
+	d.Stakes = page[charter.Stake]{stakes, v.byKey("stakes", lo.Ternary(next > 0, strconv.Itoa(next), ""))}
 	if !d.Shown.Deleted {
 		stakes = lo.Ternary(number == d.Document.Version, stakes, nil)
 		d.Whole = firstOf(maxChips, lo.Filter(stakes, func(s charter.Stake, _ int) bool { return len(s.Spans) == 0 }))
@@ -124,7 +123,7 @@ func (s *site) sections(v *visit, shown charter.Version, stakes []charter.Stake)
 func paginate(doc *markdown.Doc, sought markdown.Key) [][]section {
 	pages, used := [][]section{nil}, 0
 	for _, span := range doc.Spans {
-		plain := len(span.Text) > maxRendered || span.Key == markdown.Body || span.Key == markdown.FrontMatter || markdown.IsField(string(span.Key))
+		plain := !affordable(span.Text) || span.Key == markdown.Body || span.Key == markdown.FrontMatter || markdown.IsField(string(span.Key))
 		for i, piece := range chunks(span.Text, maxRendered) {
 			if used += len(piece); used > textPerPage || len(pages[len(pages)-1]) == piecesPerPage {
 				pages, used = append(pages, nil), len(piece)

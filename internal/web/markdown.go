@@ -19,6 +19,22 @@ import (
 	"github.com/charter/charter"
 )
 
+// On some texts the work and the result grow with the square of the length, so
+// what is past these is shown as plain text.
+const (
+	maxRendered    = 64 << 10 // bytes in a span
+	maxCells       = 50_000   // in a span's tables, whose short rows are filled up
+	maxDestination = 2 << 10  // bytes in a link's address, which references repeat
+)
+
+func affordable(span string) bool {
+	columns := 0
+	for line := range strings.Lines(span) {
+		columns = max(columns, strings.Count(line, "|"))
+	}
+	return len(span) <= maxRendered && columns*strings.Count(span, "\n") <= maxCells
+}
+
 // renderSections sets the HTML of those that are not plain. Each is rendered
 // alone, with the link references of all.
 func renderSections(id string, sections []section) error {
@@ -72,8 +88,11 @@ func (inert) heading(_ []byte, n ast.Node) (open, closing string) {
 }
 
 func (r inert) link(_ []byte, n ast.Node) (open, closing string) {
-	destination := util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(n.(*ast.Link).Destination)))
-	return r.anchor(string(destination))
+	destination := n.(*ast.Link).Destination
+	if len(destination) > maxDestination {
+		return "", ""
+	}
+	return r.anchor(string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(destination)))))
 }
 
 func (r inert) autoLink(source []byte, n ast.Node) (open, closing string) {
@@ -101,8 +120,8 @@ func (r inert) anchor(destination string) (open, closing string) {
 	return `<a href="` + template.HTMLEscapeString(lo.Ternary(u.Fragment == "", documentURL(target), spanURL(target, u.Fragment))) + `">`, "</a>"
 }
 
-func (inert) image(_ []byte, n ast.Node) (open, closing string) {
-	return `<span class="image" title="` + template.HTMLEscapeString(string(n.(*ast.Image).Destination)) + `">`, "</span>"
+func (inert) image([]byte, ast.Node) (open, closing string) {
+	return `<span class="image">`, "</span>"
 }
 
 func (inert) inlineHTML(source []byte, n ast.Node) (open, closing string) {

@@ -108,7 +108,7 @@ func TestPagesAddUpToTheWhole(t *testing.T) {
 		p.start(charter.Pull, "none/", charter.Request{Consumer: "agent"})
 	}
 	p.serve()
-	next := regexp.MustCompile(`href="([^"]*)" rel="next"`)
+	next := regexp.MustCompile(`href="([^"]*)#(?:open|after|before|changes|text)" rel="next"`)
 	for view, item := range map[string]string{
 		"./": `>agent</bdi> <span class="id">\w+`, "runs": `>agent</bdi> <span class="id">\w+`, "documents": `>notes/\d+`, "timeline": `>notes/\d+`,
 		"runs/" + watcher.ID(): `id="unseen-notes/\d+`, "documents/long.md?text=0": `Part \d+</h3>`,
@@ -118,11 +118,7 @@ func TestPagesAddUpToTheWhole(t *testing.T) {
 		for address := view; address != ""; pages++ {
 			body := p.page(address)
 			found = append(found, regexp.MustCompile(item).FindAllString(body, -1)...)
-			// The last pager is that of the view's own list.
-			address = html.UnescapeString(lo.LastOrEmpty(lo.LastOrEmpty(next.FindAllStringSubmatch(body, -1))))
-			if strings.Contains(address, "dependents") {
-				break
-			}
+			address = html.UnescapeString(lo.LastOrEmpty(next.FindStringSubmatch(body)))
 		}
 		assert.Len(t, lo.Uniq(found), n, view)
 		assert.Len(t, found, n, view)
@@ -136,7 +132,8 @@ func TestADocumentShowsWhoHoldsEachSection(t *testing.T) {
 	p.crew("decisions/")
 	p.put("refs.md", "# One\n\nSee [the API][api].\n\n## Two\n\n[api]: specs/api.md\n", "")
 	page := p.serve().page("documents/specs/api.md")
-	sections := strings.Split(page[strings.Index(page, "<article"):], "<section")
+	_, article, _ := strings.Cut(page, "<article")
+	sections := strings.Split(article, "<section")
 	holders := func(marker string) []string {
 		section, _ := lo.Find(sections, func(s string) bool { return strings.Contains(s, marker) })
 		return lo.Map(regexp.MustCompile(`>(\w+)[a-z ]* by <bdi class="who">(\w+)`).FindAllStringSubmatch(section, -1), func(m []string, _ int) string { return m[1] + " " + m[2] })
@@ -146,4 +143,14 @@ func TestADocumentShowsWhoHoldsEachSection(t *testing.T) {
 	assert.Equal(t, []string{"claimed architect", "relied architect"}, holders(">Limits<"))
 	assert.Regexp(t, `decisions/files.md</a> <span class="tag warn">superseded`, p.page("documents/decisions/storage.md"))
 	assert.Contains(t, p.page("documents/refs.md"), `<a href="documents/specs/api.md">the API</a>`)
+}
+
+func TestASmallDocumentMakesNoHugePage(t *testing.T) {
+	p := newProject(t)
+	p.put("table.md", strings.Repeat("|a", 2000)+"\n"+strings.Repeat("|-", 2000)+"\n"+strings.Repeat("a\n", 2000), "")
+	p.put("links.md", strings.Repeat("[a] ![a] ", 2000)+"\n\n[a]: "+strings.Repeat("x", 20_000)+"\n", "")
+	p.serve()
+	for _, id := range []string{"table.md", "links.md"} {
+		assert.Less(t, len(p.page("documents/"+id)), 1<<20, id)
+	}
 }
