@@ -88,9 +88,6 @@ func (m message) trailers() []Trailer {
 
 // setTrailers puts these in the last paragraph, in place of all that were there.
 func (m *message) setTrailers(trailers []Trailer) {
-	if slices.EqualFunc(m.trailers(), trailers, func(a, b Trailer) bool { return a.String() == b.String() }) {
-		return
-	}
 	lines := lo.Reject(m.lines, func(line string, _ int) bool { return lo.T2(ownTrailer(line)).B })
 	_, last, _ := lo.FindLastIndexOf(lines, m.isText)
 	body, rest := slices.Clone(lines[:last+1]), lines[last+1:]

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/renderer/html"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/charter/charter/internal/sandboxtest"
+)
+
+func TestUnderGitHubTextStaysText(t *testing.T) {
+	const name, hostile = "docs/a,b 100%.md", "::error::forged\n##[error]forged\n```\n````\n<img src=x> [link](x) 100%0A\r::warning::forged\n"
+	s := onTopic(t)
+	s.start("--read", "docs/")
+	s.commit("-m", "Work")
+	s.git("switch", "-q", "main")
+	s.git("add", s.save(name, "# A\n\n"+hostile))
+	s.commit("-m", "``` <b>Add</b> ##[error]")
+	s.git("switch", "-q", "topic")
+	s = s.with("GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+s.save("summary.md", "Earlier.\n"))
+
+	o := s.call("ci", "--base", "main")
+	require.Equal(t, 3, o.code, o.stderr)
+	first, _, _ := strings.Cut(o.stdout, "\n")
+	token, stopped := strings.CutPrefix(first, "::stop-commands::")
+	require.True(t, stopped)
+	log, commands, _ := strings.Cut(o.stdout, "\n::"+token+"::\n")
+	assert.Contains(t, log, "+::error::forged")
+	assert.Regexp(t, `\A::error file=docs/a%2Cb 100%25.md,line=1,title=docs/ has changed::[^\r\n]*100%250A[^\r\n]*\n\z`, commands)
+
+	o = s.call("ci", "--base", "main", "--json")
+	assert.Contains(t, decoded[ciResult](t, o.stdout).Receipts[0].Changes[0].Diff, "##[error]")
+	assert.NotContains(t, o.stdout, "##[")
+	assert.Equal(t, commands, o.stderr)
+
+	summary, err := os.ReadFile(filepath.Join(s.dir, "summary.md"))
+	require.NoError(t, err)
+	var page bytes.Buffer
+	require.NoError(t, goldmark.New(goldmark.WithRendererOptions(html.WithUnsafe())).Convert(summary, &page))
+	assert.Contains(t, page.String(), "<p>Earlier.</p>")
+	assert.Contains(t, page.String(), "&lt;img src=x&gt; [link](x)")
+	assert.NotRegexp(t, "<(img|a|b)[ >]", page.String())
+
+	assert.Contains(t, s.ok("ci", "--base", "topic"), "::notice title=No receipts::")
+}
+
+// pullRequestBlocks returns the code blocks of docs/pull-requests.md in one language.
+func pullRequestBlocks(t *testing.T, language string) (blocks []string) {
+	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "pull-requests.md"))
+	require.NoError(t, err)
+	for _, m := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
+		blocks = append(blocks, m[1])
+	}
+	return blocks
+}
+
+func TestWorkflowPassesActionlint(t *testing.T) {
+	_, err := exec.LookPath("actionlint")
+	sandboxtest.Need(t, err == nil, "actionlint: go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12")
+	s := newSandbox(t)
+	s.must(s.command("actionlint", s.save("charter.yml", pullRequestBlocks(t, "yaml")[0])))
+}
+
+// Both jobs run in a clone like their service's, less the step that installs Charter.
+func TestPullRequestManual(t *testing.T) {
+	s := newSandbox(t)
+	shell := func(s sandbox, script string) outcome { return finish(s.command("sh", "-ec", script)) }
+	s.save("origin/docs/api.md", "# API\n\n## Auth\n\nTokens last one hour.\n")
+	origin, work := s.in("origin"), s.in("work")
+	require.Zero(t, shell(origin, "git init -qb main; git add -A; git commit -qm Start; git clone -q . ../work").code)
+	steps := pullRequestBlocks(t, "sh")
+	for _, script := range steps[:2] {
+		o := shell(work, script)
+		require.Zero(t, o.code, o.stderr)
+	}
+
+	var github struct {
+		Jobs map[string]struct{ Steps []struct{ Run string } }
+	}
+	var gitlab map[string]struct{ Script []string }
+	require.NoError(t, yaml.Unmarshal([]byte(pullRequestBlocks(t, "yaml")[0]), &github))
+	require.NoError(t, yaml.Unmarshal([]byte(pullRequestBlocks(t, "yaml")[1]), &gitlab))
+	jobsExit := func(code int) {
+		t.Helper()
+		work.git("push", "-qf", "origin", "HEAD")
+		actions := github.Jobs["receipts"].Steps
+		for flag, script := range map[string]string{"--no-single-branch": actions[len(actions)-1].Run, "--single-branch": strings.Join(gitlab["receipts"].Script[1:], "\n")} {
+			require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "ci")))
+			s.git("clone", "-q", flag, "-b", "sessions", "origin", "ci")
+			o := shell(s.in("ci").with("BASE=main", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main"), script)
+			require.Equal(t, code, o.code, o.stdout+o.stderr)
+			assert.NotContains(t, o.stdout, "no receipts")
+		}
+	}
+	jobsExit(0)
+	origin.git("commit", "-qm", "Lengthen tokens", origin.save("docs/api.md", "# API\n\n## Auth\n\nTokens last two hours.\n"))
+	jobsExit(3)
+	require.Zero(t, shell(work, steps[2]).code)
+	jobsExit(0)
+}
