@@ -29,7 +29,7 @@ func NewEdition(id string, content []byte) *Edition {
 	decoded, err := Decode(content)
 	return &Edition{
 		id:           id,
-		maySupersede: err == nil && strings.HasPrefix(decoded, "---"),
+		maySupersede: strings.HasPrefix(decoded, "---") && strings.Contains(decoded, "supersedes"),
 		parse: sync.OnceValues(func() (*markdown.Doc, string) {
 			if err == nil {
 				if spans, err := markdown.Parse(id, decoded); err == nil {

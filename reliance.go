@@ -1,9 +1,11 @@
 package charter
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -13,8 +15,10 @@ import (
 // Reliance is what a run relies on among the tracked files, with what it last
 // saw there. Package adapter/receipt makes trailers of it.
 type Reliance struct {
-	// Origin is the run's id or, if it continues others, that of the first.
+	// Origin is the run's id or, if it continues others, that of the first, and
+	// Since is when that began.
 	Origin string
+	Since  time.Time
 	// Extents are its assumptions, in order, with "kind:" expanded to documents.
 	// Work scopes, and documents that live in the store, are left out.
 	Extents []Extent
@@ -50,8 +54,8 @@ func (r *Run) Reliance(ctx context.Context) (reliance Reliance, err error) {
 }
 
 func (v *viewpoint) reliance() (Reliance, error) {
-	lineage := v.lineage(v.run)
-	r := Reliance{Origin: lineage[len(lineage)-1]}
+	lineage, since := v.lineage(v.run)
+	r := Reliance{Origin: lineage[len(lineage)-1], Since: since}
 	docs := map[string]Document{}
 	for _, s := range v.storedScopes(v.assumptions()) {
 		x := Extent{s}
@@ -89,13 +93,14 @@ func (l *ledger) isTracked(id string) bool {
 }
 
 // lineage lists a run and those that it continues, newest first.
-func (l *ledger) lineage(run RunState) []string {
-	ids := []string{run.ID}
+func (l *ledger) lineage(run RunState) (ids []string, since time.Time) {
+	ids, since = []string{run.ID}, run.CreatedAt
 	for run.Continues != "" && !slices.Contains(ids, run.Continues) {
 		ids = append(ids, run.Continues)
 		run, _ = l.run(run.Continues) // One that was pruned ends the line.
+		since = cmp.Or(run.CreatedAt, since)
 	}
-	return ids
+	return ids, since
 }
 
 // assumptions returns all that the run relies on, as scopes.

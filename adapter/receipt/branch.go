@@ -3,10 +3,12 @@ package receipt
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -89,6 +91,17 @@ func (b *branch) findTrunk(base string) (name, commit string) {
 		}
 	}
 	return "", ""
+}
+
+func (b *branch) trunkAt(moment time.Time) *tree {
+	if b.trunk.commit == "" {
+		return b.trunk
+	}
+	then := b.run("", "rev-list", "--first-parent", "--max-count=1", fmt.Sprintf("--min-age=%d", moment.Unix()), b.trunk.commit, "--")
+	if then == "" || then == b.trunk.commit {
+		return b.trunk
+	}
+	return b.treeOf(then)
 }
 
 // lessOwn takes the branch's own edits out of what a run saw. Only a folder

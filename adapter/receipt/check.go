@@ -161,10 +161,13 @@ func (p *pullRequest) standing() []carried {
 		later := lo.CoalesceMapOrEmpty(laterThan[c.id])
 		delete(laterThan, c.id)
 		for _, t := range slices.Backward(p.trailers[c.id]) {
-			if !lo.HasKey(expanded, t.String()) {
-				expanded[t.String()] = p.expand(t, p.base)
+			s, known := expanded[t.String()]
+			if !known {
+				if s = p.expand(t, p.base); s.lost { // The branch may still have a trunk that was rewritten.
+					s = p.expand(t, p.treeOf(p.commits[0].id))
+				}
+				expanded[t.String()] = s
 			}
-			s := expanded[t.String()]
 			if later[t.run] = lo.CoalesceMapOrEmpty(later[t.run]); !later[t.run].replaces(s) {
 				standing = append(standing, carried{s, c})
 			}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,8 +16,8 @@ import (
 
 const successor = "---\nsupersedes: api\n---\n# The new API\n"
 
-func replacing(name, old, now string) func(checkout) {
-	return func(w checkout) { w.replace(name, old, now) }
+func replacing(old, now string) func(checkout) {
+	return func(w checkout) { w.replace(api, old, now) }
 }
 
 func saving(name, text string) func(checkout) { return func(w checkout) { w.save(name, text) } }
@@ -30,14 +31,14 @@ func TestWhatBreaksAReceipt(t *testing.T) {
 		change func(checkout)
 		breaks []string
 	}{
-		"the section":     {replacing(api, hour, "two hours"), []string{api, auth, folder}},
-		"a subsection":    {replacing(api, "Read and write", "Read"), []string{api, auth, folder}},
-		"a new one":       {replacing(api, "## Billing", "### Keys\n\n## Billing"), []string{api, auth, folder}},
-		"another section": {replacing(api, "monthly", "weekly"), []string{api, folder}},
-		"a field":         {replacing(api, "accepted", "withdrawn"), []string{api, field, fields, folder}},
-		"a new heading":   {replacing(api, "## Auth", "## Signing in"), []string{api, auth, folder}},
-		"the title":       {replacing(api, "# API", "# Interface"), []string{api, folder}},
-		"blank lines":     {replacing(api, "## Billing", "\n\n## Billing"), nil},
+		"the section":     {replacing(hour, "two hours"), []string{api, auth, folder}},
+		"a subsection":    {replacing("Read and write", "Read"), []string{api, auth, folder}},
+		"a new one":       {replacing("## Billing", "### Keys\n\n## Billing"), []string{api, auth, folder}},
+		"another section": {replacing("monthly", "weekly"), []string{api, folder}},
+		"a field":         {replacing("accepted", "withdrawn"), []string{api, field, fields, folder}},
+		"a new heading":   {replacing("## Auth", "## Signing in"), []string{api, auth, folder}},
+		"the title":       {replacing("# API", "# Interface"), []string{api, folder}},
+		"blank lines":     {replacing("## Billing", "\n\n## Billing"), nil},
 		"line ends":       {saving(api, "\ufeff"+strings.ReplaceAll(apiText, "\n", "\r\n")), nil},
 		"a deletion":      {func(w checkout) { w.git("rm", "-q", api) }, []string{api, auth, field, fields, folder}},
 		"a move":          {func(w checkout) { w.git("mv", api, "docs/v1.md") }, []string{api, auth, field, fields, folder}},
@@ -213,6 +214,20 @@ func TestWhatAReceiptHolds(t *testing.T) {
 	_, err = pulling.Pull(t.Context(), charter.Lookup{Target: "docs/api.md#Billing"}, discard())
 	require.NoError(t, err)
 	assert.Regexp(t, `^.* docs/api.md#\S*Billing\n.* docs/plan.md$`, p.receipt(pulling))
+}
+
+func TestFreshReceiptHidesNoChangeToUntrackedMarkdown(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, atRef, nil)
+	run := p.rely(auth, "**/plan.md")
+	*p.main.clock = time.Now()
+	p.main.save("notes/v2.md", successor)
+	p.main.save("notes/plan.md", planText)
+	p.main.commit()
+	p.topic.git("rebase", "-q", "main")
+	p.refresh(run)
+	p.topic.commit(p.receipt(run))
+	assert.ElementsMatch(t, []string{auth, "**/plan.md"}, p.topic.broken())
 }
 
 func TestOddNamesAndSettings(t *testing.T) {

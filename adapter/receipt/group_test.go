@@ -66,6 +66,8 @@ func TestGroupWhoseFilesAreLostNeedsAReview(t *testing.T) {
 	p.rely(ids...)
 	p.main.git("rm", "-q", api)
 	p.main.git("commit", "-q", "--amend", "--no-edit")
+	assert.Empty(t, p.topic.broken())
+	p.topic.git("rebase", "-q", "--onto", "main", "HEAD^")
 	assert.Equal(t, []string{"docs/**/*.md"}, p.topic.broken())
 	p.topic.commit(lines(p.topic.check().Acks))
 	assert.Empty(t, p.topic.broken())

@@ -55,11 +55,12 @@ func (b *branch) statements(runs []*charter.Run, base string) []statement {
 
 func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 	outside := b.neverInGit(reliance.Beliefs)
-	seen, lessOwn := b.newView(), b.newView()
+	atStart := b.trunkAt(reliance.Since)
+	seen, lessOwn := view{b, atStart, map[string]charter.Reading{}}, view{b, atStart, map[string]charter.Reading{}}
 	unsettled := map[string]bool{}
 	for _, belief := range reliance.Beliefs {
 		if id := belief.DocumentID; !outside[id] {
-			seen.believed[id] = b.completed(belief, outside)
+			seen.believed[id] = seen.completed(belief, outside)
 			var settled bool
 			lessOwn.believed[id], settled = b.lessOwn(belief, seen.believed[id])
 			unsettled[id] = !settled
@@ -86,19 +87,18 @@ func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 }
 
 // A view is the repository as a run takes it to be. Of Markdown that is not
-// tracked a run knows nothing, so the trunk's stands in.
+// tracked a run is never told, so the trunk's at its start stands in.
 type view struct {
 	*branch
+	atStart  *tree
 	believed map[string]charter.Reading
 }
-
-func (b *branch) newView() view { return view{b, map[string]charter.Reading{}} }
 
 func (v view) covered(x charter.Extent) []string {
 	if id, _ := x.Path(); lo.HasKey(v.believed, id) {
 		return []string{id}
 	}
-	return lo.Union(lo.Filter(lo.Keys(v.believed), func(id string, _ int) bool { return x.Covers(id) }), v.trunk.covered(x))
+	return lo.Union(lo.Filter(lo.Keys(v.believed), func(id string, _ int) bool { return x.Covers(id) }), v.atStart.covered(x))
 }
 
 func (v view) readings(x charter.Extent) []charter.Reading {
@@ -106,16 +106,16 @@ func (v view) readings(x charter.Extent) []charter.Reading {
 		if reading, ok := v.believed[id]; ok || v.tracks(id) {
 			return reading
 		}
-		return v.trunk.reading(id)
+		return v.atStart.reading(id)
 	})
 }
 
 // completed returns a belief with the superseders that a check will find: none
 // from the store, and those in Markdown that is not tracked.
-func (b *branch) completed(belief charter.Belief, outside map[string]bool) charter.Reading {
+func (v view) completed(belief charter.Belief, outside map[string]bool) charter.Reading {
 	by := slices.Concat(
-		lo.Filter(belief.SupersededBy, func(id string, _ int) bool { return b.tracks(id) && !outside[id] }),
-		lo.Reject(b.trunk.reading(belief.DocumentID).SupersededBy, func(id string, _ int) bool { return b.tracks(id) }),
+		lo.Filter(belief.SupersededBy, func(id string, _ int) bool { return v.tracks(id) && !outside[id] }),
+		lo.Reject(v.atStart.reading(belief.DocumentID).SupersededBy, func(id string, _ int) bool { return v.tracks(id) }),
 	)
 	slices.Sort(by)
 	return charter.Reading{Edition: belief.Edition, SupersededBy: by}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ const relied = "Charter-Relied: "
 // onTopic is a repository on a branch, with the hook, and docs/api.md tracked at main.
 func onTopic(t *testing.T) sandbox {
 	s := newSandbox(t)
-	s.env = append(s.env, "GIT_EDITOR=true")
+	s = s.with("GIT_EDITOR=true", "GITHUB_ACTIONS=")
 	s.git("init", "-q", "-b", "main")
 	s.save("docs/api.md", "# API\n\n## Auth\n\nTokens last one hour.\n")
 	s.git("add", "-A")
@@ -37,7 +38,7 @@ func (s sandbox) at(offset time.Duration) sandbox {
 }
 
 func (s sandbox) with(variables ...string) sandbox {
-	s.env = append(s.env[:len(s.env):len(s.env)], variables...)
+	s.env = slices.Concat(s.env, variables)
 	return s
 }
 

@@ -97,7 +97,7 @@ func TestPullRequestManual(t *testing.T) {
 		for flag, script := range map[string]string{"--no-single-branch": actions[len(actions)-1].Run, "--single-branch": strings.Join(gitlab["receipts"].Script[1:], "\n")} {
 			require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "ci")))
 			s.git("clone", "-q", flag, "-b", "sessions", "origin", "ci")
-			o := shell(s.in("ci").with("BASE=main", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main"), script)
+			o := shell(s.in("ci").with("GITHUB_ACTIONS=", "BASE=main", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main"), script)
 			require.Equal(t, code, o.code, o.stdout+o.stderr)
 			assert.NotContains(t, o.stdout, "no receipts")
 		}
