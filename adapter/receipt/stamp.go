@@ -63,7 +63,8 @@ func (b *branch) stamp(m *message) {
 		covered[s.run] = lo.CoalesceMapOrEmpty(covered[s.run])
 		covered[s.run].add(s)
 	}
-	acks, others := lo.FilterReject(kept, func(t Trailer, _ int) bool { return t.ack && covered[t.run] != nil })
+	// A person's word goes last, and so stands, if it was given for this very commit.
+	acks, others := lo.FilterReject(kept, func(t Trailer, _ int) bool { return t.ack && covered[t.run] != nil && namesRun(existing, t.run) })
 	others = lo.Reject(others, func(t Trailer, _ int) bool {
 		return covered[t.run] != nil && covered[t.run].replaces(b.expand(t, b.trunk))
 	})

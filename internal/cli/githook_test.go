@@ -121,6 +121,19 @@ func TestWhichRunsTheHookStamps(t *testing.T) {
 	assert.Contains(t, s.at(8*time.Minute).commit("-m", "Detached "+s.start()), relied)
 }
 
+func TestAcknowledgementIsNotCarriedToMoreWork(t *testing.T) {
+	s := onTopic(t).at(0) // Commits of one second look like amended ones.
+	s.start()
+	s.commit("-m", "Work")
+	s.git("switch", "-q", "main")
+	s.git("commit", "-qnm", "Reverse", s.save("docs/api.md", "# API\n"))
+	s.git("switch", "-q", "topic")
+	s.commit("-m", "Reviewed", "-m", s.ok("ci", "--base", "main", "--ack"))
+	s.ok("ci", "--base", "main")
+	s.commit("-m", "More work")
+	assert.Equal(t, 3, s.call("ci", "--base", "main").code)
+}
+
 func TestFirstCommitOfARepositoryIsStamped(t *testing.T) {
 	s := newSandbox(t)
 	s.git("init", "-q")
