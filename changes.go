@@ -120,7 +120,7 @@ func (v *viewpoint) mayConcern(id string) bool {
 // run has been shown no other version. Most are, and they cannot have drifted.
 func (v *viewpoint) undisturbed(doc Document) bool {
 	k, _ := v.knowledge.get(doc.ID)
-	return doc.Seq <= v.run.StartSeq && !slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Version != doc.Version })
+	return doc.Seq <= v.run.StartSeq && !k.File.Owed && !slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Version != doc.Version })
 }
 
 // preload reads in three queries what compare would read one by one.

@@ -339,8 +339,9 @@ func TestALagTooLargeForOneMessageHoldsBackEdits(t *testing.T) {
 			p := newProject(t)
 			p.save("docs/big.md", "# Big\n\n"+strings.ReplaceAll(long("colour", 12_000), "## ", ""))
 			p.commit()
-			a := p.worktree("topic").agent("one")
+			topic := p.worktree("topic")
 			p.save("docs/big.md", strings.ReplaceAll(p.file("docs/big.md"), "colour", "weight"))
+			a := topic.agent("one")
 
 			told := lo.TernaryF(reads, func() string { return a.read("docs/big.md").text }, func() string { return "" })
 			for h, tries := a.edit("docs/big.md", "Big\n\n", "Big\n\nNew.\n"), 0; h.refused; h, tries = a.edit("docs/big.md", "Big\n\n", "Big\n\nNew.\n"), tries+1 {
