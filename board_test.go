@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/chartertest"
 )
 
 func (p *project) board(last *charter.Board) *charter.Board {
@@ -18,8 +19,10 @@ func (p *project) board(last *charter.Board) *charter.Board {
 	return b
 }
 
-func TestABoardPutsTroubleFirst(t *testing.T) {
-	p := newProject(t)
+func TestABoardPutsTroubleFirst(t *testing.T) { chartertest.EachStore(t, putsTroubleFirst) }
+
+func putsTroubleFirst(t *testing.T, st charter.Store) {
+	p := emptyProject(t, st).seeded()
 	refused, caughtUp, stopped := p.start(request{}), p.start(request{}), p.start(request{})
 	p.start(request{Read: list{"todo.md"}})
 	p.edit("shop.md", "cards", "cash")

@@ -1,6 +1,7 @@
 package charter_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -53,6 +54,21 @@ func TestImpactNamesWhomAChangeWouldDisturb(t *testing.T) {
 		_, err = p.Impact(p.ctx, "shop.md#Carts")
 		assert.ErrorIs(t, err, charter.ErrInvalid)
 	})
+}
+
+func ExampleCharter_Impact() {
+	ctx := context.Background()
+	c, discard := openExample(ctx)
+	defer discard()
+	lo.Must(c.Start(ctx, charter.Request{Consumer: "planner", Read: []string{"api.md#Auth"}}, toModel))
+
+	for _, scope := range []string{"api.md#Auth", "api.md#Billing"} {
+		impact := lo.Must(c.Impact(ctx, scope))
+		fmt.Printf("%s would stop %d and tell %d\n", scope, len(impact.Stopped), len(impact.Told))
+	}
+	// Output:
+	// api.md#Auth would stop 1 and tell 0
+	// api.md#Billing would stop 0 and tell 1
 }
 
 const unrecognisable = "---\nstatus: void\nowner: nobody\n---\nGone.\n"
