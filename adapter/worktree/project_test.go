@@ -40,6 +40,7 @@ func TestMain(m *testing.M) {
 		_ = os.Setenv(name, home)
 	}
 	_ = os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	_ = os.Setenv("GIT_DEFAULT_REF_FORMAT", "files") // A reftable takes more calls to git, which tests count.
 	code := m.Run()
 	_ = os.RemoveAll(home)
 	os.Exit(code)

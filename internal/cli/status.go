@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"runtime/debug"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -35,6 +36,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: "  charter status",
 		Args:    takes(),
 		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, _ []string) error {
+			debug.SetGCPercent(400) // It ends soon, and with many worktrees a tenth of its time would go on collecting.
 			o, err := a.overview(ctx, c)
 			if err != nil {
 				return err
