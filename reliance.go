@@ -120,12 +120,16 @@ func (v *viewpoint) assumptions() []string {
 	return lo.Compact(sortedUnion(stored))
 }
 
-// assumedIn returns the documents that s matches, or did when the run last knew.
+// assumedIn returns the documents that s matches. One that has left a kind during
+// the run stays, or no later receipt could replace an earlier one for it.
 func (v *viewpoint) assumedIn(s scope.Scope) []Document {
 	docs := v.within(s)
 	if s.Kind() != "" {
-		docs = slices.Concat(docs, lo.Filter(v.changedSince(v.run.StartSeq), func(doc Document, _ int) bool {
-			return slices.Contains(v.kindsOf(doc), s.Kind())
+		changed := v.changedSince(v.run.StartSeq)
+		atStart := v.versionsAt(changed, v.run.StartSeq)
+		docs = slices.Concat(docs, lo.Filter(changed, func(doc Document, i int) bool {
+			numbers := append(lo.Map(v.known(doc.ID).Sightings, func(s Sighting, _ int) int { return s.Version }), atStart[i])
+			return slices.Contains(v.kindsOf(doc), s.Kind()) || slices.ContainsFunc(numbers, func(n int) bool { return v.version(doc.ID, n).Kind == s.Kind() })
 		}))
 	}
 	return lo.Filter(docs, func(doc Document, _ int) bool { return doc.Version > 0 })

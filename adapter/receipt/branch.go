@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/git"
 )
 
 // A branch is the checkout in which a commit is being made.
@@ -71,10 +72,7 @@ func (b *branch) readTrees(base string) {
 
 func (b *branch) findTrunk(base string) (name, commit string) {
 	if base != "" {
-		if commit = b.resolve(base); commit == "" {
-			b.fail(b.missingBase(base))
-		}
-		return base, commit
+		return base, b.resolveBase(base)
 	}
 	project, err := b.c.Project(b.ctx)
 	b.fail(err)
@@ -158,7 +156,7 @@ func (b *branch) adds(id string) bool {
 func (b *branch) trunkHad(id string, e *charter.Edition) bool {
 	return slices.ContainsFunc(b.past(b.trunk), func(c commit) bool {
 		old := c.edits[id].old
-		return old != (file{}) && e.Same(b.editionAt(c.parents[0], id, old))
+		return old != (git.Entry{}) && e.Same(b.editionAt(c.parents[0], id, old))
 	})
 }
 
@@ -169,7 +167,7 @@ func (b *branch) working(id string) *charter.Edition {
 		return nil
 	}
 	defer func() { _ = root.Close() }()
-	name := filepath.FromSlash(cmp.Or(b.head.files[id].name, id))
+	name := filepath.FromSlash(cmp.Or(b.head.files[id].Name, id))
 	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > int64(charter.MaxFileSize) {
 		return nil
 	}

@@ -2,13 +2,14 @@ package receipt
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/git"
 )
 
 // A Report says whether what a branch relied on still holds at its base.
@@ -61,12 +62,17 @@ type Cause struct {
 // holds dir, and judges each by the files at base. It needs no store, reads no
 // working file and never fetches.
 //
-// A shallow clone and a malformed trailer are errors that wrap
-// [charter.ErrInvalid]; a base that is missing wraps [charter.ErrNotFound].
+// A shallow clone, an ambiguous base and a malformed trailer are errors that
+// wrap [charter.ErrInvalid]; a base that is missing wraps [charter.ErrNotFound].
 func Check(ctx context.Context, dir, base string) (Report, error) {
-	r, _, err := openRepo(ctx, dir)
+	r, checkout, err := openRepo(ctx, dir)
 	if err != nil {
 		return Report{}, err
+	}
+	if checkout.Root == "" { // It may yet be a bare repository.
+		if _, err := git.Run(ctx, dir, "", "rev-parse", "--git-dir"); err != nil {
+			return Report{}, fmt.Errorf("receipts are in commits, so check them in a clone that has the branch: %w", err)
+		}
 	}
 	report := r.check(base)
 	if err := r.close(); err != nil {
@@ -76,17 +82,14 @@ func Check(ctx context.Context, dir, base string) (Report, error) {
 }
 
 func (r *repo) check(base string) Report {
-	if r.run("", "rev-parse", "--is-shallow-repository") == "true" {
-		r.fail(errorf(charter.ErrInvalid, "this clone is shallow, so commits and their receipts may be missing; get them with: git fetch --unshallow"))
-	}
-	report := Report{Base: base, BaseCommit: r.resolve(base), Receipts: []Receipt{}}
 	head := r.resolve("HEAD")
 	if head == "" {
 		r.fail(errorf(charter.ErrNotFound, "HEAD has no commit yet, so there is nothing to check; check out the branch"))
 	}
-	if report.BaseCommit == "" {
-		r.fail(r.missingBase(base))
+	if r.run("", "rev-parse", "--is-shallow-repository") == "true" {
+		r.fail(r.shallowError(base))
 	}
+	report := Report{Base: base, BaseCommit: r.resolveBase(base), Receipts: []Receipt{}}
 
 	p := &pullRequest{repo: r, commits: r.commits("--topo-order", head, "^"+report.BaseCommit), trailers: map[string][]Trailer{}}
 	report.Commits = len(p.commits)
@@ -116,70 +119,4 @@ func (r *repo) check(base string) Report {
 		}
 	}
 	return report
-}
-
-func (r *repo) missingBase(base string) error {
-	const unsafe = " \t\n'\"\\$`;&|<>(){}[]*?!#~^:"
-	if base == "" || base[0] == '-' || strings.ContainsAny(base, unsafe) {
-		return errorf(charter.ErrNotFound, "%.200q names no commit here; give a branch such as origin/main, after: git fetch origin", base)
-	}
-	remotes := strings.Fields(r.run("", "remote"))
-	remote := lo.Ternary(slices.Contains(remotes, "origin"), "origin", lo.FirstOr(remotes, "origin"))
-	name := strings.TrimPrefix(strings.TrimPrefix(base, "refs/remotes/"), "refs/heads/")
-	what := name + ":" + name
-	if first, branch, ok := strings.Cut(name, "/"); ok && (first == remote || slices.Contains(remotes, first)) {
-		remote, what = first, branch+":refs/remotes/"+name
-	} else if isHex(name) {
-		what = name
-	}
-	return errorf(charter.ErrNotFound, "the base %s is not in this clone; get it with: git fetch %s %s", base, remote, what)
-}
-
-// A pullRequest is the commits that a base lacks, each before its parents.
-type pullRequest struct {
-	*repo
-	base     *tree
-	commits  []commit
-	trailers map[string][]Trailer // by commit
-	// edited are those of commits that change documents, less the merges.
-	edited []commit
-}
-
-// A carried statement is one in a commit.
-type carried struct {
-	statement
-	by commit
-}
-
-// standing returns the statements that no later one of the same run replaces,
-// oldest first. Of two commits, neither is later unless it descends from the other.
-func (p *pullRequest) standing() []carried {
-	var standing []carried
-	laterThan := map[string]map[string]coverage{} // by commit, then run
-	expanded := map[string]statement{}
-	for _, c := range p.commits {
-		later := lo.CoalesceMapOrEmpty(laterThan[c.id])
-		delete(laterThan, c.id)
-		for _, t := range slices.Backward(p.trailers[c.id]) {
-			s, known := expanded[t.String()]
-			if !known {
-				if s = p.expand(t, p.base); s.lost { // The branch may still have a trunk that was rewritten.
-					s = p.expand(t, p.treeOf(p.commits[0].id))
-				}
-				expanded[t.String()] = s
-			}
-			if later[t.run] = lo.CoalesceMapOrEmpty(later[t.run]); !later[t.run].replaces(s) {
-				standing = append(standing, carried{s, c})
-			}
-			later[t.run].add(s)
-		}
-		for _, parent := range c.parents {
-			laterThan[parent] = lo.CoalesceMapOrEmpty(laterThan[parent])
-			for run, covered := range later {
-				laterThan[parent][run] = lo.Assign(laterThan[parent][run], covered)
-			}
-		}
-	}
-	slices.Reverse(standing)
-	return standing
 }

@@ -307,12 +307,13 @@ func TestCloneThatLacksSomethingIsToldHowToFetchIt(t *testing.T) {
 		clone := p.main.at(name)
 		report, err := receipt.Check(t.Context(), clone.dir, "origin/main")
 		require.Equal(t, name != "whole", err != nil, name)
-		for try := 0; err != nil; try++ {
+		if err != nil {
 			_, command, ok := strings.Cut(err.Error(), "with: git ")
-			require.True(t, ok && try < 2, "%s: %v", name, err)
+			require.True(t, ok, "%s: %v", name, err)
 			clone.git(strings.Fields(command)...)
 			report, err = receipt.Check(t.Context(), clone.dir, "origin/main")
 		}
+		require.NoError(t, err, "%s: one command is enough", name)
 		assert.Len(t, report.Broken(), 1, name)
 	}
 
@@ -322,6 +323,35 @@ func TestCloneThatLacksSomethingIsToldHowToFetchIt(t *testing.T) {
 	}
 	_, err := receipt.Check(t.Context(), newRepository(t).dir, "main")
 	assert.ErrorContains(t, err, "no commit yet")
+	_, err = receipt.Check(t.Context(), t.TempDir(), "main")
+	assert.ErrorContains(t, err, "in a clone")
+}
+
+func TestNothingStandsInForTheBase(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, atRef, nil)
+	p.rely(auth)
+	p.main.change(api, hour, "two hours")
+	p.main.git("replace", "main:"+api, "topic:"+api)
+	assert.Equal(t, []string{auth}, p.topic.broken())
+
+	p.main.git("update-ref", "refs/remotes/origin/main", "main")
+	p.main.git("branch", "origin/main", "main^")
+	_, err := receipt.Check(t.Context(), p.topic.dir, "origin/main")
+	assert.ErrorContains(t, err, "refs/heads/origin/main or refs/remotes/origin/main")
+}
+
+func TestRunReplacesItsReceiptForADocumentThatLeftAKind(t *testing.T) {
+	t.Parallel()
+	const decision = "---\nkind: decision\n---\n# Decision\n"
+	p := newProject(t, atRef, map[string]string{"docs/one.md": decision, "docs/two.md": decision})
+	run := p.rely("kind:decision")
+	p.main.git("rm", "-q", "docs/one.md")
+	p.main.change("docs/two.md", "kind: decision", "kind: note")
+	require.Len(t, p.topic.broken(), 2)
+	p.refresh(run)
+	p.topic.commit(p.receipt(run))
+	assert.Empty(t, p.topic.broken())
 }
 
 func TestBareRepositoryAndItsWorktrees(t *testing.T) {

@@ -112,6 +112,11 @@ type statement struct {
 	lost bool
 }
 
+// hashOver returns what a trailer for s would hold, if readings were what the run saw.
+func (s statement) hashOver(readings func(charter.Extent) []charter.Reading) string {
+	return hashOf(lo.Map(s.extents, func(x charter.Extent, _ int) string { return x.Digest(readings(x)) }))
+}
+
 // expand looks for a group's files in the history of a tree.
 func (r *repo) expand(t Trailer, from *tree) statement {
 	whole := statement{Trailer: t, extents: []charter.Extent{t.extent}, lost: t.group != nil}
@@ -169,20 +174,4 @@ func patternFor(ids []string, extension, span string) (charter.Extent, bool) {
 	}
 	pattern, err := charter.ParseExtent(top.String() + "/**/*" + extension + lo.Ternary(span == "", "", "#"+span))
 	return pattern, err == nil
-}
-
-// coverage is what the later trailers of one run speak of.
-type coverage map[string]charter.Extent
-
-func (c coverage) add(s statement) {
-	for _, x := range s.extents {
-		c[x.String()] = x
-	}
-}
-
-// replaces reports whether nothing of s is left.
-func (c coverage) replaces(s statement) bool {
-	return lo.EveryBy(s.extents, func(x charter.Extent) bool {
-		return lo.HasKey(c, x.String()) || slices.ContainsFunc(lo.Values(c), func(later charter.Extent) bool { return later.Contains(x) })
-	})
 }

@@ -24,7 +24,7 @@ type commit struct {
 	edits map[string]edit
 }
 
-type edit struct{ old, now file }
+type edit struct{ old, now git.Entry }
 
 // commits lists what git rev-list does. Plumbing heeds none of the user's
 // settings for logs and diffs.
@@ -46,42 +46,19 @@ func unixTime(seconds string) time.Time {
 
 // withEdits returns those of commits that have a parent and change a file that matters.
 func (r *repo) withEdits(commits []commit) []commit {
-	var pairs strings.Builder
-	for _, c := range commits {
-		if len(c.parents) > 0 {
-			pairs.WriteString(c.id + " " + c.parents[0] + "\n")
-		}
-	}
-	if pairs.Len() == 0 {
-		return nil
-	}
-	edits := map[string]map[string]edit{}
-	var current string
-	records := git.Records(r.run(pairs.String(), "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--no-abbrev"))
-	for i := 0; i < len(records); i++ {
-		about, isEdit := strings.CutPrefix(records[i], ":")
-		if !isEdit {
-			current = records[i]
-			edits[current] = map[string]edit{}
-			continue
-		}
-		i++
-		if id, ok := r.wanted(records[i]); ok {
-			f := strings.Fields(about)
-			edits[current][id] = edit{fileOf(records[i], f[0], f[2]), fileOf(records[i], f[1], f[3])}
-		}
-	}
+	steps := lo.FilterMap(commits, func(c commit, _ int) (git.Step, bool) {
+		return git.Step{From: lo.FirstOrEmpty(c.parents), To: c.id}, len(c.parents) > 0
+	})
+	changes, err := git.Changes(r.ctx, r.dir, steps, []string{"."})
+	r.fail(err)
+	asFile := func(e git.Entry) git.Entry { return lo.Ternary(e.Mode == git.Submodule, git.Entry{}, e) }
 	return lo.FilterMap(commits, func(c commit, _ int) (commit, bool) {
-		c.edits = edits[c.id]
+		c.edits = lo.FilterSliceToMap(changes[c.id], func(change git.Change) (string, edit, bool) {
+			id, ok := r.wanted(change.Name)
+			return id, edit{asFile(change.Old), asFile(change.New)}, ok
+		})
 		return c, len(c.edits) > 0
 	})
-}
-
-func fileOf(name, mode, object string) file {
-	if mode == absentMode || mode == submoduleMode {
-		return file{}
-	}
-	return file{name, mode, object}
 }
 
 // past returns the commits that made a tree what it is, newest first.
@@ -107,11 +84,11 @@ func (r *repo) history(t *tree) iter.Seq2[*tree, commit] {
 	}
 }
 
-// asOf returns a tree as it was when a second began.
-func (t *tree) asOf(moment time.Time) *tree {
+// without returns a tree as it was before those of its last commits that are late.
+func (t *tree) without(late func(commit) bool) *tree {
 	then := t
 	for _, c := range t.past(t) {
-		if c.committed.Before(moment) {
+		if !late(c) {
 			break
 		}
 		then = then.before(c)

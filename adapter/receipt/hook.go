@@ -88,8 +88,7 @@ func Install(ctx context.Context, dir, program string) (Hook, error) {
 			return h, err
 		}
 	}
-	earlier, _ := os.ReadFile(h.Path + earlierSuffix)
-	if err := os.WriteFile(h.Path, fmt.Appendf(nil, hookScript, invocation(string(earlier))), 0o777); err != nil {
+	if err := os.WriteFile(h.Path, fmt.Appendf(nil, hookScript, invocation(h.Earlier)), 0o777); err != nil {
 		return h, err
 	}
 	if err := os.Chmod(h.Path, 0o755); err != nil {
@@ -113,14 +112,19 @@ func (h *Hook) setAside() error {
 }
 
 // invocation returns how to run the earlier hook. Hook managers tell by a
-// script's name which hook it is, so a shell's is run under its old one.
-func invocation(script string) string {
+// script's name which hook it is, so a shell's is run under its old one,
+// unless it would then look for its own files in the wrong place.
+func invocation(earlier string) string {
+	content, _ := os.ReadFile(earlier)
+	script := string(content)
+	target, _ := os.Readlink(earlier)
+	followsItsLink := target != "" && (strings.Contains(script, "readlink") || strings.Contains(script, "realpath"))
 	first, _, _ := strings.Cut(script, "\n")
 	interpreter, ok := strings.CutPrefix(first, "#!")
 	isShell := slices.ContainsFunc(strings.Fields(interpreter), func(word string) bool {
 		return slices.Contains([]string{"sh", "bash", "dash"}, path.Base(word))
 	})
-	if !ok || !isShell || strings.Contains(script, "BASH_SOURCE") || strings.HasSuffix(trimmed(interpreter), "-") {
+	if !ok || !isShell || followsItsLink || strings.Contains(script, "BASH_SOURCE") || strings.HasSuffix(trimmed(interpreter), "-") {
 		return `"$earlier"`
 	}
 	return strings.TrimSpace(interpreter) + ` -c '. "$0` + earlierSuffix + `"' "$0"`

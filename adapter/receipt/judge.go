@@ -32,8 +32,8 @@ func (p *pullRequest) judge(s carried) Receipt {
 		r.Holds = true
 		return r
 	default:
-		first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool { return namesRun(p.trailers[c.id], s.run) })
-		saw = p.base.asOf(first.authored)
+		first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool { return anyOf(p.trailers[c.id], s.run) })
+		saw = p.base.without(func(c commit) bool { return !c.committed.Before(first.authored) })
 	}
 	r.Changes = lo.FlatMap(s.extents, func(x charter.Extent, _ int) []charter.Difference {
 		return x.Compare(saw.readings(x), p.base.readings(x))
@@ -64,10 +64,13 @@ func (p *pullRequest) ownEdits() []commit {
 func (p *pullRequest) holdsLessLanded(s statement) bool {
 	t := p.base
 	for _, c := range p.ownEdits() {
-		if !namesRun(p.trailers[c.id], s.run) {
+		if !anyOf(p.trailers[c.id], s.run) {
 			continue
 		}
-		then := p.base.asOf(c.committed)
+		// Within one second, only the trailer that it took along shows which came first.
+		then := p.base.without(func(landed commit) bool {
+			return landed.committed.After(c.committed) || landed.committed.Equal(c.committed) && namesRun(landed.message, s.run)
+		})
 		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
 			current, old, now := t.get(id), p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
 			return current.Taking(old, func(same func(a, b *charter.Edition) bool) bool {

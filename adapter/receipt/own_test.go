@@ -133,6 +133,18 @@ func TestOwnEditThatReachedTheBaseIsNoChange(t *testing.T) {
 	assert.Equal(t, []string{auth}, p.topic.broken())
 }
 
+func TestCopyOfTheBasesChangeInTheSameSecondIsNoOwnEdit(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, atRef, nil)
+	run := p.start(auth)
+	before := *p.main.clock
+	p.main.change(api, hour, "two hours")
+	*p.main.clock = before
+	p.topic.replace(api, hour, "two hours")
+	p.topic.commit(p.receipt(run))
+	assert.Equal(t, []string{auth}, p.topic.broken())
+}
+
 func TestOwnEditsWithNoTrunkToBeFound(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, inTopic, nil)

@@ -1,15 +1,14 @@
 package receipt
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"os/exec"
+	"io/fs"
 	"path"
-	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
@@ -28,9 +27,7 @@ type repo struct {
 	editions   map[editionKey]*charter.Edition
 	pasts      map[string][]commit
 
-	catFile  *exec.Cmd
-	requests io.WriteCloser
-	answers  *bufio.Reader
+	files *git.Reader
 }
 
 type editionKey struct{ id, object string }
@@ -38,8 +35,9 @@ type editionKey struct{ id, object string }
 // openRepo also takes a bare repository, for which the checkout is empty.
 func openRepo(ctx context.Context, dir string) (*repo, worktree.Checkout, error) {
 	checkout, _, err := worktree.Locate(ctx, dir)
+	dir = cmp.Or(checkout.Root, dir)
 	return &repo{
-		ctx: ctx, dir: cmp.Or(checkout.Root, dir),
+		ctx: ctx, dir: dir, files: git.NewReader(ctx, dir, charter.MaxFileSize),
 		extensions: map[string]bool{}, editions: map[editionKey]*charter.Edition{}, pasts: map[string][]commit{},
 	}, checkout, err
 }
@@ -47,11 +45,7 @@ func openRepo(ctx context.Context, dir string) (*repo, worktree.Checkout, error)
 func (r *repo) fail(err error) { r.err = cmp.Or(r.err, err) }
 
 func (r *repo) close() error {
-	if r.catFile != nil {
-		_ = r.requests.Close()
-		_, _ = io.Copy(io.Discard, r.answers)
-		_ = r.catFile.Wait() // Every answer was checked.
-	}
+	r.files.Close()
 	return cmp.Or(r.ctx.Err(), r.err)
 }
 
@@ -71,10 +65,9 @@ func (r *repo) call(command func(context.Context, string, string, ...string) (st
 
 // resolve returns the commit that a name stands for, or "".
 func (r *repo) resolve(name string) string {
-	if id := r.ask("", "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}"); isHex(id) {
-		return id
-	}
-	return ""
+	commit, err := git.Resolve(r.ctx, r.dir, name)
+	r.fail(err)
+	return commit
 }
 
 // want makes the trees that are read from now on hold the files that x may name.
@@ -86,64 +79,31 @@ func (r *repo) want(x charter.Extent) {
 	r.extensions[path.Ext(name)] = true
 }
 
-func (r *repo) wants(id string) bool { return charter.IsMarkdown(id) || r.extensions[path.Ext(id)] }
-
-// edition returns an object, named by its hash or as COMMIT:PATH, as a document.
-func (r *repo) edition(id, object string) *charter.Edition {
-	key := editionKey{id, object}
-	if r.editions[key] == nil && r.err == nil {
-		content, err := r.read(object)
-		if err != nil {
-			r.fail(fmt.Errorf("git cannot give the text of %s (%w); if this is a partial clone, complete it with: git fetch --refetch --no-filter", id, err))
-			return nil
-		}
-		r.editions[key] = charter.NewEdition(id, content)
+// wanted returns the id of the document that a file would be, if it matters and could be one.
+func (r *repo) wanted(name string) (id string, ok bool) {
+	if !charter.IsMarkdown(name) && !r.extensions[path.Ext(name)] || strings.Contains(name, `\`) {
+		return "", false
 	}
+	id, err := charter.CleanID(name)
+	return id, err == nil
+}
+
+// editionAt reads through a symbolic link, as a home does.
+func (r *repo) editionAt(commit, id string, f git.Entry) *charter.Edition {
+	if f == (git.Entry{}) {
+		return nil
+	}
+	key := editionKey{id, lo.Ternary(f.Mode == git.Link, commit+":"+f.Name, f.Object)}
+	if r.editions[key] != nil || r.err != nil {
+		return r.editions[key]
+	}
+	var file git.File
+	err := r.files.Read([]string{key.object}, func(_ int, answer git.File) { file = answer })
+	if err != nil || file.Outcome == git.Missing {
+		r.fail(fmt.Errorf("git cannot give the text of %s (%w); if this is a partial clone, complete it with: git fetch --refetch --no-filter", id, cmp.Or(err, fs.ErrNotExist)))
+		return nil
+	}
+	// What has no text, such as a link that leads nowhere, gets bytes that no document holds.
+	r.editions[key] = charter.NewEdition(id, lo.Ternary(file.Outcome == git.Found, file.Content, []byte("\x00"+f.Object)))
 	return r.editions[key]
-}
-
-// read asks the one git process that serves all objects. For what is no file,
-// such as a link that leads nowhere, it returns bytes that no document holds.
-func (r *repo) read(object string) ([]byte, error) {
-	if r.catFile == nil {
-		if err := r.startCatFile(); err != nil {
-			return nil, err
-		}
-	}
-	if _, err := io.WriteString(r.requests, object+"\n"); err != nil {
-		return nil, err
-	}
-	header, err := r.answers.ReadString('\n')
-	if err != nil {
-		return nil, err
-	}
-	header = strings.TrimSpace(header)
-	size, err := strconv.Atoi(header[strings.LastIndexByte(header, ' ')+1:])
-	if err != nil {
-		return nil, fmt.Errorf("%s", header)
-	}
-	if !strings.Contains(header, " blob ") || size > charter.MaxFileSize {
-		_, err = r.answers.Discard(size + 1)
-		return []byte("\x00" + header), err
-	}
-	content := make([]byte, size+1)
-	_, err = io.ReadFull(r.answers, content)
-	return content[:size], err
-}
-
-func (r *repo) startCatFile() error {
-	cmd := git.Command(r.ctx, r.dir, "cat-file", "--batch", "--follow-symlinks")
-	requests, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	answers, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	r.catFile, r.requests, r.answers = cmd, requests, bufio.NewReader(answers)
-	return nil
 }

@@ -8,29 +8,18 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/git"
 )
 
-// runs returns those whose work the commit after last may hold, oldest first.
-func (b *branch) runs(last commit, lastTrailers []Trailer) []*charter.Run {
+// runs returns those whose work the next commit may hold, oldest first.
+func (b *branch) runs(tip commit) []*charter.Run {
 	all, err := b.c.Runs(b.ctx, charter.RunQuery{Worktree: b.dir})
 	if b.fail(err); len(all) == 0 {
 		return nil
 	}
-	var onBranch, inCheckout time.Time
-	var cutFrom []string
-	if b.tip != "" {
-		var movedSince bool
-		onBranch, movedSince = b.lastCommitted(lo.Ternary(b.name == "", "HEAD", "refs/heads/"+b.name), last)
-		if movedSince && last.authored.Before(onBranch) { // A reset may have undone that commit.
-			onBranch = last.authored
-		}
-		inCheckout, _ = b.lastCommitted("HEAD", last)
-		cutFrom = strings.Fields(b.run("", "for-each-ref", "--format=%(refname:lstrip=2)", "--points-at", b.tip, "refs/heads/"))
-	}
+	past := b.recentPast(tip)
 	due := lo.Filter(all, func(run charter.RunState, _ int) bool {
-		livedAt := func(moment time.Time) bool { return run.Phase == charter.Open || !run.EndedAt.Before(moment) }
-		cameAlong := slices.Contains(cutFrom, run.Branch) || namesRun(lastTrailers, run.ID)
-		return run.Progress.Acknowledged > 0 && livedAt(onBranch) && (run.Branch == b.name || cameAlong && livedAt(inCheckout))
+		return run.Progress.Acknowledged > 0 && past.isDue(run, b.name)
 	})
 
 	// A run speaks for those that it continues.
@@ -55,18 +44,66 @@ func (b *branch) runs(last commit, lastTrailers []Trailer) []*charter.Run {
 	return runs
 }
 
+// A recentPast tells whose work is still to be committed. It is zero before the first commit.
+type recentPast struct {
+	tip commit
+	// onBranch and inCheckout are the last commits made there.
+	onBranch, inCheckout reflogEntry
+	// cutFrom are the branches that stand at tip.
+	cutFrom []string
+}
+
+func (b *branch) recentPast(tip commit) recentPast {
+	if b.tip == "" {
+		return recentPast{}
+	}
+	p := recentPast{
+		tip:        tip,
+		onBranch:   b.lastCommitted(lo.Ternary(b.name == "", "HEAD", "refs/heads/"+b.name), tip),
+		inCheckout: b.lastCommitted("HEAD", tip),
+		cutFrom:    strings.Fields(b.run("", "for-each-ref", "--format=%(refname:lstrip=2)", "--points-at", b.tip, "refs/heads/")),
+	}
+	if p.onBranch.movedSince && tip.authored.Before(p.onBranch.at) { // A reset may have undone that commit.
+		p.onBranch.at = tip.authored
+	}
+	return p
+}
+
+func (p recentPast) isDue(run charter.RunState, branch string) bool {
+	livedAt := func(e reflogEntry) bool { return run.Phase == charter.Open || !run.EndedAt.Before(e.at) }
+	if run.Branch == branch && livedAt(p.onBranch) {
+		return true
+	}
+	// Work that is in no commit yet goes with the checkout, to any branch.
+	uncommitted := !run.CreatedAt.Before(p.inCheckout.at) && !namesRun(p.inCheckout.messages, run.ID)
+	cameAlong := uncommitted || slices.Contains(p.cutFrom, run.Branch) || namesRun(p.tip.message, run.ID)
+	return uncommitted && run.Progress.Edited || cameAlong && livedAt(p.onBranch) && livedAt(p.inCheckout)
+}
+
+// A reflogEntry has the messages of all the commits of its second.
+type reflogEntry struct {
+	at         time.Time
+	messages   string
+	movedSince bool
+}
+
 // lastCommitted returns when a commit was last made on a ref here or, if none
-// was, when the ref appeared. HEAD's own dates would not do: a rebase or a pull
-// renews them, and commits nobody's work.
-func (b *branch) lastCommitted(ref string, head commit) (when time.Time, movedSince bool) {
-	when = head.authored
-	for entry := range strings.Lines(b.run("", "log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd%x00%gs", ref, "--")) {
-		selector, action, _ := strings.Cut(entry, "\x00")
-		when = unixTime(strings.TrimSuffix(selector[strings.LastIndexByte(selector, '{')+1:], "}"))
-		if strings.HasPrefix(action, "commit") {
+// was, when the ref appeared. The tip's own dates would not do: a rebase or a
+// pull renews them, and commits nobody's work.
+func (b *branch) lastCommitted(ref string, tip commit) reflogEntry {
+	e := reflogEntry{at: tip.authored}
+	var found bool
+	for _, record := range git.Records(b.run("", "log", "--walk-reflogs", "-z", "--no-show-signature", "--encoding=none", "--date=unix", "--format=%gd %gs%n%B", ref, "--")) {
+		line, message, _ := strings.Cut(record, "\n")
+		selector, action := cutWord(line)
+		at := unixTime(strings.TrimSuffix(selector[strings.LastIndexByte(selector, '{')+1:], "}"))
+		if found && !at.Equal(e.at) {
 			break
 		}
-		movedSince = true
+		if e.at = at; strings.HasPrefix(action, "commit") {
+			found, e.messages = true, e.messages+message+"\n"
+		}
+		e.movedSince = e.movedSince || !found
 	}
-	return when, movedSince
+	return e
 }

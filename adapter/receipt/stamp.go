@@ -17,8 +17,9 @@ import (
 // which git would abort the commit.
 //
 // The runs are those of the checkout and its branch that are open, or have ended
-// since the branch's last commit. The first commit of a new branch also gets
-// those of the branch that it was cut from, whose work it carries.
+// since the branch's last commit. Work goes with the checkout, so a commit also
+// gets the runs that have been in none yet, and those of a branch that this one
+// was just cut from.
 func Stamp(ctx context.Context, c *charter.Charter, dir, messageFile string) error {
 	content, err := os.ReadFile(messageFile)
 	if err != nil {
@@ -48,14 +49,14 @@ func (b *branch) stamp(m *message) {
 	kept := existing
 	// An amended commit keeps its author's date, and git gives a hook no other sign.
 	if seconds, _ := cutWord(strings.TrimPrefix(os.Getenv("GIT_AUTHOR_DATE"), "@")); unixTime(seconds).Equal(last.authored) {
-		kept = append(lo.Reject(lastTrailers, func(old Trailer, _ int) bool { return namesRun(existing, old.run) }), existing...)
+		kept = append(lo.Reject(lastTrailers, func(old Trailer, _ int) bool { return anyOf(existing, old.run) }), existing...)
 	}
 	for _, t := range kept {
 		b.want(t.extent)
 	}
 
 	var fresh []statement
-	if runs := b.runs(last, lastTrailers); len(runs) > 0 {
+	if runs := b.runs(last); len(runs) > 0 {
 		fresh = b.statements(runs, "")
 	}
 	covered := map[string]coverage{}
@@ -64,7 +65,7 @@ func (b *branch) stamp(m *message) {
 		covered[s.run].add(s)
 	}
 	// A person's word goes last, and so stands, if it was given for this very commit.
-	acks, others := lo.FilterReject(kept, func(t Trailer, _ int) bool { return t.ack && covered[t.run] != nil && namesRun(existing, t.run) })
+	acks, others := lo.FilterReject(kept, func(t Trailer, _ int) bool { return t.ack && covered[t.run] != nil && anyOf(existing, t.run) })
 	others = lo.Reject(others, func(t Trailer, _ int) bool {
 		return covered[t.run] != nil && covered[t.run].replaces(b.expand(t, b.trunk))
 	})

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/git"
 )
 
 // Key is the name of the trailer.
@@ -97,7 +98,13 @@ func trailersIn(message string) ([]Trailer, error) {
 	return append(squashed, own...), nil
 }
 
-func namesRun(trailers []Trailer, run string) bool {
+// namesRun passes over a malformed trailer, which the check reports.
+func namesRun(message, run string) bool {
+	trailers, _ := trailersIn(message)
+	return anyOf(trailers, run)
+}
+
+func anyOf(trailers []Trailer, run string) bool {
 	return slices.ContainsFunc(trailers, func(t Trailer) bool { return t.run == run })
 }
 
@@ -135,9 +142,7 @@ func cutWord(s string) (word, rest string) {
 	return word, strings.TrimSpace(rest)
 }
 
-func isHex(s string) bool { return s != "" && strings.Trim(s, "0123456789abcdef") == "" }
-
-func isHash(s string) bool { return len(s) == hashLength && isHex(s) }
+func isHash(s string) bool { return len(s) == hashLength && git.IsHash(s) }
 
 // errorf returns an error of a kind, whose own words %.0w leaves out.
 func errorf(kind error, format string, args ...any) error {

@@ -30,7 +30,7 @@ func indexOf(ctx context.Context, root string, names []string) (index, error) {
 		case "H":
 			mode, rest, _ := strings.Cut(about, " ")
 			hash, _, _ := strings.Cut(rest, " ")
-			x.blobs[name], _ = parseBlob(mode, hash)
+			x.blobs[name] = blobOf(git.Entry{Mode: git.Mode(mode), Object: hash})
 		case "M", "m": // a stash or a squash leaves conflicts with no MERGE_HEAD
 			return x, busyError{root, "merge of " + name}
 		case "S", "s":

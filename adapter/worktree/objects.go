@@ -1,14 +1,9 @@
 package worktree
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
@@ -23,15 +18,16 @@ type blob struct {
 	hash string
 }
 
-// parseBlob takes git's mode. ok is false for a submodule.
-func parseBlob(mode, hash string) (b blob, ok bool) {
-	switch mode {
-	case "120000":
-		return blob{fs.ModeSymlink, hash}, true
-	case "100755":
-		return blob{0o755, hash}, true
+func blobOf(e git.Entry) blob {
+	switch e.Mode {
+	case "":
+		return blob{}
+	case git.Link:
+		return blob{fs.ModeSymlink, e.Object}
+	case git.Executable:
+		return blob{0o755, e.Object}
 	}
-	return blob{0o644, hash}, mode != "160000"
+	return blob{0o644, e.Object}
 }
 
 func (b blob) isLink() bool { return b.mode == fs.ModeSymlink }
@@ -43,16 +39,8 @@ func (b blob) holdsSameAs(other blob) bool {
 
 // treeOf returns a commit's files at or below some names.
 func treeOf(ctx context.Context, dir, commit string, names []string) (map[string]blob, error) {
-	out, err := git.Run(ctx, dir, "", git.WithPaths(pathsCovering(names), "ls-tree", "-r", "-z", commit)...)
-	tree := map[string]blob{}
-	for _, record := range git.Records(out) {
-		about, name, _ := strings.Cut(record, "\t")
-		mode, _, _ := strings.Cut(about, " ")
-		if b, ok := parseBlob(mode, about[strings.LastIndexByte(about, ' ')+1:]); ok {
-			tree[name] = b
-		}
-	}
-	return tree, err
+	entries, err := git.Tree(ctx, dir, commit, pathsCovering(names))
+	return lo.FilterSliceToMap(entries, func(e git.Entry) (string, blob, bool) { return e.Name, blobOf(e), e.Mode != git.Submodule }), err
 }
 
 // An object is the content of a file in git, or why it has none.
@@ -61,66 +49,14 @@ type object struct {
 	err     error
 }
 
-// readObjects reads files, each named by its hash or as COMMIT:NAME, through one
-// process. A link is followed within its commit.
+// readObjects is [git.Reader.Read], with the errors that a folder has for the same files.
 func (r *repository) readObjects(ctx context.Context, names []string, each func(i int, o object)) error {
-	if len(names) == 0 {
-		return nil
+	errs := map[git.Outcome]error{
+		git.Missing: fs.ErrNotExist, git.NoFile: fs.ErrNotExist, git.TooLarge: errTooLarge, git.LinkOut: errLinkOut, git.Dangling: errDangling,
 	}
-	var stderr strings.Builder
-	cmd := git.Command(ctx, r.dir, "cat-file", "--batch", "--follow-symlinks", "--buffer")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(names, "\n")+"\n"), &stderr
-	out, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return fmt.Errorf("git cannot be run in %s: %w", r.dir, err)
-	}
-	in := bufio.NewReaderSize(out, 64<<10)
-	for i := 0; i < len(names) && err == nil; i++ {
-		var o object
-		if o, err = readObject(in); err == nil {
-			each(i, o)
-		}
-	}
-	_, _ = io.Copy(io.Discard, in)
-	if err = lo.CoalesceOrEmpty(ctx.Err(), cmd.Wait(), err); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("git cat-file in %s: %w: %s", r.dir, err, strings.TrimSpace(stderr.String()))
-	}
-	return err
-}
-
-func readObject(in *bufio.Reader) (object, error) {
-	header, err := in.ReadString('\n')
-	if err != nil || strings.HasSuffix(header, " missing\n") {
-		return object{err: fs.ErrNotExist}, err
-	}
-	// "HASH blob SIZE", or what became of a link and the size of its name.
-	fields := strings.Fields(header)
-	size, err := strconv.Atoi(lo.LastOrEmpty(fields))
-	if err != nil || len(fields) < 2 {
-		return object{}, errors.New("unexpected answer " + strconv.Quote(header))
-	}
-	var o object
-	switch kind := fields[len(fields)-2]; {
-	case kind == "symlink":
-		o.err = errLinkOut
-	case kind == "dangling", kind == "loop":
-		o.err = errDangling
-	case kind != "blob":
-		o.err = fs.ErrNotExist
-	case size > charter.MaxFileSize:
-		o.err = errTooLarge
-	default:
-		o.content = make([]byte, size)
-		size, err = io.ReadFull(in, o.content)
-		size = len(o.content) - size
-	}
-	if err == nil {
-		_, err = in.Discard(size + len("\n"))
-	}
-	return o, err
+	files := git.NewReader(ctx, r.dir, charter.MaxFileSize)
+	defer files.Close()
+	return files.Read(names, func(i int, f git.File) { each(i, object{f.Content, errs[f.Outcome]}) })
 }
 
 // mergeBases returns, by head, where each parted from tip. One that shares no history with it has none.
@@ -164,23 +100,10 @@ func (r *repository) changedSince(ctx context.Context, bases []string, tip strin
 	if len(chain) < 2 {
 		return changed, nil
 	}
-	pairs := lo.Map(chain[1:], func(base string, i int) string { return base + " " + chain[i] + "\n" })
-	out, err := git.Run(ctx, r.dir, strings.Join(pairs, ""), git.WithPaths(pathsCovering(names), "diff-tree", "--stdin", "-r", "-z", "--no-abbrev")...)
-	// A base's hash comes before its changes, each ":MODE MODE HASH HASH STATUS" and a name.
-	var files map[string]blob
-	for records := git.Records(out); len(records) > 1; records = records[1:] {
-		fields := strings.Fields(records[0])
-		if len(fields) < 5 {
-			files = map[string]blob{}
-			changed[records[0]] = files
-			continue
-		}
-		b, _ := parseBlob(fields[1], fields[3])
-		records = records[1:]
-		files[records[0]] = lo.Ternary(fields[4] == "D", blob{}, b)
-	}
-	for i, base := range chain[1:] {
-		changed[base] = lo.Assign(changed[chain[i]], changed[base])
+	steps := lo.Map(chain[1:], func(base string, i int) git.Step { return git.Step{From: chain[i], To: base} })
+	changes, err := git.Changes(ctx, r.dir, steps, pathsCovering(names))
+	for _, step := range steps {
+		changed[step.To] = lo.Assign(changed[step.From], lo.SliceToMap(changes[step.To], func(c git.Change) (string, blob) { return c.Name, blobOf(c.New) }))
 	}
 	return changed, err
 }

@@ -350,6 +350,29 @@ func TestAFreshCloneBringsAForcePush(t *testing.T) {
 	agree(t, "Rewritten.\n", origin.clone(), a)
 }
 
+func TestOfTwoPartedLinesTheOneFetchedLastStands(t *testing.T) {
+	origin, a, b := twoClones(t)
+	stale := origin.clone()
+	rewrite := func(text, date string) {
+		origin.save("docs/plan.md", text)
+		t.Setenv("GIT_COMMITTER_DATE", date)
+		origin.git("commit", "-qa", "--amend", "--no-edit")
+		require.NoError(t, os.Unsetenv("GIT_COMMITTER_DATE"))
+	}
+	origin.publish("Third.\n")
+	a.git("fetch", "-q")
+	agree(t, "Third.\n", a, b)
+
+	rewrite("Never imported.\n", "2090-01-01T00:00:00Z")
+	stale.git("fetch", "-q")
+	rewrite("Dated earlier.\n", "2001-01-01T00:00:00Z")
+	b.git("fetch", "-q")
+	agree(t, "Dated earlier.\n", b, a, stale)
+
+	rewrite("Of the same date.\n", "2001-01-01T00:00:00Z")
+	agree(t, "Of the same date.\n", origin.clone(), a, b, stale)
+}
+
 func TestAnotherProjectsRefIsNotImported(t *testing.T) {
 	p := atMain(t)
 	other := open(t, tempDir(t), p.store.Store)

@@ -56,16 +56,16 @@ func (k *refLook) run(ctx context.Context, since string) (err error) {
 }
 
 func (k *refLook) compare(ctx context.Context, ids []string) error {
-	blobOf := func(id string) blob { return k.tree[k.names[id]] }
+	blobAt := func(id string) blob { return k.tree[k.names[id]] }
 	objects := lo.Map(ids, func(id string, _ int) string {
-		return lo.Ternary(blobOf(id).isLink(), k.tip+":"+k.names[id], blobOf(id).hash)
+		return lo.Ternary(blobAt(id).isLink(), k.tip+":"+k.names[id], blobAt(id).hash)
 	})
 	var lacking error
 	err := k.readObjects(ctx, objects, func(i int, o object) {
 		switch id := ids[i]; {
 		case o.err == nil:
 			k.report(id, k.interpret(file{id: id}, o.content), o.content)
-		case isAbsent(o.err) && !blobOf(id).isLink():
+		case isAbsent(o.err) && !blobAt(id).isLink():
 			lacking = fmt.Errorf("git lacks the text of %s", id)
 		default:
 			k.report(id, reading{Fault: lo.Ternary(isAbsent(o.err), errIrregular, o.err).Error()}, nil)

@@ -66,16 +66,13 @@ func (r *repository) commitOf(ctx context.Context, ref string) (string, error) {
 		return revParse(ctx, r.dir, ref)
 	}
 	switch value := firstLine(r.common, ref); {
-	case isHash(value):
+	case git.IsHash(value):
 		return value, nil
 	case !contains(r.common, ref):
 		return r.packed(ref), nil
 	}
 	return revParse(ctx, r.dir, ref)
 }
-
-// isHash takes a part of one too.
-func isHash(s string) bool { return s != "" && strings.Trim(s, "0123456789abcdef") == "" }
 
 func (r *repository) packed(ref string) string {
 	before, _, found := bytes.Cut(r.packedRefs(), []byte(" "+ref+"\n"))
@@ -85,16 +82,14 @@ func (r *repository) packed(ref string) string {
 	return string(before[bytes.LastIndexByte(before, '\n')+1:])
 }
 
-// revParse takes HEAD, a hash or a ref's full name, none of which reads like an option.
-func revParse(ctx context.Context, dir, name string) (commit string, err error) {
-	commit, err = git.Ask(ctx, dir, "", "rev-parse", "--quiet", "--verify", name+"^{commit}")
-	return strings.TrimSpace(commit), err
+func revParse(ctx context.Context, dir, name string) (string, error) {
+	return git.Resolve(ctx, dir, name)
 }
 
 // headOf returns the commit that a worktree is on, or "" before its first.
 func (r *repository) headOf(ctx context.Context, f *folder) (string, error) {
 	switch head := firstLine(f.gitDir, "HEAD"); {
-	case isHash(head):
+	case git.IsHash(head):
 		return head, nil
 	case strings.HasPrefix(head, "ref: refs/") && !contains(r.common, "reftable"):
 		return r.commitOf(ctx, strings.TrimPrefix(head, "ref: "))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -42,20 +41,11 @@ type namedRef struct {
 	isFolder map[string]bool
 }
 
-// refPrefixes are where a short name is looked for.
-var refPrefixes = []string{"refs/heads/", "refs/remotes/", "refs/tags/"}
-
 func (r *repository) findRef(ctx context.Context, typed string) (*namedRef, error) {
-	candidates := lo.Map(refPrefixes, func(prefix string, _ int) string { return prefix + typed })
-	if strings.HasPrefix(typed, "refs/") {
-		candidates = []string{typed}
-	}
-	out, err := git.Run(ctx, r.dir, "", slices.Concat([]string{"for-each-ref", "--format=%(refname)"}, candidates)...)
-	if err != nil {
-		return nil, err
-	}
-	found := lo.Intersect(candidates, strings.Split(out, "\n"))
+	found, err := git.RefsNamed(ctx, r.dir, typed)
 	switch {
+	case err != nil:
+		return nil, err
 	case len(found) == 0:
 		return nil, errorf(charter.ErrNotFound, "%s has no branch or tag %q; name one such as origin/main, which needs a commit and may need a fetch", r.dir, typed)
 	case len(found) > 1:

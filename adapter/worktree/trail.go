@@ -25,8 +25,10 @@ type trail struct {
 	Clone  string `json:"clone,omitempty"`
 	Housed bool   `json:"housed,omitempty"`
 	At     int64  `json:"at,omitempty"`
-	// Dated is the time of the imported commit.
-	Dated int64 `json:"dated,omitempty"`
+	// Dated is the time of the imported commit. Fetched is when that clone got
+	// it, in nanoseconds, if its log said.
+	Dated   int64 `json:"dated,omitempty"`
+	Fetched int64 `json:"fetched,omitempty"`
 	// Past are the latest commits that the ref has had in its history, cut short.
 	Past []string `json:"past,omitempty"`
 }
@@ -41,7 +43,7 @@ const (
 // trailOf returns the zero trail for a record that has none, or that git could misread.
 func trailOf(t charter.Tracked) (memo trail) {
 	if json.Unmarshal(t.Memo, &memo) != nil || !strings.HasPrefix(memo.Name, "refs/") || !filepath.IsLocal(memo.Name) ||
-		t.Commit != "" && !isHash(t.Commit) || !lo.EveryBy(memo.Past, isHash) {
+		t.Commit != "" && !git.IsHash(t.Commit) || !lo.EveryBy(memo.Past, git.IsHash) {
 		return trail{}
 	}
 	return memo
@@ -70,7 +72,7 @@ func (t trail) extended(ctx context.Context, s source, now int64) (trail, error)
 			t.Dated, _ = strconv.ParseInt(date, 10, 64)
 		}
 	}
-	t.Clone, t.Housed, t.At = s.identity(), s.housesStore, now
+	t.Clone, t.Housed, t.At, t.Fetched = s.identity(), s.housesStore, now, s.lastFetched(t.Name)
 	t.Past = lo.Slice(lo.Union(recent, t.Past), 0, 2*recentCommits)
 	return t, nil
 }
@@ -121,26 +123,10 @@ func (t trail) standingByHistory(ctx context.Context, s source, imported string)
 		return behind, nil
 	}
 	// The two lines have parted, so one of them was force-pushed over the other.
+	// Whoever fetched last has the one that stands. A commit's date only hints at it.
 	next, err := t.extended(ctx, s, 0)
-	return lo.Ternary(next.Dated > t.Dated, ahead, behind), err
-}
-
-// A refMove is an entry of a ref's log.
-type refMove struct {
-	at     int64
-	forced bool // a fetch found the ref rewritten
-}
-
-// lastMoveFrom returns the zero move if the ref is not known to have left the commit.
-func (r *repository) lastMoveFrom(ref, commit string) (m refMove) {
-	log, _ := os.ReadFile(filepath.Join(r.common, "logs", ref))
-	for line := range strings.Lines(string(log)) {
-		// OLD NEW WHO TIME ZONE, a tab, and the reason.
-		about, reason, _ := strings.Cut(line, "\t")
-		if fields := strings.Fields(about); len(fields) > 3 && fields[0] == commit {
-			m.at, _ = strconv.ParseInt(fields[len(fields)-2], 10, 64)
-			m.forced = strings.HasSuffix(reason, "forced-update\n")
-		}
+	if next.Fetched != t.Fetched && min(next.Fetched, t.Fetched) > 0 {
+		return lo.Ternary(next.Fetched > t.Fetched, ahead, behind), err
 	}
-	return m
+	return lo.Ternary(next.Dated > t.Dated, ahead, behind), err
 }

@@ -121,6 +121,23 @@ func TestWhichRunsTheHookStamps(t *testing.T) {
 	assert.Contains(t, s.at(8*time.Minute).commit("-m", "Detached "+s.start()), relied)
 }
 
+func TestUncommittedWorkTakesItsRunToAnyBranch(t *testing.T) {
+	s := onTopic(t).at(-time.Minute)
+	s.git("config", "i18n.logOutputEncoding", "UTF-16")
+	s.git("switch", "-q", "main")
+	s.git("commit", "-q", "--allow-empty", "-m", "Move on")
+	s.git("switch", "-q", "topic")
+	var runs []string
+	for _, move := range [][]string{{"switch", "-qc", "newer", "main"}, {"branch", "-m", "renamed"}, {"switch", "-q", "topic"}} {
+		run := s.start()
+		runs = append(runs, run)
+		s.git(move...)
+		s.git("commit", "-q", "--allow-empty", "-m", "Work")
+		assert.Contains(t, s.git("cat-file", "commit", "HEAD"), run, move)
+	}
+	assert.NotContains(t, s.git("cat-file", "commit", "HEAD"), runs[1], "its work stayed on its branch")
+}
+
 func TestAcknowledgementIsNotCarriedToMoreWork(t *testing.T) {
 	s := onTopic(t).at(0) // Commits of one second look like amended ones.
 	s.start()
@@ -191,4 +208,16 @@ func TestEarlierHookKeepsWorking(t *testing.T) {
 	s.ok("install", "git")
 	s.script("my hooks/commit-msg", "#!/bin/sh\n# Written over Charter's.\n")
 	assert.Contains(t, s.call("install", "git").stderr, "two hooks")
+}
+
+func TestEarlierHookThatIsALinkFindsItsFiles(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("links need a privilege there")
+	}
+	s := onTopic(t)
+	s.ok("uninstall", "git")
+	s.script("tools/check", "#!/bin/sh\ntest -f \"$(dirname \"$(realpath \"$0\")\")/check\"\n")
+	require.NoError(t, os.Symlink("../../tools/check", filepath.Join(s.dir, ".git/hooks/commit-msg")))
+	s.ok("install", "git")
+	assert.Contains(t, s.commit("-m", "Work "+s.start()), relied)
 }

@@ -1,6 +1,7 @@
 // Package git runs the git program for the adapters. A command concerns the
 // repository that holds its directory, whatever the environment says, answers
-// in English, takes no optional lock, and never fetches.
+// in English, heeds no replacement of one object by another, takes no optional
+// lock, and never fetches.
 package git
 
 import (
@@ -29,7 +30,7 @@ func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 		return slices.Contains(redirections, name)
 	})
 	// With no protocol allowed, not even a partial clone fetches.
-	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=")
+	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=", "GIT_NO_REPLACE_OBJECTS=1")
 	return cmd
 }
 

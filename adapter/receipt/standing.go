@@ -1,0 +1,74 @@
+package receipt
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// A pullRequest is the commits that a base lacks, each before its parents.
+type pullRequest struct {
+	*repo
+	base     *tree
+	commits  []commit
+	trailers map[string][]Trailer // by commit
+	// edited are those of commits that change documents, less the merges.
+	edited []commit
+}
+
+// A carried statement is one in a commit.
+type carried struct {
+	statement
+	by commit
+}
+
+// standing returns the statements that no later one of the same run replaces,
+// oldest first. Of two commits, neither is later unless it descends from the other.
+func (p *pullRequest) standing() []carried {
+	var standing []carried
+	laterThan := map[string]map[string]coverage{} // by commit, then run
+	expanded := map[string]statement{}
+	for _, c := range p.commits {
+		later := lo.CoalesceMapOrEmpty(laterThan[c.id])
+		delete(laterThan, c.id)
+		for _, t := range slices.Backward(p.trailers[c.id]) {
+			s, known := expanded[t.String()]
+			if !known {
+				if s = p.expand(t, p.base); s.lost { // The branch may still have a trunk that was rewritten.
+					s = p.expand(t, p.treeOf(p.commits[0].id))
+				}
+				expanded[t.String()] = s
+			}
+			if later[t.run] = lo.CoalesceMapOrEmpty(later[t.run]); !later[t.run].replaces(s) {
+				standing = append(standing, carried{s, c})
+			}
+			later[t.run].add(s)
+		}
+		for _, parent := range c.parents {
+			laterThan[parent] = lo.CoalesceMapOrEmpty(laterThan[parent])
+			for run, covered := range later {
+				laterThan[parent][run] = lo.Assign(laterThan[parent][run], covered)
+			}
+		}
+	}
+	slices.Reverse(standing)
+	return standing
+}
+
+// coverage is what the later trailers of one run speak of.
+type coverage map[string]charter.Extent
+
+func (c coverage) add(s statement) {
+	for _, x := range s.extents {
+		c[x.String()] = x
+	}
+}
+
+// replaces reports whether nothing of s is left.
+func (c coverage) replaces(s statement) bool {
+	return lo.EveryBy(s.extents, func(x charter.Extent) bool {
+		return lo.HasKey(c, x.String()) || slices.ContainsFunc(lo.Values(c), func(later charter.Extent) bool { return later.Contains(x) })
+	})
+}
