@@ -136,7 +136,7 @@ func (a *agent) startRuntime(ctx context.Context, dir string) error {
 	})
 	_, err := a.call(ctx, command{Type: "runtime_start", AgentID: a.id, ConversationID: conversation, runtimeSettings: &runtimeSettings{
 		Dir: dir, Mode: "strict", SkillSources: []string{}, WaitForReplay: true, ExternalTools: []toolGroup{{external}},
-		ToolPolicy: toolPolicy{Toolset: toolset{Base: "none", Include: a.opts.Builtin}, Allowlist: slices.Concat(charterTools(), a.opts.Builtin)},
+		ToolPolicy: toolPolicy{Toolset: toolset{Base: "none", Include: a.opts.Builtin}, Allowlist: slices.Concat(tools.Names(), a.opts.Builtin)},
 	}})
 	return err
 }

@@ -32,25 +32,17 @@ type batch struct {
 
 func newBatch(sorted delta, toolOf map[string]string) batch {
 	calls := lo.PickBy(toolOf, func(id, tool string) bool {
-		return isCharters(tool) && (slices.Contains(sorted.Asked, id) || slices.Contains(sorted.Allowed, id))
+		return tools.IsOwn(tool) && (slices.Contains(sorted.Asked, id) || slices.Contains(sorted.Allowed, id))
 	})
 	return batch{approvals: len(sorted.Asked), calls: calls, failed: len(sorted.Denied) > 0}
 }
-
-var charterTools = sync.OnceValue(func() []string {
-	return lo.Map(tools.Definitions(), func(d tools.Definition, _ int) string { return d.Name })
-})
-
-func isCharters(tool string) bool { return slices.Contains(charterTools(), tool) }
-
-func onlyReads(tool string) bool { return tool == tools.List || tool == tools.Read }
 
 // approve decides on a call. If no call of Charter's is to follow, the last
 // approval is the last chance to bring the model up to date.
 func (t *turn) approve(ctx context.Context, f frame) (*handover, error) {
 	var denial error
 	switch call := f.Request; {
-	case isCharters(call.Tool):
+	case tools.IsOwn(call.Tool):
 	case slices.Contains(t.opts.Builtin, call.Tool):
 		denial = t.opts.Approve(ctx, call.Tool, call.Input)
 	default:
@@ -75,10 +67,10 @@ func (t *turn) serve(ctx context.Context, f frame) (*handover, error) {
 	send := func(ctx context.Context, news string) error {
 		return t.agent.answer(ctx, f, news+result().Text, result().Failed)
 	}
-	if t.batch.handedOver || !lo.EveryBy(slices.Collect(maps.Values(t.batch.calls)), onlyReads) {
+	if t.batch.handedOver || !lo.EveryBy(slices.Collect(maps.Values(t.batch.calls)), tools.OnlyReads) {
 		return nil, send(ctx, "")
 	}
-	if !onlyReads(f.Tool) {
+	if !tools.OnlyReads(f.Tool) {
 		result()
 	}
 	t.batch.handedOver = true
@@ -86,6 +78,10 @@ func (t *turn) serve(ctx context.Context, f frame) (*handover, error) {
 }
 
 func (t *turn) do(ctx context.Context, f frame) tools.Result {
+	if err := t.window.chain.Check(ctx); err != nil {
+		t.batch.failed = true
+		return tools.Result{Text: "Nothing was done: " + err.Error(), Failed: true}
+	}
 	// Some models number their calls afresh in each reply, so the id is Letta's.
 	r := t.box.Do(ctx, tools.Call{
 		ID: f.RequestID, Name: f.Tool, Arguments: string(f.Input),
@@ -94,6 +90,7 @@ func (t *turn) do(ctx context.Context, f frame) tools.Result {
 	t.batch.failed = t.batch.failed || r.Failed
 	t.reply.Done = t.reply.Done || r.Done
 	if r.Packet != nil {
+		t.window.chain.Note(r.Packet.Manifest)
 		t.window.sent = append(t.window.sent, r.Packet.Manifest)
 	}
 	if r.Verdict != nil {

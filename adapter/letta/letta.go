@@ -22,6 +22,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/betweenstep"
+	"github.com/charter/charter/adapter/internal/custody"
 	"github.com/charter/charter/adapter/internal/tools"
 	"github.com/charter/charter/adapter/resident"
 )
@@ -29,8 +30,14 @@ import (
 // adapter is the name in manifests.
 const adapter = "letta"
 
-// ErrSteps means that a turn reached [Options.MaxSteps]. The run is still open.
-var ErrSteps = errors.New("the turn took too many steps")
+// These end a turn and leave its run open.
+var (
+	// ErrSteps means that it reached [Options.MaxSteps].
+	ErrSteps = errors.New("the turn took too many steps")
+	// ErrTakenOver means that the run has had a delivery that was not this runner's,
+	// as when it was resumed elsewhere. Only [Resume] goes on from there.
+	ErrTakenOver = custody.ErrTakenOver
+)
 
 // Options say where the agent runs, and what it may do.
 type Options struct {
@@ -69,7 +76,7 @@ func (o Options) withDefaults() (Options, error) {
 		return o, invalid("Options.MaxSteps and Options.Patience cannot be negative; leave them 0 for the defaults")
 	case len(o.Builtin) > 0 && o.Approve == nil:
 		return o, invalid("Options.Builtin needs Options.Approve, to decide on each call")
-	case slices.ContainsFunc(o.Builtin, isCharters):
+	case slices.ContainsFunc(o.Builtin, tools.IsOwn):
 		return o, invalid("Options.Builtin names one of Charter's tools; Letta's start with a capital, as Read does")
 	}
 	return o, nil
@@ -152,6 +159,8 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, opts Options)
 
 func newRunner(ctx context.Context, c *charter.Charter, w *window) (*Runner, error) {
 	run, a := w.projection.Run, w.memory.agent
+	w.chain = custody.Follow(w.projection)
+	w.chain.Note(w.shown)
 	loop, err := betweenstep.Resume(ctx, c, run.ID(), &betweenstep.Options{Adapter: adapter, MaxBytes: newsBytes})
 	if err != nil {
 		return nil, err

@@ -28,6 +28,8 @@ type answer struct {
 	problem string
 	// tokens is the size of the request, as reported.
 	tokens int
+	// cut ends the reply for want of tokens, and broken with no reason at all.
+	cut, broken bool
 }
 
 func says(text string) step { return func() answer { return answer{text: text} } }
@@ -101,8 +103,11 @@ func (a answer) write(w http.ResponseWriter) {
 		send(fmt.Sprintf(`{"tool_calls":[{"index":%d,"id":"call_%s","type":"function","function":{"name":%q}}]}`, i, lo.RandomString(8, lo.LettersCharset), call[0]))
 		send(fmt.Sprintf(`{"tool_calls":[{"index":%d,"function":{"arguments":%s}}]}`, i, quote(call[1])))
 	}
+	if a.broken {
+		return
+	}
 	fmt.Fprintf(w, "data: {\"choices\":[{\"index\":0,\"delta\":{},\"finish_reason\":%q}],\"usage\":{\"prompt_tokens\":%d,\"total_tokens\":%[2]d}}\n\ndata: [DONE]\n\n",
-		lo.Ternary(len(a.calls) > 0, "tool_calls", "stop"), a.tokens)
+		lo.If(a.cut, "length").ElseIf(len(a.calls) > 0, "tool_calls").Else("stop"), a.tokens)
 }
 
 func quote(text string) string { return string(lo.Must(json.Marshal(text))) }

@@ -95,6 +95,10 @@ type handover struct {
 
 func (t *turn) attempt(ctx context.Context) error {
 	t.progress = progress{}
+	// Attaching would stop the turn of a runner that has taken over.
+	if err := t.window.chain.Check(ctx); err != nil {
+		return err
+	}
 	err := t.agent.attach(ctx)
 	for next := (&handover{send: t.say}); err == nil && !t.ended; {
 		if next != nil {
@@ -130,6 +134,10 @@ func (t *turn) step(ctx context.Context, h *handover) error {
 	}
 	if t.reply.Done {
 		return h.send(ctx, "")
+	}
+	// News that is cut now would make a runner that has taken over stop as well.
+	if err := t.window.chain.Check(ctx); err != nil {
+		return err
 	}
 	_, err := t.loop.StepPacket(ctx, func(ctx context.Context, news *charter.Packet) error {
 		if news != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/custody"
 	"github.com/charter/charter/adapter/resident"
 )
 
@@ -15,6 +16,7 @@ import (
 type window struct {
 	projection *resident.Projection
 	memory     *memory
+	chain      *custody.Chain
 
 	// shown is the snapshot in the memory, and outdated says that it is due for another.
 	shown    charter.Manifest
@@ -36,6 +38,7 @@ func (w *window) changed(ids ...string) {
 
 // heard notes the changes that news tells, or has no room for.
 func (w *window) heard(news charter.Manifest) {
+	w.chain.Note(news)
 	for _, e := range news.Entries {
 		w.changed(e.DocumentID)
 		w.outdated = w.outdated || e.Role == charter.RolePrompt
@@ -47,13 +50,16 @@ func (w *window) heard(news charter.Manifest) {
 // update puts a new snapshot in the memory, if the last is outdated or was
 // tampered with. Charter then counts on nothing that came before it.
 func (w *window) update(ctx context.Context) error {
+	if err := w.chain.Check(ctx); err != nil {
+		return err
+	}
 	if !w.outdated {
 		if held, err := w.memory.Load(ctx); err != nil || held != "" {
 			return err
 		}
 	}
 	w.outdated = true // It stays so if this fails halfway.
-	p, err := w.projection.Refresh(ctx, &charter.RefreshOptions{Full: true})
+	p, err := w.chain.Snapshot(ctx, 0)
 	if err != nil {
 		return explainBudget(err)
 	}

@@ -24,13 +24,14 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/betweenstep"
+	"github.com/charter/charter/adapter/internal/custody"
 	"github.com/charter/charter/adapter/internal/tools"
 	"github.com/charter/charter/adapter/resident"
 )
 
 const (
-	// Adapter is the name in runs and manifests.
-	Adapter = "managed"
+	// adapter is the name in runs and manifests.
+	adapter = "managed"
 	// DefaultBudget bounds a prompt, in bytes. A snapshot gets half of the budget.
 	DefaultBudget = 2 * charter.DefaultBudget
 	// DefaultMaxSteps is the default of [Options.MaxSteps].
@@ -43,6 +44,9 @@ var (
 	ErrLimit = errors.New("the agent has reached its limit")
 	// ErrStalled means that several replies in a row had no call to carry out.
 	ErrStalled = errors.New("the model has stopped calling tools")
+	// ErrTakenOver means that the run has had a delivery which this agent's model
+	// did not get, as when it was resumed elsewhere. Only [Resume] goes on from there.
+	ErrTakenOver = custody.ErrTakenOver
 )
 
 // Options adjust an [Agent]. The zero value is ready to use.
@@ -92,7 +96,7 @@ type Agent struct {
 	opts   Options
 	budget budget
 
-	projection *resident.Projection
+	chain *custody.Chain
 	// loop is nil until the first snapshot has arrived.
 	loop *betweenstep.Loop
 	box  *tools.Box
@@ -101,6 +105,8 @@ type Agent struct {
 	standing standing
 	// first is the run's first packet, until it is sent or outdated.
 	first *charter.Packet
+	// unsent are the packets in the last results, which no prompt has held yet.
+	unsent []string
 	// snapshotDue says that the window may lack what the run's record takes it to hold.
 	snapshotDue bool
 
@@ -128,12 +134,14 @@ func Start(ctx context.Context, c *charter.Charter, req charter.Request, model M
 	if err != nil {
 		return nil, errors.Join(err, a.Fail(context.WithoutCancel(ctx), err.Error()))
 	}
+	a.chain.Note(first.Manifest)
 	a.first, a.window.opening = &first, begin
 	return a, nil
 }
 
 // Resume picks up a run that [Start] opened, whose agent has stopped or crashed.
-// The model gets a snapshot, and a list of the edits that were applied. opts may be nil.
+// The model gets a snapshot, and a list of the edits that were applied. An agent
+// that is still at work then stops, with [ErrTakenOver]. opts may be nil.
 func Resume(ctx context.Context, c *charter.Charter, runID string, model Model, opts *Options) (*Agent, error) {
 	run, err := c.Run(ctx, runID)
 	if err != nil {
@@ -143,7 +151,7 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, model Model, 
 	if err != nil {
 		return nil, err
 	}
-	if state.Adapter != Adapter {
+	if state.Adapter != adapter {
 		return nil, fmt.Errorf("%w: run %s belongs to the adapter %s; start a managed run instead", charter.ErrInvalid, state.ID, state.Adapter)
 	}
 	a, err := newAgent(c, model, 2*state.Budget, lo.FromPtr(opts))
@@ -176,8 +184,8 @@ func newAgent(c *charter.Charter, model Model, total int, opts Options) (*Agent,
 }
 
 func (a *Agent) serve(p *resident.Projection) {
-	a.Run, a.projection = p.Run, p
-	a.box = tools.New(a.c, a.Run, Adapter, lo.Map(a.opts.Tools, func(t Tool, _ int) tools.Tool { return t.tool })...)
+	a.Run, a.chain = p.Run, custody.Follow(p)
+	a.box = tools.New(a.c, a.Run, adapter, lo.Map(a.opts.Tools, func(t Tool, _ int) tools.Tool { return t.tool })...)
 }
 
 func (a *Agent) explainBudget(err error) error {

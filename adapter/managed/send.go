@@ -22,6 +22,9 @@ type attempt struct {
 // ask brings the window up to date and calls the model. It returns the reply,
 // and the manifest that it was made under.
 func (a *Agent) ask(ctx context.Context) (_ Reply, manifestID string, err error) {
+	if err := a.acknowledgeResults(ctx); err != nil {
+		return Reply{}, "", err
+	}
 	var try attempt
 	if a.snapshotDue {
 		// News would only repeat the snapshot.
@@ -40,9 +43,20 @@ func (a *Agent) ask(ctx context.Context) (_ Reply, manifestID string, err error)
 	return try.reply, manifestID, nil
 }
 
+// acknowledgeResults waits until a prompt is about to hold them, since an agent
+// may stop first. It cannot wait for the reply, or the news would repeat them.
+func (a *Agent) acknowledgeResults(ctx context.Context) error {
+	for ; len(a.unsent) > 0; a.unsent = a.unsent[1:] {
+		if err := a.Acknowledge(ctx, a.unsent[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (a *Agent) sendNews(ctx context.Context, try *attempt) (manifestID string, err error) {
 	if a.loop == nil {
-		if a.loop, err = betweenstep.Resume(ctx, a.c, a.ID(), &betweenstep.Options{Adapter: Adapter, MaxBytes: a.budget.news()}); err != nil {
+		if a.loop, err = betweenstep.Resume(ctx, a.c, a.ID(), &betweenstep.Options{Adapter: adapter, MaxBytes: a.budget.news()}); err != nil {
 			return "", err
 		}
 	}
@@ -51,7 +65,14 @@ func (a *Agent) sendNews(ctx context.Context, try *attempt) (manifestID string, 
 }
 
 func (a *Agent) send(ctx context.Context, try *attempt, news *charter.Packet) (err error) {
+	if news != nil {
+		a.chain.Note(news.Manifest)
+	}
 	if err := a.compose(ctx, try, news); err != nil {
+		return err
+	}
+	// Only now is it settled which manifest the reply is judged by.
+	if err := a.chain.Check(ctx); err != nil {
 		return err
 	}
 	prompt := try.window.prompt()
@@ -122,7 +143,7 @@ func (a *Agent) snapshot(ctx context.Context, now settings) (*charter.Packet, er
 			return first, err
 		}
 	}
-	return a.projection.Refresh(ctx, &charter.RefreshOptions{Full: true, Budget: a.budget.snapshot()})
+	return a.chain.Snapshot(ctx, a.budget.snapshot())
 }
 
 func tell[T any](listener func(T), what T) {

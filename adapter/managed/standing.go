@@ -14,7 +14,7 @@ import (
 // model has answered that.
 type surface struct{ limit int }
 
-func (surface) Adapter() string                       { return Adapter }
+func (surface) Adapter() string                       { return adapter }
 func (s surface) Limit() int                          { return s.limit }
 func (surface) Load(context.Context) (string, error)  { return "", nil }
 func (surface) Replace(context.Context, string) error { return charter.ErrAcknowledgeLater }

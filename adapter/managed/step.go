@@ -1,12 +1,9 @@
 package managed
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,22 +12,29 @@ import (
 	"github.com/charter/charter/adapter/internal/tools"
 )
 
-const (
-	// maxIdleSteps is how many replies in a row may have no call to carry out.
-	maxIdleSteps = 3
-	// leastAnswer is the room that the result of any call is sure of.
-	leastAnswer = 200
-)
+// maxIdleSteps is how many replies in a row may have no call to carry out.
+const maxIdleSteps = 3
 
 // Step calls the model once, and carries out its calls. It reports whether the
 // run is complete. If the model's call fails, nothing that it carried counts as
 // seen, and the next step brings it again.
 func (a *Agent) Step(ctx context.Context) (done bool, err error) {
+	if done, err = a.step(ctx); err == nil {
+		return done, nil
+	}
+	// This outranks any other error, after which a host might end what is now another's run.
+	if lost := a.chain.Check(context.WithoutCancel(ctx)); errors.Is(lost, ErrTakenOver) {
+		return false, lost
+	}
+	return false, err
+}
+
+func (a *Agent) step(ctx context.Context) (done bool, err error) {
 	state, err := a.State(ctx)
 	if err != nil || state.Phase == charter.Completed {
 		return err == nil, err
 	}
-	if err := a.mayGoOn(state); err != nil {
+	if err := a.mayGoOn(ctx, state); err != nil {
 		return false, err
 	}
 	defer a.keepClaims(ctx, state.Lease)()
@@ -53,7 +57,7 @@ func (a *Agent) Step(ctx context.Context) (done bool, err error) {
 	return false, ctx.Err()
 }
 
-func (a *Agent) mayGoOn(state charter.RunState) error {
+func (a *Agent) mayGoOn(ctx context.Context, state charter.RunState) error {
 	switch tokens := a.usage.Input + a.usage.Output; {
 	case state.Phase != charter.Open:
 		return fmt.Errorf("%w (%s); start a new one", charter.ErrEnded, state.Phase)
@@ -62,7 +66,7 @@ func (a *Agent) mayGoOn(state charter.RunState) error {
 	case a.opts.MaxTokens > 0 && tokens >= a.opts.MaxTokens:
 		return fmt.Errorf("%w of tokens (%d)", ErrLimit, a.opts.MaxTokens)
 	}
-	return nil
+	return a.chain.Check(ctx)
 }
 
 // keepClaims renews them until stop is called, since a model or a tool may take
@@ -105,49 +109,4 @@ func (a *Agent) prod(reply Reply) error {
 		return fmt.Errorf("%w: its last reply was cut short: %s", ErrStalled, why)
 	}
 	return ErrStalled
-}
-
-// carryOut makes a reply's calls in order, and reports whether one completed the run.
-func (a *Agent) carryOut(ctx context.Context, reply Reply, manifestID string) (done bool) {
-	e, room, failed := a.window.last(), a.budget.results(), false
-	reply.Calls = slices.Clone(reply.Calls)
-	e.reply = &reply
-	for i, call := range reply.Calls {
-		// Not the model's id, which some servers repeat or leave out.
-		id := "call_" + rand.Text()
-		r := a.do(ctx, tools.Call{
-			ID: id, Name: call.Name, Arguments: call.Arguments, ManifestID: manifestID,
-			MaxBytes: room - (len(reply.Calls)-i-1)*leastAnswer, AfterFailure: failed || ctx.Err() != nil,
-		})
-		room, failed = room-len(r.Text), failed || r.Failed
-
-		call.ID = cmp.Or(call.ID, id)
-		result := Result{CallID: call.ID, Text: r.Text, Failed: r.Failed}
-		reply.Calls[i], e.results = call.resendable(), append(e.results, result)
-		tell(a.opts.OnCall, Outcome{call, result, r.Verdict})
-		if r.Done {
-			return true
-		}
-	}
-	return false
-}
-
-// do acknowledges what a call read at once, as the next prompt is sure to hold
-// it. The rest of the reply is still judged by the earlier manifest.
-func (a *Agent) do(ctx context.Context, call tools.Call) tools.Result {
-	r := a.box.Do(ctx, call)
-	if r.Packet != nil {
-		// Failing that, it counts as unseen, and comes again with the news.
-		_ = a.Acknowledge(ctx, r.Packet.Manifest.PacketID)
-	}
-	return r
-}
-
-// resendable empties arguments that are no JSON object, since servers refuse a
-// conversation that holds such a call.
-func (c Call) resendable() Call {
-	if !json.Valid([]byte(c.Arguments)) || !strings.HasPrefix(strings.TrimSpace(c.Arguments), "{") {
-		c.Arguments = "{}"
-	}
-	return c
 }

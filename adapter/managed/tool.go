@@ -20,6 +20,8 @@ type Tool struct {
 
 // An Origin says where a tool call came from.
 type Origin struct {
+	// Run is the agent's. Return to the model whatever the tool reads through it,
+	// and leave refreshes to the agent.
 	Run *charter.Run
 	// ManifestID names the last delivery that the model had when it made the
 	// call. A tool that submits names it in its proposal.

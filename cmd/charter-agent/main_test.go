@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/managed"
 	"github.com/charter/charter/internal/cli"
 	"github.com/charter/charter/internal/modeltest"
 	"github.com/charter/charter/store/sqlite"
@@ -43,6 +45,8 @@ type project struct {
 	c      *charter.Charter
 	dir    string
 	server *modeltest.Server
+	// beforeSignal, if set, happens just ahead of the signal in [project.signalled].
+	beforeSignal func()
 }
 
 func newProject(t *testing.T) *project {
@@ -95,13 +99,14 @@ func TestItShowsStepsAsTheyHappen(t *testing.T) {
 		p.put("rules.md", "Be exact.\n")
 		return response{Text: "\x1b[2JDrafting.", Calls: writePlan(r).Calls}
 	}, writePlan, finish)
-	stdout, stderr := p.run(p.agent("--work", "work.md", "--task", "Plan the release.", "--write", "plan.md"), 0)
+	stdout, stderr := p.run(p.agent("--key-env", "OPENAI_API_KEY", "--work", "work.md", "--task", "Plan the release.", "--write", "plan.md"), 0)
 
 	assert.Regexp(t, `(?s)Started run.*Step 1.*snapshot 2 documents.*100 tokens in \(60 cached\), 7 out.*refresh-required: rules.md changed.*`+
 		`Step 2.*news rules.md v2.*fresh: plan.md v1.*Step 3.*finish`, stderr)
 	assert.NotContains(t, stderr, "\x1b")
 	assert.Regexp(t, `^Run \w+ has ended \(completed\): 3 steps, 300 tokens in \(180 cached\), 21 out.\nPlanned.\n$`, stdout)
 	assert.Contains(t, p.server.Requests()[0].Body, "Plan the release.")
+	assert.Equal(t, modeltest.Key, p.server.Requests()[0].Key)
 	assert.Equal(t, charter.DefaultBudget, p.state().Budget)
 	assert.Equal(t, []string{"plan.md"}, p.state().Write)
 
@@ -113,7 +118,8 @@ func TestItShowsStepsAsTheyHappen(t *testing.T) {
 func TestALimitLeavesTheRunToBeResumed(t *testing.T) {
 	p := newProject(t)
 	p.serve(writePlan, finish)
-	stdout, stderr := p.run(p.agent("--max-steps", "1"), 1)
+	stdout, stderr := p.run(p.agent("--max-steps", "1", "--key-env", "OPENAI_API_KEY", "--budget", "30000"), 1)
+	assert.Contains(t, stdout, "--key-env OPENAI_API_KEY --budget 30000", "the command to go on with")
 	assert.Contains(t, stderr, "limit of steps (1)")
 
 	stdout, _ = p.run(p.agent("--json", "--resume", regexp.MustCompile(`--resume (\w+)`).FindStringSubmatch(stdout)[1]), 0)
@@ -129,6 +135,9 @@ func (p *project) signalled(sig os.Signal, code int, later ...func(request) resp
 	process, ended := make(chan *os.Process, 1), make(chan struct{})
 	defer close(ended)
 	p.serve(append([]func(request) response{writePlan, func(r request) response {
+		if p.beforeSignal != nil {
+			p.beforeSignal()
+		}
 		assert.NoError(p.t, (<-process).Signal(sig))
 		<-ended
 		return finish(r)
@@ -159,9 +168,29 @@ func TestAKilledAgentResumesAndWritesOnce(t *testing.T) {
 func TestARefusedKeyLeavesNoClaim(t *testing.T) {
 	p := newProject(t)
 	p.serve(response{Status: http.StatusUnauthorized}.Turn)
-	_, stderr := p.run(p.agent("--work", "work.md"), 1)
+	_, stderr := p.run(p.agent("--work", "work.md", "--key-env", "OPENAI_API_KEY"), 1)
 	assert.Contains(t, stderr, "401 Unauthorized: scripted fault for [key]")
 	assert.Empty(t, lo.Must(p.c.Claims(t.Context())))
+}
+
+func TestAnotherServerGetsNoKeyUnasked(t *testing.T) {
+	p := newProject(t)
+	p.serve(modeltest.Calling("read", `{"target":"work.md"}`).Turn, response{End: modeltest.NoStream}.Turn)
+	_, stderr := p.run(p.agent(), 1)
+	assert.Empty(t, p.server.Requests()[0].Key)
+	assert.Regexp(t, `(?s)Version 1 of "work.md"\n.*No key was sent.*--key-env`, stderr)
+}
+
+func TestCtrlCSparesARunThatWasResumedElsewhere(t *testing.T) {
+	p := newProject(t)
+	p.beforeSignal = func() {
+		model := managed.ModelFunc(func(context.Context, managed.Prompt) (managed.Reply, error) {
+			return managed.Reply{Text: "Thinking."}, nil
+		})
+		lo.Must(lo.Must(managed.Resume(t.Context(), p.c, p.state().ID, model, nil)).Step(t.Context()))
+	}
+	p.signalled(os.Interrupt, 1)
+	assert.Equal(t, charter.Open, p.state().Phase)
 }
 
 func TestMistakesStartNoRun(t *testing.T) {
@@ -169,7 +198,8 @@ func TestMistakesStartNoRun(t *testing.T) {
 	p.serve()
 	for args, want := range map[string]string{
 		"--model=": "--model is missing", "--model=scripted": "anthropic:NAME", "--max-steps=0": "1 or more",
-		"--resume=": "--resume is empty", "--resume=3f9a --work=work.md": "--work is for a new run",
+		"--key-env=" + modeltest.Key: "names no variable",
+		"--resume=":                  "--resume is empty", "--resume=3f9a --work=work.md": "--work is for a new run",
 	} {
 		_, stderr := p.run(p.agent(strings.Fields(args)...), 2)
 		assert.Contains(t, stderr, want)

@@ -33,7 +33,6 @@ const (
 func main() {
 	var endpoint managed.Endpoint
 	flag.StringVar(&endpoint.Model, "model", "", "a real model, as anthropic:NAME or openai:NAME")
-	flag.StringVar(&endpoint.BaseURL, "base-url", "", "its server, if not the provider's")
 	flag.Parse()
 
 	var model managed.Model = managed.ModelFunc(scripted)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,10 @@ type agentFlags struct {
 	endpoint managed.Endpoint
 	options  managed.Options
 	resume   string
+	// keyVariable names the variable that holds the key, if not the provider's.
+	keyVariable string
+	// resumeFlags are those that a resumed run would need again.
+	resumeFlags []string
 }
 
 func (a *app) agentCommands() []*cobra.Command {
@@ -38,9 +43,11 @@ func (a *app) agentCommands() []*cobra.Command {
 Changes reach it before each step, and each of its edits is checked. Its task is
 in its prompt documents, its work item or --task.
 
-The key comes from ANTHROPIC_API_KEY or OPENAI_API_KEY, and goes to the base URL
-if there is one. Steps are shown on standard error. Ctrl-C cancels the run. After
-a limit, an error or a crash it stays open, and --resume goes on with it.
+The key comes from ANTHROPIC_API_KEY or OPENAI_API_KEY. A server that is named
+with --base-url gets none, unless --key-env says which.
+
+Steps are shown on standard error. Ctrl-C cancels the run. After a limit, an
+error or a crash it stays open, and --resume goes on with it.
 
 This command needs the program charter-agent, beside charter or on the PATH.`,
 		Example: `  charter agent planner --model "anthropic:$MODEL" --work work/login.md
@@ -52,6 +59,7 @@ This command needs the program charter-agent, beside charter or on the PATH.`,
 			if a.openModel == nil {
 				return handToAgentProgram(cmd)
 			}
+			f.endpoint.Key = f.key()
 			model, err := a.openModel(f.endpoint)
 			if err != nil {
 				return usageError{err}
@@ -59,6 +67,7 @@ This command needs the program charter-agent, beside charter or on the PATH.`,
 			if f.request.Consumer = args[0]; cmd.Flags().Changed("budget") {
 				f.options.Budget = f.request.Budget
 			}
+			f.resumeFlags = resumeFlags(cmd)
 			return a.withProject(func(ctx context.Context, c *charter.Charter, _ []string) error {
 				return a.runAgent(ctx, c, f, model)
 			})(cmd, args)
@@ -67,6 +76,7 @@ This command needs the program charter-agent, beside charter or on the PATH.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.endpoint.Model, "model", "", "the `MODEL`: anthropic:NAME or openai:NAME")
 	flags.StringVar(&f.endpoint.BaseURL, "base-url", "", "the server's `URL` (default $ANTHROPIC_BASE_URL or $OPENAI_BASE_URL, else the provider's)")
+	flags.StringVar(&f.keyVariable, "key-env", "", "send the key in this environment `VARIABLE`, also to --base-url")
 	flags.StringVar(&f.request.Instructions, "task", "", "give the model this `TEXT` as its instructions")
 	a.requestFlags(cmd, &f.request)
 	budget := flags.Lookup("budget")
@@ -75,7 +85,7 @@ This command needs the program charter-agent, beside charter or on the PATH.`,
 	choiceFlag(cmd, new(charter.PromptResident), "mode", "the only mode that an agent's run has", charter.PromptResident)
 	flags.IntVar(&f.options.MaxSteps, "max-steps", managed.DefaultMaxSteps, "stop after `N` calls of the model")
 	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0, "stop once `N` tokens have gone in and out")
-	flags.IntVar(&f.endpoint.MaxReplyTokens, "max-reply-tokens", 0, "cut one reply short at `N` tokens (default the provider's)")
+	flags.IntVar(&f.endpoint.MaxReplyTokens, "max-reply-tokens", 0, "cut one reply short at `N` tokens (default 8192 for anthropic, else the server's)")
 	flags.StringVar(&f.resume, "resume", "", "go on with this `RUN`, instead of starting one")
 	completeFlags(cmd, a.complete(openRuns), "resume")
 	return []*cobra.Command{cmd}
@@ -92,6 +102,9 @@ func (f *agentFlags) check(cmd *cobra.Command, _ []string) error {
 	// An unset variable must not send the documents elsewhere, or start the work anew.
 	case given("base-url") && f.endpoint.BaseURL == "":
 		return errors.New("--base-url is empty; give it a value, or leave it out")
+	case given("key-env") && f.key() == "":
+		// Its value may be the key itself, so it is not quoted.
+		return errors.New("--key-env names no variable that is set; give the name of one, without a $")
 	case given("resume") && f.resume == "":
 		return errors.New("--resume is empty; give it a value, or leave it out")
 	case given("resume") && i >= 0:
@@ -100,56 +113,13 @@ func (f *agentFlags) check(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (a *app) runAgent(ctx context.Context, c *charter.Charter, f agentFlags, model managed.Model) error {
-	f.options.OnSend, f.options.OnReply, f.options.OnCall = a.showSending, a.showReply, a.showOutcome
-	open := a.startAgent
-	if f.resume != "" {
-		open = a.resumeAgent
-	}
-	agent, err := open(ctx, c, f, model)
-	if err != nil {
-		return err
-	}
-	stopped := agent.Work(ctx)
+func (f *agentFlags) key() string { return strings.TrimSpace(os.Getenv(f.keyVariable)) }
 
-	interrupted := ctx.Err() != nil
-	ctx = context.WithoutCancel(ctx)
-	switch steps, _ := agent.Used(); {
-	case stopped == nil:
-	case interrupted:
-		stopped = errors.Join(errors.New("interrupted"), agent.Cancel(ctx))
-	case steps == 0 && f.resume == "":
-		// There is nothing to resume, and its claims would block the next try.
-		stopped = errors.Join(stopped, agent.Fail(ctx, "the model did not answer"))
+func resumeFlags(cmd *cobra.Command) (words []string) {
+	for _, name := range []string{"model", "base-url", "key-env", "budget", "max-reply-tokens"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed {
+			words = append(words, "--"+name, flag.Value.String())
+		}
 	}
-	if err := a.printAgent(ctx, agent, f); stopped == nil {
-		return err
-	}
-	return stopped
-}
-
-func (a *app) startAgent(ctx context.Context, c *charter.Charter, f agentFlags, model managed.Model) (*managed.Agent, error) {
-	f.request.Worktree, f.request.Branch = a.place(ctx)
-	agent, err := managed.Start(ctx, c, f.request, model, &f.options)
-	if err != nil {
-		return nil, err
-	}
-	var o opening
-	first, err := agent.Manifest(ctx, "")
-	if err == nil {
-		o, err = a.opening(ctx, c, f.request, first)
-	}
-	if err != nil {
-		return nil, errors.Join(err, agent.Cancel(context.WithoutCancel(ctx)))
-	}
-	a.announce(o)
-	return agent, nil
-}
-
-func (*app) resumeAgent(ctx context.Context, c *charter.Charter, f agentFlags, model managed.Model) (*managed.Agent, error) {
-	agent, err := managed.Resume(ctx, c, f.resume, model, &f.options)
-	if err == nil && agent.ConsumerID() != f.request.Consumer {
-		return nil, fmt.Errorf("run %s belongs to %s; give that as NAME", agent.ID(), agent.ConsumerID())
-	}
-	return agent, err
+	return words
 }

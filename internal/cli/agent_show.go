@@ -43,6 +43,7 @@ func (a *app) showReply(r managed.Reply) {
 func (a *app) showOutcome(o managed.Outcome) {
 	a.remark(func(p *page) {
 		p.linef("  %s %s", cyan(gist(o.Call.Name)), faint(gist(o.Call.Arguments)))
+		firstLine, _, _ := strings.Cut(o.Result.Text, "\n")
 		switch f := o.Verdict; {
 		case f != nil && f.Status.Accepted():
 			written := lo.Map(slices.Sorted(maps.Keys(f.Written)), func(id string, _ int) string { return id + " " + versionName(f.Written[id]) })
@@ -50,8 +51,11 @@ func (a *app) showOutcome(o managed.Outcome) {
 		case f != nil:
 			p.linef("    %s: %s", statusCell(f.Status), lo.FirstOrEmpty(f.Findings).Message)
 		case o.Result.Failed:
-			problem, _, _ := strings.Cut(o.Result.Text, "\n")
-			p.linef("    %s", red(problem))
+			p.linef("    %s", red(firstLine))
+		case o.Call.Name != "list":
+			// What follows the first sentence is advice for the model.
+			outcome, _, _ := strings.Cut(firstLine, ". ")
+			p.linef("    %s", strings.TrimSuffix(outcome, "."))
 		}
 	})
 }
@@ -83,17 +87,10 @@ func (a *app) printAgent(ctx context.Context, agent *managed.Agent, f agentFlags
 		phase := lo.Ternary(state.Phase == charter.Open, "is still open", "has ended ("+string(state.Phase)+")")
 		p.linef("Run %s %s: %s, %s.", yellow(state.ID), phase, count(steps, "step"), tokenSummary(tokens))
 		if id := short(state.ID); state.Phase == charter.Open {
-			p.steps([]step{{f.resumeCommand(id), "go on"}, {commandLine("cancel", id), "give the run up"}})
+			resume := slices.Concat([]string{"agent", f.request.Consumer, "--resume", id}, f.resumeFlags)
+			p.steps([]step{{commandLine(resume...), "go on"}, {commandLine("cancel", id), "give the run up"}})
 		} else if state.Phase == charter.Completed && state.Report != "" {
 			p.linef("%s", prose(state.Report))
 		}
 	})
-}
-
-func (f agentFlags) resumeCommand(id string) string {
-	words := []string{"agent", f.request.Consumer, "--model", f.endpoint.Model, "--resume", id}
-	if f.endpoint.BaseURL != "" {
-		words = append(words, "--base-url", f.endpoint.BaseURL)
-	}
-	return commandLine(words...)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// Key is the dummy that a server demands.
+// Key is the dummy that a server quotes in its errors.
 const Key = "dummy-key-for-tests"
 
 // A Response is a scripted answer.
@@ -43,6 +43,7 @@ const (
 	Closed          // politely, with no reason
 	Dropped         // with the connection
 	Errored         // with an error event
+	NoStream        // a web page comes instead
 )
 
 // Each response counts these tokens. The input includes what is cached.
@@ -66,11 +67,11 @@ func Serve(t testing.TB, script func(n int, r Request) Response) *Server {
 	s := &Server{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		anthropic := strings.HasSuffix(r.URL.Path, "/v1/messages")
-		assert.Equal(t, "Bearer "+Key, r.Header.Get("Authorization"))
 		body, err := io.ReadAll(r.Body)
 		assert.NoError(t, err)
 		request, err := parse(body)
 		assert.NoError(t, err)
+		request.Key = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ") + r.Header.Get("X-Api-Key")
 
 		s.mu.Lock()
 		n := len(s.requests)
@@ -111,6 +112,10 @@ func (r Response) write(w http.ResponseWriter, n int, anthropic bool) {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(r.Status)
 		fmt.Fprint(w, errorBody)
+		return
+	}
+	if r.End == NoStream {
+		fmt.Fprint(w, "<!doctype html><title>Sign in</title>")
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

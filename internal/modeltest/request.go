@@ -14,6 +14,8 @@ import (
 // A Request is what reached the model, in either protocol.
 type Request struct {
 	Body string
+	// Key is the one that came with it, if any.
+	Key string
 	// Tools is the JSON of their definitions.
 	Tools string
 	// System and Conversation are the texts of the system prompt and of the

@@ -1,15 +1,12 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/samber/lo"
@@ -47,22 +44,6 @@ func Define[Args any](name, description string, do func(context.Context, Call, A
 		}
 		return do(ctx, call, args)
 	}}, errors.Join(marshalErr, err)
-}
-
-func decode[Args any](schema *jsonschema.Resolved, arguments string) (args Args, err error) {
-	if !utf8.ValidString(arguments) {
-		return args, errors.New("they are not UTF-8") // The decoder would mend that silently.
-	}
-	raw := []byte(cmp.Or(strings.TrimSpace(arguments), "{}"))
-	var value any
-	if err := json.Unmarshal(raw, &value); err != nil {
-		return args, err
-	}
-	if err := schema.Validate(value); err != nil {
-		return args, err
-	}
-	err = json.Unmarshal(raw, &args)
-	return args, err
 }
 
 // WithoutNulls gives each property of s one type, since some model APIs refuse a list.

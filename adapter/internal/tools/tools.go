@@ -35,6 +35,15 @@ const (
 	Finish = "finish"
 )
 
+// Names are those of Charter's own tools.
+func Names() []string { return []string{List, Read, Claim, Edit, Rebase, Finish} }
+
+// IsOwn reports whether a tool is one of Charter's.
+func IsOwn(tool string) bool { return slices.Contains(Names(), tool) }
+
+// OnlyReads reports whether a tool is one of Charter's that change nothing.
+func OnlyReads(tool string) bool { return tool == List || tool == Read }
+
 // MinResultBytes is the least that [Call.MaxBytes] should be, if it is set.
 const MinResultBytes = 1 << 10
 
@@ -130,7 +139,7 @@ func (b *Box) do(ctx context.Context, call Call) (Result, error) {
 	case i < 0:
 		names := lo.Map(b.tools, func(t Tool, _ int) string { return t.Name })
 		return Result{}, fmt.Errorf("there is no tool %.60q; use %s", call.Name, strings.Join(names, ", "))
-	case call.AfterFailure && call.Name != List && call.Name != Read:
+	case call.AfterFailure && !OnlyReads(call.Name):
 		return Result{}, fmt.Errorf("%s was not carried out, because an earlier call failed; deal with that, and then repeat this one", call.Name)
 	}
 	return b.tools[i].do(ctx, call)

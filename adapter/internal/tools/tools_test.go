@@ -75,6 +75,12 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 		`{"writes":[{"target":"plan.md","text":"x","base":"1"}]}`,
 		`{"writes":[{"target":"plan.md","text":"x","delete":true,"base":1}]}`,
 		`{"writes":[{"target":"plan.md#Build","text":"## Build\n","base":0}]}`,
+		`{"writes":[{"target":"plan.md","text":"x","base":0}]}`,
+		`{"writes":[{"target":"plan.md","delete":true,"base":0}]}`,
+		`{"writes":[{"target":"plan.md#@status","text":"status: done\n","base":0}]}`,
+		`{"writes":[{"target":"plan.md","text":"half of \ud83d","base":1}]}`,
+		`{"writes":[{"target":"plan.md","text":"x","text":"y","base":1}]}`,
+		`{"writes":[{"target":"api.md","delete":true,"base":1}],"writes":[{"target":"plan.md","base":1}]}`,
 		`{"writes":[{"target":"plan.md","text":"` + "\xff" + `","base":1}]}`,
 	} {
 		r := f.call(tools.Edit, arguments)
@@ -83,6 +89,13 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 	}
 	assert.Contains(t, f.call("write", buildNow).Text, "use list, read, claim, edit, rebase, finish")
 	assert.Equal(t, 1, f.get("plan.md").Version)
+}
+
+func TestAnyCharacterIsWrittenAsItWasGiven(t *testing.T) {
+	f := start(t)
+	r := f.call(tools.Edit, `{"writes":[{"target":"new.md","text":"\ud83d\ude00 \uFFFD `+"\uFFFD"+`","base":0},{"target":"other.md","text":"","base":0}]}`)
+	require.False(t, r.Failed, r.Text)
+	assert.Equal(t, "\U0001F600 \uFFFD \uFFFD", f.get("new.md").Text)
 }
 
 func TestACallIsJudgedByItsManifest(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -58,16 +57,21 @@ func (b *Box) edit(ctx context.Context, call Call, args editArgs) (Result, error
 	return b.submit(ctx, call, p)
 }
 
-// checkBase keeps a write to a section from falling on the run's default base.
-// That is its own last text, so a repeat could add the same lines twice.
+// checkBase keeps a write from falling on the run's default base, which is its
+// own last text. A repeat could add a section's lines twice, and a model whose
+// earlier steps are gone would replace a document that it takes to be new.
 func (b *Box) checkBase(ctx context.Context, w writeArgs) error {
 	if w.Base != 0 {
 		return nil
 	}
-	if e, err := b.c.Get(ctx, charter.Lookup{Target: w.Target}); err == nil && len(e.Spans) > 0 {
-		return fmt.Errorf("nothing was applied: the write to %s needs as base the version that you edited", w.Target)
+	e, err := b.c.Get(ctx, charter.Lookup{Target: w.Target})
+	switch {
+	case errors.Is(err, charter.ErrNotFound), err == nil && len(e.Spans) == 0 && w.Text != nil && *w.Text == e.Text:
+		return nil
+	case err != nil:
+		return fmt.Errorf("nothing was applied: base 0 is only for a whole new document: %w", err)
 	}
-	return nil
+	return fmt.Errorf("nothing was applied: %s exists, and base 0 is only for a new document; read it, and name as base the version that you edit", w.Target)
 }
 
 type finishArgs struct {
@@ -114,38 +118,4 @@ func key(call Call, p charter.Proposal) string {
 		p.Key = call.ID
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(lo.Must(json.Marshal(p))))
-}
-
-type rebaseArgs struct {
-	Apply bool `json:"apply,omitempty" jsonschema:"Submit the merge that you were shown."`
-}
-
-// rebase applies only a merge that it has shown, and as a proposal of its own:
-// [charter.Run.ApplyRebase] would merge anew, under the refused call's manifest.
-func (b *Box) rebase(ctx context.Context, call Call, args rebaseArgs) (Result, error) {
-	// Under the manifest that asked for the offer, the model cannot have seen it.
-	if args.Apply && b.offered != nil && b.offered.ManifestID != call.ManifestID {
-		return b.submit(ctx, call, *b.offered)
-	}
-	b.offered = nil
-	var p charter.Packet
-	if _, err := b.session(call, &p).Rebase(ctx); errors.Is(err, charter.ErrBudget) {
-		return Result{}, errors.New("the merge is too large to show; " + strings.ToLower(redo))
-	} else if err != nil {
-		return Result{}, err
-	}
-	if !lo.EveryBy(p.Merged, func(m charter.Merged) bool { return m.Clean }) {
-		return carrying(p, "The merge has conflicts. Resolve them, and call edit with each text, naming as base the version that it was merged onto."), nil
-	}
-	verdicts, err := b.run.Verdicts(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	refused := lo.LastOrEmpty(verdicts).Proposal
-	refused.Writes = lo.Map(p.Merged, func(m charter.Merged, _ int) charter.Write {
-		return charter.Write{Target: m.DocumentID, Text: m.Text, Delete: m.Delete, Base: m.Base}
-	})
-	refused.ManifestID = call.ManifestID
-	b.offered = &refused
-	return carrying(p, "The merge is clean, and not yet applied. If it is right, call "+Use(Rebase, rebaseArgs{Apply: true})+"."), nil
 }

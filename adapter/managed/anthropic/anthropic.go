@@ -18,8 +18,8 @@ import (
 	"github.com/charter/charter/adapter/managed/internal/streaming"
 )
 
-// DefaultMaxReplyTokens is used where the endpoint gives no limit, since the API demands one.
-const DefaultMaxReplyTokens = 8192
+// defaultMaxReplyTokens is used where the endpoint gives no limit, since the API demands one.
+const defaultMaxReplyTokens = 8192
 
 type model struct {
 	endpoint managed.Endpoint
@@ -27,6 +27,7 @@ type model struct {
 }
 
 // New returns the model at e. opts go to the SDK, which also does the retrying.
+// By default, a reply has at most 8,192 tokens.
 func New(e managed.Endpoint, opts ...option.RequestOption) (managed.Model, error) {
 	if err := e.Check(); err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func (m model) Reply(ctx context.Context, p managed.Prompt) (managed.Reply, erro
 func (m model) request(p managed.Prompt) sdk.MessageNewParams {
 	cached := sdk.NewCacheControlEphemeralParam()
 	params := sdk.MessageNewParams{
-		Model: m.endpoint.Model, MaxTokens: int64(cmp.Or(m.endpoint.MaxReplyTokens, DefaultMaxReplyTokens)), CacheControl: cached,
+		Model: m.endpoint.Model, MaxTokens: int64(cmp.Or(m.endpoint.MaxReplyTokens, defaultMaxReplyTokens)), CacheControl: cached,
 		System: []sdk.TextBlockParam{{Text: p.Instructions}, {Text: p.Resident, CacheControl: cached}},
 		Tools: lo.Map(p.Tools, func(d managed.Definition, _ int) sdk.ToolUnionParam {
 			schema := param.Override[sdk.ToolInputSchemaParam](d.Schema)

@@ -14,16 +14,19 @@ import (
 	"github.com/charter/charter/adapter/managed/openai"
 )
 
-// Open returns the model that e.Model names as anthropic:NAME or openai:NAME. A
-// key or base URL that e lacks comes from the provider's usual variable, such as
-// OPENAI_API_KEY and OPENAI_BASE_URL.
+// Open returns the model that e.Model names as anthropic:NAME or openai:NAME.
+//
+// A server that e names gets only e's key, if any. Otherwise the provider's usual
+// variables fill in, such as OPENAI_BASE_URL and OPENAI_API_KEY.
 func Open(e managed.Endpoint) (managed.Model, error) {
 	provider, name, _ := strings.Cut(e.Model, ":")
 	if name == "" || provider != "anthropic" && provider != "openai" {
 		return nil, fmt.Errorf("%w: %.60q names no model; write anthropic:NAME or openai:NAME", charter.ErrInvalid, e.Model)
 	}
 	prefix := strings.ToUpper(provider)
-	e.Model, e.Key, e.BaseURL = name, cmp.Or(e.Key, strings.TrimSpace(os.Getenv(prefix+"_API_KEY"))), cmp.Or(e.BaseURL, os.Getenv(prefix+"_BASE_URL"))
+	if e.Model = name; e.BaseURL == "" {
+		e.BaseURL, e.Key = os.Getenv(prefix+"_BASE_URL"), cmp.Or(e.Key, strings.TrimSpace(os.Getenv(prefix+"_API_KEY")))
+	}
 	switch {
 	case e.Key == "" && e.BaseURL == "":
 		return nil, fmt.Errorf("%w: %s_API_KEY is not set; set it, or give the base URL of a server that needs no key", charter.ErrInvalid, prefix)

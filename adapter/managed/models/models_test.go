@@ -3,6 +3,7 @@ package models_test
 import (
 	"context"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/samber/lo"
@@ -206,5 +207,31 @@ func TestAModelMustBeNamed(t *testing.T) {
 	for _, name := range []string{"", "scripted", "openai:", "other:scripted"} {
 		_, err := models.Open(managed.Endpoint{Model: name, BaseURL: server.URL, Key: modeltest.Key})
 		assert.ErrorIs(t, err, charter.ErrInvalid, name)
+	}
+}
+
+func TestAWebPageIsNoReply(t *testing.T) {
+	eachProvider(t, func(t *testing.T, p project) {
+		agent, _ := p.start(response{End: modeltest.NoStream}.Turn)
+		require.ErrorContains(t, agent.Work(t.Context()), "check the base URL")
+		assert.Empty(t, lo.Must(agent.Explain(t.Context())).Knows)
+	})
+}
+
+func TestAKeyGoesOnlyWhereItWasMeantTo(t *testing.T) {
+	for _, provider := range []string{"anthropic", "openai"} {
+		server := modeltest.Serve(t, func(int, request) response { return response{Text: "Hello."} })
+		t.Setenv(strings.ToUpper(provider)+"_API_KEY", "dummy-of-the-provider")
+		t.Setenv(strings.ToUpper(provider)+"_BASE_URL", server.URL)
+		for want, e := range map[string]managed.Endpoint{
+			"dummy-of-the-provider": {},
+			"":                      {BaseURL: server.URL},
+			"dummy-of-the-gateway":  {BaseURL: server.URL, Key: "dummy-of-the-gateway"},
+		} {
+			e.Model = provider + ":scripted"
+			_, err := lo.Must(models.Open(e)).Reply(t.Context(), managed.Prompt{Instructions: "Greet.", Resident: "Be brief.", Turns: []managed.Turn{{Texts: []string{"Begin."}}}})
+			require.NoError(t, err)
+			assert.Equal(t, want, lo.LastOrEmpty(server.Requests()).Key, provider)
+		}
 	}
 }

@@ -31,12 +31,15 @@ func Receive[Event any](ctx context.Context, key string, stream Stream[Event], a
 		return managed.Reply{}, cmp.Or(ctx.Err(), Conceal(err, key))
 	}
 	var err error
+	began := false
 	for err == nil && stream.Next() {
-		err = add(stream.Current())
+		began, err = true, add(stream.Current())
 	}
 	r := reply()
 	if err = cmp.Or(err, stream.Err()); err != nil {
 		r.Incomplete = "the stream broke (" + Conceal(err, key).Error() + ")"
+	} else if !began {
+		return r, cmp.Or(ctx.Err(), errors.New("the server's answer is no stream of a model's reply; check the base URL"))
 	}
 	return r, ctx.Err()
 }
