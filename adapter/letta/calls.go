@@ -60,7 +60,7 @@ func (t *turn) approve(ctx context.Context, f frame) (*handover, error) {
 
 // serve carries out a call. The model is brought up to date after the batch's
 // last write, so that the memory shows it, and before the reads that follow,
-// since Charter would not count on them after a snapshot.
+// since Charter would not send diffs against them after a snapshot.
 func (t *turn) serve(ctx context.Context, f frame) (*handover, error) {
 	delete(t.batch.calls, f.CallID)
 	result := sync.OnceValue(func() tools.Result { return t.do(ctx, f) })
@@ -85,17 +85,18 @@ func (t *turn) do(ctx context.Context, f frame) tools.Result {
 	// Some models number their calls afresh in each reply, so the id is Letta's.
 	r := t.box.Do(ctx, tools.Call{
 		ID: f.RequestID, Name: f.Tool, Arguments: string(f.Input),
-		ManifestID: t.window.had.ID, MaxBytes: resultBytes, AfterFailure: t.batch.failed,
+		ManifestID: t.window.had.ID, Holds: t.window.holds, MaxBytes: resultBytes, AfterFailure: t.batch.failed,
 	})
 	t.batch.failed = t.batch.failed || r.Failed
 	t.reply.Done = t.reply.Done || r.Done
 	if r.Packet != nil {
 		t.window.chain.Note(r.Packet.Manifest)
-		t.window.sent = append(t.window.sent, r.Packet.Manifest)
+		t.window.send(r.Packet.Manifest, r.Texts())
 	}
 	if r.Verdict != nil {
 		t.untold = append(t.untold, f.Tool+": "+r.Text)
-		t.window.changed(lo.Keys(r.Verdict.Written)...)
+		t.window.changed(r.Written()...)
+		t.window.held = lo.Union(t.window.held, r.Written())
 	}
 	return r
 }

@@ -29,6 +29,7 @@ func TestFaults(t *testing.T) {
 	}
 	s.scenes(t, "Letta compacts in a turn", compactionInTurn)
 	s.scenes(t, "another client compacts", compactionByAnother)
+	s.scenes(t, "a second runner takes over, and replaces nothing blind", takenOver)
 	s.scenes(t, "a turn that is stopped can go on", stoppedTurns)
 	s.scenes(t, "the host and the server crash", crash)
 }
@@ -106,6 +107,24 @@ func compactionByAnother(s *scene) {
 	_, got := s.turn(r, edit, says("Refused."))
 	require.NotContains(s, got[0].conversation(), "Remember me.")
 	assert.Equal(s, []charter.Status{charter.RefreshRequired}, s.statuses(r))
+}
+
+func takenOver(s *scene) {
+	read, edit := s.largeWithSmall()
+	first := s.start()
+	s.turn(first, read, says("Read."))
+	s.ask(s.T, "conversation_compact", `"conversation_id":"default","body":{"agent_id":"`+first.AgentID()+`","compaction_settings":{"mode":"all"}}`)
+	second, err := letta.Resume(s.ctx, s.c, first.ID(), s.opts)
+	require.NoError(s, err)
+	defer second.Close()
+
+	intrude := func() {
+		_, err := first.Turn(s.ctx, task)
+		assert.ErrorIs(s, err, letta.ErrTakenOver)
+	}
+	_, got := s.turn(second, meanwhile(intrude, edit), read, edit, says("Done."))
+	assert.Contains(s, got[1].latest(), "is no longer before you")
+	assert.Equal(s, []charter.Status{charter.Fresh}, s.statuses(second))
 }
 
 func stoppedTurns(s *scene) {

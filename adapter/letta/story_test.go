@@ -1,13 +1,11 @@
 package letta_test
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +28,7 @@ func TestStories(t *testing.T) {
 	s.scenes(t, "the memory shows the run's own write", ownWrite)
 	s.scenes(t, "a snapshot spans files, or fails", largeSnapshot)
 	s.scenes(t, "a result is never clipped", largeResult)
+	s.scenes(t, "a change that is larger than the memory arrives in parts", largeChange)
 	s.scenes(t, "a tampered memory is written again", tamperedMemory)
 	s.scenes(t, "Letta's tools are denied by default", builtinDenied)
 	s.scenes(t, "the host approves each call of those that it offers", builtinApproved)
@@ -94,7 +93,6 @@ func ownWrite(s *scene) {
 	r := s.start()
 	_, got := s.turn(r,
 		calls("edit", write("plan.md", "Build tokens.\n", 1), "read", `{"target":"large.md#Small"}`),
-		// The snapshot has no room for this document, so it must have come before the read.
 		calls("edit", write("large.md#Small", "## Small\n\nNew.\n\n", 1)),
 		says("Done."),
 	)
@@ -155,6 +153,18 @@ func largeResult(s *scene) {
 	assert.Equal(s, map[string]int{"api.md": 1, "fits.txt": 1, "news.txt": 1}, s.knows(r))
 }
 
+func largeChange(s *scene) {
+	s.put("large.md", "# Large\n\n"+lines("Old", letta.MemoryBytes))
+	r, err := letta.Start(s.ctx, s.c, charter.Request{Consumer: "planner", Read: []string{"large.md"}}, s.opts)
+	require.NoError(s, err)
+	defer r.Close()
+	s.put("large.md", "# Large\n\n"+lines("New", letta.MemoryBytes))
+	s.play(slices.Repeat([]step{calls("finish", finish)}, 9)...)
+	reply, err := r.Turn(s.ctx, task)
+	require.NoError(s, err)
+	assert.True(s, reply.Done)
+}
+
 func (s *scene) knows(r *letta.Runner) map[string]int {
 	e, err := r.Explain(s.ctx)
 	require.NoError(s, err)
@@ -193,14 +203,12 @@ func builtinDenied(s *scene) {
 }
 
 func builtinApproved(s *scene) {
-	s.opts.Builtin, s.opts.Dir = []string{"Bash"}, s.TempDir()
-	s.opts.Approve = func(_ context.Context, _ string, input json.RawMessage) error {
-		if !strings.Contains(string(input), "touch yes") {
-			return errors.New("the host says no")
-		}
-		return nil
-	}
-	_, got := s.turn(s.start(), calls("Bash", touch("yes"), "Bash", touch("no"), "Bash", `{"command":"ls","description":"Look"}`, "finish", finish), says("Done."))
+	offerBash(&s.opts, s.TempDir())
+	s.play(calls("Bash", touch("yes"), "Bash", touch("no"), "Bash", `{"command":"ls","description":"Look"}`, "finish", finish), calls("finish", finish))
+	done, err := host(s.ctx, s.c, charter.Request{Consumer: "planner"}, s.opts)
+	require.NoError(s, err)
+	require.True(s, done)
+	got := s.got()
 	assert.Contains(s, got[0].tools(), "Bash")
 	assert.FileExists(s, filepath.Join(s.opts.Dir, "yes"))
 	assert.NoFileExists(s, filepath.Join(s.opts.Dir, "no"))
@@ -211,6 +219,14 @@ func builtinApproved(s *scene) {
 func brokenCalls(s *scene) {
 	r := s.start()
 	whole := write("plan.md", "Spend $$, not $HOME.  \n\n", 0)
+	ended := func(a answer, arguments string) step {
+		a.calls = [][2]string{{"edit", arguments}}
+		return func() answer { return a }
+	}
+	// A parser that mends JSON would make a valid edit of this.
+	half := `{"writes":[{"target":"plan.md","base":0,"text":"Half of a sen`
+	s.turn(r, ended(answer{cut: true}, half), says("Cut."))
+	s.turn(r, ended(answer{broken: true}, write("plan.md", "From a broken stream.\n", 0)), says("Broken."))
 	// Letta asks the model again after the first, and denies the second itself.
 	s.turn(r, calls("edit", whole[:45]), calls("finish", `{}`, "edit", whole), calls("edit", `{"writes":"all"}`), calls("edit", whole), says("Done."))
 	assert.Equal(s, []charter.Status{charter.Fresh}, s.statuses(r))

@@ -12,6 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
 // A Reply is how a turn ended.
@@ -148,7 +149,7 @@ func (t *turn) step(ctx context.Context, h *handover) error {
 			return err
 		}
 		if news != nil && !h.mute {
-			t.window.sent = append(t.window.sent, news.Manifest)
+			t.window.send(news.Manifest, tools.Texts(news.Manifest))
 		}
 		if err := h.send(ctx, lo.FromPtr(news).Text); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/custody"
+	"github.com/charter/charter/adapter/internal/tools"
 	"github.com/charter/charter/adapter/resident"
 )
 
@@ -25,6 +26,9 @@ type window struct {
 	sent []charter.Manifest
 	// had is the last delivery that the model had when it last replied.
 	had charter.Manifest
+	// held names the documents with text in the conversation, and coming those
+	// with text in what was sent.
+	held, coming []string
 	// oldest is the message with which the conversation then started.
 	oldest string
 }
@@ -39,12 +43,26 @@ func (w *window) changed(ids ...string) {
 // heard notes the changes that news tells, or has no room for.
 func (w *window) heard(news charter.Manifest) {
 	w.chain.Note(news)
+	ids := lo.Map(news.Omissions, func(o charter.Omission, _ int) string { return o.DocumentID })
 	for _, e := range news.Entries {
-		w.changed(e.DocumentID)
+		ids = append(ids, e.DocumentID)
+		// The memory knows of this version, and a snapshot would make its parts start again.
+		if e.Part != nil && slices.ContainsFunc(w.shown.Entries, func(s charter.Entry) bool { return s.DocumentID == e.DocumentID && s.Version == e.Version }) {
+			ids = lo.Without(ids, e.DocumentID)
+		}
 		w.outdated = w.outdated || e.Role == charter.RolePrompt
 	}
-	w.changed(lo.Map(news.Omissions, func(o charter.Omission, _ int) string { return o.DocumentID })...)
+	w.changed(ids...)
 	w.outdated = w.outdated || len(news.MandatoryDocuments)+len(news.OmissionGroups) > 0
+}
+
+// send notes a packet that goes into the conversation, with text of these documents.
+func (w *window) send(m charter.Manifest, texts []string) {
+	w.sent, w.coming = append(w.sent, m), append(w.coming, texts...)
+}
+
+func (w *window) holds(id string) bool {
+	return slices.Contains(w.held, id) || slices.Contains(tools.Texts(w.shown), id)
 }
 
 // update puts a new snapshot in the memory, if the last is outdated or was
@@ -77,10 +95,10 @@ func (w *window) replied(ctx context.Context, compacted bool) (whole bool, err e
 	}
 	compacted = compacted || w.oldest != "" && oldest != w.oldest
 	sent := w.sent
-	w.oldest, w.sent = oldest, nil
+	w.oldest, w.held, w.sent, w.coming = oldest, lo.Union(w.held, w.coming), nil, nil
 	if compacted {
 		// Even the last tool result may have gone into the summary unread.
-		w.had, w.outdated = w.shown, true
+		w.had, w.held, w.outdated = w.shown, nil, true
 		return false, nil
 	}
 	for _, m := range sent {
@@ -94,4 +112,4 @@ func (w *window) replied(ctx context.Context, compacted bool) (whole bool, err e
 
 // interrupted notes that a turn broke off, and that anything may have happened
 // to the conversation since.
-func (w *window) interrupted() { w.sent, w.outdated = nil, true }
+func (w *window) interrupted() { w.sent, w.coming, w.outdated = nil, nil, true }

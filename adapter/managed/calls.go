@@ -23,10 +23,11 @@ func (a *Agent) carryOut(ctx context.Context, reply Reply, manifestID string) (d
 		// Not the model's id, which some servers repeat or leave out.
 		id := "call_" + rand.Text()
 		r := a.do(ctx, tools.Call{
-			ID: id, Name: call.Name, Arguments: call.Arguments, ManifestID: manifestID,
+			ID: id, Name: call.Name, Arguments: call.Arguments, ManifestID: manifestID, Holds: a.window.holds,
 			MaxBytes: room - (len(reply.Calls)-i-1)*leastAnswer, AfterFailure: failed || ctx.Err() != nil,
 		})
 		room, failed = room-len(r.Text), failed || r.Failed
+		e.told, e.answered = append(e.told, r.Written()...), append(e.answered, r.Texts()...)
 
 		call.ID = cmp.Or(call.ID, id)
 		result := Result{CallID: call.ID, Text: r.Text, Failed: r.Failed}

@@ -107,6 +107,8 @@ type Agent struct {
 	first *charter.Packet
 	// unsent are the packets in the last results, which no prompt has held yet.
 	unsent []string
+	// unfinished is the hash of the last text whose parts a compaction cut off.
+	unfinished string
 	// snapshotDue says that the window may lack what the run's record takes it to hold.
 	snapshotDue bool
 

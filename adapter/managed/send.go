@@ -1,8 +1,8 @@
 package managed
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/samber/lo"
 
@@ -16,7 +16,9 @@ type attempt struct {
 	standing standing
 	snapshot *charter.Packet
 	dropped  int
-	reply    Reply
+	// unfinished is the hash of a text whose parts this step's compaction cut off.
+	unfinished string
+	reply      Reply
 }
 
 // ask brings the window up to date and calls the model. It returns the reply,
@@ -40,6 +42,7 @@ func (a *Agent) ask(ctx context.Context) (_ Reply, manifestID string, err error)
 		return Reply{}, "", err
 	}
 	a.window, a.standing, a.snapshotDue = try.window, try.standing, false
+	a.unfinished = cmp.Or(try.unfinished, a.unfinished)
 	return try.reply, manifestID, nil
 }
 
@@ -88,62 +91,6 @@ func (a *Agent) send(ctx context.Context, try *attempt, news *charter.Packet) (e
 	// Until the window is kept, an acknowledgement could run ahead of it.
 	a.snapshotDue = true
 	return nil
-}
-
-// compose adds the news to the window, and a snapshot if that calls for one.
-func (a *Agent) compose(ctx context.Context, try *attempt, news *charter.Packet) error {
-	try.window, try.standing = a.window.with(lo.FromPtr(news).Text), a.standing
-	now, err := readSettings(ctx, a.c, a.ConsumerID())
-	if err != nil {
-		return err
-	}
-	full := try.window.size() > a.budget.total
-	if !full && !a.snapshotDue {
-		if outdated, err := try.standing.outdated(ctx, a.c, now, news); err != nil || !outdated && !a.holdsUp(ctx, news) {
-			return err
-		}
-	}
-
-	a.snapshotDue = true
-	if try.snapshot, err = a.snapshot(ctx, now); err != nil {
-		return a.explainBudget(err)
-	}
-	var resident, rest string
-	try.standing, resident, rest = divide(*try.snapshot, now)
-	if try.window = try.window.showing(resident, rest); full || try.window.size() > a.budget.total {
-		if try.window.opening, err = recap(ctx, a.Run); err != nil {
-			return err
-		}
-		try.window, try.dropped = try.window.compacted(a.budget)
-	}
-	return nil
-}
-
-// holdsUp reports whether news goes on with a long text while a change that
-// stops the run waits behind it. A snapshot puts that change first.
-func (a *Agent) holdsUp(ctx context.Context, news *charter.Packet) bool {
-	m := lo.FromPtr(news).Manifest
-	if len(m.Entries) == 0 || m.Entries[0].Part == nil {
-		return false
-	}
-	f, _ := a.Check(ctx) // A refusal comes with its verdict, and with none the change just waits.
-	stopping := lo.Filter(f.ChangedRelevantDocuments, func(c charter.Change, _ int) bool { return c.Assumption })
-	return len(stopping) > 0 && lo.NoneBy(stopping, func(c charter.Change) bool {
-		return slices.ContainsFunc(m.Entries, func(e charter.Entry) bool { return e.DocumentID == c.DocumentID })
-	})
-}
-
-// snapshot returns the run's first packet while that is current, or else cuts one.
-func (a *Agent) snapshot(ctx context.Context, now settings) (*charter.Packet, error) {
-	if first := a.first; first != nil {
-		a.first = nil
-		since, err := a.c.Events(ctx, first.Manifest.Seq, 0)
-		overtaken := slices.ContainsFunc(since, func(e charter.Event) bool { return e.RunID != a.ID() })
-		if err != nil || !overtaken && now.equal(a.standing.settings) {
-			return first, err
-		}
-	}
-	return a.chain.Snapshot(ctx, a.budget.snapshot())
 }
 
 func tell[T any](listener func(T), what T) {

@@ -42,14 +42,18 @@ type exchange struct {
 	reply   *Reply
 	results []Result
 	notes   []string
+	// told and answered name the documents with text in news and reply, and in results.
+	told, answered []string
 }
 
 // A window is all that the model is shown. Its methods return a changed copy, so
 // that a step which fails leaves it as it was.
 type window struct {
 	// head is the prompt without its turns.
-	head      Prompt
-	opening   string
+	head    Prompt
+	opening string
+	// shown names the documents with text in the snapshot.
+	shown     []string
 	exchanges []exchange
 }
 
@@ -69,17 +73,24 @@ func (w window) prompt() Prompt {
 func (w window) size() int { return w.prompt().Size() }
 
 // with begins an exchange.
-func (w window) with(news string) window {
-	w.exchanges = append(slices.Clip(w.exchanges), exchange{news: news})
+func (w window) with(news charter.Packet) window {
+	w.exchanges = append(slices.Clip(w.exchanges), exchange{news: news.Text, told: tools.Texts(news.Manifest)})
 	return w
 }
 
 func (w window) last() *exchange { return &w.exchanges[len(w.exchanges)-1] }
 
+// holds reports whether the model had text of a document for its last reply, or wrote some in it.
+func (w window) holds(id string) bool {
+	told := func(e exchange) bool { return slices.Contains(e.told, id) }
+	answered := func(e exchange) bool { return slices.Contains(e.answered, id) }
+	return slices.Contains(w.shown, id) || slices.ContainsFunc(w.exchanges, told) || slices.ContainsFunc(w.exchanges[:len(w.exchanges)-1], answered)
+}
+
 // showing replaces the last snapshot. What is not resident goes at the end, so
 // that of two texts of a document the later is always the newer.
-func (w window) showing(resident, rest string) window {
-	w.head.Resident = resident
+func (w window) showing(snapshot charter.Manifest, resident, rest string) window {
+	w.head.Resident, w.shown = resident, tools.Texts(snapshot)
 	w.exchanges = lo.Map(w.exchanges, func(e exchange, _ int) exchange {
 		if e.snapshot = ""; e.reply != nil {
 			e.reply = &Reply{Text: e.reply.Text, Calls: e.reply.Calls}
@@ -106,6 +117,6 @@ func (w window) compacted(b budget) (_ window, dropped int) {
 	if len(results) > 0 {
 		results = slices.Insert(results, 0, "Your last reply is too long to show. These are the results of its calls.")
 	}
-	w.exchanges = []exchange{{notes: append(results, before.notes...)}, *w.last()}
+	w.exchanges = []exchange{{notes: append(results, before.notes...), answered: before.answered}, *w.last()}
 	return w, dropped + 1
 }

@@ -93,3 +93,47 @@ func TestEveryPromptFits(t *testing.T) {
 		})
 	}
 }
+
+func TestTextThatLeftTheWindowIsNotReplacedBlind(t *testing.T) {
+	for name, forget := range map[string]func(*fixture){
+		"a resume": func(f *fixture) {
+			f.agent = lo.Must(managed.Resume(f.Context(), f.c, f.agent.ID(), f, f.options(managed.Options{})))
+		},
+		"a compaction": func(f *fixture) {
+			for f.sending.Dropped == 0 {
+				f.step(read("filler.md"))
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.put("filler.md", lines("filler", 2<<10))
+			f.put("large.md", "# Large\n\n## Small\n\nKeep this.\n\n## Rest\n\n"+lines("rest", smallBudget))
+			f.start(charter.Request{Budget: smallBudget}, managed.Options{})
+			f.step(read("large.md#Small"), edit("plan.md", "Keep this too.\n", 0))
+			f.step()
+			forget(f)
+
+			small := edit("large.md#Small", "## Small\n\nNew.\n\n", 1)
+			for _, blind := range [][]managed.Call{{edit("plan.md", "New.\n", 0)}, {edit("plan.md", "New.\n", 1)}, {read("large.md#Small"), small}} {
+				f.step(blind...)
+				assert.Regexp(t, "nothing was applied.*read it", lo.LastOrEmpty(f.outcomes).Result.Text)
+			}
+			assert.True(t, f.step(small, edit("new.md", "One.\n", 0), edit("new.md", "Two.\n", 1), finish))
+			assert.Equal(t, "Keep this too.\n", f.get("plan.md").Text)
+		})
+	}
+}
+
+func TestAChangeLargerThanTheWindowStopsTheAgent(t *testing.T) {
+	f := newFixture(t)
+	f.put("long.txt", lines("old", 2*smallBudget))
+	f.start(charter.Request{Budget: smallBudget, Read: []string{"long.txt"}}, managed.Options{})
+	f.step()
+	f.put("long.txt", lines("new", 2*smallBudget))
+	f.answer = replying(finish)
+	require.ErrorContains(t, f.agent.Work(t.Context()), "long.txt that takes 49152 bytes")
+
+	f.agent = lo.Must(managed.Resume(t.Context(), f.c, f.agent.ID(), f, f.options(managed.Options{Budget: 5 * smallBudget})))
+	assert.True(t, f.step(finish))
+}

@@ -57,6 +57,9 @@ type Call struct {
 	// ManifestID names the last delivery that the model had when it made the
 	// call. A write is judged by it.
 	ManifestID string
+	// Holds, if set, reports whether the model then had text of a document before
+	// it. If not, an edit may not replace any.
+	Holds func(documentID string) bool
 	// MaxBytes limits the result's text; 0 is no limit. A document is never cut to fit.
 	MaxBytes int
 	// AfterFailure says that an earlier call of the same reply failed. The model

@@ -54,6 +54,7 @@ func (b *Box) edit(ctx context.Context, call Call, args editArgs) (Result, error
 			return Result{}, err
 		}
 	}
+	p.OnAccept = b.requireHeld(ctx, call, p.Writes)
 	return b.submit(ctx, call, p)
 }
 

@@ -1,0 +1,42 @@
+package letta_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/letta"
+	"github.com/charter/charter/internal/modeltest"
+)
+
+// The scenes of TestStories run these.
+func TestTheManualShowsThisCode(t *testing.T) {
+	modeltest.AssertSnippets(t, "../../docs/letta.md", "manual_test.go")
+}
+
+func host(ctx context.Context, c *charter.Charter, req charter.Request, opts letta.Options) (done bool, err error) {
+	r, err := letta.Start(ctx, c, req, opts) // or letta.Resume(ctx, c, runID, opts)
+	if err != nil {
+		return false, err
+	}
+	defer r.Close()
+	reply, err := r.Turn(ctx, "Write plan.md.")
+	return reply.Done, err // Done says that the model finished the run
+}
+
+func offerBash(opts *letta.Options, projectDir string) {
+	opts.Builtin, opts.Dir = []string{"Bash"}, projectDir
+	opts.Approve = func(ctx context.Context, tool string, input json.RawMessage) error {
+		return askTheOperator(ctx, tool, input)
+	}
+}
+
+func askTheOperator(_ context.Context, _ string, input json.RawMessage) error {
+	if !strings.Contains(string(input), "touch yes") {
+		return errors.New("the host says no")
+	}
+	return nil
+}
