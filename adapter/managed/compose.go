@@ -25,7 +25,7 @@ func (a *Agent) compose(ctx context.Context, try *attempt, news *charter.Packet)
 	}
 
 	if full {
-		if err := a.cutOff(try, news); err != nil {
+		if err := a.cutOff(ctx, try, news); err != nil {
 			return err
 		}
 	}
@@ -44,11 +44,14 @@ func (a *Agent) compose(ctx context.Context, try *attempt, news *charter.Packet)
 	return nil
 }
 
-// cutOff notes a text that is coming in parts when the window is full. It starts
-// again after a snapshot, so if that happens twice it would never arrive.
-func (a *Agent) cutOff(try *attempt, news *charter.Packet) error {
-	e, found := lo.Find(lo.FromPtr(news).Manifest.Entries, func(e charter.Entry) bool { return e.Part != nil && e.Part.End < e.Part.Size })
-	if !found {
+// cutOff notes a change that stops the run, that no snapshot has room for, and
+// that is still coming in parts when the window is full. It starts again after
+// the compaction, so if that happens twice it would never arrive.
+func (a *Agent) cutOff(ctx context.Context, try *attempt, news *charter.Packet) error {
+	e, found := lo.Find(lo.FromPtr(news).Manifest.Entries, func(e charter.Entry) bool {
+		return e.Part != nil && e.Part.End < e.Part.Size && e.Part.Size > a.budget.snapshot()
+	})
+	if !found || !slices.Contains(a.stopping(ctx), e.DocumentID) {
 		return nil
 	}
 	if try.unfinished = e.Part.SHA256; try.unfinished != a.unfinished {
@@ -61,15 +64,18 @@ func (a *Agent) cutOff(try *attempt, news *charter.Packet) error {
 // holdsUp reports whether news goes on with a long text while a change that
 // stops the run waits behind it. A snapshot puts that change first.
 func (a *Agent) holdsUp(ctx context.Context, news *charter.Packet) bool {
-	m := lo.FromPtr(news).Manifest
-	if len(m.Entries) == 0 || m.Entries[0].Part == nil {
+	entries := lo.FromPtr(news).Manifest.Entries
+	if len(entries) == 0 || entries[0].Part == nil {
 		return false
 	}
+	stopping := a.stopping(ctx)
+	return len(stopping) > 0 && lo.NoneBy(entries, func(e charter.Entry) bool { return slices.Contains(stopping, e.DocumentID) })
+}
+
+// stopping names the documents whose changes keep the run from finishing.
+func (a *Agent) stopping(ctx context.Context) []string {
 	f, _ := a.Check(ctx) // A refusal comes with its verdict, and with none the change just waits.
-	stopping := lo.Filter(f.ChangedRelevantDocuments, func(c charter.Change, _ int) bool { return c.Assumption })
-	return len(stopping) > 0 && lo.NoneBy(stopping, func(c charter.Change) bool {
-		return slices.ContainsFunc(m.Entries, func(e charter.Entry) bool { return e.DocumentID == c.DocumentID })
-	})
+	return lo.FilterMap(f.ChangedRelevantDocuments, func(c charter.Change, _ int) (string, bool) { return c.DocumentID, c.Assumption || c.InWriteScope })
 }
 
 // snapshot returns the run's first packet while that is current, or else cuts one.

@@ -5,6 +5,7 @@
 package sandboxtest
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 )
 
@@ -73,14 +75,8 @@ func Enter(t *testing.T) bool {
 
 // chosenSubtests returns what follows the test's name in -run, with its slash.
 func chosenSubtests() string {
-	for _, arg := range os.Args[1:] {
-		if pattern, ok := strings.CutPrefix(arg, "-test.run="); ok {
-			if _, subtests, ok := strings.Cut(pattern, "/"); ok {
-				return "/" + subtests
-			}
-		}
-	}
-	return ""
+	_, subtests, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
+	return lo.Ternary(ok, "/"+subtests, "")
 }
 
 // A Home is a scratch home folder, which is removed after the test.
