@@ -25,8 +25,11 @@ type Standing struct {
 }
 
 // InTrouble reports whether the run would be refused now, or has yet to get past
-// a refusal.
-func (s Standing) InTrouble() bool { return !s.Freshness.Status.Accepted() || s.Refusal != nil }
+// a refusal. One that a refresh alone overcomes is past once the run is fresh.
+func (s Standing) InTrouble() bool {
+	outlastsRefresh := func(f Finding) bool { return !f.Status.Accepted() && f.Remedy != RemedyRefresh }
+	return !s.Freshness.Status.Accepted() || s.Refusal != nil && slices.ContainsFunc(s.Refusal.Findings, outlastsRefresh)
+}
 
 func (v *viewpoint) standing() Standing {
 	s := Standing{Run: v.run, Claims: v.claimsOf(v.run.ID), Freshness: v.withCauses(v.assessIdle().freshness)}
@@ -40,7 +43,7 @@ func (v *viewpoint) standing() Standing {
 // ones that have run into it.
 func compareStandings(a, b Standing) int {
 	urgency := func(s Standing) int {
-		return lo.Ternary(s.Freshness.Status.Accepted(), 0, 2) + lo.Ternary(s.Refusal == nil, 0, 1)
+		return lo.Ternary(s.Freshness.Status.Accepted(), 0, 2) + lo.Ternary(s.InTrouble() && s.Refusal != nil, 1, 0)
 	}
 	return cmp.Or(urgency(b)-urgency(a), b.Freshness.Status.severity()-a.Freshness.Status.severity())
 }

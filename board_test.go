@@ -29,10 +29,12 @@ func putsTroubleFirst(t *testing.T, st charter.Store) {
 	require.Equal(t, refresh, refused.write("plan.md", "a"))
 	require.Equal(t, refresh, caughtUp.write("plan.md", "b"))
 	caughtUp.refresh()
+	outOfScope := p.start(request{Write: list{"plan.md"}})
+	require.Equal(t, rejected, outOfScope.write("other.md", "c"))
 
 	standings := p.board(nil).Standings
-	assert.Equal(t, list{refused.ID(), stopped.ID(), caughtUp.ID()}, lo.FilterMap(standings, func(s charter.Standing, _ int) (string, bool) { return s.Run.ID, s.InTrouble() }))
-	assert.Equal(t, []charter.Status{refresh, refresh, fresh, stale}, lo.Map(standings, func(s charter.Standing, _ int) charter.Status { return s.Freshness.Status }))
+	assert.Equal(t, list{refused.ID(), stopped.ID(), outOfScope.ID()}, lo.FilterMap(standings, func(s charter.Standing, _ int) (string, bool) { return s.Run.ID, s.InTrouble() }))
+	assert.Equal(t, []charter.Status{refresh, refresh, fresh, stale, fresh}, lo.Map(standings, func(s charter.Standing, _ int) charter.Status { return s.Freshness.Status }))
 }
 
 func TestABoardIsKeptUntilSomethingHappens(t *testing.T) {
