@@ -1,6 +1,9 @@
 package charter
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Status is a verdict on a run or a proposal.
 type Status string
@@ -25,6 +28,10 @@ const (
 
 // Accepted reports whether a proposal with this status is applied.
 func (s Status) Accepted() bool { return s == Fresh || s == Stale }
+
+func (s Status) severity() int {
+	return slices.Index([]Status{Fresh, Stale, RefreshRequired, RebaseRequired, Conflict, Rejected}, s)
+}
 
 // RunFreshness is a verdict with its grounds.
 type RunFreshness struct {
