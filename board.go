@@ -104,6 +104,20 @@ func (b *Board) judge(shared *ledger, runs []RunState) error {
 	return l.err
 }
 
+// openRuns are newest first.
+func (l *ledger) openRuns() []RunState {
+	runs := fetch(l, RunQuery{Phase: Open}, l.reader.Runs)
+	l.loadConsumersOf(runs)
+	return runs
+}
+
+// loadConsumersOf reads at once what the viewpoints of these runs would one by one.
+func (l *ledger) loadConsumersOf(runs []RunState) {
+	consumers := lo.Map(runs, func(r RunState, _ int) string { return r.ConsumerID })
+	l.consumers.load(l, consumers, l.reader.Consumers)
+	l.loadSubscriptions(consumers)
+}
+
 // loadOwnClaims is for a ledger that will judge no proposal, and so can do
 // without the claims of all other runs.
 func (l *ledger) loadOwnClaims(runs []RunState) {

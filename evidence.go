@@ -28,6 +28,17 @@ type evidence struct {
 	effects []effect
 }
 
+// verdict judges the evidence, and presents the result with the given changes.
+func (l *ledger) verdict(e evidence, changes []Change) RunFreshness {
+	status, found := judge(e)
+	f := RunFreshness{
+		Status: status, CheckedAt: l.project.Now, CurrentDocumentVersions: map[string]int{},
+		ChangedRelevantDocuments: append([]Change{}, changes...), Findings: append([]Finding{}, found...),
+	}
+	f.Remedy, f.Next = nextSteps(found)
+	return f
+}
+
 // overtakes reports whether a change lies in the write scope of a run that has
 // yet to write. A write would be set against it instead.
 func (e evidence) overtakes(c change) bool {

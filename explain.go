@@ -24,11 +24,7 @@ type Explanation struct {
 
 // Explain answers for an observer: it renews no claim, and a refusal is no error.
 func (r *Run) Explain(ctx context.Context) (e Explanation, err error) {
-	err = r.c.view(ctx, func(l *ledger) error {
-		run, err := l.run(r.id)
-		if err != nil {
-			return err
-		}
+	err = r.view(ctx, func(l *ledger, run RunState) error {
 		v := l.viewpoint(run)
 		e = Explanation{
 			Run: run, Knows: map[string]int{}, KnowsOnly: map[string][]string{}, ReliesOn: v.assumptions(), Claims: l.claimsOf(run.ID),
@@ -46,20 +42,4 @@ func (r *Run) Explain(ctx context.Context) (e Explanation, err error) {
 		return nil
 	})
 	return e, err
-}
-
-// Verdicts returns the run's proposals with their outcomes, oldest first. Those
-// that were refused come with their texts.
-func (r *Run) Verdicts(ctx context.Context) (verdicts []Verdict, err error) {
-	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
-		verdicts = l.verdicts(run, true)
-		return nil
-	})
-	return verdicts, err
-}
-
-func (l *ledger) verdicts(run RunState, withProposals bool) []Verdict {
-	verdicts := append([]Verdict{}, fetch(l, VerdictQuery{RunID: run.ID, WithProposal: withProposals}, l.reader.Verdicts)...)
-	resolve(verdicts, run.EndSeq)
-	return verdicts
 }

@@ -57,8 +57,8 @@ func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) erro
 	return r.handOver(ctx, p, t)
 }
 
-// A reading is a read, set against the document.
-type reading struct {
+// A fileReading is a read, set against the document.
+type fileReading struct {
 	doc     Document
 	text    body
 	partial bool
@@ -107,8 +107,8 @@ func (v *viewpoint) cutReads(reads []FileRead) *cut {
 
 func (v *viewpoint) pulledWhole(id string) bool { return slices.Contains(v.known(id).Pulled, "") }
 
-func (v *viewpoint) reading(read FileRead, copied copyState) reading {
-	r := reading{doc: v.document(read.Path), partial: read.Partial, from: copied.base, behind: len(copied.behind) > 0, drafted: copied.IsDraft()}
+func (v *viewpoint) reading(read FileRead, copied copyState) fileReading {
+	r := fileReading{doc: v.document(read.Path), partial: read.Partial, from: copied.base, behind: len(copied.behind) > 0, drafted: copied.IsDraft()}
 	r.text, _ = v.savedBody(read.Path, read.Content) // One that cannot be a document is still relied on.
 	if _, r.atHome = v.placeOf(read.File); r.atHome {
 		r.from, r.behind = r.text, r.doc.Exists() && r.text.exists() && r.text.sha256 != r.doc.SHA256
@@ -116,12 +116,12 @@ func (v *viewpoint) reading(read FileRead, copied copyState) reading {
 	return r
 }
 
-func (v *viewpoint) addsNothing(r reading) bool {
+func (v *viewpoint) addsNothing(r fileReading) bool {
 	p := v.sighted(r.doc.ID, lo.Ternary[lens](r.drafted, v.recent, v.held))
 	return v.pulledWhole(r.doc.ID) && !r.behind && v.known(r.doc.ID).File.BaseSHA256 == r.text.sha256 && (p.whole && p.version == r.doc.Version || !r.doc.Exists())
 }
 
-func (v *viewpoint) readItem(r reading) item {
+func (v *viewpoint) readItem(r fileReading) item {
 	doc := r.doc
 	it := item{Entry: Entry{DocumentID: doc.ID, Version: doc.Version, Form: FormGlimpse, Role: cmp.Or(v.neverCut(doc.ID, doc.Kind), RoleReliedOn)}}
 	switch partial := r.partial || doc.Fault != ""; {
@@ -141,7 +141,7 @@ func (v *viewpoint) readItem(r reading) item {
 }
 
 // withRemarks adds what the file itself does not show.
-func (v *viewpoint) withRemarks(it item, r reading) item {
+func (v *viewpoint) withRemarks(it item, r fileReading) item {
 	var remarks []string
 	if by := r.doc.SupersededBy(); len(by) > 0 && !v.pulledWhole(r.doc.ID) {
 		remarks = append(remarks, fmt.Sprintf("%s is superseded by %s", r.doc.ID, listOf(by)))
@@ -162,7 +162,7 @@ func (v *viewpoint) withRemarks(it item, r reading) item {
 
 // postponeLag leaves it to refreshes to bring what a file lacks: as a diff, if the
 // runner has a version to start from, and otherwise as the whole text.
-func (v *viewpoint) postponeLag(it item, r reading) item {
+func (v *viewpoint) postponeLag(it item, r fileReading) item {
 	lag, dated := v.lagOf(r.doc, r.from)
 	if it.Form, it.via = FormGlimpse, ""; dated {
 		it.Version, it.via = lag.OldVersion, ViaGlimpse
@@ -173,16 +173,17 @@ func (v *viewpoint) postponeLag(it item, r reading) item {
 }
 
 // noteBase records the text that a later write of the whole file starts from.
-func (v *viewpoint) noteBase(r reading, it item) {
+func (v *viewpoint) noteBase(r fileReading, it item) {
 	if len(v.known(r.doc.ID).Pulled) == 0 {
 		v.amendFile(r.doc.ID, func(f *FileKnowledge) { f.FirstRead = v.run.Progress.Steps + 1 })
 	}
 	base := r.text
-	if _, had := v.fileBase(r.doc); r.partial && had.exists() {
+	switch _, had := v.fileBase(r.doc); {
+	case r.partial && had.exists():
 		return
-	} else if r.partial && r.atHome && it.Version < r.doc.Version {
+	case r.partial && r.atHome && it.Version < r.doc.Version:
 		base = v.bodyAt(r.doc.ID, it.Version)
-	} else if base.sha256 != r.doc.SHA256 {
+	case base.sha256 != r.doc.SHA256:
 		v.keep(base)
 	}
 	v.amendFile(r.doc.ID, func(f *FileKnowledge) { f.BaseSHA256, f.BaseVersion, f.BaseGone = base.sha256, it.Version, false })

@@ -88,19 +88,3 @@ type Finding struct {
 	// HeldBy is the run whose claim is in the way.
 	HeldBy string `json:"heldBy,omitempty"`
 }
-
-// Remedy is the kind of step that overcomes a refusal.
-type Remedy string
-
-// The remedies.
-const (
-	RemedyRefresh Remedy = "refresh" // refresh, reconsider, submit again
-	RemedyRebase  Remedy = "rebase"  // take the merge that [Run.Rebase] offers
-	RemedyRewrite Remedy = "rewrite" // redo the edit on the current version, and name that as the base
-	RemedyRestart Remedy = "restart" // start a new run
-	RemedyWait    Remedy = "wait"    // until another run's claim ends
-	RemedyRetry   Remedy = "retry"   // in a few seconds, once another run's edit of the file is over
-	RemedyCommit  Remedy = "commit"  // make the change in git, as its home is a ref
-	RemedyReclaim Remedy = "reclaim" // release the lost claim, or take it again
-	RemedyNarrow  Remedy = "narrow"  // leave out what the run may not write
-)

@@ -8,6 +8,22 @@ import (
 	"github.com/samber/lo"
 )
 
+// Verdicts returns the run's proposals with their outcomes, oldest first. Those
+// that were refused come with their texts.
+func (r *Run) Verdicts(ctx context.Context) (verdicts []Verdict, err error) {
+	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
+		verdicts = l.verdicts(run, true)
+		return nil
+	})
+	return verdicts, err
+}
+
+func (l *ledger) verdicts(run RunState, withProposals bool) []Verdict {
+	verdicts := append([]Verdict{}, fetch(l, VerdictQuery{RunID: run.ID, WithProposal: withProposals}, l.reader.Verdicts)...)
+	resolve(verdicts, run.EndSeq)
+	return verdicts
+}
+
 // History is [Run.Verdicts] by pages: up to limit of those numbered below before,
 // newest first. A before of 0 starts at the last. Their events are narrowed to
 // the causes, as in a [Standing].
@@ -58,7 +74,7 @@ func (l *ledger) resolutionAfter(run RunState, number int) int64 {
 // announced, by event: as [Run.History] has them, less their proposals and
 // resolutions. A pruned run has none.
 func (c *Charter) Refusals(ctx context.Context, events []Event) (refusals map[int64]Verdict, err error) {
-	events = lo.Filter(events, func(e Event, _ int) bool { return e.Type == "run.refused" })
+	events = lo.Filter(events, func(e Event, _ int) bool { return e.Type == refusalEventType })
 	err = c.snapshot(ctx, func(l *ledger) error {
 		refusals = map[int64]Verdict{}
 		l.loadRuns(lo.Map(events, func(e Event, _ int) string { return e.RunID }))

@@ -154,22 +154,3 @@ func (v *viewpoint) disturbance(s scope.Scope, edits []supposedEdit) Disturbance
 	}
 	return d
 }
-
-// reliedOn is the part of a document that is among the run's assumptions.
-func (v *viewpoint) reliedOn(doc Document) region {
-	return v.declared(doc.ID, doc.Kind).union(v.acquired(doc.ID))
-}
-
-// openRuns are newest first.
-func (l *ledger) openRuns() []RunState {
-	runs := fetch(l, RunQuery{Phase: Open}, l.reader.Runs)
-	l.loadConsumersOf(runs)
-	return runs
-}
-
-// loadConsumersOf reads at once what the viewpoints of these runs would one by one.
-func (l *ledger) loadConsumersOf(runs []RunState) {
-	consumers := lo.Map(runs, func(r RunState, _ int) string { return r.ConsumerID })
-	l.consumers.load(l, consumers, l.reader.Consumers)
-	l.loadSubscriptions(consumers)
-}

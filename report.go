@@ -3,7 +3,6 @@ package charter
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -86,48 +85,7 @@ const (
 	maxToldSummary = 1000
 	// maxListed is how many names a message lists.
 	maxListed = 10
-	// persistentRefusals is how many refusals in a row show that the run is being outpaced.
-	persistentRefusals = 3
 )
-
-// verdict judges the evidence, and presents the result with the given changes.
-func (l *ledger) verdict(e evidence, changes []Change) RunFreshness {
-	status, found := judge(e)
-	f := RunFreshness{
-		Status: status, CheckedAt: l.project.Now, CurrentDocumentVersions: map[string]int{},
-		ChangedRelevantDocuments: append([]Change{}, changes...), Findings: append([]Finding{}, found...),
-	}
-	f.Remedy, f.Next = nextSteps(found)
-	return f
-}
-
-// remedyOrder is the order in which the steps have to be taken.
-var remedyOrder = []Remedy{RemedyRestart, RemedyNarrow, RemedyCommit, RemedyWait, RemedyRetry, RemedyReclaim, RemedyRefresh, RemedyRewrite, RemedyRebase}
-
-var remedyWords = map[Remedy]string{
-	RemedyRestart: "Start a new run, which will get the current text.",
-	RemedyNarrow:  "Leave out what the run may not write, or do that in a run that may.",
-	RemedyWait:    "Wait until that claim is released or lapses, or work on something else.",
-	RemedyRetry:   "Try again in a few seconds.",
-	RemedyCommit:  "The text is kept. Put it in the file on a branch, and have that merged.",
-	RemedyReclaim: "Release the lost claim or claim it again, then refresh.",
-	RemedyRefresh: "Refresh the run, see whether the work still holds, and submit it again.",
-	RemedyRewrite: "Read the current version, redo the edit on it, and name that version as the base.",
-	RemedyRebase:  "Rebase to get the two changes merged, and apply the result if it is right.",
-}
-
-func nextSteps(found []Finding) (first Remedy, words string) {
-	remedies := intersect(remedyOrder, lo.Map(found, func(f Finding, _ int) Remedy { return f.Remedy }))
-	switch {
-	case slices.Contains(remedies, RemedyRestart):
-		remedies = remedies[:1]
-	case slices.Contains(remedies, RemedyRewrite):
-		remedies = lo.Without(remedies, RemedyRebase)
-	}
-	return lo.FirstOrEmpty(remedies), strings.Join(lo.Map(remedies, func(r Remedy, _ int) string { return remedyWords[r] }), " ")
-}
-
-const outpacedAdvice = " The run keeps being overtaken: narrow its read scope to the sections that it needs, or claim them."
 
 // phrase says what happened, as the start of a sentence.
 func (c Change) phrase() string {

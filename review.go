@@ -46,11 +46,7 @@ type Development struct {
 // Review answers for an observer. It gives up to limit developments after the
 // first skip, each with its diff: the unseen, by priority, and then the seen.
 func (r *Run) Review(ctx context.Context, skip, limit int) (review Review, err error) {
-	err = r.c.view(ctx, func(l *ledger) error {
-		run, err := l.run(r.id)
-		if err != nil {
-			return err
-		}
+	err = r.view(ctx, func(l *ledger, run RunState) error {
 		l.loadOwnClaims([]RunState{run})
 		v := l.viewpoint(run)
 		review = Review{Standing: v.standing(), ReliesOn: v.assumptions(), Holdings: v.holdings()}
@@ -132,28 +128,4 @@ func (v *viewpoint) seenChange(doc Document) Change {
 	doc.Version = c.NewVersion
 	c.Events = v.eventsAt(slices.Sorted(slices.Values(append(v.versionSeqs(recentVersions(doc, from, maxChangeEvents)), supersessions...))))
 	return c
-}
-
-// Spending says how many bytes of a packet went to the text of documents, by
-// role. The rest of it is diffs, outlines, news and framing. The id is as for
-// [Run.Manifest].
-func (r *Run) Spending(ctx context.Context, id string) (spent map[Role]int, err error) {
-	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
-		m, err := l.manifest(run, id)
-		texts := lo.Filter(m.Entries, func(e Entry, _ int) bool { return e.Form == FormText })
-		l.loadVersions(lo.Map(texts, func(e Entry, _ int) VersionKey { return VersionKey{e.DocumentID, e.Version} }))
-		spent = map[Role]int{}
-		for _, e := range texts {
-			switch {
-			case e.Part != nil:
-				spent[e.Role] += e.Part.End - e.Part.Start
-			case len(e.Spans) > 0:
-				spent[e.Role] += len(l.bodyAt(e.DocumentID, e.Version).spans.Extract(spanKeys(e.Spans)))
-			default:
-				spent[e.Role] += l.version(e.DocumentID, e.Version).Size
-			}
-		}
-		return err
-	})
-	return spent, err
 }

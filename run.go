@@ -48,59 +48,6 @@ type RunState struct {
 	Progress Progress `json:"progress,omitzero"`
 }
 
-// Progress is Charter's bookkeeping for a run. A store keeps it whole.
-type Progress struct {
-	// Revision counts the changes to the run and to its records, claims aside.
-	Revision int `json:"revision"`
-	// Steps counts its deliveries, and Acknowledged is the furthest that arrived.
-	Steps        int    `json:"steps"`
-	Acknowledged int    `json:"acknowledged,omitempty"`
-	ChainSHA256  string `json:"chainSha256"`
-	// Verdicts counts its proposals, and Refusals the last ones refused in a row.
-	Verdicts int `json:"verdicts,omitempty"`
-	Refusals int `json:"refusals,omitempty"`
-
-	// Edited says that a proposal of its own changed a document or a file.
-	Edited bool `json:"edited,omitempty"`
-
-	// Position is the event up to which no change is owed to the run.
-	Position int64 `json:"position"`
-	// Cursors are the events up to which it was told, by subscription.
-	Cursors map[string]int64 `json:"cursors,omitempty"`
-	// Swept is the event at which a refresh with no news last moved those two.
-	Swept int64 `json:"swept,omitempty"`
-	// Rescoped is the step that last replaced its read scopes.
-	Rescoped int `json:"rescoped,omitempty"`
-	// Forgot is the step before which the runner last lost its context.
-	Forgot int `json:"forgot,omitempty"`
-	// Shown is the last snapshot that arrived.
-	Shown int `json:"shown,omitempty"`
-	// Lost is the step from which a snapshot has to arrive before it may write.
-	Lost int `json:"lost,omitempty"`
-	// Turn is the last step that the model had when it was last asked, if that is known.
-	Turn int `json:"turn,omitempty"`
-	// Drafts stand for the drafts of others that it was told of.
-	Drafts []string `json:"drafts,omitempty"`
-	// Successor is the run that carries on from it.
-	Successor string `json:"successor,omitempty"`
-
-	// Instructions end each of its snapshots.
-	Instructions string `json:"instructions,omitempty"`
-	// Required are the selectors whose matches it holds or is owed.
-	Required []string `json:"required,omitempty"`
-	// Owed and OwedOutlines are the documents of a packet yet to arrive.
-	Owed         []string `json:"owed,omitempty"`
-	OwedOutlines []string `json:"owedOutlines,omitempty"`
-	// Blocked are the paths of its last refusal.
-	Blocked []string `json:"blocked,omitempty"`
-	// ProposedAt is the step that the refused proposal was made under.
-	ProposedAt int `json:"proposedAt,omitempty"`
-}
-
-func (p Progress) lastSnapshot() int { return max(p.Forgot, 1) }
-
-func (p Progress) awaitsSnapshot() bool { return p.Lost > p.Shown }
-
 // Phase is where a run is in its life.
 type Phase string
 
@@ -229,22 +176,25 @@ func (run RunState) checkOpen() error {
 
 // update commits op, with apply as its rule.
 func (r *Run) update(ctx context.Context, op operation, apply func(*ledger, *RunState) error) error {
-	op.apply = func(l *ledger) error {
-		run, err := l.run(r.id)
-		if err != nil {
-			return err
-		}
-		return apply(l, &run)
-	}
+	op.apply = r.withState(func(l *ledger, run RunState) error { return apply(l, &run) })
 	return r.c.update(ctx, op)
 }
 
+// view and snapshot are those of the project, with the run's record.
+func (r *Run) view(ctx context.Context, fn func(*ledger, RunState) error) error {
+	return r.c.view(ctx, r.withState(fn))
+}
+
 func (r *Run) snapshot(ctx context.Context, fn func(*ledger, RunState) error) error {
-	return r.c.snapshot(ctx, func(l *ledger) error {
+	return r.c.snapshot(ctx, r.withState(fn))
+}
+
+func (r *Run) withState(fn func(*ledger, RunState) error) func(*ledger) error {
+	return func(l *ledger) error {
 		run, err := l.run(r.id)
 		if err != nil {
 			return err
 		}
 		return fn(l, run)
-	})
+	}
 }

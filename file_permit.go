@@ -10,49 +10,6 @@ import (
 	"github.com/charter/charter/internal/merge"
 )
 
-// A FileEdit is a change that the runner is about to make with its own tools.
-type FileEdit struct {
-	File
-	// Whole says that it replaces or deletes the file, whatever is in it.
-	Whole, Delete bool
-	// Read returns the file as it is now, or nil if there is none. It is called
-	// only for a tracked path, and in the end under the write lock.
-	Read func() ([]byte, error)
-	// Apply returns what the edit would make of the file's decoded text. If it
-	// is nil or cannot tell, the edit is taken to change every span.
-	Apply func(text string) (string, bool)
-}
-
-func tidyEdits(edits []FileEdit) ([]FileEdit, error) {
-	if err := checkCount("edits", len(edits), MaxPaths); err != nil {
-		return nil, err
-	}
-	return lo.MapErr(edits, func(e FileEdit, _ int) (_ FileEdit, err error) {
-		if e.Read == nil {
-			return e, errorf(ErrInvalid, "the edit of %.80q has no Read; give it one", e.Path)
-		}
-		e.File, err = e.tidied()
-		return e, err
-	})
-}
-
-// present returns the file's text, unless it could be no document.
-func (e FileEdit) present(l *ledger) (body, bool) {
-	content, readErr := e.Read()
-	b, err := l.savedBody(e.Path, content)
-	return b, readErr == nil && err == nil
-}
-
-// foresee returns the text that the edit would leave, if it can tell.
-func (e FileEdit) foresee(l *ledger, before body) (body, bool) {
-	if e.Delete || e.Apply == nil {
-		return body{}, e.Delete
-	}
-	edited, known := e.Apply(before.text)
-	after, err := l.savedBody(e.Path, append([]byte{}, edited...))
-	return lo.Ternary(known, after, body{}), known && err == nil
-}
-
 // Permit judges edits that the runner will make itself, as [Run.Submit] judges
 // a proposal. If it allows them, their files are reserved until [Run.Settle], or
 // for 30 seconds. A refusal comes as a [*RefusalError] and is kept, unless its
@@ -230,28 +187,4 @@ func (v *viewpoint) deny(run *RunState, intents []intent, a assessment) {
 		}
 	}
 	v.conclude(run, submission{Proposal: p, sha256: p.fingerprint()}, a)
-}
-
-// fileRemedies are in the order in which they keep a retry from passing.
-var fileRemedies = []struct {
-	Remedy
-	words string
-}{
-	{RemedyRestart, "A retry will be denied too. Tell the user."},
-	{RemedyNarrow, "A retry will be denied too. Leave that alone, or ask the user to allow it."},
-	{"", "A retry will be denied until that file is mended. Tell the user."},
-	{RemedyWait, "A retry will be denied until that claim ends. Work on something else."},
-	{RemedyReclaim, "A retry will be denied until the lost claim is released, or claimed again."},
-	{RemedyRetry, "A retry can pass in a few seconds. Read the file again first."},
-	{RemedyRewrite, "The same write will be denied again. Read the whole file and start from its current text, or edit only the lines that you need."},
-	{RemedyRefresh, "A retry can pass: take in what changed, and make the edit again if it is still right."},
-}
-
-func fileRemedy(f RunFreshness) (Remedy, string) {
-	for _, r := range fileRemedies {
-		if slices.ContainsFunc(f.Findings, func(found Finding) bool { return !found.Status.Accepted() && found.Remedy == r.Remedy }) {
-			return r.Remedy, r.words
-		}
-	}
-	return "", ""
 }
