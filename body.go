@@ -60,6 +60,7 @@ func sameContent(a, b *markdown.Doc) bool {
 // snapshot is not done again under the lock.
 type memo struct {
 	texts    map[string]string
+	hashes   map[string]string // by text
 	parsed   map[parseKey]*markdown.Doc
 	merged   map[mergeKey]mergeResult
 	diffs    map[string]string
@@ -91,12 +92,13 @@ type (
 func newMemo() memo {
 	return memo{
 		texts: map[string]string{}, parsed: map[parseKey]*markdown.Doc{}, merged: map[mergeKey]mergeResult{}, diffs: map[string]string{},
-		numbers: map[moment]int{}, composed: map[string]string{}, scopes: map[string]scope.Scope{},
+		hashes: map[string]string{}, numbers: map[moment]int{}, composed: map[string]string{}, scopes: map[string]scope.Scope{},
 	}
 }
 
 func (m memo) adopt(other memo) {
 	maps.Copy(m.texts, other.texts)
+	maps.Copy(m.hashes, other.hashes)
 	maps.Copy(m.parsed, other.parsed)
 	maps.Copy(m.merged, other.merged)
 	maps.Copy(m.diffs, other.diffs)
@@ -154,7 +156,7 @@ func (m memo) newBody(id, decoded string) (body, error) {
 	if len(decoded) > MaxDocumentSize {
 		return body{}, errorf(ErrInvalid, "%s would have %d bytes, over the limit of %d MiB; split it", id, len(decoded), MaxDocumentSize>>20)
 	}
-	b, err := m.parse(id, text.Hash(decoded), decoded)
+	b, err := m.parse(id, remember(m.hashes, decoded, func() string { return text.Hash(decoded) }), decoded)
 	if err != nil {
 		return body{}, errorf(ErrInvalid, "%s: %w", id, err)
 	}

@@ -63,11 +63,7 @@ func (v *viewpoint) survey() survey {
 	}
 	isNamed := lo.Keyify(named)
 	docs := v.documentsByID(sortedUnion(named))
-	for _, doc := range v.changedSince(v.position) {
-		if !lo.HasKey(isNamed, doc.ID) && v.mayConcern(doc.ID) {
-			docs = append(docs, doc)
-		}
-	}
+	docs = append(docs, v.changedSince(v.position, func(d Document) bool { return !lo.HasKey(isNamed, d.ID) && v.mayConcern(d.ID) })...)
 	v.preload(docs)
 
 	s := survey{versions: map[string]int{}}

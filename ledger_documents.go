@@ -53,13 +53,13 @@ func unreadable(doc Document) error {
 	return errorf(ErrUnreadable, "%s is needed, and its file cannot be a document: %s", doc.ID, doc.Fault)
 }
 
-// changedSince returns the paths that changed after an event, deleted ones too.
-func (l *ledger) changedSince(seq int64) []Document {
+// changedSince returns the wanted paths that changed after an event, deleted ones too.
+func (l *ledger) changedSince(seq int64, wanted func(Document) bool) []Document {
 	if seq < l.changedAfter {
 		l.documents.absorb(fetch(l, DocumentQuery{ChangedAfter: seq}, l.reader.Documents))
 		l.changedAfter = seq
 	}
-	return l.cachedDocuments(func(d Document) bool { return d.Seq > seq })
+	return l.cachedDocuments(func(d Document) bool { return d.Seq > seq && wanted(d) })
 }
 
 // find answers q. matches must say what q says, for the documents in the cache.

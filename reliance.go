@@ -125,7 +125,7 @@ func (v *viewpoint) assumptions() []string {
 func (v *viewpoint) assumedIn(s scope.Scope) []Document {
 	docs := v.within(s)
 	if s.Kind() != "" {
-		changed := v.changedSince(v.run.StartSeq)
+		changed := v.changedSince(v.run.StartSeq, func(Document) bool { return true })
 		atStart := v.versionsAt(changed, v.run.StartSeq)
 		docs = slices.Concat(docs, lo.Filter(changed, func(doc Document, i int) bool {
 			numbers := append(lo.Map(v.known(doc.ID).Sightings, func(s Sighting, _ int) int { return s.Version }), atStart[i])

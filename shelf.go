@@ -120,12 +120,13 @@ func (l *ledger) forgetSettings() {
 	l.claimsAfter = nil
 }
 
-// trim drops the texts that have been replaced, and what was worked out from pairs of texts.
+// trim drops the texts that have been replaced, and what served only this commit.
 func (m memo) trim(written []HomeWrite) {
 	for _, w := range written {
 		delete(m.texts, w.Replaces)
 		delete(m.parsed, parseKey{w.Replaces, IsMarkdown(w.Version.DocumentID)})
 	}
+	clear(m.hashes)
 	clear(m.merged)
 	clear(m.diffs)
 	clear(m.composed)

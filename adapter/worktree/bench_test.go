@@ -26,7 +26,9 @@ func BenchmarkIdleLook(b *testing.B) {
 				for b.Loop() {
 					c := p.c
 					if process == "new" {
-						c = p.from(p.dir).c
+						next := p.from(p.dir)
+						next.home.Later()
+						c = next.c
 					}
 					looking.time(func() { require.NoError(b, c.Sync(b.Context())) })
 					status.time(func() { require.NoError(b, exec.Command("git", "-C", p.dir, "status", "--porcelain").Run()) })

@@ -18,9 +18,13 @@ func Same(a, b *Doc, key Key) bool {
 	if !inA || !inB {
 		return inA == inB
 	}
-	first, _ := x.Split()
-	second, _ := y.Split()
-	return first == second && x.endsAtFence() == y.endsAtFence()
+	return x.same(y)
+}
+
+func (s Span) same(other Span) bool {
+	first, _ := s.Split()
+	second, _ := other.Split()
+	return first == second && s.endsAtFence() == other.endsAtFence()
 }
 
 func sameOrder(a, b *Doc) bool {
@@ -43,6 +47,15 @@ func Changed(a, b *Doc) []Key {
 		return nil
 	}
 	var keys []Key
+	// Most edits leave the spans where they were, and then none has to be looked up.
+	if slices.EqualFunc(a.spans(), b.spans(), func(x, y Span) bool { return x.Key == y.Key }) {
+		for i, s := range b.spans() {
+			if !s.same(a.Spans[i]) {
+				keys = append(keys, s.Key)
+			}
+		}
+		return slices.Clip(keys)
+	}
 	for _, s := range weave(b.spans(), a, func(key Key) bool { return !b.Has(key) }) {
 		if !Same(a, b, s.Key) {
 			keys = append(keys, s.Key)

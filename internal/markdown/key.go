@@ -94,5 +94,8 @@ func tidy(name string) string {
 
 // fold gives the form in which two names are compared.
 func fold(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(tidy(name))
+	}
 	return norm.NFC.String(cases.Fold().String(tidy(name)))
 }
