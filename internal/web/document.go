@@ -21,6 +21,8 @@ const (
 	maxChips = 4
 	// textPerPage and piecesPerPage bound one page of a document.
 	textPerPage, piecesPerPage = 128 << 10, 500
+	// maxPiece is the longest span that is not cut, and so can be rendered.
+	maxPiece = 64 << 10
 )
 
 type documentsView struct {
@@ -54,13 +56,18 @@ type documentView struct {
 // A section is a span, or a piece of a long one, as it is shown.
 type section struct {
 	markdown.Span
-	// Plain says that it is not to be rendered, and otherwise HTML is the result.
-	Plain bool
-	HTML  template.HTML
+	// HTML is its Markdown rendered, unless that is too Costly.
+	HTML   template.HTML
+	Costly bool
 	// Sought says that the address names it.
 	Sought bool
 	// Stakes are those that stop short of the whole document.
 	Stakes excerpt[charter.Stake]
+}
+
+// IsMarkdown is false of front matter, and of a document of another type.
+func (s section) IsMarkdown() bool {
+	return s.Key != markdown.Body && s.Key != markdown.FrontMatter && !markdown.IsField(string(s.Key))
 }
 
 func (d documentView) heading() (title, menu string) { return d.Document.ID, "documents" }
@@ -123,13 +130,13 @@ func (s *site) sections(v *visit, shown charter.Version, stakes []charter.Stake)
 func paginate(doc *markdown.Doc, sought markdown.Key) [][]section {
 	pages, used := [][]section{nil}, 0
 	for _, span := range doc.Spans {
-		plain := !affordable(span.Text) || span.Key == markdown.Body || span.Key == markdown.FrontMatter || markdown.IsField(string(span.Key))
-		for i, piece := range chunks(span.Text, maxRendered) {
+		pieces := chunks(span.Text, maxPiece)
+		for i, piece := range pieces {
 			if used += len(piece); used > textPerPage || len(pages[len(pages)-1]) == piecesPerPage {
 				pages, used = append(pages, nil), len(piece)
 			}
 			span.Text = piece
-			pages[len(pages)-1] = append(pages[len(pages)-1], section{Span: span, Plain: plain, Sought: i == 0 && span.Key == sought})
+			pages[len(pages)-1] = append(pages[len(pages)-1], section{Span: span, Costly: len(pieces) > 1, Sought: i == 0 && span.Key == sought})
 		}
 	}
 	return pages

@@ -13,50 +13,39 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
-	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
 	"github.com/charter/charter"
 )
 
-// On some texts the work and the result grow with the square of the length, so
-// what is past these is shown as plain text.
-const (
-	maxRendered    = 64 << 10 // bytes in a span
-	maxCells       = 50_000   // in a span's tables, whose short rows are filled up
-	maxDestination = 2 << 10  // bytes in a link's address, which references repeat
-)
-
-func affordable(span string) bool {
-	columns := 0
-	for line := range strings.Lines(span) {
-		columns = max(columns, strings.Count(line, "|"))
-	}
-	return len(span) <= maxRendered && columns*strings.Count(span, "\n") <= maxCells
-}
-
-// renderSections sets the HTML of those that are not plain. Each is rendered
-// alone, with the link references of all.
+// renderSections sets the HTML of those that are Markdown. Each is rendered
+// alone, with the link definitions of all, unless it proves too costly.
 func renderSections(id string, sections []section) error {
+	meter := newMeter()
 	md := goldmark.New(
 		goldmark.WithExtensions(
 			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), // The policy forbids styles.
 			extension.Strikethrough, extension.TaskList,
 		),
+		goldmark.WithParserOptions(parser.WithInlineParsers(util.Prioritized(meter, -1)), parser.WithParagraphTransformers(util.Prioritized(meter, -1))),
 		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(inert{id}, 0))),
 	)
-	references := parser.NewContext()
-	for _, s := range sections {
-		if !s.Plain && strings.Contains(s.Text, "]:") {
-			md.Parser().Parse(text.NewReader([]byte(s.Text)), parser.WithContext(references))
+	for i, s := range sections {
+		if s.IsMarkdown() && !s.Costly && strings.Contains(s.Text, "]:") {
+			sections[i].Costly = meter.parse(md.Parser(), []byte(s.Text)) == nil
 		}
 	}
 	for i, s := range sections {
-		if s.Plain {
+		if !s.IsMarkdown() || s.Costly {
+			continue
+		}
+		source := []byte(s.Text)
+		tree := meter.parse(md.Parser(), source)
+		if sections[i].Costly = tree == nil; tree == nil {
 			continue
 		}
 		var html strings.Builder
-		if err := md.Convert([]byte(s.Text), &html, parser.WithContext(references)); err != nil {
+		if err := md.Renderer().Render(&html, source, tree); err != nil {
 			return err
 		}
 		sections[i].HTML = template.HTML(html.String())
@@ -89,9 +78,6 @@ func (inert) heading(_ []byte, n ast.Node) (open, closing string) {
 
 func (r inert) link(_ []byte, n ast.Node) (open, closing string) {
 	destination := n.(*ast.Link).Destination
-	if len(destination) > maxDestination {
-		return "", ""
-	}
 	return r.anchor(string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(destination)))))
 }
 

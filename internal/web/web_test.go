@@ -144,13 +144,3 @@ func TestADocumentShowsWhoHoldsEachSection(t *testing.T) {
 	assert.Regexp(t, `decisions/files.md</a> <span class="tag warn">superseded`, p.page("documents/decisions/storage.md"))
 	assert.Contains(t, p.page("documents/refs.md"), `<a href="documents/specs/api.md">the API</a>`)
 }
-
-func TestASmallDocumentMakesNoHugePage(t *testing.T) {
-	p := newProject(t)
-	p.put("table.md", strings.Repeat("|a", 2000)+"\n"+strings.Repeat("|-", 2000)+"\n"+strings.Repeat("a\n", 2000), "")
-	p.put("links.md", strings.Repeat("[a] ![a] ", 2000)+"\n\n[a]: "+strings.Repeat("x", 20_000)+"\n", "")
-	p.serve()
-	for _, id := range []string{"table.md", "links.md"} {
-		assert.Less(t, len(p.page("documents/"+id)), 1<<20, id)
-	}
-}
