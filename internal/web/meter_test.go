@@ -2,15 +2,11 @@ package web_test
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 const shownPlain = "Shown as plain text"
@@ -58,23 +54,6 @@ func TestAmpleMarkupIsRendered(t *testing.T) {
 	page := p.serve().page("documents/ample.md")
 	assert.Equal(t, 1000, strings.Count(page, "<strong>"))
 	assert.Equal(t, 1000, strings.Count(page, `href="https://example.com/7"`))
-}
-
-// putCorpus stores the documents of CHARTER_CORPUS, if that is set, below library/.
-func (p *project) putCorpus() (ids []string) {
-	corpus := os.Getenv("CHARTER_CORPUS")
-	if corpus == "" {
-		return nil
-	}
-	docs := os.DirFS(filepath.Join(corpus, "docs"))
-	require.NoError(p.t, fs.WalkDir(docs, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			ids = append(ids, "library/"+path)
-			p.put("library/"+path, string(lo.Must(fs.ReadFile(docs, path))), "")
-		}
-		return err
-	}))
-	return ids
 }
 
 func TestTheCorpusIsRendered(t *testing.T) {

@@ -80,7 +80,7 @@ func (p packetView) heading() (title, menu string) {
 }
 
 func (s *site) packet(v *visit) (p packetView, err error) {
-	run, err := s.observer.Run(v.ctx, v.PathValue("run"))
+	run, err := s.namedRun(v)
 	if err != nil {
 		return p, err
 	}
@@ -94,7 +94,7 @@ func (s *site) packet(v *visit) (p packetView, err error) {
 }
 
 func (s *site) packetText(v *visit) (string, error) {
-	run, err := s.observer.Run(v.ctx, v.PathValue("run"))
+	run, err := s.namedRun(v)
 	if err != nil {
 		return "", err
 	}

@@ -25,7 +25,7 @@ func parseTemplates() *template.Template {
 		"short": short, "count": count, "size": size, "gist": gist, "sentence": sentence, "verdict": verdictName,
 		"deed": deed, "happened": happened, "actor": actor, "lease": lease, "tie": tieName, "spans": namedSpans,
 		"ago": humanize.Time, "instant": func(t time.Time) string { return t.Format(time.RFC3339) },
-		"few": firstOf[string], "shape": shapeOf, "diff": diffLines, "reasons": reasonsOf, "clip": clip,
+		"few": firstOf[string], "shape": shapeOf, "diff": diffLines, "reasons": reasonsOf, "clip": clip, "breakable": breakable,
 	}).ParseFS(files, "templates/*.html"))
 }
 
@@ -48,9 +48,12 @@ func (v *visit) number(name string) int {
 	return int(n)
 }
 
-func notFoundf(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", charter.ErrNotFound, fmt.Sprintf(format, args...))
-}
+// An absence is a [charter.ErrNotFound] in the page's own words.
+type absence struct{ error }
+
+func (absence) Is(target error) bool { return target == charter.ErrNotFound }
+
+func notFoundf(format string, args ...any) error { return absence{fmt.Errorf(format, args...)} }
 
 // A view is the data of one template.
 type view interface {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/samber/lo"
 
@@ -40,8 +41,17 @@ func (r runView) Made(d charter.Development) bool {
 	return len(d.Events) > 0 && lo.EveryBy(d.Events, func(e charter.Event) bool { return e.RunID == r.Run.ID })
 }
 
-func (s *site) run(v *visit) (runView, error) {
+// namedRun explains the links that the log keeps to runs that are gone.
+func (s *site) namedRun(v *visit) (*charter.Run, error) {
 	run, err := s.observer.Run(v.ctx, v.PathValue("run"))
+	if errors.Is(err, charter.ErrNotFound) {
+		err = notFoundf("there is no run %.40q. One that has ended may have been pruned; its events stay in the timeline", v.PathValue("run"))
+	}
+	return run, err
+}
+
+func (s *site) run(v *visit) (runView, error) {
+	run, err := s.namedRun(v)
 	if err != nil {
 		return runView{}, err
 	}
@@ -81,7 +91,7 @@ func (s *site) outcomes(v *visit, run *charter.Run) (page[outcome], error) {
 
 // proposedText is one write of a refused proposal.
 func (s *site) proposedText(v *visit) (string, error) {
-	run, err := s.observer.Run(v.ctx, v.PathValue("run"))
+	run, err := s.namedRun(v)
 	if err != nil {
 		return "", err
 	}

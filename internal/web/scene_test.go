@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -89,6 +92,23 @@ func (p *project) put(id, text, summary string) {
 	current, _ := p.Get(p.t.Context(), charter.Lookup{Target: id})
 	_, err := p.Put(p.t.Context(), charter.Edit{DocumentID: id, Text: text, Base: current.Version, Actor: "owner", Summary: summary})
 	require.NoError(p.t, err)
+}
+
+// putCorpus stores the documents of CHARTER_CORPUS, if that is set, below library/.
+func (p *project) putCorpus() (ids []string) {
+	corpus := os.Getenv("CHARTER_CORPUS")
+	if corpus == "" {
+		return nil
+	}
+	docs := os.DirFS(filepath.Join(corpus, "docs"))
+	require.NoError(p.t, fs.WalkDir(docs, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			ids = append(ids, "library/"+path)
+			p.put("library/"+path, string(lo.Must(fs.ReadFile(docs, path))), "")
+		}
+		return err
+	}))
+	return ids
 }
 
 func (p *project) edit(id, from, to, summary string) {

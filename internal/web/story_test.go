@@ -3,7 +3,6 @@ package web_test
 import (
 	"flag"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -143,22 +142,17 @@ status: <script>window.harmed=1</script>
 // With CHARTER_CORPUS, the project holds those documents too.
 func TestEveryViewFitsEveryScreen(t *testing.T) {
 	p, library, long := newProject(t), "decisions/", "specs/checkout.md"
-	if corpus := os.Getenv("CHARTER_CORPUS"); corpus != "" {
-		docs := os.DirFS(filepath.Join(corpus, "docs"))
-		require.NoError(t, fs.WalkDir(docs, ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
-				p.put("library/"+path, string(lo.Must(fs.ReadFile(docs, path))), "")
-			}
-			return err
-		}))
+	if p.putCorpus() != nil {
 		library, long = "library/", "library/specification/trace/api.md"
 	}
+	p.put("gone.md", "# Gone\n", "")
+	lo.Must(p.Put(t.Context(), charter.Edit{DocumentID: "gone.md", Delete: true, Base: 1, Actor: "owner"}))
 	c := p.crew(library)
 	b := newTab(t, p.serve())
 	for name, view := range map[string]string{
 		"now": "./", "runs": "runs", "run": "runs/" + c.refused.ID(), "recovered": "runs/" + c.recovered.ID(), "packet": "runs/" + c.refused.ID() + "/packets/1",
 		"timeline": "timeline", "documents": "documents", "document": "documents/specs/api.md", "long": "documents/" + long,
-		"superseded": "documents/decisions/files.md", "diff": "diff/specs/api.md",
+		"superseded": "documents/decisions/files.md", "diff": "diff/specs/api.md", "barred": "runs/" + c.barred.ID(), "deleted": "documents/gone.md",
 	} {
 		b.do(chromedp.Navigate(p.url(view)))
 		var backgrounds []string

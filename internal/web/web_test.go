@@ -110,7 +110,7 @@ func TestPagesAddUpToTheWhole(t *testing.T) {
 	p.serve()
 	next := regexp.MustCompile(`href="([^"]*)#(?:open|after|before|changes|text)" rel="next"`)
 	for view, item := range map[string]string{
-		"./": `>agent</bdi> <span class="id">\w+`, "runs": `>agent</bdi> <span class="id">\w+`, "documents": `>notes/\d+`, "timeline": `>notes/\d+`,
+		"./": `>agent</bdi> <span class="id">\w+`, "runs": `>agent</bdi> <span class="id">\w+`, "documents": `>notes/<wbr>\d+`, "timeline": `>notes/<wbr>\d+`,
 		"runs/" + watcher.ID(): `id="unseen-notes/\d+`, "documents/long.md?text=0": `Part \d+</h3>`,
 	} {
 		var found []string
@@ -141,6 +141,6 @@ func TestADocumentShowsWhoHoldsEachSection(t *testing.T) {
 	assert.Equal(t, []string{"relied reviewer"}, holders("Every section"))
 	assert.Equal(t, []string{"relied builder"}, holders(">Rotation<"))
 	assert.Equal(t, []string{"claimed architect", "relied architect"}, holders(">Limits<"))
-	assert.Regexp(t, `decisions/files.md</a> <span class="tag warn">superseded`, p.page("documents/decisions/storage.md"))
+	assert.Regexp(t, `decisions/<wbr>files.md</a> <span class="tag warn">superseded`, p.page("documents/decisions/storage.md"))
 	assert.Contains(t, p.page("documents/refs.md"), `<a href="documents/specs/api.md">the API</a>`)
 }

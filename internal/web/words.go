@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"html/template"
 	"strings"
 	"time"
 
@@ -30,6 +31,11 @@ func clip(text string) string { return text[:pack.Cut(text, 8<<10)] }
 
 // sentence sets the library's wording for a page.
 func sentence(message string) string { return strings.ReplaceAll(message, " -> v", "\u00a0→\u00a0v") }
+
+// breakable lets a long path wrap after its folders.
+func breakable(path string) template.HTML {
+	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(path), "/", "/<wbr>"))
+}
 
 // An excerpt is the first few of a list, and how many more there are.
 type excerpt[T any] struct {

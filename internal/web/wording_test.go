@@ -1,0 +1,89 @@
+package web_test
+
+import (
+	"html"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/samber/lo"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/worktree"
+)
+
+var tags = regexp.MustCompile(`<[^>]*>`)
+
+// words is a view's text, on one line.
+func (p *project) words(view string) string {
+	p.t.Helper()
+	return strings.Join(strings.Fields(html.UnescapeString(tags.ReplaceAllString(p.page(view), ""))), " ")
+}
+
+func TestViewsSayWhatHappened(t *testing.T) {
+	p := newProject(t)
+	c := p.crew("decisions/")
+	lo.Must(p.Put(t.Context(), charter.Edit{DocumentID: "guide.md", Delete: true, Force: true}))
+	p.serve()
+
+	assert.Contains(t, p.words("runs/"+c.barred.ID()), "But its last proposal was not applied. It was told: "+lo.Must(c.barred.History(t.Context(), 0, 1))[0].Freshness.Next)
+	assert.NotContains(t, p.words("runs/"+c.recovered.ID()), "not applied")
+	assert.Regexp(t, `See the holder architect \w+ claimed specs/api.md#Limits`, p.words("timeline"))
+	assert.Contains(t, p.words("documents/guide.md?version=1"), "Deleted in version 2")
+	assert.Contains(t, p.words("documents/specs/api.md"), "relied on by builder "+c.refused.ID()[:8], "the runs of one consumer are told apart")
+}
+
+func TestADraftIsNoVersion(t *testing.T) {
+	p, home, checkout := newProject(t), worktree.New(nil), t.TempDir()
+	p.Charter = charter.New(p.store, &charter.Options{Home: home})
+	require.NoError(t, os.WriteFile(filepath.Join(checkout, "plan.md"), []byte("Tea.\n"), 0o666))
+	require.NoError(t, home.Track(t.Context(), p.Charter, checkout, "plan.md"))
+	run := p.start(charter.BetweenStep, "plan.md", charter.Request{Consumer: "agent"})
+	edits := []charter.FileEdit{{
+		File: charter.File{Worktree: t.TempDir(), Path: "plan.md"},
+		Read: func() ([]byte, error) { return []byte("Tea.\n"), nil }, Apply: func(string) (string, bool) { return "Coffee.\n", true },
+	}}
+	lo.Must(run.Permit(t.Context(), edits))
+	require.NoError(t, run.Settle(t.Context(), edits, true))
+	p.propose(run, charter.Fresh, "notes.md", "Note.\n", "")
+	words := p.serve().words("runs/" + run.ID())
+	assert.Contains(t, words, "Wrote plan.md That made no version")
+	assert.Equal(t, 1, strings.Count(words, "no version"))
+}
+
+func TestWhatWasPrunedSaysSo(t *testing.T) {
+	p := newProject(t)
+	c := p.crew("decisions/")
+	require.NoError(t, c.barred.Cancel(t.Context()))
+	for _, day := range []string{"Saturday", "Sunday"} {
+		p.put("specs/checkout.md", day, "")
+		p.refresh(c.recovered)
+	}
+	lo.Must(p.Prune(t.Context(), 0, func(charter.Pruning) bool { return true }))
+	p.serve()
+
+	status, body := p.get("runs/" + c.barred.ID())
+	assert.Equal(t, http.StatusNotFound, status)
+	assert.Contains(t, body, "may have been pruned")
+	assert.Contains(t, p.words("timeline"), "fixer run pruned")
+	assert.Contains(t, p.words("runs/"+c.recovered.ID()+"/packets/2"), "The text was pruned")
+}
+
+func TestADeniedRunThatHasCaughtUpIsOnCourse(t *testing.T) {
+	p := newProject(t)
+	p.put("api.md", "Keys.\n", "")
+	run := p.start(charter.BetweenStep, "api.md", charter.Request{Consumer: "agent"})
+	p.put("api.md", "Tokens.\n", "")
+	_, err := run.Permit(t.Context(), []charter.FileEdit{{File: charter.File{Worktree: t.TempDir(), Path: "main.go"}, Read: func() ([]byte, error) { return nil, nil }}})
+	require.ErrorAs(t, err, new(*charter.RefusalError))
+	p.refresh(run)
+	p.serve()
+
+	assert.Regexp(t, `none in trouble On course Fresh agent \w+ It was refused .*, and has caught up since`, p.words("./"))
+	assert.Regexp(t, `it has caught up since .* Proposal 1 was refused`, p.words("runs/"+run.ID()))
+}
