@@ -1,6 +1,7 @@
 package charter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -66,16 +67,29 @@ func (r *Run) Rebase(ctx context.Context, t Transport) (*Packet, error) {
 	return p, r.handOver(ctx, p, t)
 }
 
+// RebaseOptions adjust [Run.ApplyRebase]. The zero value is ready to use.
+type RebaseOptions struct {
+	// ManifestID replaces the manifest that the refused proposal named, once the
+	// runner has taken in later deliveries.
+	ManifestID string
+	// OnAccept is as in a [Proposal].
+	OnAccept func(ctx context.Context, accepted RunFreshness) error
+}
+
 // ApplyRebase is [Run.Rebase] followed by [Run.Submit] of the result, with the
 // rest of that proposal, in one transaction. If a document does not merge
-// cleanly, the proposal is refused again. onAccept may be nil.
-func (r *Run) ApplyRebase(ctx context.Context, onAccept func(context.Context, RunFreshness) error) (RunFreshness, error) {
+// cleanly, the proposal is refused again. opts may be nil.
+func (r *Run) ApplyRebase(ctx context.Context, opts *RebaseOptions) (RunFreshness, error) {
+	o := lo.FromPtr(opts)
+	if err := checkName("the manifest", o.ManifestID); err != nil {
+		return RunFreshness{}, err
+	}
 	return r.submit(ctx, operation{alone: true}, func(l *ledger, run *RunState) (submission, error) {
 		s, c, err := l.rebase(*run)
 		if err != nil {
 			return s, err
 		}
-		s.OnAccept = onAccept
+		s.OnAccept, s.ManifestID = o.OnAccept, cmp.Or(o.ManifestID, s.ManifestID)
 		if s.rebasing && len(c.items) > 0 && run.Phase == Open {
 			p := r.c.record(l, run, c, Capabilities{Adapter: run.Adapter, Mode: run.Mode})
 			l.acknowledge(run, p.Manifest.Step)

@@ -386,3 +386,17 @@ func TestBadProposals(t *testing.T) {
 	}
 	assert.Empty(t, p.eventTypes(2), "nothing was applied")
 }
+
+func TestARebaseIsJudgedUnderItsProposalsManifestUntilItNamesAnother(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{})
+	m, err := a.Manifest(p.ctx, "")
+	require.NoError(t, err)
+	first := m.ID
+	p.edit("shop.md", "cards", "cash")
+	require.Equal(t, refresh, a.propose(charter.Proposal{ManifestID: first, Writes: []charter.Write{{Target: "todo.md", Text: "# To do\n"}}}).Status)
+
+	later := a.refreshWith(charter.RefreshOptions{}).Manifest.ID
+	assert.Equal(t, refresh, a.applyRebase())
+	assert.Equal(t, charter.Fresh, p.judged(a.ApplyRebase(p.ctx, &charter.RebaseOptions{ManifestID: later})).Status)
+}

@@ -66,8 +66,8 @@ func (v *viewpoint) touch(doc Document) effect {
 
 func (v *viewpoint) recordTouch(doc Document, by Provenance) {
 	doc.Seq = v.emit(Event{Type: touchEventType, DocumentID: doc.ID, Provenance: by})
-	elsewhere := lo.Reject(doc.Touches, func(t Touch, _ int) bool { return t.Worktree == v.run.Worktree })
+	touches := lo.Reject(doc.Touches, func(t Touch, _ int) bool { return t.Worktree == v.run.Worktree })
 	own := Touch{RunID: v.run.ID, Session: v.run.Session, Parent: v.run.Parent, Worktree: v.run.Worktree, Branch: v.run.Branch, Seq: doc.Seq}
-	doc.Touches = append(elsewhere[max(0, len(elsewhere)+1-maxTouches):], own)
+	doc.Touches = lo.Subset(append(touches, own), -maxTouches, maxTouches)
 	v.documents.put(v.ledger, doc)
 }

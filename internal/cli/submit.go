@@ -158,6 +158,7 @@ func nameBase(writes []charter.Write, base string) error {
 
 func (a *app) rebaseCommand() *cobra.Command {
 	var apply bool
+	var opts charter.RebaseOptions
 	cmd := &cobra.Command{
 		Use:   "rebase RUN",
 		Short: "Merge a refused proposal onto the current text",
@@ -172,7 +173,7 @@ result with the rest of that proposal, or exits 5 if any of it conflicts.`,
 			if !apply {
 				return a.showRebase(ctx, run)
 			}
-			f, err := verdictOf(run.ApplyRebase(ctx, nil))
+			f, err := verdictOf(run.ApplyRebase(ctx, &opts))
 			if err != nil {
 				return err
 			}
@@ -180,6 +181,7 @@ result with the rest of that proposal, or exits 5 if any of it conflicts.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&apply, "apply", false, "submit the merge, if all of it is clean")
+	cmd.Flags().StringVar(&opts.ManifestID, "manifest", "", "with --apply, judge it under the manifest `ID`, not the one that it named")
 	return cmd
 }
 
