@@ -9,8 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,13 +16,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-)
-
-const (
-	// readable is the most trailers that a run gets before they are grouped.
-	readable = 10
-	// leastGroup is the fewest files that are worth a group.
-	leastGroup = 3
 )
 
 // A group names many files in a few bytes, as a choice among all that matched
@@ -35,6 +26,9 @@ type group struct {
 	listing string
 	// choice is a compressed bitmap of the listing, or nil for all of it.
 	choice []byte
+	// spans, if the files do not share the pattern's, has a compressed line for
+	// each file, with a NUL between its spans.
+	spans []byte
 }
 
 func (g *group) String() string {
@@ -42,16 +36,23 @@ func (g *group) String() string {
 	if g.choice != nil {
 		id += "." + base64.RawURLEncoding.EncodeToString(g.choice)
 	}
+	if g.spans != nil {
+		id += "#" + base64.RawURLEncoding.EncodeToString(g.spans)
+	}
 	return fmt.Sprintf("(%d files: %s)", g.size, id)
 }
 
 func parseGroup(s string) (*group, error) {
 	size, id, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(s, "("), ")"), " files: ")
+	id, spans, mixed := strings.Cut(id, "#")
 	listing, choice, partial := strings.Cut(id, ".")
 	g := &group{listing: listing}
 	g.size, _ = strconv.Atoi(size)
 	if partial {
 		g.choice, _ = base64.RawURLEncoding.DecodeString(choice)
+	}
+	if mixed {
+		g.spans, _ = base64.RawURLEncoding.DecodeString(spans)
 	}
 	if g.size <= 0 || !isHash(g.listing) || g.String() != s {
 		return nil, errors.New("what follows its scope cannot be read")
@@ -80,98 +81,57 @@ func newGroup(listing, chosen []string) *group {
 		i, _ := slices.BinarySearch(listing, id)
 		bitmap[i/8] |= 1 << (i % 8)
 	}
-	var packed bytes.Buffer
-	w, _ := flate.NewWriter(&packed, flate.BestCompression) // Neither the level nor a buffer can fail.
-	_, _ = w.Write(bitmap)
-	_ = w.Close()
-	g.choice = packed.Bytes()
+	g.choice = deflate(bitmap)
 	return g
 }
 
-// chosen returns the group's files, if listing is the one that it was made from.
-func (g *group) chosen(listing []string) ([]string, bool) {
+func packSpans(byFile [][]charter.Extent) []byte {
+	return deflate([]byte(strings.Join(lo.Map(byFile, func(extents []charter.Extent, _ int) string {
+		return strings.Join(lo.Map(extents, func(x charter.Extent, _ int) string { return x.Span() }), "\x00")
+	}), "\n")))
+}
+
+// extents returns what the group stands for, if listing is the one that it was made from.
+func (g *group) extents(listing []string, span string) ([]charter.Extent, bool) {
 	if hashOf(listing) != g.listing {
 		return nil, false
 	}
 	if g.choice != nil {
-		bitmap := make([]byte, (len(listing)+7)/8)
-		if _, err := io.ReadFull(flate.NewReader(bytes.NewReader(g.choice)), bitmap); err != nil {
-			return nil, false
-		}
-		listing = lo.Filter(listing, func(_ string, i int) bool { return bitmap[i/8]&(1<<(i%8)) != 0 })
+		bitmap := inflate(g.choice)
+		listing = lo.Filter(listing, func(_ string, i int) bool { return i/8 < len(bitmap) && bitmap[i/8]&(1<<(i%8)) != 0 })
 	}
-	return listing, len(listing) == g.size
-}
-
-// A statement is a trailer with the extents that it stands for.
-type statement struct {
-	Trailer
-	extents []charter.Extent
-	// lost says that no commit has the files among which its group chose. It
-	// then stands for its whole pattern, and cannot hold.
-	lost bool
-}
-
-// hashOver returns what a trailer for s would hold, if readings were what the run saw.
-func (s statement) hashOver(readings func(charter.Extent) []charter.Reading) string {
-	return hashOf(lo.Map(s.extents, func(x charter.Extent, _ int) string { return x.Digest(readings(x)) }))
-}
-
-// expand looks for a group's files in the history of a tree.
-func (r *repo) expand(t Trailer, from *tree) statement {
-	whole := statement{Trailer: t, extents: []charter.Extent{t.extent}, lost: t.group != nil}
-	if t.group == nil {
-		return whole
+	spans := slices.Repeat([]string{span}, len(listing))
+	if g.spans != nil {
+		spans = strings.Split(string(inflate(g.spans)), "\n")
 	}
-	for past := range r.history(from) {
-		if ids, ok := t.group.chosen(past.listing(t.extent)); ok {
-			extents, err := lo.MapErr(ids, func(id string, _ int) (charter.Extent, error) { return charter.ExtentOf(id, t.extent.Span()) })
-			r.fail(err)
-			return statement{Trailer: t, extents: extents}
+	if len(listing) != g.size || len(spans) != g.size {
+		return nil, false
+	}
+	var extents []charter.Extent
+	for i, id := range listing {
+		for span := range strings.SplitSeq(spans[i], "\x00") {
+			x, err := charter.ExtentOf(id, span)
+			if err != nil {
+				return nil, false
+			}
+			extents = append(extents, x)
 		}
 	}
-	return whole
+	return extents, true
 }
 
-// condense returns a statement, yet without hashes, for each extent or, if that
-// would be too many to read, for each group of like files in t.
-func (t *tree) condense(run string, extents []charter.Extent) []statement {
-	type likeness struct{ extension, span string }
-	alike := lo.GroupBy(extents, func(x charter.Extent) likeness {
-		if id, _ := x.Path(); len(extents) > readable && t.has(id) {
-			return likeness{path.Ext(id), x.Span()}
-		}
-		return likeness{}
-	})
-	var statements []statement
-	for like, members := range alike {
-		byID := lo.KeyBy(members, func(x charter.Extent) string { id, _ := x.Path(); return id })
-		ids := slices.Sorted(maps.Keys(byID))
-		if pattern, ok := patternFor(ids, like.extension, like.span); ok && len(ids) >= leastGroup {
-			statements = append(statements, statement{
-				Trailer: Trailer{run: run, extent: pattern, group: newGroup(t.listing(pattern), ids)},
-				extents: lo.Map(ids, func(id string, _ int) charter.Extent { return byID[id] }),
-			})
-			continue
-		}
-		for _, x := range members {
-			statements = append(statements, statement{Trailer: Trailer{run: run, extent: x}, extents: []charter.Extent{x}})
-		}
-	}
-	slices.SortFunc(statements, func(a, b statement) int { return strings.Compare(a.String(), b.String()) })
-	return statements
+func deflate(data []byte) []byte {
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.BestCompression) // Neither the level nor a buffer can fail.
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return packed.Bytes()
 }
 
-// patternFor returns the pattern for an extension below the folder that holds all of ids.
-func patternFor(ids []string, extension, span string) (charter.Extent, bool) {
-	folder := path.Dir(ids[0])
-	for folder != "." && !strings.HasPrefix(ids[len(ids)-1], folder+"/") {
-		folder = path.Dir(folder)
-	}
-	top, err := charter.ExtentOf(folder, "")
-	if err != nil || extension == "" || strings.ContainsAny(extension, "*?{}") {
-		return charter.Extent{}, false
-	}
-	pattern, err := charter.ParseExtent(top.String() + "/**/*" + extension + lo.Ternary(span == "", "", "#"+span))
-	return pattern, err == nil
+// inflate may give only a part of what is damaged, which then matches no hash.
+func inflate(packed []byte) []byte {
+	const most = 1 << 20
+	data, _ := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), most))
+	return data
 }
+

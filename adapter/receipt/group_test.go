@@ -59,6 +59,37 @@ func TestReceiptOf200DocumentsIsShortAndExact(t *testing.T) {
 	}
 }
 
+func TestReceiptOfAnotherSectionInEachDocumentIsOneLine(t *testing.T) {
+	t.Parallel()
+	files, read := map[string]string{}, []string{"docs/0.md#Note"}
+	for i := range 200 {
+		id := fmt.Sprintf("docs/%d.md", i)
+		files[id] = fmt.Sprintf("# Page\n\n## Rule %d\n\nOld rule.\n\n## Note\n\nOld note.\n", i)
+		read = append(read, fmt.Sprintf("%s#Rule %d", id, i))
+	}
+	p := newProject(t, atRef, files)
+	run := p.start(read...)
+	trailers := p.receipt(run)
+	assert.NotContains(t, trailers, "\n")
+	assert.Less(t, len(trailers), 1000)
+	p.topic.commit(trailers)
+
+	p.main.change("docs/7.md", "Old note", "New note")
+	assert.Empty(t, p.topic.broken())
+	p.main.change("docs/0.md", "Old note", "New note")
+	require.Len(t, p.topic.broken(), 1)
+	p.refresh(run)
+	p.topic.commit(p.receipt(run))
+	assert.Empty(t, p.topic.broken())
+
+	p.main.change("docs/7.md", "Old rule", "New rule")
+	report := p.topic.check()
+	require.Len(t, report.Broken(), 1)
+	assert.Equal(t, []string{"Rule 7"}, report.Broken()[0].Changes[0].Spans)
+	p.topic.commit(lines(report.Acks))
+	assert.Empty(t, p.topic.broken())
+}
+
 func TestGroupWhoseFilesAreLostNeedsAReview(t *testing.T) {
 	t.Parallel()
 	ids := lo.Times(12, func(i int) string { return fmt.Sprintf("docs/%d.md", i) })

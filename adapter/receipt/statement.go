@@ -1,0 +1,108 @@
+package receipt
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+const (
+	// readable is the most trailers that a run gets before they are grouped.
+	readable = 10
+	// leastGroup is the fewest files that are worth a group.
+	leastGroup = 3
+)
+
+// A statement is a trailer with the extents that it stands for.
+type statement struct {
+	Trailer
+	extents []charter.Extent
+	// lost says that no commit has the files among which its group chose. It
+	// then stands for its whole pattern, and cannot hold.
+	lost bool
+}
+
+// hashOver returns what a trailer for s would hold, if readings were what the run saw.
+func (s statement) hashOver(readings func(charter.Extent) []charter.Reading) string {
+	return hashOf(lo.Map(s.extents, func(x charter.Extent, _ int) string { return x.Digest(readings(x)) }))
+}
+
+// expand looks for a group's files in the history of a tree.
+func (r *repo) expand(t Trailer, from *tree) statement {
+	whole := statement{Trailer: t, extents: []charter.Extent{t.extent}, lost: t.group != nil}
+	if t.group == nil {
+		return whole
+	}
+	for past := range r.history(from) {
+		if extents, ok := t.group.extents(past.listing(t.extent), t.extent.Span()); ok {
+			return statement{Trailer: t, extents: extents}
+		}
+	}
+	return whole
+}
+
+// condense returns a statement, yet without hashes, for each extent or, if that
+// would be too many to read, for each group of like files in t.
+func (t *tree) condense(run string, extents []charter.Extent) []statement {
+	type likeness struct {
+		extension, span string
+		mixed           bool
+	}
+	manySpans := len(lo.UniqBy(extents, charter.Extent.Span)) > readable
+	alike := lo.GroupBy(extents, func(x charter.Extent) likeness {
+		switch id := pathOf(x); {
+		case len(extents) <= readable || !t.has(id):
+			return likeness{}
+		case manySpans && x.Span() != "":
+			return likeness{extension: path.Ext(id), mixed: true}
+		default:
+			return likeness{extension: path.Ext(id), span: x.Span()}
+		}
+	})
+	var statements []statement
+	for like, members := range alike {
+		byID := lo.GroupBy(members, pathOf)
+		ids := slices.Sorted(maps.Keys(byID))
+		if pattern, ok := patternFor(ids, like.extension, like.span); ok && len(ids) >= leastGroup {
+			g := newGroup(t.listing(pattern), ids)
+			if like.mixed {
+				g.spans = packSpans(lo.Map(ids, func(id string, _ int) []charter.Extent { return byID[id] }))
+			}
+			statements = append(statements, statement{
+				Trailer: Trailer{run: run, extent: pattern, group: g},
+				extents: lo.FlatMap(ids, func(id string, _ int) []charter.Extent { return byID[id] }),
+			})
+			continue
+		}
+		for _, x := range members {
+			statements = append(statements, statement{Trailer: Trailer{run: run, extent: x}, extents: []charter.Extent{x}})
+		}
+	}
+	slices.SortFunc(statements, func(a, b statement) int { return strings.Compare(a.String(), b.String()) })
+	return statements
+}
+
+// pathOf is "" for a pattern.
+func pathOf(x charter.Extent) string {
+	id, _ := x.Path()
+	return id
+}
+
+// patternFor returns the pattern for an extension below the folder that holds all of ids.
+func patternFor(ids []string, extension, span string) (charter.Extent, bool) {
+	folder := path.Dir(ids[0])
+	for folder != "." && !strings.HasPrefix(ids[len(ids)-1], folder+"/") {
+		folder = path.Dir(folder)
+	}
+	top, err := charter.ExtentOf(folder, "")
+	if err != nil || extension == "" || strings.ContainsAny(extension, "*?{}") {
+		return charter.Extent{}, false
+	}
+	pattern, err := charter.ParseExtent(top.String() + "/**/*" + extension + lo.Ternary(span == "", "", "#"+span))
+	return pattern, err == nil
+}
