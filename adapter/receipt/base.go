@@ -49,7 +49,7 @@ func (r *repo) fetchArguments(base string) (string, bool) {
 	if base == "" || base[0] == '-' || strings.ContainsAny(base, unsafe) {
 		return "", false
 	}
-	remotes := strings.Fields(r.run("", "remote"))
+	remotes := strings.Fields(r.run("remote"))
 	remote := lo.Ternary(slices.Contains(remotes, "origin"), "origin", lo.FirstOr(remotes, "origin"))
 	name := strings.TrimPrefix(strings.TrimPrefix(base, "refs/remotes/"), "refs/heads/")
 	if first, branch, ok := strings.Cut(name, "/"); ok && (first == remote || slices.Contains(remotes, first)) {

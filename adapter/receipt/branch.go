@@ -95,7 +95,7 @@ func (b *branch) trunkAt(moment time.Time) *tree {
 	if b.trunk.commit == "" {
 		return b.trunk
 	}
-	then := b.run("", "rev-list", "--first-parent", "--max-count=1", fmt.Sprintf("--min-age=%d", moment.Unix()), b.trunk.commit, "--")
+	then := b.run("rev-list", "--first-parent", "--max-count=1", fmt.Sprintf("--min-age=%d", moment.Unix()), b.trunk.commit, "--")
 	if then == "" || then == b.trunk.commit {
 		return b.trunk
 	}

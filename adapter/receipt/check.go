@@ -86,7 +86,7 @@ func (r *repo) check(base string) Report {
 	if head == "" {
 		r.fail(errorf(charter.ErrNotFound, "HEAD has no commit yet, so there is nothing to check; check out the branch"))
 	}
-	if r.run("", "rev-parse", "--is-shallow-repository") == "true" {
+	if r.run("rev-parse", "--is-shallow-repository") == "true" {
 		r.fail(r.shallowError(base))
 	}
 	report := Report{Base: base, BaseCommit: r.resolveBase(base), Receipts: []Receipt{}}

@@ -134,4 +134,3 @@ func inflate(packed []byte) []byte {
 	data, _ := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), most))
 	return data
 }
-

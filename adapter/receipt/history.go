@@ -30,7 +30,7 @@ type edit struct{ old, now git.Entry }
 // settings for logs and diffs.
 func (r *repo) commits(selection ...string) []commit {
 	const format, fields = "--format=%x00%H%x00%P%x00%at%x00%ct%x00%an%x00%B%x00", 7
-	out := r.run("", slices.Concat([]string{"rev-list", "--encoding=none", format}, selection, []string{"--"})...)
+	out := r.run(slices.Concat([]string{"rev-list", "--encoding=none", format}, selection, []string{"--"})...)
 	return lo.FilterMap(lo.Chunk(strings.Split(out, "\x00"), fields), func(f []string, _ int) (commit, bool) {
 		if len(f) < fields {
 			return commit{}, false

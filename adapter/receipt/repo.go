@@ -49,7 +49,7 @@ func (r *repo) close() error {
 	return cmp.Or(r.ctx.Err(), r.err)
 }
 
-func (r *repo) run(stdin string, args ...string) string { return r.call(git.Run, stdin, args) }
+func (r *repo) run(args ...string) string { return r.call(git.Run, "", args) }
 
 // ask is for the commands that exit with 1 when the answer is empty.
 func (r *repo) ask(stdin string, args ...string) string { return r.call(git.Ask, stdin, args) }

@@ -61,7 +61,7 @@ func (b *branch) recentPast(tip commit) recentPast {
 		tip:        tip,
 		onBranch:   b.lastCommitted(lo.Ternary(b.name == "", "HEAD", "refs/heads/"+b.name), tip),
 		inCheckout: b.lastCommitted("HEAD", tip),
-		cutFrom:    strings.Fields(b.run("", "for-each-ref", "--format=%(refname:lstrip=2)", "--points-at", b.tip, "refs/heads/")),
+		cutFrom:    strings.Fields(b.run("for-each-ref", "--format=%(refname:lstrip=2)", "--points-at", b.tip, "refs/heads/")),
 	}
 	if p.onBranch.movedSince && tip.authored.Before(p.onBranch.at) { // A reset may have undone that commit.
 		p.onBranch.at = tip.authored
@@ -93,7 +93,7 @@ type reflogEntry struct {
 func (b *branch) lastCommitted(ref string, tip commit) reflogEntry {
 	e := reflogEntry{at: tip.authored}
 	var found bool
-	for _, record := range git.Records(b.run("", "log", "--walk-reflogs", "-z", "--no-show-signature", "--encoding=none", "--date=unix", "--format=%gd %gs%n%B", ref, "--")) {
+	for _, record := range git.Records(b.run("log", "--walk-reflogs", "-z", "--no-show-signature", "--encoding=none", "--date=unix", "--format=%gd %gs%n%B", ref, "--")) {
 		line, message, _ := strings.Cut(record, "\n")
 		selector, action := cutWord(line)
 		at := unixTime(strings.TrimSuffix(selector[strings.LastIndexByte(selector, '{')+1:], "}"))
