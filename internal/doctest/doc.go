@@ -1,0 +1,18 @@
+// Package doctest holds no code. Its tests keep the manual true: README.md,
+// CHANGELOG.md and the pages of docs/.
+//
+// Every fenced block names a language that has a check.
+//
+//   - The sh blocks of a page run in order, in one shell, in a clone of
+//     testdata/project.txtar. Each command must exit 0, or as its comment says:
+//     "# exits 3". A text block straight after one is its output. The commands
+//     that are only checked are defined by standIn, in shell_test.go.
+//   - A page whose blocks need a stage of their own names the test that runs
+//     them, in a comment: <!-- run by: go test ./pkg -run Name -->.
+//   - The lines of a go block stand, in order, in one function that a test runs.
+//     That function may have more lines, such as the checks of errors.
+//   - An sql block runs on a SQLite store. A json or yaml block parses.
+//
+// In prose, each link and anchor must exist, and so must the commands, flags,
+// tests, source files and Go names in code spans.
+package doctest
