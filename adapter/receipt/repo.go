@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -88,22 +87,47 @@ func (r *repo) wanted(name string) (id string, ok bool) {
 	return id, err == nil
 }
 
-// editionAt reads through a symbolic link, as a home does.
+// editionAt returns nil for the zero entry.
 func (r *repo) editionAt(commit, id string, f git.Entry) *charter.Edition {
 	if f == (git.Entry{}) {
 		return nil
 	}
-	key := editionKey{id, lo.Ternary(f.Mode == git.Link, commit+":"+f.Name, f.Object)}
-	if r.editions[key] != nil || r.err != nil {
-		return r.editions[key]
+	key := keyOf(commit, id, f)
+	if r.editions[key] == nil {
+		r.load(commit, map[string]git.Entry{id: f})
 	}
-	var file git.File
-	err := r.files.Read([]string{key.object}, func(_ int, answer git.File) { file = answer })
-	if err != nil || file.Outcome == git.Missing {
-		r.fail(fmt.Errorf("git cannot give the text of %s (%w); if this is a partial clone, complete it with: git fetch --refetch --no-filter", id, cmp.Or(err, fs.ErrNotExist)))
-		return nil
-	}
-	// What has no text, such as a link that leads nowhere, gets bytes that no document holds.
-	r.editions[key] = charter.NewEdition(id, lo.Ternary(file.Outcome == git.Found, file.Content, []byte("\x00"+f.Object)))
 	return r.editions[key]
+}
+
+// keyOf names a symbolic link so that it is read through, as a home does.
+func keyOf(commit, id string, f git.Entry) editionKey {
+	if f.Mode == git.Link {
+		return editionKey{id, commit + ":" + f.Name}
+	}
+	return editionKey{id, f.Object}
+}
+
+// load reads, in one exchange with git, those of a commit's files that have not been read.
+func (r *repo) load(commit string, files map[string]git.Entry) {
+	if r.err != nil {
+		return
+	}
+	keys := lo.FilterMapToSlice(files, func(id string, f git.Entry) (editionKey, bool) {
+		key := keyOf(commit, id, f)
+		return key, r.editions[key] == nil
+	})
+	var missing error
+	err := r.files.Read(lo.Map(keys, func(key editionKey, _ int) string { return key.object }), func(i int, f git.File) {
+		id := keys[i].id
+		if f.Outcome == git.Missing {
+			missing = fmt.Errorf("it lacks the text of %s", id)
+		}
+		if f.Outcome != git.Found { // A link that leads nowhere, say, gets bytes that no document holds.
+			f.Content = []byte("\x00" + files[id].Object)
+		}
+		r.editions[keys[i]] = charter.NewEdition(id, f.Content)
+	})
+	if err = cmp.Or(missing, err); err != nil {
+		r.fail(fmt.Errorf("git cannot give the documents (%w); if this is a partial clone, complete it with: git fetch --refetch --no-filter", err))
+	}
 }

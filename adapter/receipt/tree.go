@@ -72,12 +72,9 @@ func (t *tree) get(id string) *charter.Edition {
 
 func (t *tree) reading(id string) charter.Reading {
 	if t.superseders == nil {
-		t.superseders = charter.Superseders(lo.FilterMap(t.ids(), func(id string, _ int) (*charter.Edition, bool) {
-			if !charter.IsMarkdown(id) {
-				return nil, false
-			}
-			return t.get(id), true
-		}))
+		ids := lo.Filter(t.ids(), func(id string, _ int) bool { return charter.IsMarkdown(id) })
+		t.load(t.commit, lo.PickByKeys(t.files, ids))
+		t.superseders = charter.Superseders(lo.Map(ids, func(id string, _ int) *charter.Edition { return t.get(id) }))
 	}
 	e := t.get(id)
 	return charter.Reading{Edition: e, SupersededBy: t.superseders(e)}
