@@ -8,7 +8,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/pack"
 )
 
 // A receipt is a manifest with a picture of its budget.
@@ -104,13 +103,4 @@ func (s *site) packetText(v *visit) (string, error) {
 	}
 	packet, err := run.Packet(v.ctx, m.ID)
 	return packet.Text, err
-}
-
-// chunks cuts a text, at the ends of lines where it can.
-func chunks(text string, size int) (all []string) {
-	for text != "" {
-		n := pack.Cut(text, size)
-		all, text = append(all, text[:n]), text[n:]
-	}
-	return all
 }
