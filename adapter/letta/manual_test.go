@@ -29,9 +29,7 @@ func host(ctx context.Context, c *charter.Charter, req charter.Request, opts let
 
 func offerBash(opts *letta.Options, projectDir string) {
 	opts.Builtin, opts.Dir = []string{"Bash"}, projectDir
-	opts.Approve = func(ctx context.Context, tool string, input json.RawMessage) error {
-		return askTheOperator(ctx, tool, input)
-	}
+	opts.Approve = askTheOperator // gets the tool and its input; an error denies the call
 }
 
 func askTheOperator(_ context.Context, _ string, input json.RawMessage) error {

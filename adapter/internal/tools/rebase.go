@@ -15,7 +15,7 @@ type rebaseArgs struct {
 }
 
 // rebase applies only a merge that it has shown, and as a proposal of its own:
-// [charter.Run.ApplyRebase] would merge anew, under the refused call's manifest.
+// [charter.Run.ApplyRebase] would merge anew, onto text that the model has not seen.
 func (b *Box) rebase(ctx context.Context, call Call, args rebaseArgs) (Result, error) {
 	// Under the manifest that asked for the offer, the model cannot have seen it.
 	if args.Apply && b.offered != nil && b.offered.ManifestID != call.ManifestID {
