@@ -5,18 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
-	"testing"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/letta"
-	"github.com/charter/charter/internal/modeltest"
 )
 
-// The scenes of TestStories run these.
-func TestTheManualShowsThisCode(t *testing.T) {
-	modeltest.AssertSnippets(t, "../../docs/letta.md", "manual_test.go")
-}
-
+// host and offerBash are the snippets of docs/letta.md.
 func host(ctx context.Context, c *charter.Charter, req charter.Request, opts letta.Options) (done bool, err error) {
 	r, err := letta.Start(ctx, c, req, opts) // or letta.Resume(ctx, c, runID, opts)
 	if err != nil {

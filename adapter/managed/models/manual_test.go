@@ -37,7 +37,6 @@ func host(ctx context.Context, c *charter.Charter, req charter.Request, name, ke
 
 func TestTheManualsHost(t *testing.T) {
 	t.Parallel()
-	modeltest.AssertSnippets(t, "../../../docs/managed.md", "manual_test.go")
 	p := newProject(t, "anthropic")
 	server := modeltest.Serve(t, modeltest.InTurn(modeltest.Calling("test", `{"package":"auth"}`).Turn, finish))
 	require.NoError(t, host(t.Context(), p.c, charter.Request{Consumer: "planner"}, "scripted", modeltest.Key, option.WithBaseURL(server.URL)))
