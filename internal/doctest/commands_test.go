@@ -58,7 +58,9 @@ func (s *session) runBlocks(p page) {
 		args := strings.Fields(string(comment[1]))
 		require.NoError(s.t, checkGo(args))
 		tests := sources()[filepath.Clean(parseGo(args).patterns[0])].text.String()
-		assert.True(s.t, strings.Contains(tests, filepath.Base(p.name)+`"`), "go %s does not read %s", comment[1], p.name)
+		if !strings.Contains(tests, filepath.Base(p.name)+`"`) {
+			s.t.Errorf("go %s does not read %s", comment[1], p.name)
+		}
 		return
 	}
 	for _, b := range p.blocksIn("sh") {

@@ -101,7 +101,7 @@ func (s *session) run(b block) error {
 			return fmt.Errorf("%s: %w", command, err)
 		}
 		if strconv.Itoa(int(got)) != want {
-			return fmt.Errorf("%s: exited %d, not %s:\n%s", command, got, want, printed())
+			return fmt.Errorf("%s: exited %d, not %s:\n%s", command, int(got), want, printed())
 		}
 	}
 	steady := func(text string) []string { return linesOf(changing.ReplaceAllString(text, "ID")) }
