@@ -169,25 +169,14 @@ func (v *viewpoint) compare(doc Document, owed, blocked bool) (change, bool) {
 		return change{}, false
 	}
 	considered, seen, told := v.drift(doc, v.considered), v.drift(doc, v.seen), v.drift(doc, v.told)
-	declared, acquired, written := v.declared(doc.ID, kinds...), v.acquired(doc.ID), v.write.in(doc.ID)
-	written.whole = written.whole || len(v.write) == 0 && v.proposed[doc.ID]
 	held := v.sighted(doc.ID, v.held)
 	lacking := doc.Exists() && !held.whole
 
-	c := change{doc: doc, drift: seen, role: v.neverCut(doc.ID, doc.Kind)}
+	c, concern := v.bearing(doc, kinds, drifts{considered, seen, told}, lo.Ternary(owed, seen.from, held).given())
+	c.role = v.neverCut(doc.ID, doc.Kind)
 	c.Missing = (c.role != "" || v.known(doc.ID).File.Owed) && lacking
-	c.declared = c.Missing || considered.breaks(declared)
-	c.Assumption = c.declared || seen.breaks(acquired)
-	c.InWriteScope = seen.hits(written)
-	c.given = seen.hits(lo.Ternary(owed, seen.from, held).given())
+	c.declared, c.Assumption = c.declared || c.Missing, c.Assumption || c.Missing
 	c.owed = (owed || blocked) && lacking || blocked && seen.hits(region{whole: true})
-
-	concern := declared.union(acquired).widened(seen.now).union(written).union(seen.from.given())
-	for _, in := range v.interests {
-		if r := (scopes{in.selector}).in(doc.ID, kinds...); doc.Seq > in.Since && told.hits(r) {
-			c.subscribed, concern = append(c.subscribed, in), concern.union(r)
-		}
-	}
 	if !c.bearsOnVerdict() && !c.owed {
 		return c, false
 	}

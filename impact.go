@@ -138,13 +138,10 @@ func (v *viewpoint) disturbance(s scope.Scope, edits []supposedEdit) Disturbance
 		if c.Assumption {
 			break
 		}
-		id, kind := e.doc.ID, e.doc.Kind
-		c.Assumption = e.drift.breaks(v.reliedOn(e.doc))
-		c.InWriteScope = c.InWriteScope || e.drift.hits(v.write.in(id))
-		c.given = c.given || e.drift.hits(v.sighted(id, v.held).given())
-		if in, ok := lo.Find(v.interests, func(in interest) bool { return e.drift.hits(scopes{in.selector}.in(id, kind)) }); ok {
-			c.subscribed = []interest{in}
-		}
+		e.doc.Seq = v.project.Seq + 1 // It comes after every subscription.
+		one, _ := v.bearing(e.doc, []string{e.doc.Kind}, drifts{e.drift, e.drift, e.drift}, v.sighted(e.doc.ID, v.held).given())
+		c.Assumption, c.InWriteScope, c.given = one.Assumption, c.InWriteScope || one.InWriteScope, c.given || one.given
+		c.subscribed = append(lo.Slice(c.subscribed, 0, 1), one.subscribed...) // One is enough.
 	}
 
 	d := Disturbance{RunID: v.run.ID, ConsumerID: v.run.ConsumerID, WorkItemID: v.run.WorkItemID, Status: Fresh}
