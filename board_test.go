@@ -153,3 +153,14 @@ func TestARefusalIsTracedToTheEditOfWhatTheRunReliedOn(t *testing.T) {
 		assert.Equal(t, []int{3}, lo.Map(f.ChangedRelevantDocuments[0].Events, func(e charter.Event, _ int) int { return e.NewVersion }))
 	}
 }
+
+func TestADeletionIsNoHolding(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{Read: list{"shop.md", "todo.md"}})
+	p.remove("todo.md")
+	a.refresh()
+
+	review, err := a.Review(p.ctx, 0, 10)
+	require.NoError(t, err)
+	assert.Equal(t, []charter.Holding{{DocumentID: "shop.md", Version: 1, Current: 1, Relied: true}}, review.Holdings)
+}

@@ -88,6 +88,8 @@ func (v *viewpoint) holdings() []Holding {
 		}
 		return h, h.Version > 0
 	})
+	v.loadVersions(lo.Map(all, func(h Holding, _ int) VersionKey { return VersionKey{h.DocumentID, h.Version} }))
+	all = slices.DeleteFunc(all, func(h Holding) bool { return v.version(h.DocumentID, h.Version).Deleted })
 	weight := func(h Holding) int { return lo.Ternary(h.Version < h.Current, 2, 0) + lo.Ternary(h.Relied, 1, 0) }
 	slices.SortStableFunc(all, func(a, b Holding) int { return weight(b) - weight(a) })
 	return all
