@@ -17,7 +17,7 @@ func (d *delta) addDrafts() {
 		return
 	}
 	told := lo.Keyify(d.run.Progress.Drafts)
-	for _, c := range d.copiesReliedOn() {
+	for _, c := range d.reliedOnAmong(d.assumedIDs()) {
 		doc, file := d.document(c.DocumentID), d.known(c.DocumentID).File
 		if c.Worktree == d.run.Worktree && c.file.exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.file.sha256) {
 			continue // The runner has read that very text, or made it.
@@ -31,25 +31,35 @@ func (d *delta) addDrafts() {
 	}
 }
 
-// copiesReliedOn are narrowed to the spans that the run relies on.
-func (v *viewpoint) copiesReliedOn() []copyState {
-	return lo.FilterMap(v.copies(CopyQuery{DocumentIDs: v.namedAssumptions()}), func(c copyState, _ int) (copyState, bool) {
+// copiesReliedOn include the files that only a draft creates, which takes a
+// search of every worktree.
+func (v *viewpoint) copiesReliedOn() []copyState { return v.reliedOnAmong(nil) }
+
+// reliedOnAmong narrows the copies of these documents, or with nil of all, to the
+// spans that the run relies on.
+func (v *viewpoint) reliedOnAmong(ids []string) []copyState {
+	return lo.FilterMap(v.copies(CopyQuery{DocumentIDs: ids}), func(c copyState, _ int) (copyState, bool) {
 		c.narrow(v.reliedOn(v.document(c.DocumentID)))
 		return c, c.differs()
 	})
 }
 
-// namedAssumptions lists the documents that the run relies on, or is nil if a
-// pattern could match others, such as one that only a draft creates.
-func (v *viewpoint) namedAssumptions() []string {
-	ids := spelledPaths(v.run.Read)
-	if len(ids) < len(v.run.Read) || slices.ContainsFunc(ids, func(id string) bool { return v.document(id).Version == 0 }) {
-		return nil
+// assumedIDs lists the tracked documents that the run relies on, and is never nil.
+// A folder or a pattern stands for those that exist, since a home finds their
+// copies without starting a process.
+func (v *viewpoint) assumedIDs() []string {
+	var ids []string
+	for _, s := range v.read {
+		matched := documentIDs(v.selected(s))
+		if path, spelled := s.Path(); spelled && len(matched) == 0 && IsMarkdown(path) {
+			matched = []string{path} // The run may be waiting for it.
+		}
+		ids = append(ids, matched...)
 	}
 	for k := range v.knowledge.all() {
 		if k.InFirstPacket || len(k.Pulled) > 0 || v.neverCut(k.DocumentID) != "" {
 			ids = append(ids, k.DocumentID)
 		}
 	}
-	return append([]string{}, sortedUnion(ids)...)
+	return lo.Filter(sortedUnion(ids), func(id string, _ int) bool { _, tracked := v.holder(id); return tracked })
 }
