@@ -58,6 +58,13 @@ type RunFreshness struct {
 	KeptAs string `json:"keptAs,omitempty"`
 }
 
+// Curable reports whether a fresh look could overcome a refusal, as in a new run
+// of the same request. It cannot where the work itself is forbidden.
+func (f RunFreshness) Curable() bool {
+	forbids := func(found Finding) bool { return found.Status == Rejected && found.Message != policyRefusesStale }
+	return !f.Status.Accepted() && !slices.ContainsFunc(f.Findings, forbids)
+}
+
 // A Change is the net difference between a path now and what a run knows of it.
 type Change struct {
 	DocumentID string   `json:"documentId"`

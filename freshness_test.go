@@ -350,3 +350,18 @@ func TestExplainAndKeptProposals(t *testing.T) {
 	assert.Equal(t, "Mine.\n", verdicts[0].Proposal.Writes[0].Text)
 	assert.Equal(t, list{"run.accepted"}, p.eventTypes(verdicts[0].Freshness.ResolutionEventID-1))
 }
+
+func TestOnlyWhatIsNotForbiddenIsCurable(t *testing.T) {
+	p := newProject(t)
+	relying, given := p.start(request{Read: list{"shop.md"}}), p.start(request{Read: list{"todo.md"}, Attach: list{"shop.md"}})
+	curable := func(a *agent) bool {
+		return a.propose(charter.Proposal{Writes: []charter.Write{{Target: "plan.md", Text: "Plan.\n"}}}).Curable()
+	}
+	p.edit("shop.md", "ten", "six")
+	require.NoError(t, p.SetPolicy(p.ctx, func(policy *charter.Policy) { policy.RefuseStale = true }))
+	assert.True(t, curable(relying))
+	assert.True(t, curable(given), "a new run would not be stale")
+
+	require.NoError(t, p.SetPolicy(p.ctx, func(policy *charter.Policy) { policy.RequireScopes = true }))
+	assert.False(t, curable(given), "a new run would lack a write scope too")
+}

@@ -9,7 +9,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/markdown"
-	"github.com/charter/charter/internal/scope"
 	"github.com/charter/charter/internal/text"
 )
 
@@ -80,8 +79,8 @@ func (p Proposal) tidied() (Proposal, error) {
 	size := 0
 	for i := range p.Writes {
 		w := &p.Writes[i]
-		id, span, err := scope.SplitRef(w.Target)
-		if err := cmp.Or(invalid(err), checkWrite(id, w.Text, w.Delete, w.Base)); err != nil {
+		id, span, err := SplitTarget(w.Target)
+		if err := cmp.Or(err, checkWrite(id, w.Text, w.Delete, w.Base)); err != nil {
 			return p, err
 		}
 		if w.Text, err = decode(w.Target, w.Text); err != nil {
@@ -133,7 +132,7 @@ func (p Proposal) drafts() []draft {
 }
 
 func (w Write) documentID() string {
-	id, _, _ := scope.SplitRef(w.Target) // checked by tidied
+	id, _, _ := SplitTarget(w.Target) // checked by tidied
 	return id
 }
 

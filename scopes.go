@@ -17,6 +17,12 @@ func CleanID(path string) (string, error) {
 	return id, invalid(err)
 }
 
+// SplitTarget takes ID or ID#SPAN apart. The id is as from [CleanID].
+func SplitTarget(target string) (id, span string, err error) {
+	id, span, err = scope.SplitRef(target)
+	return id, span, invalid(err)
+}
+
 // Matcher returns a function that reports whether a scope matches a document id
 // or a path. It disregards any span, and takes no "kind:" selector.
 func Matcher(pattern string) (func(id string) bool, error) {

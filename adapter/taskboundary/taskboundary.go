@@ -19,7 +19,6 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -57,8 +56,8 @@ type Task struct {
 	// written to, in place of Stdout. The packet holds that document, if it exists.
 	Out string
 	// Retries is how many replacement runs may follow a refusal that a fresh look
-	// could cure. Each runs the program again. Its packet holds the refusal, and
-	// the documents that have to be rewritten.
+	// could cure: see [charter.RunFreshness.Curable]. Each runs the program again.
+	// Its packet holds the refusal, and the documents that have to be rewritten.
 	Retries int
 
 	// OnStart is called before each start of the program, and OnRetry with each
@@ -81,7 +80,14 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 		return charter.RunFreshness{}, err
 	}
 	t.Request.Instructions = strings.TrimLeft(t.Request.Instructions+"\n\n"+t.instructions(), "\n")
-	toWrite := []string{documentOf(t.Out)}
+	var toWrite []string
+	if t.Out != "" {
+		id, _, err := charter.SplitTarget(t.Out)
+		if err != nil {
+			return charter.RunFreshness{}, err
+		}
+		toWrite = []string{id}
+	}
 	var last attempt
 	for retries := t.Retries; ; retries-- {
 		a := attempt{Task: t, replaces: last.refused}
@@ -94,7 +100,7 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 			last.refusal.Next = fmt.Sprintf("Change the request, which can no longer start a run: %v.", err)
 			return last.refusal, &charter.RefusalError{Freshness: last.refusal}
 		}
-		if retries == 0 || a.refused == nil || !curable(ctx, c, t.Request, f) {
+		if retries == 0 || a.refused == nil || !f.Curable() {
 			return f, err
 		}
 		last = a
@@ -119,16 +125,6 @@ func (t Task) check() error {
 	return exec.Command(t.Command[0]).Err
 }
 
-// documentOf returns the ID of ID#SPAN.
-func documentOf(target string) string {
-	for i, r := range target {
-		if r == '#' && charter.IsMarkdown(target[:i]) {
-			return target[:i]
-		}
-	}
-	return target
-}
-
 // attach adds those of the documents that exist to the packet, since a run may
 // not replace text that it was never given.
 func (t *Task) attach(ctx context.Context, c *charter.Charter, ids []string) error {
@@ -151,23 +147,6 @@ func (t Task) instructions() string {
 		return "To write a document, " + files + closing
 	}
 	return "All that you print on standard output becomes the text of " + t.Out + ", so print nothing else. To write any other document, " + files + closing
-}
-
-// curable reports whether a new run of the same request could be accepted.
-func curable(ctx context.Context, c *charter.Charter, req charter.Request, f charter.RunFreshness) bool {
-	if f.Status != charter.Rejected {
-		return true
-	}
-	// Of the rejections, only policy's refusal of a stale result passes.
-	if slices.ContainsFunc(f.Findings, func(finding charter.Finding) bool {
-		return finding.Status == charter.Rejected && finding.Remedy != charter.RemedyRestart
-	}) {
-		return false
-	}
-	project, projectErr := c.Project(ctx)
-	consumer, consumerErr := c.Consumer(ctx, req.Consumer)
-	lacksScope := len(req.Write) == 0 && (project.Policy.RequireScopes || consumer.Policy.RequireScopes)
-	return errors.Join(projectErr, consumerErr) == nil && !lacksScope
 }
 
 // afterExit restates a refusal's way out, if that needs the program.

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/scope"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -136,13 +135,13 @@ func nameBase(writes []charter.Write, base string) error {
 	if at < 1 || err != nil || version < 1 {
 		return usagef("--base %q is not ID=N, with a version from 1", base)
 	}
-	id, _, err := scope.SplitRef(base[:at])
+	id, _, err := charter.SplitTarget(base[:at])
 	if err != nil {
 		return err
 	}
 	used := false
 	for i, w := range writes {
-		if written, _, _ := scope.SplitRef(w.Target); written != id {
+		if written, _, _ := charter.SplitTarget(w.Target); written != id {
 			continue
 		}
 		if w.Base != 0 && w.Base != version {
