@@ -1,6 +1,8 @@
 package charter
 
-// Progress is Charter's bookkeeping for a run. A store keeps it whole.
+// Progress says how far a run has come. A host may read Steps, Acknowledged,
+// Verdicts, Edited, Successor and Blocked. The rest is Charter's own bookkeeping,
+// and is exported only so that a [Store] can keep it.
 type Progress struct {
 	// Revision counts the changes to the run and to its records, claims aside.
 	Revision int `json:"revision"`

@@ -39,6 +39,12 @@ func (r *Run) Forget(ctx context.Context) error {
 	})
 }
 
+// JustReminded reports whether the run's last delivery was a snapshot in place of
+// a lost context, and has arrived.
+func (run RunState) JustReminded() bool {
+	return run.Progress.Forgot > 0 && run.Progress.Shown == run.Progress.Steps
+}
+
 // TakeOver lets a run that started in mode [TaskBoundary] be refreshed, by giving
 // it the mode of a transport that can reach its runner. It leaves any other alone.
 func (r *Run) TakeOver(ctx context.Context, t Transport) error {

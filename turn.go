@@ -20,6 +20,9 @@ func (r *Run) NoteTurn(ctx context.Context) error {
 	})
 }
 
+// NotesTurns reports whether [Run.NoteTurn] has marked a turn of the run.
+func (run RunState) NotesTurns() bool { return run.Progress.Turn > 0 }
+
 // TurnManifestID names the manifest that the model's present reply was made
 // under, if [Run.NoteTurn] marked one and later deliveries have followed it.
 func (run RunState) TurnManifestID() string {

@@ -104,9 +104,8 @@ func (s *session) answered(ctx context.Context) error {
 	}
 	// The model is asked next after these too, and not every program says so. A
 	// session that has never said so counts each delivery as seen at once.
-	progress := s.state.Progress
-	if progress.Turn > 0 && slices.Contains([]kind{starts, prompted, stops, subagentStops}, s.event.kind) &&
-		(len(s.outbox.packets) > 0 || progress.Turn != progress.Steps) {
+	told := len(s.outbox.packets) > 0 || s.state.TurnManifestID() != ""
+	if told && s.state.NotesTurns() && slices.Contains([]kind{starts, prompted, stops, subagentStops}, s.event.kind) {
 		return s.run.NoteTurn(ctx)
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/tools"
 )
 
 // react is the one behaviour that all the programs get.
@@ -33,20 +34,20 @@ func (s *session) react(ctx context.Context) (answer, error) {
 	case willCallCharter:
 		// No news goes out here: the call was written without it.
 		s.outbox.packets = nil
-		return answer{input: lo.Assign(s.event.input, map[string]json.RawMessage{runArgument: []byte(strconv.Quote(s.run.ID()))})}, nil
+		return answer{input: lo.Assign(s.event.input, map[string]json.RawMessage{tools.RunArgument: []byte(strconv.Quote(s.run.ID()))})}, nil
 	case usedTool:
 		if err = errors.Join(s.settle(ctx), s.noteReads(ctx)); err == nil {
 			err = s.sendNews(ctx)
 		}
 	case willAskModel:
-		if s.state.Progress.Turn != s.state.Progress.Steps {
+		if !s.state.NotesTurns() || s.state.TurnManifestID() != "" {
 			err = s.run.NoteTurn(ctx)
 		}
 	case willCompact:
 		err = s.run.Forget(ctx)
 	case compacted:
 		// The start that follows a compaction may have come first.
-		if progress := s.state.Progress; progress.Shown != progress.Steps || progress.Forgot == 0 {
+		if !s.state.JustReminded() {
 			err = s.run.Forget(ctx)
 		}
 	case stops, subagentStops:
@@ -56,9 +57,6 @@ func (s *session) react(ctx context.Context) (answer, error) {
 	}
 	return answer{text: s.outbox.text()}, err
 }
-
-// runArgument tells Charter's MCP server which run a tool call belongs to.
-const runArgument = "charterRun"
 
 func (s *session) sendSnapshot(ctx context.Context) error {
 	sent := slices.ContainsFunc(s.outbox.packets, func(p charter.Packet) bool { return p.Manifest.Via != charter.ViaRefresh })

@@ -8,16 +8,14 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/samber/lo"
-)
 
-// runArgument is added to a tool call by the hook that runs before it. One server
-// serves an agent and all its subagents, and only the hook knows which is calling.
-const runArgument = "charterRun"
+	"github.com/charter/charter/adapter/internal/tools"
+)
 
 // namedRunKey finds, in a call's context, the run that its hook named.
 type namedRunKey struct{}
 
-// admitRunArgument lets every tool take the runArgument without showing it to the
+// admitRunArgument lets every tool take [tools.RunArgument] without showing it to the
 // model. Any server does so, since a hook cannot tell how the server was started.
 func admitRunArgument(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
@@ -34,10 +32,10 @@ func admitRunArgument(next sdk.MethodHandler) sdk.MethodHandler {
 
 func cutRunArgument(call *sdk.CallToolParamsRaw) (id string) {
 	var args map[string]json.RawMessage
-	if json.Unmarshal(call.Arguments, &args) != nil || json.Unmarshal(args[runArgument], &id) != nil {
+	if json.Unmarshal(call.Arguments, &args) != nil || json.Unmarshal(args[tools.RunArgument], &id) != nil {
 		return ""
 	}
-	delete(args, runArgument)
+	delete(args, tools.RunArgument)
 	call.Arguments = lo.Must(json.Marshal(args))
 	return id
 }
@@ -66,7 +64,7 @@ func (c *call) sit(ctx context.Context) error {
 			return err
 		}
 		if state.Session == "" && state.ID != c.opts.Join {
-			return fmt.Errorf("run %s is not a run of hooks; leave out %s", id, runArgument)
+			return fmt.Errorf("run %s is not a run of hooks; leave out %s", id, tools.RunArgument)
 		}
 		// The model may remember texts from before this run, which can continue another.
 		c.guests[id] = &seat{run: run, succeeds: true}
