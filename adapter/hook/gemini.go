@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // geminiPromptLimit leaves room for Gemini CLI's escapes within the 200,000
@@ -38,7 +40,7 @@ func geminiEvent(p payload) event {
 			}
 		}
 	case "run_shell_command":
-		e.reads = shellReads(args.Command, under(p.Dir, args.DirPath), response.LLMContent)
+		e.reads = shellReads(args.Command, abspath.Under(p.Dir, args.DirPath), response.LLMContent)
 	}
 	return e.withTool(p, strings.HasPrefix(p.Tool, "mcp_charter_"))
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/abspath"
 	"github.com/charter/charter/adapter/worktree"
 )
 
@@ -22,7 +23,7 @@ type place struct {
 
 func locate(ctx context.Context, dir string, project *Project) (p place, err error) {
 	p.dir = dir
-	checkout, inGit, err := worktree.Locate(ctx, existing(under(p.dir, project.Dir)))
+	checkout, inGit, err := worktree.Locate(ctx, abspath.Existing(abspath.Under(p.dir, project.Dir)))
 	if err != nil {
 		return p, err
 	}
@@ -39,11 +40,11 @@ func locate(ctx context.Context, dir string, project *Project) (p place, err err
 // plainRoot returns the folder that ids start from, outside git.
 func (p *Project) plainRoot(ctx context.Context, dir string) (string, error) {
 	if p.Root != "" {
-		return resolved(under(dir, p.Root)), nil
+		return abspath.Resolve(abspath.Under(dir, p.Root)), nil
 	}
 	project, err := p.Charter.Project(ctx)
 	if len(project.Tracked) == 0 {
-		return resolved(dir), err
+		return abspath.Resolve(dir), err
 	}
 	return project.Tracked[0].Location, nil
 }
@@ -54,8 +55,8 @@ func (p place) file(ctx context.Context, path string) (f charter.File, inProject
 	if path == "" {
 		return f, false
 	}
-	path, f.Worktree = resolved(under(p.dir, path)), p.root
-	if checkout, inGit, err := worktree.Locate(ctx, existing(filepath.Dir(path))); err == nil && inGit && checkout.CommonDir == p.repository {
+	path, f.Worktree = abspath.Resolve(abspath.Under(p.dir, path)), p.root
+	if checkout, inGit, err := worktree.Locate(ctx, abspath.Existing(filepath.Dir(path))); err == nil && inGit && checkout.CommonDir == p.repository {
 		f.Worktree = checkout.Root
 	}
 	relative, err := filepath.Rel(f.Worktree, path)
@@ -65,39 +66,11 @@ func (p place) file(ctx context.Context, path string) (f charter.File, inProject
 	return f, err == nil
 }
 
-// under takes path from dir, unless it is absolute.
-func under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-// existing returns the path, or else the nearest folder above it that exists.
-func existing(path string) string {
-	for {
-		if _, err := os.Stat(path); err == nil || path == filepath.Dir(path) {
-			return path
-		}
-		path = filepath.Dir(path)
-	}
-}
-
-// resolved follows the symbolic links in as much of a path as exists.
-func resolved(path string) string {
-	known := existing(path)
-	target, err := filepath.EvalSymlinks(known)
-	if err != nil {
-		return path
-	}
-	return filepath.Join(target, path[len(known):])
-}
-
 var errNoDocument = errors.New("not a file that could be a document")
 
 // content returns nil if there is no file.
 func (p place) content(path string) ([]byte, error) {
-	path = under(p.dir, path)
+	path = abspath.Under(p.dir, path)
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):

@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/abspath"
 	"github.com/charter/charter/adapter/internal/tools"
 )
 
@@ -80,7 +81,7 @@ func (s *session) sendNews(ctx context.Context) error {
 func (s *session) noteReads(ctx context.Context) error {
 	var noted []charter.FileRead
 	for _, r := range s.event.reads {
-		info, err := os.Stat(under(s.place.dir, r.path))
+		info, err := os.Stat(abspath.Under(s.place.dir, r.path))
 		if err != nil || info.IsDir() {
 			continue // The word named no file.
 		}

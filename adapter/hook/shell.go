@@ -7,6 +7,8 @@ import (
 
 	"github.com/samber/lo"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // The commands that print the files they name: those that may print all of one,
@@ -38,7 +40,7 @@ func shellReads(command, dir string, output *string) (reads []read) {
 		}
 		switch name, args := call(statement, dir); {
 		case name == "cd" && len(args) > 0:
-			dirs = append(dirs, under(lo.LastOrEmpty(dirs), lo.LastOrEmpty(args)))
+			dirs = append(dirs, abspath.Under(lo.LastOrEmpty(dirs), lo.LastOrEmpty(args)))
 		case slices.Contains(shells, name) && len(args) > 1 && strings.HasSuffix(args[0], "c"):
 			reads = append(reads, shellReads(args[1], lo.LastOrEmpty(dirs), output)...)
 		case name == "sed" && slices.ContainsFunc(args, editsInPlace):
@@ -111,8 +113,8 @@ func matching(dir, word string) []string {
 		return nil
 	}
 	if strings.ContainsAny(word, "*?") {
-		matches, _ := filepath.Glob(under(dir, word)) // A bad pattern matches nothing.
+		matches, _ := filepath.Glob(abspath.Under(dir, word)) // A bad pattern matches nothing.
 		return matches
 	}
-	return []string{under(dir, word)}
+	return []string{abspath.Under(dir, word)}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/abspath"
 	"github.com/charter/charter/adapter/internal/git"
 )
 
@@ -178,6 +179,6 @@ func readLog(log io.Reader, wanted map[string]string) map[string]origin {
 }
 
 func (r *repository) shallowCommits() []string {
-	list, _ := os.ReadFile(under(r.common, "shallow"))
+	list, _ := os.ReadFile(abspath.Under(r.common, "shallow"))
 	return strings.Fields(string(list))
 }

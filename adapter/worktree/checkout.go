@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/charter/charter/adapter/internal/git"
+
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // A Checkout is a git worktree. Its paths are absolute, with no symbolic links.
@@ -83,7 +85,7 @@ func locateByGit(ctx context.Context, dir string) (Checkout, bool, error) {
 		return Checkout{}, false, err
 	}
 	up, common, _ := strings.Cut(strings.TrimSuffix(rest, "\n"), "\n")
-	if common, err = realPath(under(dir, common)); err != nil {
+	if common, err = realPath(abspath.Under(dir, common)); err != nil {
 		return Checkout{}, false, err
 	}
 	return Checkout{Root: filepath.Join(dir, up), CommonDir: common}, true, nil

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // Copies implements [charter.Home]. They only inform, so what git cannot tell of
@@ -93,7 +94,7 @@ type find struct {
 func (s *search) run(ctx context.Context, r charter.Reader, q charter.CopyQuery) (_ []charter.HomeCopy, err error) {
 	roots := lo.Without(s.worktrees(), s.key)
 	if q.Worktree != "" {
-		roots = lo.Intersect(roots, []string{resolve(q.Worktree)})
+		roots = lo.Intersect(roots, []string{abspath.Resolve(q.Worktree)})
 	}
 	if q.DocumentIDs != nil {
 		s.ids = lo.Filter(lo.Uniq(q.DocumentIDs), func(id string, _ int) bool { return s.layout.home(id) == s.key })

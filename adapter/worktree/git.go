@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 func realPath(path string) (string, error) {
@@ -18,20 +20,12 @@ func realPath(path string) (string, error) {
 	return filepath.EvalSymlinks(abs)
 }
 
-// under takes path from dir, unless it is absolute.
-func under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
 // gitDirOf returns the git directory of the checkout whose root is location, or
 // "" if it is a plain folder. Every look needs it, so it starts no process.
 func gitDirOf(location string) (string, error) {
 	dir := filepath.Join(location, ".git")
 	if pointer, err := os.ReadFile(dir); err == nil {
-		return under(location, strings.TrimRight(strings.TrimPrefix(string(pointer), "gitdir: "), "\r\n")), nil
+		return abspath.Under(location, strings.TrimRight(strings.TrimPrefix(string(pointer), "gitdir: "), "\r\n")), nil
 	}
 	if _, err := os.Lstat(filepath.Join(dir, "HEAD")); err != nil {
 		return "", lo.Ternary(isAbsent(err), nil, err)
@@ -42,7 +36,7 @@ func gitDirOf(location string) (string, error) {
 // commonDirOf returns the git directory that a worktree shares with the others.
 func commonDirOf(gitDir string) string {
 	pointer, _ := os.ReadFile(filepath.Join(gitDir, "commondir")) // only a linked worktree has it
-	return under(gitDir, strings.TrimSpace(string(pointer)))
+	return abspath.Under(gitDir, strings.TrimSpace(string(pointer)))
 }
 
 // unfinished names the operation of git's that the checkout is in the middle of, if any.

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter/adapter/internal/git"
+
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // A listing is the files that a checkout may hold of the tracked paths. Some
@@ -179,6 +181,6 @@ func inOtherRepository(location, dir string) bool {
 	if dir == "." {
 		return false
 	}
-	gitDir, _ := gitDirOf(under(location, dir))
+	gitDir, _ := gitDirOf(abspath.Under(location, dir))
 	return gitDir != "" || inOtherRepository(location, path.Dir(dir))
 }

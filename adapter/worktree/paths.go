@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // A place is where a person typed paths.
@@ -26,18 +27,7 @@ func newPlace(ctx context.Context, dir string) (place, error) {
 		return place{}, err
 	}
 	checkout, _, err := Locate(ctx, abs)
-	return place{dir: resolve(abs), gitRoot: checkout.Root}, err
-}
-
-// resolve removes the symbolic links from as much of an absolute path as exists.
-func resolve(abs string) string {
-	if target, err := filepath.EvalSymlinks(abs); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(abs); parent != abs {
-		return filepath.Join(resolve(parent), filepath.Base(abs))
-	}
-	return abs
+	return place{dir: abspath.Resolve(abs), gitRoot: checkout.Root}, err
 }
 
 // root returns the folder from which ids count: git's root, else a folder that
@@ -66,19 +56,19 @@ func (p place) parse(root, typed string) (t charter.Tracked, exists bool, err er
 		return t, false, invalidf("a path is empty; name a folder, a file or a pattern")
 	}
 	literal, pattern := filepath.ToSlash(typed), ""
-	if _, err := os.Lstat(under(p.dir, typed)); err != nil {
+	if _, err := os.Lstat(abspath.Under(p.dir, typed)); err != nil {
 		if i := strings.IndexAny(literal, wildcards); i >= 0 {
 			cut := strings.LastIndexByte(literal[:i], '/') + 1
 			literal, pattern = literal[:cut], literal[cut:]
 		}
 	}
-	abs := under(p.dir, literal)
+	abs := abspath.Under(p.dir, literal)
 	info, err := os.Stat(abs)
 	exists, isDir := err == nil, err == nil && info.IsDir()
 	if isDir {
-		abs = resolve(abs)
+		abs = abspath.Resolve(abs)
 	} else { // a link to a file is a document under its own name
-		abs = filepath.Join(resolve(filepath.Dir(abs)), filepath.Base(abs))
+		abs = filepath.Join(abspath.Resolve(filepath.Dir(abs)), filepath.Base(abs))
 	}
 	id, inside := relative(root, abs)
 	if !inside {

@@ -12,6 +12,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/adapter/internal/git"
+
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // A repository is one clone, opened for one look. What every look needs of it
@@ -26,7 +28,7 @@ type repository struct {
 // repositoryAt takes the root of a checkout, or a bare repository. It returns nil for anything else.
 func repositoryAt(dir string) *repository {
 	gitDir, _ := gitDirOf(dir)
-	common := resolve(commonDirOf(lo.CoalesceOrEmpty(gitDir, dir)))
+	common := abspath.Resolve(commonDirOf(lo.CoalesceOrEmpty(gitDir, dir)))
 	if !contains(common, "HEAD") || !contains(common, "objects") {
 		return nil
 	}
@@ -49,7 +51,7 @@ func firstLine(dir, name string) string {
 // or else the git directory.
 func (r *repository) location() string {
 	for _, root := range []string{r.dir, filepath.Dir(r.common)} {
-		if gitDir, _ := gitDirOf(root); gitDir != "" && resolve(gitDir) == r.common {
+		if gitDir, _ := gitDirOf(root); gitDir != "" && abspath.Resolve(gitDir) == r.common {
 			return root
 		}
 	}
@@ -101,8 +103,8 @@ func (r *repository) headOf(ctx context.Context, f *folder) (string, error) {
 func (r *repository) worktrees() (roots []string) {
 	add := func(root, gitDir string) {
 		// A folder that was removed by hand may since have become something else.
-		if actual, _ := gitDirOf(root); actual != "" && resolve(actual) == gitDir && contains(gitDir, "index") {
-			roots = append(roots, resolve(root))
+		if actual, _ := gitDirOf(root); actual != "" && abspath.Resolve(actual) == gitDir && contains(gitDir, "index") {
+			roots = append(roots, abspath.Resolve(root))
 		}
 	}
 	if !r.isBare() {
@@ -111,11 +113,11 @@ func (r *repository) worktrees() (roots []string) {
 	linked, _ := os.ReadDir(filepath.Join(r.common, "worktrees"))
 	for _, entry := range linked {
 		gitDir := filepath.Join(r.common, "worktrees", entry.Name())
-		add(filepath.Dir(under(gitDir, firstLine(gitDir, "gitdir"))), gitDir)
+		add(filepath.Dir(abspath.Under(gitDir, firstLine(gitDir, "gitdir"))), gitDir)
 	}
 	// Git's record of a worktree that was moved by hand is out of date.
-	if gitDir, _ := gitDirOf(r.dir); gitDir != "" && resolve(gitDir) != r.common && !slices.Contains(roots, r.dir) {
-		add(r.dir, resolve(gitDir))
+	if gitDir, _ := gitDirOf(r.dir); gitDir != "" && abspath.Resolve(gitDir) != r.common && !slices.Contains(roots, r.dir) {
+		add(r.dir, abspath.Resolve(gitDir))
 	}
 	return roots
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/adapter/internal/git"
+
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // listingWitnesses returns the paths, present or not, of which one must change
@@ -106,15 +108,15 @@ func (f *folder) settingsFiles(ctx context.Context) ([]string, error) {
 	for entry := range slices.Chunk(git.Records(out), 2) {
 		dir := f.location
 		if origin, ok := strings.CutPrefix(entry[0], "file:"); ok {
-			files, dir = append(files, under(dir, origin)), filepath.Dir(under(dir, origin))
+			files, dir = append(files, abspath.Under(dir, origin)), filepath.Dir(abspath.Under(dir, origin))
 		}
 		switch key, value, _ := strings.Cut(entry[len(entry)-1], "\n"); {
 		case key == "core.excludesfile":
-			files = append(files, under(f.location, value))
+			files = append(files, abspath.Under(f.location, value))
 		case strings.HasPrefix(key, "includeif.onbranch:"):
-			files = append(files, under(dir, value), filepath.Join(f.gitDir, "HEAD"))
+			files = append(files, abspath.Under(dir, value), filepath.Join(f.gitDir, "HEAD"))
 		case strings.HasPrefix(key, "include"):
-			files = append(files, under(dir, value))
+			files = append(files, abspath.Under(dir, value))
 		}
 	}
 	return files, err

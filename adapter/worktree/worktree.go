@@ -24,6 +24,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // Options adjust a [Home]. The zero value is ready to use. A Home makes one
@@ -69,7 +70,7 @@ func New(opts *Options) *Home {
 		h.opts = *opts
 	}
 	if h.opts.Root != "" {
-		h.opts.Root = resolve(h.opts.Root)
+		h.opts.Root = abspath.Resolve(h.opts.Root)
 	}
 	if h.opts.Dir != "" {
 		h.opts.Dir, _ = filepath.Abs(h.opts.Dir) // A folder that is gone is in no clone.

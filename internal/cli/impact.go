@@ -54,10 +54,6 @@ func (p *page) impact(i charter.Impact) {
 	}
 }
 
-func claimRow(c charter.Claim, _ int) []cell {
-	return []cell{yellow(short(c.RunID)), bold(c.ConsumerID), plain(c.Scope), faint(lease(c))}
-}
-
 func tieWords(d charter.Disturbance) string {
 	words := map[charter.Tie]string{
 		charter.TieRelies: "relies on it", charter.TieWrites: "may write it", charter.TieGiven: "was given it", charter.TieSubscribed: "subscribes to it",

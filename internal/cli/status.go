@@ -68,11 +68,7 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 		return o, err
 	}
 	for _, state := range lo.Slice(states, 0, shownRuns) {
-		run, err := c.Run(ctx, state.ID)
-		if err != nil {
-			return o, err
-		}
-		e, err := run.Explain(ctx)
+		e, err := c.RunOf(state).Explain(ctx)
 		if err != nil {
 			return o, err
 		}
@@ -104,9 +100,7 @@ func (p *page) overview(o overview) {
 	}
 	if len(o.Claims) > 0 {
 		p.heading("Claims")
-		p.excerpt(lo.Map(o.Claims, func(c charter.Claim, _ int) []cell {
-			return []cell{yellow(short(c.RunID)), bold(c.ConsumerID), plain(c.Scope), faint(lease(c))}
-		}), "charter status --json")
+		p.excerpt(lo.Map(o.Claims, claimRow), "charter status --json")
 	}
 	p.copies(o.Copies, "charter status --json")
 	if len(o.Events) > 0 {
@@ -116,6 +110,10 @@ func (p *page) overview(o overview) {
 			return []cell{row[0], faint(humanize.Time(e.CreatedAt)), row[2], row[3], aside(author(e.Provenance))}
 		}))
 	}
+}
+
+func claimRow(c charter.Claim, _ int) []cell {
+	return []cell{yellow(short(c.RunID)), bold(c.ConsumerID), plain(c.Scope), faint(lease(c))}
 }
 
 func lease(c charter.Claim) string {

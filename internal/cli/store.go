@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -72,15 +70,15 @@ func (a *app) locate(ctx context.Context) (location, error) {
 	if err != nil {
 		return location{}, err
 	}
-	checkout, inGit, err := worktree.Locate(ctx, dir)
+	folder, err := localFolder(ctx, dir)
 	if err != nil {
 		return location{}, err
 	}
-	if inGit {
-		return location{address: filepath.Join(checkout.CommonDir, "charter", storeFile)}, nil
+	where := location{address: filepath.Join(folder, storeFile)}
+	if filepath.Base(folder) == ownFolder {
+		where.project = filepath.Dir(folder)
 	}
-	project := nearestProject(dir)
-	return location{address: filepath.Join(project, ownFolder, storeFile), project: project}, nil
+	return where, nil
 }
 
 func namedLocation(named string) (location, error) {
@@ -93,18 +91,6 @@ func namedLocation(named string) (location, error) {
 	}
 	path, err := filepath.Abs(named)
 	return location{address: path}, err
-}
-
-// nearestProject returns the closest folder upwards that has an ownFolder, or else dir.
-func nearestProject(dir string) string {
-	for at := dir; ; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ownFolder)); !errors.Is(err, fs.ErrNotExist) {
-			return at
-		}
-		if at == filepath.Dir(at) {
-			return dir
-		}
-	}
 }
 
 // open returns the project, and sets a.location, a.store and a.home.
