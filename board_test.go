@@ -164,3 +164,14 @@ func TestADeletionIsNoHolding(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []charter.Holding{{DocumentID: "shop.md", Version: 1, Current: 1, Relied: true}}, review.Holdings)
 }
+
+func TestAHistoryWithNoLimitIsWhole(t *testing.T) {
+	p := newProject(t)
+	a := p.start(request{})
+	a.write("plan.md", "One.\n")
+	a.write("plan.md", "Two.\n")
+
+	verdicts, err := a.History(p.ctx, 0, 0)
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 1}, lo.Map(verdicts, func(v charter.Verdict, _ int) int { return v.Number }))
+}

@@ -31,7 +31,8 @@ type Event struct {
 	Provenance
 }
 
-// Events returns up to limit events after seq, oldest first. A limit of 0 is none.
+// Events returns up to limit events after seq, oldest first. A limit of 0 is no
+// limit.
 func (c *Charter) Events(ctx context.Context, after int64, limit int) (events []Event, err error) {
 	err = c.view(ctx, func(l *ledger) error {
 		events = append([]Event{}, fetch(l, EventQuery{After: after, Limit: limit}, l.reader.Events)...)

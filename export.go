@@ -20,9 +20,9 @@ const (
 	// ExportFormat is the version of the files that [Charter.Export] writes.
 	// [Charter.Restore] reads it and every earlier one.
 	ExportFormat = 1
-	// MaxExportLine leaves room for a refused proposal of the greatest size
+	// maxExportLine leaves room for a refused proposal of the greatest size
 	// whose every byte takes six as JSON.
-	MaxExportLine = 6*MaxProposalSize + 16<<20
+	maxExportLine = 6*MaxProposalSize + 16<<20
 )
 
 // Contents describes an export. It is also the record of its last line.
@@ -141,8 +141,8 @@ func (e exporter) writeLine(kind string, record any) error {
 		return damaged("a record of the kind %s cannot be exported: %v", kind, err)
 	}
 	entry := escapeToASCII(object.Bytes()[len("{") : object.Len()-len("\n")])
-	if entryOffset+len(entry) > MaxExportLine {
-		return errorf(ErrInvalid, "a %s is over the limit of %d MiB for a line of an export; prune its run, or back the database up instead", kind, MaxExportLine>>20)
+	if entryOffset+len(entry) > maxExportLine {
+		return errorf(ErrInvalid, "a %s is over the limit of %d MiB for a line of an export; prune its run, or back the database up instead", kind, maxExportLine>>20)
 	}
 	// The writer keeps its first error.
 	_, _ = e.out.WriteString(e.tally.add(entry))

@@ -25,12 +25,12 @@ func (l *ledger) verdicts(run RunState, withProposals bool) []Verdict {
 }
 
 // History is [Run.Verdicts] by pages: up to limit of those numbered below before,
-// newest first. A before of 0 starts at the last. Their events are narrowed to
-// the causes, as in a [Standing].
+// newest first. Zero sets no bound for either. Their events are narrowed to the
+// causes, as in a [Standing].
 func (r *Run) History(ctx context.Context, before, limit int) (verdicts []Verdict, err error) {
 	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
 		last := lo.Ternary(before > 0, min(before-1, run.Progress.Verdicts), run.Progress.Verdicts)
-		count := min(limit, last)
+		count := lo.Ternary(limit > 0, min(limit, last), last)
 		if verdicts = nil; count > 0 {
 			verdicts = fetch(l, VerdictQuery{RunID: run.ID, From: last - count + 1, Limit: count, WithProposal: true}, l.reader.Verdicts)
 			resolve(verdicts, l.resolutionAfter(run, last))

@@ -184,7 +184,7 @@ func (m Manifest) hash() string {
 }
 
 // Manifests returns up to limit links of the run's chain after a step, oldest
-// first. A limit of 0 is none.
+// first. A limit of 0 is no limit.
 func (r *Run) Manifests(ctx context.Context, afterStep, limit int) (chain []Manifest, err error) {
 	err = r.snapshot(ctx, func(l *ledger, run RunState) error {
 		var keys []StepKey

@@ -21,7 +21,7 @@ type Neighbours struct {
 
 // Neighbours follows the links from and to a document, which may be deleted. Of
 // its dependents it gives up to limit, by id, after the one named. A limit of 0
-// is none.
+// is no limit.
 func (c *Charter) Neighbours(ctx context.Context, id, after string, limit int) (n Neighbours, err error) {
 	err = c.view(ctx, func(l *ledger) error {
 		doc, err := l.everWritten(id)

@@ -124,12 +124,12 @@ func (r *restorer) readHeader() error {
 
 // readEntry returns the next line's kind and record, once its sum is found right.
 func (r *restorer) readEntry() (kind string, record []byte, err error) {
-	line, err := r.readLine(MaxExportLine)
+	line, err := r.readLine(maxExportLine)
 	switch {
 	case errors.Is(err, io.EOF):
 		return "", nil, r.refuse("is missing: the file is cut short")
 	case errors.Is(err, errLongLine):
-		return "", nil, r.refuse("is over the limit of %d MiB", MaxExportLine>>20)
+		return "", nil, r.refuse("is over the limit of %d MiB", maxExportLine>>20)
 	case err != nil:
 		return "", nil, err
 	}

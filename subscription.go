@@ -16,6 +16,9 @@ import (
 
 // A Subscription tells a consumer of changes to the documents that it selects.
 // Whether their text goes into packets is a separate choice: see [Include].
+//
+// [Charter.Subscribe] needs ConsumerID and DocumentSelector. It sets ID, Since,
+// Cursor and the times itself.
 type Subscription struct {
 	ID         string `json:"id"`
 	ConsumerID string `json:"consumerId"`
@@ -25,8 +28,9 @@ type Subscription struct {
 	// checked. An event that is about no document is told only if named here.
 	EventTypes []string `json:"eventTypes"`
 	// DeliveryMode is [TaskBoundary] by default, which every transport has.
-	DeliveryMode Mode    `json:"deliveryMode"`
-	Include      Include `json:"include"`
+	DeliveryMode Mode `json:"deliveryMode"`
+	// Include is [IncludeFull] by default.
+	Include Include `json:"include"`
 	// Required makes the selected documents mandatory for the consumer.
 	Required bool `json:"required"`
 	// ContextBudgetHint caps its share of a packet, in bytes; 0 is no cap.

@@ -113,8 +113,8 @@ func (p project) inMemory(opts mcp.Options) sdk.Transport {
 
 func (p project) connect(opts mcp.Options) model { return dial(p.t, p.inMemory(opts), "") }
 
-func (p project) listen(opts *mcp.Options) (url string, h *mcp.HTTPHandler) {
-	h = mcp.Handler(p.Charter, opts)
+func (p project) listen(opts *mcp.Options) (url string, h *mcp.Handler) {
+	h = mcp.NewHandler(p.Charter, opts)
 	server := httptest.NewServer(h)
 	p.t.Cleanup(func() {
 		assert.NoError(p.t, h.Close())

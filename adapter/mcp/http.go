@@ -32,9 +32,9 @@ var sessionVersions = lo.Filter(sdk.SupportedProtocolVersions(), func(v string, 
 	return new(sdk.StreamableServerTransport).SupportsProtocolVersion(v)
 })
 
-// An HTTPHandler serves MCP's streamable HTTP transport. It keeps the sessions
+// A Handler serves MCP's streamable HTTP transport. It keeps the sessions
 // itself, since the SDK's handler hides whether a reply was written.
-type HTTPHandler struct {
+type Handler struct {
 	charter *charter.Charter
 	opts    Options
 
@@ -52,18 +52,18 @@ type session struct {
 	ended     chan struct{}
 }
 
-// Handler returns a handler to mount at any path. Every request needs a
+// NewHandler returns a handler to mount at any path. Every request needs a
 // consumer's bearer token, and each session has that consumer's runs. opts may
 // be nil.
-func Handler(c *charter.Charter, opts *Options) *HTTPHandler {
-	h := &HTTPHandler{charter: c, opts: opts.withDefaults(), sessions: map[string]*session{}}
+func NewHandler(c *charter.Charter, opts *Options) *Handler {
+	h := &Handler{charter: c, opts: opts.withDefaults(), sessions: map[string]*session{}}
 	h.opts.Join, h.opts.Hooked = "", false
 	return h
 }
 
 // Close ends every session with its run, and refuses new ones. Call it before
 // [http.Server.Shutdown], which would wait for their open streams.
-func (h *HTTPHandler) Close() error {
+func (h *Handler) Close() error {
 	h.mu.Lock()
 	h.closed = true
 	sessions := lo.Values(h.sessions)
@@ -90,7 +90,7 @@ type statusError struct {
 func (e *statusError) Error() string { return e.message }
 
 // ServeHTTP checks the token before it looks at anything else.
-func (h *HTTPHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	err := h.serve(w, r)
 	if refused, ok := errors.AsType[*statusError](err); ok {
 		http.Error(w, refused.message, refused.status)
@@ -103,7 +103,7 @@ func (h *HTTPHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (h *HTTPHandler) authenticate(ctx context.Context, authorization string) (charter.Token, error) {
+func (h *Handler) authenticate(ctx context.Context, authorization string) (charter.Token, error) {
 	scheme, secret, _ := strings.Cut(authorization, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return charter.Token{}, charter.ErrUnauthenticated
@@ -115,7 +115,7 @@ func (h *HTTPHandler) authenticate(ctx context.Context, authorization string) (c
 	return token, err
 }
 
-func (h *HTTPHandler) serve(w http.ResponseWriter, r *http.Request) error {
+func (h *Handler) serve(w http.ResponseWriter, r *http.Request) error {
 	token, err := h.authenticate(r.Context(), r.Header.Get("Authorization"))
 	if err != nil {
 		return err
@@ -169,7 +169,7 @@ func refuseVersion(w http.ResponseWriter, version string) {
 }
 
 // sessionOf finds a request's session, or opens one for a POST that names none.
-func (h *HTTPHandler) sessionOf(r *http.Request, token charter.Token) (*session, error) {
+func (h *Handler) sessionOf(r *http.Request, token charter.Token) (*session, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	id := r.Header.Get(sessionHeader)
@@ -190,7 +190,7 @@ func (h *HTTPHandler) sessionOf(r *http.Request, token charter.Token) (*session,
 	return h.openSession(token, r.Header.Get("Authorization"))
 }
 
-func (h *HTTPHandler) openSession(token charter.Token, authorization string) (*session, error) {
+func (h *Handler) openSession(token charter.Token, authorization string) (*session, error) {
 	opts := h.opts
 	opts.Request.Consumer = token.ConsumerID
 	id := rand.Text()

@@ -1,6 +1,6 @@
 // Package mcp serves a Charter project to agents over the Model Context
 // Protocol: [Serve] on one connection, such as standard input and output, and
-// [Handler] over streamable HTTP.
+// [NewHandler] over streamable HTTP.
 //
 // A connection gets a run in pull mode on first use, and another after each
 // completion. The run and its claims end with the connection. What a reply
@@ -34,7 +34,7 @@ const (
 // minResultBytes leaves a packet room for text beside its framing.
 const minResultBytes = 4 << 10
 
-// Options adjust a server. The zero value is ready for [Handler]; [Serve] needs
+// Options adjust a server. The zero value is ready for [NewHandler]; [Serve] needs
 // Request.Consumer or Join.
 type Options struct {
 	// Request is what a connection's runs start from. Its work item and source

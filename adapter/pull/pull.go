@@ -108,7 +108,7 @@ func (s *Session) Documents(ctx context.Context, q charter.Listing) ([]charter.D
 }
 
 // Events returns up to limit of the project's events after seq; a limit of 0 is
-// none. Reading that a document changed is not seeing the change: that takes
+// no limit. Reading that a document changed is not seeing the change: that takes
 // [Session.Refresh] or [Session.Read].
 func (s *Session) Events(ctx context.Context, after int64, limit int) ([]charter.Event, error) {
 	return s.c.Events(ctx, after, limit)

@@ -85,7 +85,7 @@ func (a *app) serve(ctx context.Context, c *charter.Charter, flags serveFlags) e
 		return err
 	}
 
-	api, tools := httpapi.New(c, nil), mcp.Handler(c, nil)
+	api, tools := httpapi.New(c, nil), mcp.NewHandler(c, nil)
 	server := &http.Server{
 		// Not a ServeMux, which would redirect some requests with no token asked for.
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
