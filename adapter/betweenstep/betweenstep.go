@@ -248,6 +248,14 @@ func (l *Loop) Submit(ctx context.Context, p charter.Proposal) (charter.RunFresh
 	return l.last.Load().Submit(ctx, p)
 }
 
+// ApplyRebase is [charter.Run.ApplyRebase] under the last step's manifest, unless
+// opts names another. opts may be nil.
+func (l *Loop) ApplyRebase(ctx context.Context, opts *charter.RebaseOptions) (charter.RunFreshness, error) {
+	o := lo.FromPtr(opts)
+	o.ManifestID = cmp.Or(o.ManifestID, l.last.Load().ManifestID)
+	return l.Run.ApplyRebase(ctx, &o)
+}
+
 // Submit is [charter.Run.Submit] of a proposal that the model made in this
 // step. Whatever was delivered later counts as unseen.
 func (s *Step) Submit(ctx context.Context, p charter.Proposal) (charter.RunFreshness, error) {

@@ -200,3 +200,13 @@ func TestAnEndedRunTakesNoStep(t *testing.T) {
 	_, err := f.Step(t.Context(), func(context.Context, string) error { return errModel })
 	require.ErrorIs(t, err, charter.ErrEnded)
 }
+
+func TestARebaseIsJudgedUnderTheLastStep(t *testing.T) {
+	f := running(t)
+	f.edit("Use cookies.")
+	require.Equal(t, charter.RefreshRequired, statusOf(f.Submit(t.Context(), plan)))
+	f.failedStep()
+	assert.Equal(t, charter.RefreshRequired, statusOf(f.ApplyRebase(t.Context(), nil)))
+	f.step()
+	assert.Equal(t, charter.Fresh, statusOf(f.ApplyRebase(t.Context(), nil)))
+}

@@ -191,8 +191,12 @@ func check(ctx context.Context, run *charter.Run, _ *none) (charter.RunFreshness
 	return run.Check(ctx)
 }
 
-func applyRebase(ctx context.Context, run *charter.Run, _ *none) (charter.RunFreshness, error) {
-	return run.ApplyRebase(ctx, nil)
+type rebaseRequest struct {
+	ManifestID string `json:"manifestId,omitempty" doc:"Replaces the manifest that the refused proposal named, once the runner has taken in later packets."`
+}
+
+func applyRebase(ctx context.Context, run *charter.Run, in *optional[rebaseRequest]) (charter.RunFreshness, error) {
+	return run.ApplyRebase(ctx, &charter.RebaseOptions{ManifestID: lo.FromPtr(in.Body).ManifestID})
 }
 
 type submission struct {

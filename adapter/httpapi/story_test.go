@@ -86,6 +86,20 @@ func TestNoPacketIsSeenUntilItIsAcknowledged(t *testing.T) {
 	assert.Equal(t, 3, ok[charter.RunFreshness](r.call("POST /apply-rebase", "")).Written["a.md"])
 }
 
+func TestARebaseMayNameALaterManifest(t *testing.T) {
+	f := serve(t, chartertest.SQLite(t), nil)
+	f.put("a.md", "one\n", 0)
+	r := f.consumer("coder").start(`{"read": ["a.md"]}`)
+	r.acknowledge(r.first)
+	f.put("a.md", "two\n", 1)
+	r.call("POST /submit", `{"manifestId": "`+r.first.Manifest.ID+`", "writes": [{"target": "b.md", "text": "B\n"}]}`).refusal()
+	news := ok[delivery](r.call("POST /refresh", ""))
+	r.acknowledge(news)
+
+	assert.Equal(t, charter.RefreshRequired, r.call("POST /apply-rebase", "").refusal().Status)
+	assert.Equal(t, 1, ok[charter.RunFreshness](r.call("POST /apply-rebase", `{"manifestId": "`+news.Manifest.ID+`"}`)).Written["b.md"])
+}
+
 func TestClaims(t *testing.T) {
 	f := serve(t, chartertest.SQLite(t), nil)
 	coder := f.consumer("coder")

@@ -47,6 +47,25 @@ func TestACallActsAsTheRunThatItsHookNames(t *testing.T) {
 	assert.Len(t, p.runs(""), 2, "the server starts none")
 }
 
+func TestARebaseIsJudgedByWhatTheModelHadWhenItAskedForIt(t *testing.T) {
+	p := newProject(t)
+	agent, m := p.startAsHook("agent"), p.connect(mcp.Options{Hooked: true})
+	nextReply := func() {
+		m.ok("list_documents", as(agent, `{}`)) // The reply before it has then been acknowledged.
+		require.NoError(t, agent.NoteTurn(t.Context()))
+	}
+	m.ok("read_document", as(agent, `{"target":"api.md"}`))
+	nextReply()
+	p.put("api.md", strings.Replace(api, "keys", "tokens", 1))
+
+	m.ok("refresh", as(agent, `{}`))
+	m.refused(charter.RefreshRequired, "submit", as(agent, write("plan.md", "Plan.\n", 0)))
+	m.refused(charter.RefreshRequired, "rebase", as(agent, `{"apply":true}`))
+	nextReply()
+	m.ok("rebase", as(agent, `{"apply":true}`))
+	assert.Equal(t, "Plan.\n", p.text("plan.md"))
+}
+
 func TestAHookedServerEndsOnlyItsOwnRun(t *testing.T) {
 	p := newProject(t)
 	agent := p.startAsHook("agent")

@@ -115,11 +115,12 @@ type rebaseArgs struct {
 }
 
 func (c *call) rebase(ctx context.Context, args rebaseArgs) (*reply, error) {
-	if _, err := c.ensureRun(ctx, charter.Cancelled, charter.Failed); err != nil {
+	state, err := c.ensureRun(ctx, charter.Cancelled, charter.Failed)
+	if err != nil {
 		return nil, err
 	}
 	if args.Apply {
-		return c.applyRebase(ctx)
+		return c.applyRebase(ctx, state)
 	}
 	var p charter.Packet
 	if _, err := c.run.Rebase(ctx, holding(0, &p)); err != nil {
@@ -131,16 +132,21 @@ func (c *call) rebase(ctx context.Context, args rebaseArgs) (*reply, error) {
 	return carrying(p, "The merge has conflicts. Resolve them, and call submit with each text, naming as base the version that it was merged onto.\n"), nil
 }
 
-func (c *call) applyRebase(ctx context.Context) (*reply, error) {
+func (c *call) applyRebase(ctx context.Context, state charter.RunState) (*reply, error) {
 	if c.wire.overtaken(c.exchange) {
 		return nil, errOvertaken
 	}
-	f, err := c.run.ApplyRebase(ctx, nil)
+	// It is judged by what the model had when it made this call, not the refused one.
+	latest, err := c.run.Manifests(ctx, state.Progress.Steps-1, 1)
+	if err != nil {
+		return nil, err
+	}
+	f, err := c.run.ApplyRebase(ctx, &charter.RebaseOptions{ManifestID: cmp.Or(state.TurnManifestID(), lo.FirstOrEmpty(latest).ID)})
 	if err != nil {
 		return nil, err
 	}
 	// The acceptance stands, whatever becomes of this look.
-	state, _ := c.state(ctx)
+	state, _ = c.state(ctx)
 	r := c.acceptance(f, state.Phase == charter.Completed)
 	r.text += "\nThe stored text is the merge, not the text that you sent. Read it before you edit it again.\n"
 	return r, nil
