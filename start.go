@@ -13,7 +13,8 @@ import (
 	"github.com/samber/lo"
 )
 
-// A Request says what a run is for. Only Consumer is needed.
+// A Request says what a run is for. Only Consumer is needed, which must exist:
+// [Charter.Subscribe] or [Charter.SetConsumer] makes one.
 type Request struct {
 	Consumer string
 	// WorkItem is a document of kind "work". The run claims it and relies on it.

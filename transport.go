@@ -26,7 +26,7 @@ var ErrAcknowledgeLater = errors.New("the packet will be acknowledged later")
 type Capabilities struct {
 	// Adapter names it in manifests.
 	Adapter string
-	// Mode becomes that of a run which it starts.
+	// Mode is needed. It becomes that of a run which the transport starts.
 	Mode Mode
 	// MaxBytes limits one delivery; 0 is no limit. A larger packet is split, and
 	// refreshes bring the rest.
