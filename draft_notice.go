@@ -57,7 +57,7 @@ func (v *viewpoint) assumedIDs() []string {
 		ids = append(ids, matched...)
 	}
 	for k := range v.knowledge.all() {
-		if k.InFirstPacket || len(k.Pulled) > 0 || v.neverCut(k.DocumentID) != "" {
+		if !v.acquired(k.DocumentID).empty() || v.neverCut(k.DocumentID) != "" {
 			ids = append(ids, k.DocumentID)
 		}
 	}
