@@ -22,16 +22,16 @@ func (v *viewpoint) assessIdle() assessment {
 
 func (v *viewpoint) assess(s submission) (assessment, error) {
 	v.rebasing = s.rebasing
-	paths := append(lo.Map(s.drafts, func(d draft, _ int) string { return d.id }), s.Touched...)
+	paths := append(lo.Map(s.amendments, func(d amendment, _ int) string { return d.id }), s.Touched...)
 	v.proposed = lo.SliceToMap(paths, func(path string) (string, bool) { return path, true })
-	v.loadTexts(lo.Map(v.documentsByID(paths)[:len(s.drafts)], func(d Document, _ int) string { return d.SHA256 }))
+	v.loadTexts(lo.Map(v.documentsByID(paths)[:len(s.amendments)], func(d Document, _ int) string { return d.SHA256 }))
 
 	e := evidence{phase: v.run.Phase}
 	if s.Done && v.run.WorkItemID != "" {
 		e.itemHolders = v.rivals().over(v.run.WorkItemID, nil)
 	}
 	var writes []reconciliation
-	for _, d := range s.drafts {
+	for _, d := range s.amendments {
 		r, err := v.reconcile(d)
 		if err != nil {
 			return assessment{}, err

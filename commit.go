@@ -22,9 +22,9 @@ type operation struct {
 	blind bool
 	// alone keeps it out of a shared commit.
 	alone bool
-	// proposer is set if it is that run's Submit, of these drafts.
-	proposer string
-	drafts   []draft
+	// proposer is set if it is that run's Submit, of these amendments.
+	proposer   string
+	amendments []amendment
 }
 
 const (
@@ -66,7 +66,7 @@ func (c *Charter) view(ctx context.Context, fn func(*ledger) error) error {
 	if err != nil || behind == nil {
 		return err
 	}
-	importing := &job{ctx: ctx, op: operation{apply: c.importHome}, draft: behind}
+	importing := &job{ctx: ctx, op: operation{apply: c.importHome}, rehearsal: behind}
 	if c.commit(ctx, []*job{importing}); importing.err != nil {
 		return importing.err
 	}
@@ -85,13 +85,13 @@ func (c *Charter) update(ctx context.Context, op operation) error {
 	for attempt, homeMoved := 1, false; ; attempt++ {
 		j := &job{ctx: ctx, op: op, patient: attempt <= patientAttempts, importFirst: homeMoved, done: make(chan struct{})}
 		err := prepare(ctx, func(l *ledger) error {
-			j.draft = l
+			j.rehearsal = l
 			return op.apply(l)
 		})
-		if err != nil || j.draft.writes == 0 {
+		if err != nil || j.rehearsal.writes == 0 {
 			return err
 		}
-		if op.alone || !op.blind && len(j.draft.project.Tracked) > 0 {
+		if op.alone || !op.blind && len(j.rehearsal.project.Tracked) > 0 {
 			c.commit(ctx, []*job{j})
 		} else {
 			c.queue.await(c, j)
@@ -106,7 +106,7 @@ func (c *Charter) update(ctx context.Context, op operation) error {
 // updateQuickly parses the new texts, and leaves all else to the run under the lock.
 func (c *Charter) updateQuickly(ctx context.Context, op operation) error {
 	j := &job{ctx: ctx, op: op, parsed: newMemo(), done: make(chan struct{})}
-	for _, d := range op.drafts {
+	for _, d := range op.amendments {
 		if !d.whole() || d.writes[0].Delete {
 			continue
 		}
@@ -123,8 +123,8 @@ func (c *Charter) updateQuickly(ctx context.Context, op operation) error {
 type job struct {
 	ctx context.Context
 	op  operation
-	// draft is its run in a snapshot. A quick job has none, only what it parsed.
-	draft       *ledger
+	// rehearsal is its run in a snapshot. A quick job has none, only what it parsed.
+	rehearsal   *ledger
 	parsed      memo
 	patient     bool
 	importFirst bool
@@ -137,10 +137,10 @@ type job struct {
 // moved reports whether the job should prepare again: a document that it writes
 // has changed since it did, or it relied on a shelf that no longer holds its run.
 func (j *job) moved(l *ledger) bool {
-	if j.draft == nil {
+	if j.rehearsal == nil {
 		return l.records[j.op.proposer] == nil
 	}
-	return j.patient && lo.SomeBy(lo.Entries(j.draft.targets), func(t lo.Entry[string, int]) bool { return l.document(t.Key).Version != t.Value })
+	return j.patient && lo.SomeBy(lo.Entries(j.rehearsal.targets), func(t lo.Entry[string, int]) bool { return l.document(t.Key).Version != t.Value })
 }
 
 // commit runs jobs in one transaction, and leaves each its error.
@@ -193,7 +193,7 @@ type spoiledError struct{ by *job }
 func (e spoiledError) Error() string { return e.by.err.Error() }
 
 func (c *Charter) stage(l *ledger, jobs []*job) error {
-	l.adopt(lo.FilterMap(jobs, func(j *job, _ int) (*ledger, bool) { return j.draft, j.draft != nil }))
+	l.adopt(lo.FilterMap(jobs, func(j *job, _ int) (*ledger, bool) { return j.rehearsal, j.rehearsal != nil }))
 	if lo.SomeBy(jobs, func(j *job) bool { return j.importFirst }) {
 		if err := c.importHome(l); err != nil {
 			return cmp.Or(l.err, err)
@@ -206,7 +206,7 @@ func (c *Charter) stage(l *ledger, jobs []*job) error {
 		}
 		before := l.writes
 		l.memo.adopt(j.parsed)
-		l.textBytes, l.quick = 0, j.draft == nil
+		l.textBytes, l.quick = 0, j.rehearsal == nil
 		j.err = j.op.apply(l)
 		j.textBytes = l.textBytes
 		if l.err == nil && j.err != nil && l.writes > before {

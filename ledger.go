@@ -115,12 +115,12 @@ func fetch[Q, V any](l *ledger, q Q, query func(context.Context, Q) ([]V, error)
 	return rows
 }
 
-// adopt starts a locked ledger from what the drafts read in their snapshots. A
-// few queries then bring all of it up to date, however many drafts there are.
-func (l *ledger) adopt(drafts []*ledger) {
+// adopt starts a locked ledger from what the rehearsals read in their snapshots. A
+// few queries then bring all of it up to date, however many rehearsals there are.
+func (l *ledger) adopt(rehearsals []*ledger) {
 	var runs, consumers, subscribers, claimants []string
 	oldest, claims := l.project.Seq, false
-	for _, d := range drafts {
+	for _, d := range rehearsals {
 		l.documents.adopt(d.documents)
 		l.versions.adopt(d.versions)
 		l.events.adopt(d.events)
@@ -135,7 +135,7 @@ func (l *ledger) adopt(drafts []*ledger) {
 		claims = claims || d.claimsAfter != nil
 	}
 	// Every change to a document raises its Seq, so this query finds all that
-	// the drafts have wrong or lack.
+	// the rehearsals have wrong or lack.
 	if oldest < l.project.Seq {
 		l.documents.absorb(fetch(l, DocumentQuery{ChangedAfter: oldest}, l.reader.Documents))
 	}
@@ -145,7 +145,7 @@ func (l *ledger) adopt(drafts []*ledger) {
 	if claims {
 		l.loadClaims(claimants, l.project.Now)
 	}
-	for _, d := range drafts {
+	for _, d := range rehearsals {
 		for id, theirs := range d.records {
 			then, ok := d.runs.stored[id]
 			if ours := l.recordsOf(id); ok && then.Progress.Revision == l.runs.stored[id].Progress.Revision {

@@ -50,13 +50,13 @@ func (r *Run) Patch(ctx context.Context) (p Patch, err error) {
 }
 
 func (l *ledger) patch(run RunState) (Patch, error) {
-	drafts, err := l.refusedDrafts(run)
+	amendments, err := l.refusedAmendments(run)
 	if err != nil {
 		return Patch{}, err
 	}
 	var files []HomeFile
 	if l.hasHome() {
-		files, err = l.home.Files(l.ctx, l.project.Tracked, lo.Map(drafts, func(d draft, _ int) string { return d.id }))
+		files, err = l.home.Files(l.ctx, l.project.Tracked, lo.Map(amendments, func(d amendment, _ int) string { return d.id }))
 		l.fail(err)
 	}
 	fileOf := lo.KeyBy(files, func(f HomeFile) string { return f.DocumentID })
@@ -64,7 +64,7 @@ func (l *ledger) patch(run RunState) (Patch, error) {
 	p := Patch{DocumentIDs: []string{}}
 	var out strings.Builder
 	v := l.viewpoint(run)
-	for _, d := range drafts {
+	for _, d := range amendments {
 		// A folder has no file for a document at a path that git ignores.
 		if t, held := l.holder(d.id); !held || t.Ref == "" && l.document(d.id).Exists() && !lo.HasKey(fileOf, d.id) {
 			p.InStore = append(p.InStore, d.id)
@@ -78,27 +78,27 @@ func (l *ledger) patch(run RunState) (Patch, error) {
 			p.DocumentIDs = append(p.DocumentIDs, d.id)
 		}
 	}
-	if len(p.InStore) == len(drafts) {
+	if len(p.InStore) == len(amendments) {
 		return Patch{}, errorf(ErrNotFound, "the last refused proposal of run %s leaves no write to a tracked file; its verdict says what to do", run.ID)
 	}
 	p.Text = out.String()
 	return p, nil
 }
 
-// refusedDrafts returns the writes of the last refused proposal that no accepted one has overtaken.
-func (l *ledger) refusedDrafts(run RunState) ([]draft, error) {
+// refusedAmendments returns the writes of the last refused proposal that no accepted one has overtaken.
+func (l *ledger) refusedAmendments(run RunState) ([]amendment, error) {
 	verdicts := l.verdicts(run, true)
 	refused, i, ok := lo.FindLastIndexOf(verdicts, func(v Verdict) bool { return !v.Freshness.Status.Accepted() })
 	if !ok {
 		return nil, errorf(ErrNotFound, "run %s has had no proposal refused, so there is nothing to make a patch of", run.ID)
 	}
-	return lo.Reject(refused.Proposal.drafts(), func(d draft, _ int) bool {
+	return lo.Reject(refused.Proposal.amendments(), func(d amendment, _ int) bool {
 		return slices.ContainsFunc(verdicts[i+1:], func(v Verdict) bool { return lo.HasKey(v.Freshness.Written, d.id) })
 	}), nil
 }
 
 // patchFile takes the zero file if the home has none.
-func (v *viewpoint) patchFile(d draft, file HomeFile) (string, error) {
+func (v *viewpoint) patchFile(d amendment, file HomeFile) (string, error) {
 	if file.Mode&fs.ModeSymlink != 0 {
 		return "", errorf(ErrInvalid, "%s is a symbolic link, which a patch cannot write through; take the text from the refused proposal", d.id)
 	}

@@ -22,7 +22,7 @@ type Merged struct {
 	Clean  bool   `json:"clean"`
 }
 
-// rebased is a draft's text after a clean merge, and before it.
+// rebased is an amendment's text after a clean merge, and before it.
 type rebased struct {
 	merged, asWritten body
 	// conflict is set instead of merged if the merge is not clean.
@@ -105,11 +105,11 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 		return submission{}, nil, errorf(ErrInvalid, "run %s has no refused proposal to rebase; submit one first", run.ID)
 	}
 	refused := l.lastVerdict(run, true)
-	s := submission{Proposal: refused.Proposal, drafts: refused.Proposal.drafts(), sha256: refused.ProposalSHA256, again: true, rebasing: true}
+	s := submission{Proposal: refused.Proposal, amendments: refused.Proposal.amendments(), sha256: refused.ProposalSHA256, again: true, rebasing: true}
 	v := l.viewpoint(run)
 
 	c := v.newCut(ViaRebase, 0)
-	for i, d := range s.drafts {
+	for i, d := range s.amendments {
 		r, doubtful, err := v.reconcileRefused(d)
 		if err != nil {
 			return s, nil, err
@@ -121,11 +121,11 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 			v.addTheirChange(c, r)
 		}
 
-		s.drafts[i].rebased = &rebased{asWritten: r.mine}
+		s.amendments[i].rebased = &rebased{asWritten: r.mine}
 		if !m.Clean {
-			s.drafts[i].rebased.conflict, s.rebasing = &r, false
+			s.amendments[i].rebased.conflict, s.rebasing = &r, false
 		} else if !m.Delete {
-			if s.drafts[i].rebased.merged, err = l.newBody(d.id, m.Text); err != nil {
+			if s.amendments[i].rebased.merged, err = l.newBody(d.id, m.Text); err != nil {
 				return s, nil, err
 			}
 		}
@@ -133,10 +133,10 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 	return s, c, nil
 }
 
-// reconcileRefused takes a draft of the last refused proposal. Its base is
+// reconcileRefused takes an amendment of the last refused proposal. Its base is
 // doubtful if it is ahead of all that the run has had: it may not be what the
 // text was made from, and would then hide the changes in between.
-func (v *viewpoint) reconcileRefused(d draft) (r reconciliation, doubtful bool, err error) {
+func (v *viewpoint) reconcileRefused(d amendment) (r reconciliation, doubtful bool, err error) {
 	// The default base is as it was at the refusal, whatever the run has read since.
 	r, err = lo.Ternary(d.base > 0, v, v.asOf(v.run.Progress.ProposedAt)).reconcile(d)
 	p := v.sighted(d.id, v.seen)

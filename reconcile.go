@@ -10,12 +10,12 @@ import (
 	"github.com/charter/charter/internal/markdown"
 )
 
-// A reconciliation is one document's draft, set against the text that it was
+// A reconciliation is one document's amendment, set against the text that it was
 // made from and the text that is there now.
 type reconciliation struct {
 	effect
 	doc Document
-	// from is the base, mine the draft's text, and result what would be stored.
+	// from is the base, mine the amendment's text, and result what would be stored.
 	from, mine, now, result body
 	// asWritten is mine before any rebase.
 	asWritten body
@@ -65,8 +65,8 @@ func (v *viewpoint) hasSeen(doc Document, number int) bool {
 	return p.whole && sameContent(v.assemble(doc.ID, p), v.bodyAt(doc.ID, number).spans)
 }
 
-// draftTexts fills in the three texts.
-func (v *viewpoint) draftTexts(d draft) (r reconciliation, err error) {
+// amendmentTexts fills in the three texts.
+func (v *viewpoint) amendmentTexts(d amendment) (r reconciliation, err error) {
 	doc := v.document(d.id)
 	if doc.Fault != "" || doc.Version == 0 && d.whole() && d.writes[0].Delete {
 		_, err = v.readable(d.id)
@@ -90,11 +90,11 @@ func (v *viewpoint) draftTexts(d draft) (r reconciliation, err error) {
 	return r, err
 }
 
-func (v *viewpoint) reconcile(d draft) (reconciliation, error) {
+func (v *viewpoint) reconcile(d amendment) (reconciliation, error) {
 	if d.rebased != nil && d.rebased.conflict != nil {
 		return *d.rebased.conflict, nil
 	}
-	r, err := v.draftTexts(d)
+	r, err := v.amendmentTexts(d)
 	if err != nil {
 		return r, err
 	}

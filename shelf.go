@@ -25,7 +25,7 @@ const (
 	maxShelvedBytes = 8 << 20 // of texts
 )
 
-// quickBytes bounds the text that a job with no draft may go through, counted at
+// quickBytes bounds the text that a job with no rehearsal may go through, counted at
 // each use. One that needs more is sent back to prepare outside the lock.
 const quickBytes = 1 << 20
 

@@ -34,17 +34,17 @@ func (r *Run) Submit(ctx context.Context, p Proposal) (RunFreshness, error) {
 	if err != nil {
 		return RunFreshness{}, err
 	}
-	s := submission{Proposal: p, drafts: p.drafts(), sha256: p.fingerprint()}
+	s := submission{Proposal: p, amendments: p.amendments(), sha256: p.fingerprint()}
 	// A callback's error must undo this proposal alone, so it shares no commit.
-	op := operation{alone: p.OnAccept != nil, proposer: r.id, drafts: s.drafts}
+	op := operation{alone: p.OnAccept != nil, proposer: r.id, amendments: s.amendments}
 	return r.submit(ctx, op, func(*ledger, *RunState) (submission, error) { return s, nil })
 }
 
 // A submission is a proposal that is ready to be judged.
 type submission struct {
 	Proposal
-	drafts []draft
-	sha256 string
+	amendments []amendment
+	sha256     string
 	// again says that it is the last refused proposal, and rebasing that all of
 	// it merged cleanly.
 	again, rebasing bool

@@ -25,7 +25,7 @@ func ExampleOpen() {
 	}
 	defer func() { _ = st.Close() }()
 
-	version, err := charter.New(st, nil).Put(ctx, charter.Edit{DocumentID: "plan.md", Text: "# Plan\n", Actor: "ann"})
+	version, err := charter.New(st, nil).Put(ctx, charter.Edit{DocumentID: "plan.md", Text: "# Plan\n", Actor: "editor"})
 	fmt.Println(version.Number, err)
 	// Output: 1 <nil>
 }

@@ -23,7 +23,7 @@ func (s suite) story() {
 		return run
 	}
 
-	_, err := c.Put(ctx, charter.Edit{DocumentID: "api.md", Text: "# API\n\n## Auth\n\nKeys.\n", Actor: "ann"})
+	_, err := c.Put(ctx, charter.Edit{DocumentID: "api.md", Text: "# API\n\n## Auth\n\nKeys.\n", Actor: "editor"})
 	require.NoError(t, err)
 	planner := start(charter.Request{Consumer: "planner", Read: []string{"api.md#Auth"}, Write: []string{"plan.md"}})
 	editor := start(charter.Request{Consumer: "editor", Write: []string{"api.md"}, Claim: []string{"api.md"}})
