@@ -38,6 +38,6 @@ func ExampleTx() {
 }
 
 func ExampleRedact() {
-	fmt.Println(postgres.Redact("postgres://ann:secret@db.example.com/app"))
-	// Output: postgres://ann:xxxxx@db.example.com/app
+	fmt.Println(postgres.Redact("postgres://app:secret@db.example.com/app"))
+	// Output: postgres://app:xxxxx@db.example.com/app
 }
