@@ -26,7 +26,7 @@ func measurePostgres(ctx context.Context, b *bench, dir string) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer st.Close()
+		defer st.Close() //nolint:errcheck // the store is thrown away
 		writers, err := charterWriters(ctx, st, count)
 		if err != nil {
 			return nil, err

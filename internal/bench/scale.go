@@ -24,7 +24,7 @@ func measureCrowd(ctx context.Context, b *bench, dir string) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer st.Close()
+		defer st.Close() //nolint:errcheck // the store is thrown away
 		writers, err := charterWriters(ctx, st, 1)
 		if err == nil {
 			err = writers[0](ctx)
@@ -51,7 +51,7 @@ func measureScale(ctx context.Context, b *bench, dir string) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer st.Close()
+		defer st.Close() //nolint:errcheck // the store is thrown away
 		run, err := grownProject(ctx, st, size.documents, size.events)
 		if err != nil {
 			return nil, err

@@ -15,7 +15,7 @@ func measureWrites(ctx context.Context, b *bench, dir string) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer st.Close()
+	defer st.Close() //nolint:errcheck // the store is thrown away
 	runs, err := charterWriters(ctx, st, many)
 	if err != nil {
 		return nil, err
@@ -24,7 +24,7 @@ func measureWrites(ctx context.Context, b *bench, dir string) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer other.Close()
+	defer other.Close() //nolint:errcheck // the store is thrown away
 	rereading, err := charterWriters(ctx, unstampedStore{other}, many)
 	if err != nil {
 		return nil, err
