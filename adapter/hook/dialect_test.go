@@ -56,7 +56,7 @@ func TestEachProgramHearsTheSameStory(t *testing.T) {
 	} {
 		t.Run(c.program, func(t *testing.T) {
 			s := speaker{newProject(t), c.program}
-			s.require("docs/rules.md")
+			s.requireRules()
 			assert.Contains(t, s.fire(c.start).text, rules)
 			silent(t, s.fire(c.before, c.read))
 			silent(t, s.fire(c.after, c.read, c.response))
@@ -80,7 +80,7 @@ func TestEachProgramHearsTheSameStory(t *testing.T) {
 func TestGeminiGetsTheRulesWithEveryPrompt(t *testing.T) {
 	s := speaker{newProject(t), "gemini"}
 	s.save("docs/rules.md", long("rule", 20_000))
-	s.require("docs/rules.md")
+	s.requireRules()
 	for range 2 {
 		assert.Equal(t, 1, strings.Count(s.fire("BeforeAgent").text, s.file("docs/rules.md")))
 		silent(t, s.fire("PreCompress"))

@@ -55,7 +55,7 @@ func TestAWholeFileWriteMustKeepTheirChange(t *testing.T) {
 		t.Run(fmt.Sprint("in a copy: ", inCopy), func(t *testing.T) {
 			p := newProject(t)
 			if inCopy {
-				p = p.worktree("topic")
+				p = p.topic()
 			}
 			a, mine := p.agent("one"), strings.Replace(api, "monthly", "weekly", 1)
 			denied(t, a.write("docs/api.md", mine), "never read", "Read the whole file")
@@ -84,7 +84,7 @@ func TestWritingAFileThatWasDeletedIsDeniedOnce(t *testing.T) {
 
 func TestClaimsAndAuthorityDenyForGood(t *testing.T) {
 	p := newProject(t)
-	p.require("docs/rules.md")
+	p.requireRules()
 	holder := p.start(charter.Request{Consumer: "other", Claim: []string{"docs/api.md#Auth", "src/**"}})
 	a := p.agent("one")
 	for range 2 {
@@ -93,7 +93,7 @@ func TestClaimsAndAuthorityDenyForGood(t *testing.T) {
 		denied(t, a.edit("docs/rules.md", "Never", "Always"), "no authority", "denied too")
 	}
 	allowed(t, a.edit("docs/api.md", "monthly", "weekly"))
-	denied(t, p.worktree("topic").agent("two").edit("docs/api.md", "an hour", "a day"), holder.ID())
+	denied(t, p.topic().agent("two").edit("docs/api.md", "an hour", "a day"), holder.ID())
 
 	require.NoError(t, os.Symlink("docs/rules.md", p.path("RULES.md")))
 	denied(t, a.edit("RULES.md", "Never", "Always"), "docs/rules.md")
@@ -107,7 +107,7 @@ func TestClaimsAndAuthorityDenyForGood(t *testing.T) {
 
 func TestAnAllowedEditReservesItsFile(t *testing.T) {
 	p := newProject(t)
-	one, two, elsewhere := p.agent("one"), p.agent("two"), p.worktree("topic").agent("three")
+	one, two, elsewhere := p.agent("one"), p.agent("two"), p.topic().agent("three")
 	call := object{"tool_name": "Edit", "tool_input": one.editInput("docs/api.md", "monthly", "weekly")}
 	allowed(t, one.fire("PreToolUse", call))
 
@@ -151,7 +151,7 @@ func TestAgentsAtOnceLoseNoEdit(t *testing.T) {
 
 func TestATouchConflictsOnlyInItsOwnWorktree(t *testing.T) {
 	p := newProject(t)
-	one, two, elsewhere := p.agent("one"), p.agent("two"), p.worktree("topic").agent("three")
+	one, two, elsewhere := p.agent("one"), p.agent("two"), p.topic().agent("three")
 	silent(t, one.editCode())
 
 	h := elsewhere.editCode()

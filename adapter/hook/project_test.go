@@ -118,8 +118,9 @@ func untracked(t *testing.T, st charter.Store) *project {
 	return p
 }
 
-// worktree returns the project as it is seen from a new worktree, on a new branch.
-func (p *project) worktree(branch string) *project {
+// topic returns the project as it is seen from a new worktree, on a branch of that name.
+func (p *project) topic() *project {
+	const branch = "topic"
 	other := *p
 	other.dir = filepath.Join(filepath.Dir(p.dir), branch)
 	p.git("worktree", "add", "-qb", branch, other.dir)
@@ -155,7 +156,7 @@ func (p *project) change(name, from, to string) {
 	p.save(name, strings.Replace(p.file(name), from, to, 1))
 }
 
-func (p *project) require(id string) { require.NoError(p.t, p.Require(p.t.Context(), id)) }
+func (p *project) requireRules() { require.NoError(p.t, p.Require(p.t.Context(), "docs/rules.md")) }
 
 func (p *project) runs() []charter.RunState {
 	return lo.Must(p.Runs(p.t.Context(), charter.RunQuery{}))

@@ -30,7 +30,7 @@ func long(word string, size int) string {
 
 func TestFirstPacketHoldsTheRulesAndAnIndex(t *testing.T) {
 	p := newProject(t)
-	p.require("docs/rules.md")
+	p.requireRules()
 	a := agent{project: p, session: "one"}
 	first := a.fire("SessionStart", nil)
 	assert.Contains(t, first.text, rules)
@@ -83,7 +83,7 @@ func TestWhatWasNeverReadIsOnlyNamed(t *testing.T) {
 
 func TestFiftyQuietStepsHearNothing(t *testing.T) {
 	p := newProject(t)
-	p.require("docs/rules.md")
+	p.requireRules()
 	p.save("docs/windows.md", "\ufeff"+strings.ReplaceAll(api, "\n", "\r\n"))
 	a := p.agent("one")
 	for i := range 5 {
@@ -230,7 +230,7 @@ func TestAnAnswerThatWasNotWrittenIsNotSeen(t *testing.T) {
 
 func TestACopyThatIsBehind(t *testing.T) {
 	p := newProject(t)
-	topic := p.worktree("topic")
+	topic := p.topic()
 	p.change("docs/api.md", "an hour", "two hours")
 	p.commit()
 	a := topic.agent("one")
@@ -248,7 +248,7 @@ func TestACopyThatIsBehind(t *testing.T) {
 
 func TestADraftIsToldOnceAndNeverBlocks(t *testing.T) {
 	p := newProject(t)
-	reader, drafter := p.agent("one"), p.worktree("topic").agent("two")
+	reader, drafter := p.agent("one"), p.topic().agent("two")
 	reader.read("docs/api.md")
 	drafter.read("docs/api.md")
 	silent(t, drafter.edit("docs/api.md", "an hour", "a day"))
@@ -323,7 +323,7 @@ func TestAFailedCommandInAnotherFolderStillReads(t *testing.T) {
 
 func TestReadingADraftGivesNoTextOfTheDocument(t *testing.T) {
 	p := newProject(t)
-	topic := p.worktree("topic")
+	topic := p.topic()
 	topic.save("docs/api.md", "# API\n\nA draft.\n")
 	a := topic.agent("one")
 	silent(t, a.read("docs/api.md"))
@@ -339,7 +339,7 @@ func TestALagTooLargeForOneMessageHoldsBackEdits(t *testing.T) {
 			p := newProject(t)
 			p.save("docs/big.md", "# Big\n\n"+strings.ReplaceAll(long("colour", 12_000), "## ", ""))
 			p.commit()
-			topic := p.worktree("topic")
+			topic := p.topic()
 			p.save("docs/big.md", strings.ReplaceAll(p.file("docs/big.md"), "colour", "weight"))
 			a := topic.agent("one")
 
@@ -361,7 +361,7 @@ func TestManyFilesBehindMakeOneMessage(t *testing.T) {
 		p.save(fmt.Sprintf("docs/%d.md", i), api)
 	}
 	p.commit()
-	a := p.worktree("topic").agent("one")
+	a := p.topic().agent("one")
 	for i := range 60 {
 		p.change(fmt.Sprintf("docs/%d.md", i), "an hour", "two hours")
 	}

@@ -23,7 +23,7 @@ func quiet(mode charter.Mode) charter.Transport {
 // Other tools' users found project rules missing in delegated agents.
 func TestASubagentGetsTheRulesBeforeItWrites(t *testing.T) {
 	p := newProject(t)
-	p.require("docs/rules.md")
+	p.requireRules()
 	parent := p.agent("one")
 	parent.read("docs/api.md")
 	p.change("docs/rules.md", "a token", "a secret")
@@ -56,7 +56,7 @@ func TestAfterCompactionEditsWaitForTheCurrentRules(t *testing.T) {
 	for _, event := range []string{"PreCompact", "PostCompact"} {
 		t.Run(event, func(t *testing.T) {
 			p := newProject(t)
-			p.require("docs/rules.md")
+			p.requireRules()
 			a := p.agent("one")
 			a.read("docs/api.md")
 			silent(t, a.fire(event, nil))
@@ -78,7 +78,7 @@ func TestAfterCompactionEditsWaitForTheCurrentRules(t *testing.T) {
 func TestRulesTooLargeForOneMessageHoldBackEdits(t *testing.T) {
 	p := newProject(t)
 	p.save("docs/rules.md", long("rule", 20_000))
-	p.require("docs/rules.md")
+	p.requireRules()
 	a := agent{project: p, session: "one"}
 	told := a.fire("SessionStart", nil).text
 	for h, tries := a.editCode(), 0; h.refused; h, tries = a.editCode(), tries+1 {
@@ -108,7 +108,7 @@ func TestStopSendsTheAgentBackOnceForEachChange(t *testing.T) {
 
 func TestAResumedSessionInheritsItsAssumptions(t *testing.T) {
 	p := newProject(t)
-	p.require("docs/rules.md")
+	p.requireRules()
 	a := p.agent("one")
 	agent{p, "one", "never stopped"}.fire("SubagentStart", nil)
 	a.read("docs/api.md")
@@ -131,7 +131,7 @@ func TestAResumedSessionInheritsItsAssumptions(t *testing.T) {
 
 func TestANewBranchGetsANewRun(t *testing.T) {
 	p := newProject(t)
-	p.require("docs/rules.md")
+	p.requireRules()
 	a := p.agent("one")
 	a.read("docs/api.md")
 	a.editCode()
