@@ -409,3 +409,11 @@ func TestBadRequests(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, runs)
 }
+
+func TestATransportNeedsAMode(t *testing.T) {
+	a := newProject(t).newAgent()
+	a.caps.Mode = ""
+	err := a.tryStart(request{Consumer: "agent"})
+	assert.ErrorIs(t, err, charter.ErrInvalid)
+	assert.ErrorContains(t, err, "Capabilities.Mode")
+}

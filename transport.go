@@ -66,6 +66,9 @@ func capabilitiesOf(t Transport) (Capabilities, error) {
 		return Capabilities{}, errorf(ErrInvalid, "a delivery needs a transport; use an adapter's, or NewTransport")
 	}
 	caps := t.Capabilities()
+	if caps.Mode == "" {
+		return caps, errorf(ErrInvalid, "the transport has no Capabilities.Mode; set one, such as charter.Pull")
+	}
 	return caps, cmp.Or(checkMode(caps.Mode), checkName("the adapter", caps.Adapter))
 }
 
