@@ -17,7 +17,7 @@ func (d *delta) addDrafts() {
 		return
 	}
 	told := lo.Keyify(d.run.Progress.Drafts)
-	for _, c := range d.reliedOnAmong(d.assumedIDs()) {
+	for _, c := range d.copiesReliedOn() {
 		doc, file := d.document(c.DocumentID), d.known(c.DocumentID).File
 		if c.Worktree == d.run.Worktree && c.file.exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.file.sha256) {
 			continue // The runner has read that very text, or made it.
@@ -31,30 +31,28 @@ func (d *delta) addDrafts() {
 	}
 }
 
-// copiesReliedOn include the files that only a draft creates, which takes a
-// search of every worktree.
-func (v *viewpoint) copiesReliedOn() []copyState { return v.reliedOnAmong(nil) }
-
-// reliedOnAmong narrows the copies of these documents, or with nil of all, to the
-// spans that the run relies on.
-func (v *viewpoint) reliedOnAmong(ids []string) []copyState {
-	return lo.FilterMap(v.copies(CopyQuery{DocumentIDs: ids}), func(c copyState, _ int) (copyState, bool) {
+// copiesReliedOn are narrowed to the spans that the run relies on.
+func (v *viewpoint) copiesReliedOn() []copyState {
+	return lo.FilterMap(v.copies(CopyQuery{DocumentIDs: v.assumedIDs()}), func(c copyState, _ int) (copyState, bool) {
 		c.narrow(v.reliedOn(v.document(c.DocumentID)))
 		return c, c.differs()
 	})
 }
 
-// assumedIDs lists the tracked documents that the run relies on, and is never nil.
-// A folder or a pattern stands for those that exist, since a home finds their
-// copies without starting a process.
+// assumedIDs lists the tracked documents that the run relies on, whose copies a
+// home finds without starting a process. It is nil if a folder or a pattern could
+// cover a file that only a draft creates, which takes a search of every worktree.
 func (v *viewpoint) assumedIDs() []string {
 	var ids []string
 	for _, s := range v.read {
-		matched := documentIDs(v.selected(s))
-		if path, spelled := s.Path(); spelled && len(matched) == 0 && IsMarkdown(path) {
-			matched = []string{path} // The run may be waiting for it.
+		switch path, spelled := s.Path(); {
+		case s.Kind() != "":
+			ids = append(ids, documentIDs(v.selected(s))...)
+		case spelled && (IsMarkdown(path) || v.document(path).Exists()):
+			ids = append(ids, path)
+		default:
+			return nil
 		}
-		ids = append(ids, matched...)
 	}
 	for k := range v.knowledge.all() {
 		if !v.acquired(k.DocumentID).empty() || v.neverCut(k.DocumentID) != "" {

@@ -107,24 +107,21 @@ func (h *askedHome) Copies(_ context.Context, _ []charter.Tracked, _ charter.Rea
 	return nil, nil
 }
 
-func TestARefreshLooksForDraftsByName(t *testing.T) {
+func TestARefreshLooksForDraftsByNameWhereItCan(t *testing.T) {
 	p := newProject(t)
 	home := &askedHome{fixedHome: fixedHome{{DocumentID: "docs/a.md", Content: []byte("A\n")}, {DocumentID: "docs/b.md", Content: []byte("B\n")}}}
 	p.track(home.fixedHome, "docs")
 	p.Charter = charter.New(p.store, &charter.Options{Home: home})
 
 	for scope, want := range map[string]list{
-		"docs":        {"docs/a.md", "docs/b.md"},
-		"**/*.md":     {"docs/a.md", "docs/b.md"},
-		"docs/b*":     {"docs/b.md"},
+		"docs/b.md":   {"docs/b.md"},
 		"docs/new.md": {"docs/new.md"},
+		// These could cover a file that only a draft has.
+		"docs":    nil,
+		"docs/b*": nil,
 	} {
 		a := p.start(request{Read: list{scope}})
 		a.refreshWith(charter.RefreshOptions{})
 		assert.Equal(t, want, home.asked.DocumentIDs, scope)
-
-		_, err := a.Copies(p.ctx)
-		require.NoError(t, err)
-		assert.Nil(t, home.asked.DocumentIDs, "an observer is shown new files too")
 	}
 }
