@@ -69,6 +69,8 @@ type effect struct {
 	neverGiven []markdown.Key
 	// behind are the spans of a file's edit in which it lacks the home's changes.
 	behind []markdown.Key
+	// replacesUnreadable says that all of a file would go whose text cannot be compared.
+	replacesUnreadable bool
 }
 
 // where names the place of the collision.

@@ -82,6 +82,7 @@ func (v *viewpoint) intend(e FileEdit, copied copyState) intent {
 		in.outsideScope, in.outsideAuthority = r.outside(v.writeScope(doc.ID)), r.outside(v.authority(doc.ID))
 		in.claimed = v.rivals().over(doc.ID, r.edit, r.versions()...)
 	}
+	in.replacesUnreadable = e.Whole && !readable
 	if e.Whole && readable && in.before.sha256 != in.after.sha256 {
 		v.checkBase(doc, &in)
 	}

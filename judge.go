@@ -141,6 +141,9 @@ func (e evidence) rejected() []Finding {
 		if fx.outsideAuthority.occurs {
 			f.add(fx.path, RemedyNarrow, "The run's consumer has no authority to write %s.", place(fx.path, fx.outsideAuthority.spans))
 		}
+		if fx.replacesUnreadable {
+			f.add(fx.path, "", "%s cannot be read as a document, so Charter cannot tell what replacing it would undo; save it as UTF-8, or edit only the lines at fault.", fx.path)
+		}
 		if fx.heldAt != "" {
 			f.add(fx.path, RemedyCommit, "%s lives at the git ref %s, which only a merge there changes.", fx.path, fx.heldAt)
 		}

@@ -186,7 +186,11 @@ func TestAFileThatCannotBeADocumentCanBeMended(t *testing.T) {
 	a.read("docs/plan.md")
 	p.save("docs/plan.md", "# Plan \xff\n")
 	denied(t, a.editCode(), "docs/plan.md", "until that file is mended")
-	allowed(t, a.write("docs/plan.md", plan))
+	denied(t, a.write("docs/plan.md", plan), "cannot tell what", "until that file is mended")
+	denied(t, p.agent("two").write("docs/plan.md", plan), "cannot tell what")
+	assert.Equal(t, "# Plan \xff\n", p.file("docs/plan.md"))
+
+	allowed(t, a.edit("docs/plan.md", " \xff", ""))
 	allowed(t, a.editCode())
 }
 
