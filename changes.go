@@ -64,20 +64,28 @@ func (v *viewpoint) survey() survey {
 	isNamed := lo.Keyify(named)
 	docs := v.documentsByID(sortedUnion(named))
 	docs = append(docs, v.changedSince(v.position, func(d Document) bool { return !lo.HasKey(isNamed, d.ID) && v.mayConcern(d.ID) })...)
-	v.preload(docs)
 
-	s := survey{versions: map[string]int{}}
+	s := survey{versions: make(map[string]int, len(isNamed))}
 	owed, blocked := lo.Keyify(progress.Owed), lo.Keyify(progress.Blocked)
+	var suspects []Document
 	for _, doc := range docs {
-		c, differs := v.compare(doc, lo.HasKey(owed, doc.ID), lo.HasKey(blocked, doc.ID))
-		if differs {
-			s.changes = append(s.changes, c)
-		}
-		if doc.Version > 0 && (differs || lo.HasKey(isNamed, doc.ID)) {
+		if doc.Version > 0 && lo.HasKey(isNamed, doc.ID) {
 			s.versions[doc.ID] = doc.Version
 		}
 		if doc.Fault != "" && !v.reliedOn(doc).empty() {
 			s.faults = append(s.faults, doc)
+		}
+		if lo.HasKey(owed, doc.ID) || lo.HasKey(blocked, doc.ID) || v.neverCut(doc.ID, doc.Kind) != "" || !v.undisturbed(doc) {
+			suspects = append(suspects, doc)
+		}
+	}
+	v.preload(suspects)
+	for _, doc := range suspects {
+		if c, differs := v.compare(doc, lo.HasKey(owed, doc.ID), lo.HasKey(blocked, doc.ID)); differs {
+			s.changes = append(s.changes, c)
+			if doc.Version > 0 {
+				s.versions[doc.ID] = doc.Version
+			}
 		}
 	}
 	slices.SortFunc(s.changes, func(a, b change) int {
@@ -112,16 +120,23 @@ func (v *viewpoint) mayConcern(id string) bool {
 		slices.ContainsFunc(v.interests, func(in interest) bool { return may(in.selector) })
 }
 
-// undisturbed reports whether a document is as it was at the run's start, and the
-// run has been shown no other version. Most are, and they cannot have drifted.
+// undisturbed reports whether a document cannot have drifted, which is so for
+// most: it is as at the run's start and no other version was shown, or it is as the
+// run's own write left it.
 func (v *viewpoint) undisturbed(doc Document) bool {
-	k, _ := v.knowledge.get(doc.ID)
-	return doc.Seq <= v.run.StartSeq && !k.File.Owed && !slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Version != doc.Version })
+	k := v.known(doc.ID)
+	switch {
+	case k.File.Owed:
+		return false
+	case doc.Seq <= v.run.StartSeq:
+		return !slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Version != doc.Version })
+	}
+	last := lo.LastOrEmpty(k.Sightings)
+	return last.Via == ViaWrite && last.Version == doc.Version && len(last.Spans)+len(doc.Touches)+len(doc.Supersessions) == 0
 }
 
 // preload reads in three queries what compare would read one by one.
 func (v *viewpoint) preload(docs []Document) {
-	docs = lo.Reject(docs, func(d Document, _ int) bool { return v.undisturbed(d) })
 	v.versionsAt(lo.Reject(docs, func(d Document, _ int) bool { return v.sighted(d.ID, v.considered).whole }), v.run.StartSeq)
 	var keys []VersionKey
 	var moved []Document
@@ -161,9 +176,6 @@ func (v *viewpoint) kindsOf(doc Document) []string {
 
 // compare works out how one path concerns the run, and whether it differs there.
 func (v *viewpoint) compare(doc Document, owed, blocked bool) (change, bool) {
-	if !owed && !blocked && v.undisturbed(doc) && v.neverCut(doc.ID, doc.Kind) == "" {
-		return change{}, false
-	}
 	kinds := v.kindsOf(doc)
 	if !owed && !blocked && !v.concerns(doc.ID, kinds...) {
 		return change{}, false

@@ -1,8 +1,10 @@
 package charter_test
 
 import (
+	"fmt"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -364,4 +366,19 @@ func TestOnlyWhatIsNotForbiddenIsCurable(t *testing.T) {
 
 	require.NoError(t, p.SetPolicy(p.ctx, func(policy *charter.Policy) { policy.RequireScopes = true }))
 	assert.False(t, curable(given), "a new run would lack a write scope too")
+}
+
+func TestVersionAtTheStartIsFoundAfterAnyNumberOfOthers(t *testing.T) {
+	const last = 70
+	p := newProject(t)
+	p.subscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "log.md", Include: charter.IncludeNone})
+	agents := lo.Times(last, func(version int) *agent {
+		defer p.put("log.md", fmt.Sprintln("Entry", version))
+		return p.start(request{})
+	})
+	for version, a := range agents {
+		changes := p.judged(a.Check(p.ctx)).ChangedRelevantDocuments
+		require.Len(t, changes, 1)
+		assert.Equal(t, []int{version, last}, []int{changes[0].OldVersion, changes[0].NewVersion})
+	}
 }

@@ -126,16 +126,17 @@ const maxOwnSightings = 32
 // wrote returns k with a sighting of the run's own write.
 func (k Knowledge) wrote(s Sighting) Knowledge {
 	subsumed := func(old Sighting) bool { return old.Via == ViaWrite && s.subsumes(old) }
-	if excess := lo.CountBy(k.Sightings, subsumed) - maxOwnSightings; excess > 0 {
-		k.Sightings = lo.Reject(k.Sightings, func(old Sighting, _ int) bool {
-			if excess > 0 && subsumed(old) {
-				excess--
-				return true
-			}
-			return false
-		})
+	excess := lo.CountBy(k.Sightings, subsumed) - maxOwnSightings
+	kept := make([]Sighting, 0, len(k.Sightings)+1)
+	for _, old := range k.Sightings {
+		if excess > 0 && subsumed(old) {
+			excess--
+		} else {
+			kept = append(kept, old)
+		}
 	}
-	return k.with(s)
+	k.Sightings = append(kept, s)
+	return k
 }
 
 func (s Sighting) subsumes(old Sighting) bool {

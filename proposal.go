@@ -102,6 +102,9 @@ func (p Proposal) tidied() (Proposal, error) {
 func (p Proposal) fingerprint() string {
 	p.ManifestID = ""
 	p.Writes = slices.SortedStableFunc(slices.Values(p.Writes), func(a, b Write) int { return cmp.Compare(a.Target, b.Target) })
+	for i, w := range p.Writes {
+		p.Writes[i].Text = text.Hash(w.Text) // which is quicker than to encode it
+	}
 	p.Touched = sortedUnion(p.Touched)
 	return text.Hash(string(lo.Must(json.Marshal(p))))
 }

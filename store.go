@@ -36,8 +36,6 @@ type Reader interface {
 	// Documents returns the matches ordered by the bytes of their ids.
 	Documents(ctx context.Context, q DocumentQuery) ([]Document, error)
 	Versions(ctx context.Context, keys []VersionKey) ([]Version, error)
-	// VersionsAt returns each document's last version with a Seq of at most seq.
-	VersionsAt(ctx context.Context, documentIDs []string, seq int64) ([]Version, error)
 	Texts(ctx context.Context, sha256s []string) ([]Text, error)
 	// Events returns the matches ordered by Seq.
 	Events(ctx context.Context, q EventQuery) ([]Event, error)

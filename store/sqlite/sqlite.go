@@ -78,8 +78,12 @@ func dataSource(path string, create bool) string {
 	// SQLite's own wait is kept short: it backs off, so newcomers would overtake
 	// a writer that has waited long. The store tries again instead.
 	query := url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": {"busy_timeout(10)", "synchronous(FULL)"}}
+	// A commit writes a dozen pages for a few small rows, so small pages make it
+	// quicker. So do fewer checkpoints: one for each 8 MiB.
+	query.Add("_pragma", "wal_autocheckpoint(4096)")
 	if create {
 		query.Set("mode", "rwc")
+		query.Add("_pragma", "page_size(2048)")
 	}
 	rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // a drive letter needs the slash
 	return (&url.URL{Scheme: "file", Path: rooted, RawQuery: query.Encode()}).String()

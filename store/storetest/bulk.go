@@ -38,7 +38,7 @@ func (s suite) manyKeys() {
 		assert.Equal(s.t, reversed(b.Runs), get(r, r.Runs, charter.RunQuery{IDs: reversed(ids)}))
 		assert.Equal(s.t, reversed(b.Events)[:50], get(r, r.Events, charter.EventQuery{Seqs: lo.RangeFrom[int64](1, asked), Newest: true, Limit: 50}))
 		assert.Len(s.t, get(r, r.Texts, ids), stored)
-		assert.Len(s.t, r.versionsAt(ids, 0), stored)
+		assert.Len(s.t, get(r, r.Versions, lo.Map(ids, func(id string, _ int) charter.VersionKey { return charter.VersionKey{DocumentID: id, Number: 1} })), stored)
 		assert.Len(s.t, r.claims(ids, epoch), stored)
 	})
 	s.write(charter.Batch{Remove: charter.Removal{Runs: ids[:asked/2]}})

@@ -114,10 +114,6 @@ func (s suite) versions() {
 		assert.ElementsMatch(s.t, []charter.Version{a2, b1}, get(r, r.Versions, []charter.VersionKey{
 			{DocumentID: "a", Number: 2}, {DocumentID: "a", Number: 2}, {DocumentID: "b", Number: 1}, {DocumentID: "b", Number: 2},
 		}))
-		for seq, want := range map[int64][]charter.Version{0: nil, 1: nil, 2: {a1}, 8: {a1, b1}, 9: {a2, b1}, 99: {a3, b1}} {
-			assert.ElementsMatch(s.t, want, r.versionsAt([]string{"a", "b", "a", "c"}, seq), "at %d", seq)
-		}
-		assert.Empty(s.t, r.versionsAt(nil, 99))
 		assert.Empty(s.t, get(r, r.Versions, nil))
 	})
 }

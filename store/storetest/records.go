@@ -117,7 +117,6 @@ func (r reader) findsBySearch(b charter.Batch) {
 		assert.Equal(r.t, b.Runs, get(r, r.Runs, q), "%+v", q)
 	}
 	assert.Equal(r.t, b.Verdicts, get(r, r.Verdicts, charter.VerdictQuery{RunID: v.RunID, Key: v.Key, WithProposal: true}))
-	assert.Equal(r.t, b.Versions, r.versionsAt([]string{b.Versions[0].DocumentID}, b.Versions[0].Seq))
 }
 
 // A store may refuse a string that is not text, but must never alter it.
@@ -148,8 +147,27 @@ func (s suite) bytesThatAreNotText() {
 		assert.Empty(s.t, get(r, r.Documents, charter.DocumentQuery{IDs: ids}))
 		assert.Empty(s.t, get(r, r.Documents, charter.DocumentQuery{Prefix: ids[1]}))
 		assert.Empty(s.t, get(r, r.Runs, charter.RunQuery{IDPrefix: ids[0]}))
-		assert.Empty(s.t, r.versionsAt(ids, 1))
+		assert.Empty(s.t, get(r, r.Versions, []charter.VersionKey{{DocumentID: ids[0]}, {DocumentID: ids[1]}}))
 	})
+}
+
+// Sightings that are much alike tempt a store to fold them. Each must come back as it was.
+func (s suite) likeSightings() {
+	k := charter.Knowledge{RunID: "r", DocumentID: "a"}
+	next := charter.Sighting{Step: 1, Via: charter.ViaWrite}
+	for _, change := range []func(){
+		func() {}, func() { next.Version++ }, func() { next.Version-- }, func() { next.Step++ }, func() { next.Seq++ },
+		func() { next.Via = charter.ViaPull }, func() { next.Pending = true }, func() { next.Spans = []string{"A"} },
+		func() { next.Edited = []string{"B"} }, func() { next.Part = &charter.Part{End: 1, Size: 2} },
+	} {
+		change()
+		for range 300 {
+			next.Version++
+			k.Sightings = append(k.Sightings, next)
+		}
+	}
+	s.write(charter.Batch{Knowledge: []charter.Knowledge{k}})
+	assert.Equal(s.t, []charter.Knowledge{k}, s.all().Knowledge)
 }
 
 // noise is text that does not compress.

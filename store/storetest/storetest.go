@@ -31,6 +31,7 @@ func Run(t *testing.T, open func(t *testing.T) charter.Store) {
 		{"HostileStrings", suite.hostileStrings},
 		{"BytesThatAreNotText", suite.bytesThatAreNotText},
 		{"LongKeys", suite.longKeys},
+		{"LikeSightings", suite.likeSightings},
 		{"Replacement", suite.replacement},
 		{"Immutability", suite.immutability},
 		{"Removal", suite.removal},
@@ -139,11 +140,4 @@ func (r reader) claims(runIDs []string, expiringAfter time.Time) []charter.Claim
 	claims, err := r.Claims(r.ctx, runIDs, expiringAfter)
 	require.NoError(r.t, err)
 	return claims
-}
-
-func (r reader) versionsAt(ids []string, seq int64) []charter.Version {
-	r.t.Helper()
-	versions, err := r.VersionsAt(r.ctx, ids, seq)
-	require.NoError(r.t, err)
-	return versions
 }

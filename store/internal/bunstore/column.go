@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -40,26 +41,38 @@ func (c column) value() (any, error) {
 		return []byte(*f.text), nil
 	case nested:
 		return f.encode()
+	case sightings:
+		return f.encode()
+	case derived:
+		return asText(f())
 	}
-	v := reflect.Indirect(reflect.ValueOf(c.field))
+	v := reflect.ValueOf(c.field).Elem()
 	switch {
 	case v.CanInt():
 		return v.Int(), nil
 	case v.Kind() == reflect.Bool:
 		return v.Bool(), nil
-	case !storable(v.String()):
+	}
+	return asText(v.String())
+}
+
+func asText(s string) (any, error) {
+	if !storable(s) {
 		return nil, errNotText
 	}
-	return v.String(), nil
+	return s, nil
 }
 
 // describe gives the column's value for a message.
 func (c column) describe() string {
-	return fmt.Sprintf("%q", fmt.Sprint(reflect.Indirect(reflect.ValueOf(c.field))))
+	if f, ok := c.field.(derived); ok {
+		return strconv.Quote(f())
+	}
+	return strconv.Quote(fmt.Sprint(reflect.ValueOf(c.field).Elem()))
 }
 
 // derived is a column that is written for an index or a host, and never read.
-type derived string
+type derived func() string
 
 // body is a large text. It is bound as bytes instead of being formatted.
 type body struct{ text *string }

@@ -45,6 +45,8 @@ func (d dialect) indexed(table, index string) bun.Safe {
 	switch {
 	case d.postgres:
 		return d.table(table)
+	case index == primary && table == events.name: // its key is the rowid
+		return d.table(table) + " NOT INDEXED"
 	case index == primary:
 		return bun.Safe(fmt.Sprintf("%[1]s INDEXED BY sqlite_autoindex_%[1]s_1", d.table(table)))
 	default:
@@ -52,21 +54,22 @@ func (d dialect) indexed(table, index string) bun.Safe {
 	}
 }
 
-// lookUp joins each row of keys, as k, to the first row that probe finds for it.
-func (d dialect) lookUp(q *bun.SelectQuery, table string, keys bun.Safe, probe *bun.SelectQuery) *bun.SelectQuery {
+// lookUp joins each row of keys, as k, to the row whose primary key matches it,
+// in a way that no planner can turn around.
+func (d dialect) lookUp(q *bun.SelectQuery, table string, keys bun.Safe, matches string) *bun.SelectQuery {
 	if d.postgres {
-		return q.TableExpr("(VALUES ?) AS k CROSS JOIN LATERAL (?) AS found", keys, probe.ColumnExpr("*").Limit(1))
+		return q.TableExpr("(VALUES ?) AS k CROSS JOIN LATERAL (SELECT * FROM ? WHERE "+matches+" LIMIT 1) AS found", keys, d.table(table))
 	}
-	return q.TableExpr("(VALUES ?) AS k CROSS JOIN ? AS found ON found.rowid = (?)", keys, d.table(table), probe.ColumnExpr("rowid").Limit(1))
+	return q.TableExpr("(VALUES ?) AS k CROSS JOIN ? ON "+matches, keys, d.indexed(table, primary))
 }
 
 // types fills the placeholders of a migration.
 func (d dialect) types() *strings.Replacer {
 	if d.postgres {
 		// Unlike jsonb, json keeps a value as it was written, \u0000 included.
-		return strings.NewReplacer("$.", d.qualifier, "$KEY", `text COLLATE "C"`, "$TIME", "timestamptz", "$JSON", "json", "$BYTES", "bytea")
+		return strings.NewReplacer("$.", d.qualifier, "$KEY", `text COLLATE "C"`, "$TIME", "timestamptz", "$JSON", "json", "$BYTES", "bytea", "$ROWID", "bigint")
 	}
-	return strings.NewReplacer("$.", "", "$KEY", "text", "$TIME", "timestamp", "$JSON", "text", "$BYTES", "blob")
+	return strings.NewReplacer("$.", "", "$KEY", "text", "$TIME", "timestamp", "$JSON", "text", "$BYTES", "blob", "$ROWID", "integer")
 }
 
 // stub is the start of a string. Columns of unbounded length are indexed by it,

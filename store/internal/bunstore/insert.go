@@ -3,6 +3,7 @@ package bunstore
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -24,29 +25,34 @@ func (tb table[R]) insert(s *script, records []R) {
 	}
 }
 
-// values returns what a record's columns hold, or spoils the script.
-func (tb table[R]) values(s *script, record *R) ([]any, bool) {
-	columns := tb.columns(record)
-	values := make([]any, len(columns))
-	for i, c := range columns {
-		var err error
-		if values[i], err = c.value(); err != nil {
-			_ = s.spoil(fmt.Errorf("%w: cannot store %s among the %s: its %s %w; correct it and try again",
-				charter.ErrInvalid, columns[0].describe(), tb.name, c.name, err))
+// values yields what the columns of each record hold, always in the same slice.
+// A record that cannot be stored spoils the script.
+func (tb table[R]) values(s *script, records []R) iter.Seq2[int, []any] {
+	return func(yield func(int, []any) bool) {
+		var row R
+		columns := tb.columns(&row)
+		values := make([]any, len(columns))
+		for n := range records {
+			row = records[n]
+			for i, c := range columns {
+				var err error
+				if values[i], err = c.value(); err != nil {
+					_ = s.spoil(fmt.Errorf("%w: cannot store %s among the %s: its %s %w; correct it and try again",
+						charter.ErrInvalid, columns[0].describe(), tb.name, c.name, err))
+				}
+			}
+			if s.spoiled != nil || !yield(n, values) {
+				return
+			}
 		}
 	}
-	return values, s.spoiled == nil
 }
 
 func (tb table[R]) insertEach(s *script, records []R) {
 	insert, update := s.prepare(tb.sql().insertOne), s.prepare(tb.sql().updateInPlace)
 	defer insert.close()
 	defer update.close()
-	for i := range records {
-		values, ok := tb.values(s, &records[i])
-		if !ok {
-			return
-		}
+	for _, values := range tb.values(s, records) {
 		if tb.steady == nil || !update.run(values...) {
 			insert.run(values...)
 		}
@@ -55,11 +61,7 @@ func (tb table[R]) insertEach(s *script, records []R) {
 
 func (tb table[R]) insertTogether(s *script, records []R) {
 	var list valueList
-	for i := range records {
-		values, ok := tb.values(s, &records[i])
-		if !ok {
-			return
-		}
+	for i, values := range tb.values(s, records) {
 		if list.add(s.dialect, values); !list.full() && i < len(records)-1 {
 			continue
 		}

@@ -80,7 +80,6 @@ func queries() []query {
 		ask("links_target", reader.Documents, charter.DocumentQuery{DependingOn: rare}),
 		ask("links_target", reader.Documents, charter.DocumentQuery{DependingOn: []string{"hub"}, After: id(1500), Limit: 20}),
 		ask("versions_pkey", reader.Versions, []charter.VersionKey{{DocumentID: id(0), Number: 1500}, {DocumentID: id(1), Number: 1501}}),
-		{"versions_seq", func(ctx context.Context, r reader) error { return second(r.VersionsAt(ctx, ids, 1500)) }},
 		ask("texts_pkey", reader.Texts, ids),
 		ask("events_pkey", reader.Events, charter.EventQuery{Seqs: []int64{5, 2500}, SkipVersions: true}),
 		ask("events_pkey", reader.Events, charter.EventQuery{After: 9, Limit: 5}),
@@ -127,7 +126,11 @@ var sqlitePlanner = planner{
 	analyze: "ANALYZE",
 	explain: "EXPLAIN QUERY PLAN ",
 	check: func(t *testing.T, index, plan string) {
-		assert.Regexp(t, `SEARCH .*INDEX \w*charter_`+strings.Replace(index, "_pkey", "_1", 1), plan)
+		if index == "events_pkey" {
+			assert.Regexp(t, `(?m)SEARCH charter_events( USING INTEGER PRIMARY KEY|$)`, plan)
+		} else {
+			assert.Regexp(t, `SEARCH .*INDEX \w*charter_`+strings.Replace(index, "_pkey", "_1", 1), plan)
+		}
 		assert.NotContains(t, plan, "SCAN charter_")
 	},
 }

@@ -76,20 +76,12 @@ type pair struct {
 	n  int64
 }
 
-// readPairs reads the first row that probe finds for each key, which it sees as
-// k.column1 and k.column2.
-func readPairs[R any](ctx context.Context, t *transaction, tb table[R], keys []pair, probe func() *bun.SelectQuery) ([]R, error) {
+// readKeys reads rows by a primary key of two columns.
+func (tb table[R]) readKeys(ctx context.Context, t *transaction, keys []pair) ([]R, error) {
 	keys = slices.DeleteFunc(keys, func(k pair) bool { return !storable(k.id) })
 	return readEach(ctx, t, tb, keys, func(keys []pair) *bun.SelectQuery {
 		values := lo.Map(keys, func(k pair, _ int) string { return t.gen.FormatQuery("(?, ?)", k.id, k.n) })
-		return t.lookUp(t.tx.NewSelect().ColumnExpr(tb.selectList()), tb.name, bun.Safe(strings.Join(values, ", ")), probe())
-	})
-}
-
-// readKeys reads rows by a primary key of two columns.
-func (tb table[R]) readKeys(ctx context.Context, t *transaction, keys []pair) ([]R, error) {
-	return readPairs(ctx, t, tb, keys, func() *bun.SelectQuery {
-		return t.tx.NewSelect().TableExpr("?", t.indexed(tb.name, primary)).Where("(" + tb.keyList() + ") = (k.column1, k.column2)")
+		return t.lookUp(t.tx.NewSelect().ColumnExpr(tb.selectList()), tb.name, bun.Safe(strings.Join(values, ", ")), "("+tb.keyList()+") = (k.column1, k.column2)")
 	})
 }
 

@@ -57,14 +57,6 @@ func (t *transaction) Versions(ctx context.Context, keys []charter.VersionKey) (
 	return versions.readKeys(ctx, t, lo.Map(keys, func(k charter.VersionKey, _ int) pair { return pair{k.DocumentID, int64(k.Number)} }))
 }
 
-func (t *transaction) VersionsAt(ctx context.Context, documentIDs []string, seq int64) ([]charter.Version, error) {
-	keys := lo.Map(documentIDs, func(id string, _ int) pair { return pair{id, seq} })
-	return readPairs(ctx, t, versions, keys, func() *bun.SelectQuery {
-		return t.tx.NewSelect().TableExpr("?", t.indexed(versions.name, "seq")).
-			Where("document_id || '' = k.column1 AND seq <= k.column2").OrderExpr("seq DESC, number + 0 DESC")
-	})
-}
-
 func (t *transaction) Texts(ctx context.Context, sha256s []string) ([]charter.Text, error) {
 	return texts.readBy(ctx, t, primary, "sha256", sha256s)
 }

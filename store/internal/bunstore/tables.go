@@ -73,7 +73,7 @@ func provenance(p *charter.Provenance) []column {
 
 var project = table[charter.Project]{name: "project", keys: 1, columns: func(p *charter.Project) []column {
 	return append([]column{
-		{"id", derived("project")},
+		{"id", derived(func() string { return "project" })},
 		{"mandatory", nested{&p.Mandatory}}, {"prompts", nested{&p.Prompts}}, {"tracked", nested{&p.Tracked}},
 	}, policy(&p.Policy)...)
 }}
@@ -99,7 +99,7 @@ var versions = table[charter.Version]{name: "versions", keys: 2, conflict: refus
 
 var documents = table[charter.Document]{name: "documents", keys: 1, steady: []string{"folded_id", "kind", "name"}, columns: func(d *charter.Document) []column {
 	return []column{
-		{"id", &d.ID}, {"folded_id", derived(d.FoldedID())}, {"version", &d.Version}, {"deleted", &d.Deleted},
+		{"id", &d.ID}, {"folded_id", derived(func() string { return d.FoldedID() })}, {"version", &d.Version}, {"deleted", &d.Deleted},
 		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
 		{"depends_on", nested{&d.DependsOn}}, {"supersedes", nested{&d.Supersedes}}, {"supersessions", nested{&d.Supersessions}},
 		{"fault", &d.Fault}, {"touches", nested{&d.Touches}}, {"seq", &d.Seq},
@@ -157,7 +157,7 @@ var runs = table[charter.RunState]{name: "runs", keys: 1, steady: []string{"cons
 
 var knowledge = table[charter.Knowledge]{name: "knowledge", keys: 2, columns: func(k *charter.Knowledge) []column {
 	return []column{
-		{"run_id", &k.RunID}, {"document_id", &k.DocumentID}, {"sightings", nested{&k.Sightings}},
+		{"run_id", &k.RunID}, {"document_id", &k.DocumentID}, {"sightings", sightings{&k.Sightings}},
 		{"in_first_packet", &k.InFirstPacket}, {"pulled", nested{&k.Pulled}},
 		{"own_version", &k.OwnVersion}, {"own_sha256", &k.OwnSHA256}, {"file", nested{&k.File}},
 	}
@@ -188,7 +188,7 @@ var verdicts = table[charter.Verdict]{
 	bulk: "coalesce(length(CAST(proposal AS text)), 0) + coalesce(length(CAST(freshness AS text)), 0)",
 	columns: func(v *charter.Verdict) []column {
 		return []column{
-			{"run_id", &v.RunID}, {"number", &v.Number}, {"seq", &v.Seq}, {"status", derived(v.Freshness.Status)},
+			{"run_id", &v.RunID}, {"number", &v.Number}, {"seq", &v.Seq}, {"status", derived(func() string { return string(v.Freshness.Status) })},
 			{"spent_key", &v.Key}, {"proposal_sha256", &v.ProposalSHA256},
 			{"freshness", nested{&v.Freshness}}, {"proposal", nested{&v.Proposal}},
 		}
@@ -200,6 +200,6 @@ var claims = table[charter.Claim]{name: "claims", keys: 2, primaryKey: "run_id, 
 	return []column{
 		{"run_id", &c.RunID}, {"scope", &c.Scope}, {"consumer_id", &c.ConsumerID}, {"work_item", &c.WorkItem},
 		{"expires_at", at(&c.ExpiresAt)}, {"taken_by", &c.TakenBy}, {"reservation", nested{&c.Reservation}},
-		{"scope_sha256", derived(fmt.Sprintf("%x", sha256.Sum256([]byte(c.Scope))))},
+		{"scope_sha256", derived(func() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(c.Scope))) })},
 	}
 }}

@@ -26,7 +26,7 @@ CREATE TABLE $.charter_texts (
 );
 
 CREATE TABLE $.charter_events (
-    seq         bigint NOT NULL PRIMARY KEY,
+    seq         $ROWID NOT NULL PRIMARY KEY,
     type        text NOT NULL,
     document_id $KEY NOT NULL,
     old_version bigint NOT NULL,
@@ -60,7 +60,6 @@ CREATE TABLE $.charter_versions (
     stale       boolean NOT NULL,
     PRIMARY KEY (document_id, number)
 );
-CREATE INDEX charter_versions_seq ON $.charter_versions ((document_id || ''), seq, (number + 0));
 
 CREATE TABLE $.charter_documents (
     id            $KEY NOT NULL PRIMARY KEY,
