@@ -89,7 +89,7 @@ func (c *Charter) Board(ctx context.Context, last *Board) (b *Board, err error) 
 const runsPerLedger = 50
 
 func (b *Board) judge(shared *ledger, runs []RunState) error {
-	l, err := b.c.openLedger(shared.ctx, shared.reader, false)
+	l, err := b.c.openLedger(shared.ctx, shared.reader)
 	if err != nil {
 		return err
 	}

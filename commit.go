@@ -40,7 +40,7 @@ var errMoved = errors.New("charter: prepare again")
 // snapshot runs fn on the store as it is.
 func (c *Charter) snapshot(ctx context.Context, fn func(*ledger) error) error {
 	return c.store.View(ctx, func(ctx context.Context, r Reader) error {
-		l, err := c.openLedger(ctx, r, false)
+		l, err := c.openLedger(ctx, r)
 		if err == nil {
 			err = fn(l)
 		}
@@ -67,7 +67,7 @@ func (c *Charter) view(ctx context.Context, fn func(*ledger) error) error {
 		return err
 	}
 	importing := &job{ctx: ctx, op: operation{apply: c.importHome}, rehearsal: behind}
-	if c.commit(ctx, []*job{importing}); importing.err != nil {
+	if c.commitAlone(importing); importing.err != nil {
 		return importing.err
 	}
 	return c.snapshot(ctx, fn)
@@ -92,7 +92,7 @@ func (c *Charter) update(ctx context.Context, op operation) error {
 			return err
 		}
 		if op.alone || !op.blind && len(j.rehearsal.project.Tracked) > 0 {
-			c.commit(ctx, []*job{j})
+			c.commitAlone(j)
 		} else {
 			c.queue.await(c, j)
 		}
@@ -143,47 +143,73 @@ func (j *job) moved(l *ledger) bool {
 	return j.patient && lo.SomeBy(lo.Entries(j.rehearsal.targets), func(t lo.Entry[string, int]) bool { return l.document(t.Key).Version != t.Value })
 }
 
-// commit runs jobs in one transaction, and leaves each its error.
-func (c *Charter) commit(ctx context.Context, jobs []*job) {
-	var l *ledger
+// commitAlone runs j in a transaction of its own.
+func (c *Charter) commitAlone(j *job) {
+	c.commit(j.ctx, []*job{j}, func(int) []*job { return nil })
+}
+
+// commit runs jobs in one transaction, and with them the latecomers who arrive
+// before it has written their records. It returns them all, each with its error.
+func (c *Charter) commit(ctx context.Context, jobs []*job, latecomers func(most int) []*job) []*job {
 	var settle func(committed bool)
-	err := c.store.Update(ctx, func(ctx context.Context, tx Tx) (err error) {
-		if l, err = c.openLedger(ctx, tx, true); err != nil {
-			return err
-		}
-		if err := c.stage(l, jobs); err != nil || l.writes == 0 {
-			return err
-		}
-		l.project.Stamp = lo.Ternary(len(l.project.Tracked) == 0, rand.Int64(), 0)
-		if err := tx.Write(ctx, l.batch()); err != nil {
-			return err
-		}
-		if l.beforeCommit != nil {
-			if err := l.beforeCommit(ctx); err != nil {
+	var abandoned bool
+	stamp := rand.Int64()
+	err := c.store.Update(ctx, func(txCtx context.Context, tx Tx) (err error) {
+		for round := jobs; len(round) > 0; jobs = append(jobs, round...) {
+			if settle, err = c.write(txCtx, tx, round, stamp); err != nil || settle != nil {
+				abandoned = err != nil && ctx.Err() != nil
 				return err
 			}
+			round = latecomers(maxBatch - len(jobs))
 		}
-		settle, err = c.writeHome(l)
-		return err
+		return nil
 	})
 	if settle != nil {
 		settle(err == nil)
 	}
 	if err == nil {
-		c.queue.shelf.keep(l, jobs)
-		return
+		return jobs
 	}
 	// A job's own error may rest on what an earlier one staged, so it falls
 	// with the transaction, unless it is what brought that down.
-	var spoiled spoiledError
+	spoiled, isSpoiled := errors.AsType[spoiledError](err)
 	for _, j := range jobs {
 		switch {
-		case !errors.As(err, &spoiled):
-			j.err = err
-		case spoiled.by != j:
+		case isSpoiled && spoiled.by == j:
+		case isSpoiled, abandoned && j.ctx.Err() == nil:
 			j.err = errMoved
+		default:
+			j.err = err
 		}
 	}
+	return jobs
+}
+
+// write judges jobs and writes what they stage. If that includes tracked files,
+// settle has to be told the transaction's outcome.
+func (c *Charter) write(ctx context.Context, tx Tx, jobs []*job, stamp int64) (settle func(committed bool), err error) {
+	l, err := c.openLedger(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	l.locked = true
+	c.queue.shelf.resume(l, stamp)
+	if err := c.stage(l, jobs); err != nil {
+		return nil, err
+	}
+	if l.writes > 0 {
+		l.project.Stamp = lo.Ternary(len(l.project.Tracked) == 0, stamp, 0)
+		if err := tx.Write(ctx, l.batch()); err != nil {
+			return nil, err
+		}
+	}
+	if l.beforeCommit != nil {
+		if err := l.beforeCommit(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c.queue.shelf.keep(l, jobs)
+	return c.writeHome(l)
 }
 
 // spoiledError undoes a transaction in which a job failed after it had staged

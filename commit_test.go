@@ -148,3 +148,39 @@ func TestCancelledCallerLeavesTheQueue(t *testing.T) {
 	p.put("first.md", "First.\n")
 	assert.Equal(t, list{"document.created"}, p.eventTypes(2))
 }
+
+// arriveLate has a call join the queue while the next commit is writing.
+func (p *project) arriveLate(call, then func()) (wait func()) {
+	var late sync.WaitGroup
+	p.store.beforeWrite.Store(new(func() {
+		late.Go(call)
+		assert.Eventually(p.t, func() bool { return p.Waiting() == 1 }, patience, tick)
+		then()
+	}))
+	return late.Wait
+}
+
+func TestALatecomerJoinsTheCommitAndIsJudgedAfterIt(t *testing.T) {
+	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
+		p := emptyProject(t, st).seeded()
+		a := p.start(request{Read: list{"shop.md"}})
+		before := p.store.updates.Load()
+		wait := p.arriveLate(func() { assert.Equal(t, refresh, a.write("todo.md", "Mine.\n")) }, func() {})
+		p.edit("shop.md", "ten", "six")
+		wait()
+		assert.Equal(t, before+1, p.store.updates.Load())
+	})
+}
+
+func TestALatecomerOutlivesTheCallerWhoseCommitItJoined(t *testing.T) {
+	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
+		p := emptyProject(t, st).seeded()
+		ctx, cancel := context.WithCancel(p.ctx)
+		wait := p.arriveLate(func() { p.put("late.md", "Late.\n") }, func() { p.store.beforeWrite.Store(new(func() { cancel() })) })
+		_, err := p.Put(ctx, charter.Edit{DocumentID: "first.md", Text: "First.\n"})
+		require.ErrorIs(t, err, context.Canceled)
+		wait()
+		assert.Equal(t, list{"document.created"}, p.eventTypes(2))
+		assert.Equal(t, "Late.\n", p.text("late.md"))
+	})
+}

@@ -246,6 +246,8 @@ type watchedStore struct {
 	updates atomic.Int64
 	// beforeUpdate runs once, between an operation's snapshot and its lock.
 	beforeUpdate atomic.Pointer[func()]
+	// beforeWrite runs once, under the lock.
+	beforeWrite atomic.Pointer[func()]
 }
 
 func (s *watchedStore) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
@@ -267,7 +269,12 @@ type aheadTx struct {
 	store *watchedStore
 }
 
-func (tx aheadTx) Write(ctx context.Context, b charter.Batch) error { return tx.write(ctx, b) }
+func (tx aheadTx) Write(ctx context.Context, b charter.Batch) error {
+	if interlude := tx.store.beforeWrite.Swap(nil); interlude != nil {
+		(*interlude)()
+	}
+	return tx.write(ctx, b)
+}
 
 func (tx aheadTx) Project(ctx context.Context) (charter.Project, error) {
 	p, err := tx.Reader.Project(ctx)

@@ -26,8 +26,6 @@ type ledger struct {
 
 	project Project
 	cache
-	// resumed says that the cache came from the [shelf].
-	resumed bool
 	// textBytes counts the text that the current job has gone through, and quick
 	// says that it may not pass quickBytes.
 	textBytes int
@@ -72,16 +70,9 @@ type runRecords struct {
 	spent      *table[string, Verdict] // by key
 }
 
-func (c *Charter) openLedger(ctx context.Context, r Reader, locked bool) (*ledger, error) {
+func (c *Charter) openLedger(ctx context.Context, r Reader) (*ledger, error) {
 	project, err := r.Project(ctx)
-	l := &ledger{ctx: ctx, reader: r, home: c.home, locked: locked, project: project, targets: map[string]int{}}
-	if locked {
-		c.queue.shelf.resume(l)
-	}
-	if !l.resumed {
-		l.cache = newCache(project.Seq)
-	}
-	return l, err
+	return &ledger{ctx: ctx, reader: r, home: c.home, project: project, cache: newCache(project.Seq), targets: map[string]int{}}, err
 }
 
 func newCache(seq int64) cache {

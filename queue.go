@@ -12,7 +12,7 @@ import (
 const maxBatch = 256
 
 // A commitQueue lets concurrent callers share a commit: those who arrive during
-// one are served together by the next.
+// one join it or, if it is being synced already, are served together by the next.
 type commitQueue struct {
 	mu      sync.Mutex
 	waiting []*job
@@ -24,7 +24,7 @@ type commitQueue struct {
 func (q *commitQueue) await(c *Charter, j *job) {
 	if !q.join(j) {
 		defer q.handOn(c)
-		c.commit(j.ctx, []*job{j})
+		q.commit(c, []*job{j})
 		return
 	}
 	select {
@@ -64,24 +64,37 @@ func (q *commitQueue) withdraw(j *job) bool {
 	return i >= 0
 }
 
+// next returns the jobs for another commit. With none, the queue falls idle.
 func (q *commitQueue) next() []*job {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	n := min(len(q.waiting), maxBatch)
-	jobs := slices.Clone(q.waiting[:n])
-	q.waiting = slices.Delete(q.waiting, 0, n)
-	q.serving = n > 0
+	q.serving = len(q.waiting) > 0
+	return q.take(maxBatch)
+}
+
+func (q *commitQueue) latecomers(most int) []*job {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.take(most)
+}
+
+func (q *commitQueue) take(most int) []*job {
+	jobs := slices.Clone(lo.Slice(q.waiting, 0, most))
+	q.waiting = slices.Delete(q.waiting, 0, len(jobs))
 	return jobs
 }
 
 func (q *commitQueue) serve(c *Charter, jobs []*job) {
 	for ; len(jobs) > 0; jobs = q.next() {
-		ctx, release := whileAnyWaits(jobs)
-		c.commit(ctx, jobs)
-		release()
-		for _, j := range jobs {
-			close(j.done)
-		}
+		q.commit(c, jobs)
+	}
+}
+
+func (q *commitQueue) commit(c *Charter, jobs []*job) {
+	ctx, release := whileAnyWaits(jobs)
+	defer release()
+	for _, j := range c.commit(ctx, jobs, q.latecomers) {
+		close(j.done)
 	}
 }
 

@@ -16,6 +16,8 @@ type shelf struct {
 	ledger *ledger
 	// ready are those runs. It is a hint, and the commit decides.
 	ready map[string]bool
+	// lasted says that the last commit found the stamp of the one before.
+	lasted bool
 }
 
 // Past these limits the shelf starts again.
@@ -35,19 +37,21 @@ func (s *shelf) isReady(runID string) bool {
 	return s.ready[runID]
 }
 
-// resume gives l what is on the shelf, if that still holds, and empties it.
-func (s *shelf) resume(l *ledger) {
+// resume gives l what is on the shelf, if that still holds, and empties it. own
+// is the stamp of l's transaction.
+func (s *shelf) resume(l *ledger, own int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last := s.ledger
 	if s.ledger = nil; last == nil || last.project.Stamp != l.project.Stamp {
-		s.ready = nil
+		s.ready, s.lasted = nil, false
 		return
 	}
-	l.cache, l.resumed = last.cache, true
+	l.cache, s.lasted = last.cache, s.lasted || l.project.Stamp != own
 }
 
-// keep takes the ledger of a commit that has succeeded.
+// keep takes a ledger that has been written. If its commit fails, the store never
+// bears its stamp.
 func (s *shelf) keep(l *ledger, jobs []*job) {
 	worthKeeping := l.project.Stamp != 0 && len(l.project.Tracked) == 0 && l.settle(jobs)
 	s.mu.Lock()
@@ -64,7 +68,7 @@ func (s *shelf) keep(l *ledger, jobs []*job) {
 	for _, j := range jobs {
 		// Beside other processes that write, the shelf would seldom hold.
 		if id := j.op.proposer; id != "" && j.err == nil {
-			s.ready[id] = l.resumed && j.textBytes <= quickBytes
+			s.ready[id] = s.lasted && j.textBytes <= quickBytes
 		}
 	}
 }
