@@ -49,6 +49,7 @@ func label(name string) string {
 		name = fmt.Sprintf("%s…%08x", clip(name, maxLabel-20), crc32.ChecksumIEEE([]byte(name)))
 	}
 	var out strings.Builder
+	out.Grow(len(name))
 	for _, r := range name {
 		if strconv.IsGraphic(r) {
 			out.WriteRune(r)
@@ -89,13 +90,28 @@ func clip(text string, size int) string {
 
 // tidy normalises a name's spaces and Unicode form.
 func tidy(name string) string {
+	if isPlain(name) {
+		return name
+	}
 	return norm.NFC.String(strings.Join(strings.Fields(name), " "))
+}
+
+// isPlain reports whether a name is printable ASCII and tidy, as most are.
+func isPlain(name string) bool {
+	last := byte(' ')
+	for _, b := range []byte(name) {
+		if b < ' ' || b > '~' || b == ' ' && last == ' ' {
+			return false
+		}
+		last = b
+	}
+	return last != ' '
 }
 
 // fold gives the form in which two names are compared.
 func fold(name string) string {
-	if !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return strings.ToLower(tidy(name))
+	if isPlain(name) {
+		return strings.ToLower(name)
 	}
 	return norm.NFC.String(cases.Fold().String(tidy(name)))
 }

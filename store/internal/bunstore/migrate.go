@@ -86,8 +86,8 @@ func (t *transaction) format(ctx context.Context) (format int, err error) {
 	return format, t.checkFormat(format)
 }
 
-func (t *transaction) formatQuery() *bun.SelectQuery {
-	return t.tx.NewSelect().ColumnExpr("coalesce(max(version), 0)").TableExpr("?", t.table("migrations"))
+func (d dialect) formatQuery() bun.Safe {
+	return "SELECT coalesce(max(version), 0) FROM " + d.table("migrations")
 }
 
 func (t *transaction) checkFormat(format int) error {

@@ -20,15 +20,11 @@ import (
 func (t *transaction) readHeader(ctx context.Context) error {
 	var p charter.Project
 	var format int
-	q := project.from(t, primary).Where("id = 'project'").ColumnExpr("stamp").
-		ColumnExpr("(SELECT coalesce(max(seq), 0) FROM ?)", t.table(events.name)).
-		ColumnExpr("(?)", t.formatQuery())
 	dest := append(targets(project.columns(&p)), &p.Stamp, &p.Seq, &format)
 	if t.postgres {
-		q.ColumnExpr("clock_timestamp()")
 		dest = append(dest, at(&p.Now))
 	}
-	found, err := t.one(ctx, q, dest...)
+	found, err := t.one(ctx, t.store.headerQuery, dest...)
 	if err != nil {
 		return err
 	}
@@ -40,6 +36,12 @@ func (t *transaction) readHeader(ctx context.Context) error {
 	}
 	t.header, t.stamp = &p, p.Stamp
 	return t.checkFormat(format)
+}
+
+func (d dialect) headerQuery() bun.Safe {
+	return bun.Safe(d.gen.FormatQuery("SELECT ?, stamp, (SELECT coalesce(max(seq), 0) FROM ?), (?)? FROM ? WHERE id = 'project'",
+		bun.Safe(project.selectList()), d.table(events.name), d.formatQuery(),
+		lo.Ternary[bun.Safe](d.postgres, ", clock_timestamp()", ""), d.indexed(project.name, primary)))
 }
 
 func (t *transaction) Project(ctx context.Context) (charter.Project, error) {

@@ -63,10 +63,11 @@ type Config struct {
 // Store is a [charter.Store] in SQL tables.
 type Store struct {
 	Config
-	dialect dialect
-	writer  chan struct{}
-	readers *semaphore.Weighted
-	watcher *watcher
+	dialect     dialect
+	headerQuery bun.Safe
+	writer      chan struct{}
+	readers     *semaphore.Weighted
+	watcher     *watcher
 
 	closed chan struct{}
 	close  func() error
@@ -86,7 +87,7 @@ func New(c Config) *Store {
 		readers: semaphore.NewWeighted(readers),
 		closed:  make(chan struct{}),
 	}
-	s.watcher = newWatcher(s)
+	s.headerQuery, s.watcher = s.dialect.headerQuery(), newWatcher(s)
 	s.close = sync.OnceValue(func() error {
 		close(s.closed)
 		s.watcher.stop()

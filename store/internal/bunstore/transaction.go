@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/schema"
 
 	"github.com/charter/charter"
 )
@@ -131,8 +132,8 @@ func (t *transaction) brief(ctx context.Context) context.Context {
 }
 
 // each runs q. It scans each row into dest, and then calls scanned.
-func (t *transaction) each(ctx context.Context, q *bun.SelectQuery, dest []any, scanned func()) error {
-	rows, err := q.Rows(t.brief(ctx))
+func (t *transaction) each(ctx context.Context, q schema.QueryAppender, dest []any, scanned func()) error {
+	rows, err := t.tx.QueryContext(t.brief(ctx), "?", q)
 	if err != nil {
 		return t.fail(ctx, err)
 	}
@@ -150,7 +151,7 @@ func (t *transaction) each(ctx context.Context, q *bun.SelectQuery, dest []any, 
 }
 
 // one scans the row that q selects, if there is one, into dest.
-func (t *transaction) one(ctx context.Context, q *bun.SelectQuery, dest ...any) (found bool, err error) {
+func (t *transaction) one(ctx context.Context, q schema.QueryAppender, dest ...any) (found bool, err error) {
 	err = t.each(ctx, q, dest, func() { found = true })
 	return found, err
 }

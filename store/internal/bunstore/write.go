@@ -79,6 +79,9 @@ func (s *script) relink(docs []charter.Document) {
 
 // delete removes rows by the first column of their primary key.
 func (s *script) delete(table, column string, values []string) {
+	if len(values) == 0 {
+		return
+	}
 	if !s.postgres {
 		statement := s.prepare("DELETE FROM " + string(s.indexed(table, primary)) + " WHERE " + column + " = ?")
 		defer statement.close()
