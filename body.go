@@ -195,7 +195,12 @@ func (l *ledger) body(id, sha256 string) body {
 
 func (l *ledger) current(doc Document) body { return l.body(doc.ID, doc.SHA256) }
 
-func (l *ledger) bodyAt(id string, number int) body { return l.body(id, l.version(id, number).SHA256) }
+func (l *ledger) bodyAt(id string, number int) body {
+	if doc, cached := l.documents.get(id); cached && doc.Version == number {
+		return l.current(doc)
+	}
+	return l.body(id, l.version(id, number).SHA256)
+}
 
 func (l *ledger) mergeLines(base, mine, theirs body) mergeResult {
 	return remember(l.memo.merged, mergeKey{base.sha256, mine.sha256, theirs.sha256, false}, func() (r mergeResult) {
