@@ -66,7 +66,7 @@ func (c *Charter) view(ctx context.Context, fn func(*ledger) error) error {
 	if err != nil || behind == nil {
 		return err
 	}
-	importing := &job{ctx: ctx, op: operation{apply: c.importHome}, rehearsal: behind}
+	importing := &job{ctx: ctx, op: operation{apply: c.importHome}, rehearsal: behind, done: make(chan struct{})}
 	if c.commitAlone(importing); importing.err != nil {
 		return importing.err
 	}
@@ -144,20 +144,28 @@ func (j *job) moved(l *ledger) bool {
 }
 
 // commitAlone runs j in a transaction of its own.
-func (c *Charter) commitAlone(j *job) {
-	c.commit(j.ctx, []*job{j}, func(int) []*job { return nil })
-}
+func (c *Charter) commitAlone(j *job) { c.commit([]*job{j}, func(int) []*job { return nil }) }
 
-// commit runs jobs in one transaction, and with them the latecomers who arrive
-// before it has written their records. It returns them all, each with its error.
-func (c *Charter) commit(ctx context.Context, jobs []*job, latecomers func(most int) []*job) []*job {
+// commit runs jobs in one transaction. Latecomers join it, a round at a time,
+// until a round ends with none waiting. Each job is left done, with its error.
+func (c *Charter) commit(jobs []*job, latecomers func(most int) []*job) {
+	err, abandoned := errPanicked, false
+	defer func() {
+		for _, j := range jobs {
+			j.finish(err, abandoned)
+		}
+	}()
+	ctx, release := whileAnyWaits(jobs[0].ctx, jobs)
+	defer release()
+
 	var settle func(committed bool)
-	var abandoned bool
 	stamp := rand.Int64()
-	err := c.store.Update(ctx, func(txCtx context.Context, tx Tx) (err error) {
+	err = c.store.Update(ctx, func(ctx context.Context, tx Tx) (err error) {
 		for round := jobs; len(round) > 0; jobs = append(jobs, round...) {
-			if settle, err = c.write(txCtx, tx, round, stamp); err != nil || settle != nil {
-				abandoned = err != nil && ctx.Err() != nil
+			ctx, release := whileAnyWaits(ctx, round)
+			settle, err = c.write(ctx, tx, round, stamp)
+			abandoned = err != nil && errors.Is(err, ctx.Err())
+			if release(); err != nil || settle != nil {
 				return err
 			}
 			round = latecomers(maxBatch - len(jobs))
@@ -167,22 +175,22 @@ func (c *Charter) commit(ctx context.Context, jobs []*job, latecomers func(most 
 	if settle != nil {
 		settle(err == nil)
 	}
-	if err == nil {
-		return jobs
+}
+
+var errPanicked = errorf(ErrUnknownOutcome, "a call that shared this one's commit panicked; a retry with the same key settles it")
+
+// finish takes the transaction's outcome. A job's own error may rest on what an
+// earlier one staged, so it falls with the transaction, unless it is what brought
+// that down. abandoned says that the callers of one round all gave up.
+func (j *job) finish(err error, abandoned bool) {
+	switch spoiled, isSpoiled := errors.AsType[spoiledError](err); {
+	case err == nil, spoiled.by == j:
+	case isSpoiled, abandoned:
+		j.err = cmp.Or(j.ctx.Err(), errMoved)
+	default:
+		j.err = err
 	}
-	// A job's own error may rest on what an earlier one staged, so it falls
-	// with the transaction, unless it is what brought that down.
-	spoiled, isSpoiled := errors.AsType[spoiledError](err)
-	for _, j := range jobs {
-		switch {
-		case isSpoiled && spoiled.by == j:
-		case isSpoiled, abandoned && j.ctx.Err() == nil:
-			j.err = errMoved
-		default:
-			j.err = err
-		}
-	}
-	return jobs
+	close(j.done)
 }
 
 // write judges jobs and writes what they stage. If that includes tracked files,

@@ -149,13 +149,14 @@ func TestCancelledCallerLeavesTheQueue(t *testing.T) {
 	assert.Equal(t, list{"document.created"}, p.eventTypes(2))
 }
 
-// arriveLate has a call join the queue while the next commit is writing.
-func (p *project) arriveLate(call, then func()) (wait func()) {
+// arriveLate has a call join the queue while the next commit is writing. atItsWrite
+// runs as the call's own records are about to be written.
+func (p *project) arriveLate(call func(), atItsWrite func(context.Context)) (wait func()) {
 	var late sync.WaitGroup
-	p.store.beforeWrite.Store(new(func() {
+	p.store.beforeWrite.Store(new(func(context.Context) {
 		late.Go(call)
 		assert.Eventually(p.t, func() bool { return p.Waiting() == 1 }, patience, tick)
-		then()
+		p.store.beforeWrite.Store(&atItsWrite)
 	}))
 	return late.Wait
 }
@@ -165,22 +166,46 @@ func TestALatecomerJoinsTheCommitAndIsJudgedAfterIt(t *testing.T) {
 		p := emptyProject(t, st).seeded()
 		a := p.start(request{Read: list{"shop.md"}})
 		before := p.store.updates.Load()
-		wait := p.arriveLate(func() { assert.Equal(t, refresh, a.write("todo.md", "Mine.\n")) }, func() {})
+		wait := p.arriveLate(func() { assert.Equal(t, refresh, a.write("todo.md", "Mine.\n")) }, func(context.Context) {})
 		p.edit("shop.md", "ten", "six")
 		wait()
 		assert.Equal(t, before+1, p.store.updates.Load())
 	})
 }
 
-func TestALatecomerOutlivesTheCallerWhoseCommitItJoined(t *testing.T) {
+func TestALatecomerWhoGivesUpLeavesTheOthersUnharmed(t *testing.T) {
 	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
 		p := emptyProject(t, st).seeded()
 		ctx, cancel := context.WithCancel(p.ctx)
-		wait := p.arriveLate(func() { p.put("late.md", "Late.\n") }, func() { p.store.beforeWrite.Store(new(func() { cancel() })) })
-		_, err := p.Put(ctx, charter.Edit{DocumentID: "first.md", Text: "First.\n"})
-		require.ErrorIs(t, err, context.Canceled)
+		wait := p.arriveLate(func() {
+			_, err := p.Put(ctx, charter.Edit{DocumentID: "late.md", Text: "Late.\n"})
+			assert.ErrorIs(t, err, context.Canceled)
+		}, func(round context.Context) { cancel(); <-round.Done() })
+		assert.Equal(t, 1, p.put("first.md", "First.\n"))
 		wait()
 		assert.Equal(t, list{"document.created"}, p.eventTypes(2))
-		assert.Equal(t, "Late.\n", p.text("late.md"))
 	})
+}
+
+func TestACommitOutlastsTheCallerWhoBeganIt(t *testing.T) {
+	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
+		p := emptyProject(t, st).seeded()
+		ctx, cancel := context.WithCancel(p.ctx)
+		wait := p.arriveLate(func() { p.put("late.md", "Late.\n") }, func(context.Context) { cancel() })
+		_, err := p.Put(ctx, charter.Edit{DocumentID: "first.md", Text: "First.\n"})
+		require.NoError(t, err)
+		wait()
+		assert.Equal(t, list{"document.created", "document.created"}, p.eventTypes(2))
+	})
+}
+
+func TestALatecomerLearnsOfAPanic(t *testing.T) {
+	p := newProject(t)
+	wait := p.arriveLate(func() {
+		_, err := p.Put(p.ctx, charter.Edit{DocumentID: "late.md", Text: "Late.\n"})
+		assert.ErrorIs(t, err, charter.ErrUnknownOutcome)
+	}, func(context.Context) { panic("a bug") })
+	assert.Panics(t, func() { p.put("first.md", "First.\n") })
+	wait()
+	assert.Equal(t, 1, p.put("late.md", "Late.\n"))
 }

@@ -247,7 +247,7 @@ type watchedStore struct {
 	// beforeUpdate runs once, between an operation's snapshot and its lock.
 	beforeUpdate atomic.Pointer[func()]
 	// beforeWrite runs once, under the lock.
-	beforeWrite atomic.Pointer[func()]
+	beforeWrite atomic.Pointer[func(context.Context)]
 }
 
 func (s *watchedStore) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
@@ -271,7 +271,7 @@ type aheadTx struct {
 
 func (tx aheadTx) Write(ctx context.Context, b charter.Batch) error {
 	if interlude := tx.store.beforeWrite.Swap(nil); interlude != nil {
-		(*interlude)()
+		(*interlude)(ctx)
 	}
 	return tx.write(ctx, b)
 }

@@ -246,11 +246,13 @@ func (c *Charter) writeHome(l *ledger) (settle func(committed bool), err error) 
 		return nil, errNoHome
 	}
 	tidy, err := c.home.Write(l.ctx, l.project.Tracked, l.homeward)
-	if tidy == nil {
+	if tidy == nil && err != nil {
 		return nil, err
 	}
 	return func(committed bool) {
-		tidy(committed)
+		if tidy != nil {
+			tidy(committed)
+		}
 		if !committed {
 			// Put the files back now. If that fails too, the next call does it.
 			_ = c.Sync(context.WithoutCancel(l.ctx))

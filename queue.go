@@ -24,7 +24,7 @@ type commitQueue struct {
 func (q *commitQueue) await(c *Charter, j *job) {
 	if !q.join(j) {
 		defer q.handOn(c)
-		q.commit(c, []*job{j})
+		c.commit([]*job{j}, q.latecomers)
 		return
 	}
 	select {
@@ -86,24 +86,17 @@ func (q *commitQueue) take(most int) []*job {
 
 func (q *commitQueue) serve(c *Charter, jobs []*job) {
 	for ; len(jobs) > 0; jobs = q.next() {
-		q.commit(c, jobs)
+		c.commit(jobs, q.latecomers)
 	}
 }
 
-func (q *commitQueue) commit(c *Charter, jobs []*job) {
-	ctx, release := whileAnyWaits(jobs)
-	defer release()
-	for _, j := range c.commit(ctx, jobs, q.latecomers) {
-		close(j.done)
+// whileAnyWaits returns a context with parent's values, that ends once those of
+// all the jobs have.
+func whileAnyWaits(parent context.Context, jobs []*job) (ctx context.Context, release func()) {
+	if len(jobs) == 1 && parent.Done() == jobs[0].ctx.Done() {
+		return parent, func() {}
 	}
-}
-
-// whileAnyWaits returns a context that ends once those of all the jobs have.
-func whileAnyWaits(jobs []*job) (ctx context.Context, release func()) {
-	if len(jobs) == 1 {
-		return jobs[0].ctx, func() {}
-	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(jobs[0].ctx))
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	var gone atomic.Int64
 	stops := lo.Map(jobs, func(j *job, _ int) func() bool {
 		return context.AfterFunc(j.ctx, func() {
