@@ -1,13 +1,9 @@
 package receipt_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,29 +11,9 @@ import (
 
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"github.com/charter/charter/internal/chartertest"
 )
-
-type corpusEdit struct{ Path, Old, New string }
-
-// readHistory returns the commits, with each blob's text in place of its name.
-func readHistory(t *testing.T) (commits [][]corpusEdit) {
-	corpus := os.Getenv("CHARTER_CORPUS")
-	if corpus == "" {
-		t.Skip("set CHARTER_CORPUS to a folder with history.jsonl and blobs")
-	}
-	read := func(name ...string) []byte {
-		return lo.Must(os.ReadFile(filepath.Join(append([]string{corpus}, name...)...)))
-	}
-	for line := range bytes.Lines(read("history.jsonl")) {
-		var commit struct{ Changes []corpusEdit }
-		require.NoError(t, json.Unmarshal(line, &commit))
-		commits = append(commits, lo.Map(commit.Changes, func(e corpusEdit, _ int) corpusEdit {
-			return corpusEdit{"docs/" + e.Path, string(read("blobs", e.Old)), string(read("blobs", e.New))}
-		}))
-	}
-	return commits
-}
 
 var (
 	headingLine  = regexp.MustCompile(`^(#{1,6}) +(.*?)\s*$`)
@@ -86,7 +62,12 @@ func sections(text string) map[string][]string {
 // once it and ten more have landed.
 func TestCorpusReplay(t *testing.T) {
 	const lifetime = 10
-	commits := readHistory(t)
+	commits := chartertest.History(t)
+	for _, edits := range commits {
+		for i := range edits {
+			edits[i].Path = "docs/" + edits[i].Path
+		}
+	}
 	files := map[string]string{}
 	for _, e := range slices.Backward(lo.Flatten(commits)) {
 		files[e.Path] = e.Old

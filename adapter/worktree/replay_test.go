@@ -1,12 +1,8 @@
 package worktree_test
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/samber/lo"
@@ -17,36 +13,18 @@ import (
 	"github.com/charter/charter/internal/chartertest"
 )
 
-// An edit names its two texts in the corpus's folder of blobs.
-type edit struct{ Path, Old, New string }
-
 // TestReplayOfRealCommits follows a real project's history at a ref. The checkout
 // that tracks it stays at the first commit, and only fetches.
 func TestReplayOfRealCommits(t *testing.T) {
-	corpus := os.Getenv("CHARTER_CORPUS")
-	if corpus == "" {
-		t.Skip("set CHARTER_CORPUS to a folder with history.jsonl and blobs/")
-	}
-	read := func(name ...string) []byte {
-		content, err := os.ReadFile(filepath.Join(corpus, filepath.Join(name...)))
-		require.NoError(t, err)
-		return content
-	}
-	var commits [][]edit
-	for line := range bytes.Lines(read("history.jsonl")) {
-		var commit struct{ Changes []edit }
-		require.NoError(t, json.Unmarshal(line, &commit))
-		commits = append(commits, commit.Changes)
-	}
-
+	commits := chartertest.History(t)
 	origin := open(t, tempDir(t), chartertest.SQLite(t))
 	origin.git("init", "-qb", "main")
 	want := map[string]string{} // each file's SHA-256
-	save := func(path, blob string) {
-		origin.save(path, string(read("blobs", blob)))
-		want[path] = fmt.Sprintf("%x", sha256.Sum256(read("blobs", blob)))
+	save := func(path, text string) {
+		origin.save(path, text)
+		want[path] = fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 	}
-	for _, e := range lo.UniqBy(lo.Flatten(commits), func(e edit) string { return e.Path }) {
+	for _, e := range lo.UniqBy(lo.Flatten(commits), func(e chartertest.Edit) string { return e.Path }) {
 		save(e.Path, e.Old)
 	}
 	origin.commit("Founder", "Start")

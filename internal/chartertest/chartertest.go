@@ -1,4 +1,5 @@
-// Package chartertest gives tests empty stores, which are closed afterwards.
+// Package chartertest gives tests empty stores, which are closed afterwards, and
+// a corpus of real edits.
 package chartertest
 
 import (
