@@ -22,8 +22,8 @@ type evidence struct {
 	// itemHolders are the claims of others on the work item that it would complete.
 	itemHolders []Claim
 	faults      []Document
-	// mends says that the effects are edits of files, which a fault of theirs does not stop.
-	mends   bool
+	// ofFiles says that the effects are edits of files, which a fault of theirs does not stop.
+	ofFiles bool
 	changes []change
 	effects []effect
 }

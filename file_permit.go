@@ -45,7 +45,7 @@ func (v *viewpoint) permit(run *RunState, edits []FileEdit) RunFreshness {
 	intents := lo.Map(edits, func(e FileEdit, _ int) intent { return v.in(e.Worktree).intend(e, copies[e.File]) })
 	effects := lo.Map(intents, func(in intent, _ int) effect { return in.effect })
 
-	a := v.weigh(evidence{phase: v.run.Phase, declaresWrite: len(v.mayWrite) > 0, effects: effects, mends: true}, nil)
+	a := v.weigh(evidence{phase: v.run.Phase, declaresWrite: len(v.mayWrite) > 0, effects: effects, ofFiles: true}, nil)
 	f := &a.freshness
 	obstacles := obstaclesOf(intents)
 	f.ChangedRelevantDocuments = append(lo.FilterMap(f.ChangedRelevantDocuments, func(c Change, _ int) (Change, bool) {

@@ -51,6 +51,9 @@ type RunFreshness struct {
 	// Remedy is the way out of a refusal, and Next says it in words.
 	Remedy Remedy `json:"remedy,omitempty"`
 	Next   string `json:"next,omitempty"`
+	// Outpaced says that the run has been refused several times in a row, and
+	// would do well to rely on less, or to claim what it needs.
+	Outpaced bool `json:"outpaced,omitempty"`
 	// ResolutionEventID is the acceptance, or the end of the run, that followed
 	// a refusal. It is set in a run's history.
 	ResolutionEventID int64 `json:"resolutionEventId,omitempty"`
@@ -92,6 +95,7 @@ type Finding struct {
 	DocumentID string `json:"documentId,omitempty"`
 	Message    string `json:"message"`
 	Remedy     Remedy `json:"remedy,omitempty"`
-	// HeldBy is the run whose claim is in the way.
+	// HeldBy is the run whose claim is in the way, and Claim that claim's scope.
 	HeldBy string `json:"heldBy,omitempty"`
+	Claim  string `json:"claim,omitempty"`
 }

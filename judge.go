@@ -127,10 +127,10 @@ func (e evidence) rejected() []Finding {
 	}
 	f.addHolders("", "The run's work item", e.itemHolders)
 	if e.policy.RequireScopes && !e.declaresWrite && len(e.effects) > 0 {
-		f.add("", RemedyRestart, "Policy demands a declared write scope, and the run has none.")
+		f.add("", RemedyRestart, "Policy demands a declared write scope, and the run has none%s.", lo.Ternary(e.ofFiles, "; its consumer's --may-write would count as one", ""))
 	}
 	for _, doc := range e.faults {
-		if !e.mends || !slices.ContainsFunc(e.effects, func(fx effect) bool { return fx.path == doc.ID }) {
+		if !e.ofFiles || !slices.ContainsFunc(e.effects, func(fx effect) bool { return fx.path == doc.ID }) {
 			f.add("", "", "%s.", unreadable(doc))
 		}
 	}
@@ -179,6 +179,7 @@ func (f *findings) addHolders(path, what string, claims []Claim) {
 	for _, claim := range claims {
 		f.add(path, RemedyWait, "%s overlaps the claim of %s by run %s (%s), whose lease runs until %s.",
 			what, claim.Scope, claim.RunID, claim.ConsumerID, claim.ExpiresAt.Format(time.RFC3339))
-		f.list[len(f.list)-1].HeldBy = claim.RunID
+		added := &f.list[len(f.list)-1]
+		added.HeldBy, added.Claim = claim.RunID, claim.Scope
 	}
 }

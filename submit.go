@@ -153,7 +153,7 @@ func (v *viewpoint) refuse(run *RunState, s submission, verdict *Verdict) {
 		run.Progress.ProposedAt = min(v.upTo, run.Progress.Steps)
 	}
 	run.Progress.Refusals++
-	if run.Progress.Refusals >= persistentRefusals && f.Status != Rejected {
+	if f.Outpaced = run.Progress.Refusals >= persistentRefusals && f.Status != Rejected; f.Outpaced {
 		f.Next += outpacedAdvice
 	}
 	if run.Phase == Open {

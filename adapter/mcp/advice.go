@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/samber/lo"
@@ -18,12 +17,7 @@ const maxNamedCalls = 10
 func (c *connection) failure(tool string, err error) *reply {
 	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
 		f := refusal.Freshness
-		var b strings.Builder
-		fmt.Fprintf(&b, "Refused (%s). Nothing was applied. What to do:\n", f.Status)
-		for i, step := range c.steps(tool, f) {
-			fmt.Fprintf(&b, "%d. %s\n", i+1, step)
-		}
-		return &reply{text: b.String() + "\n" + f.Report(), verdict: &f, failed: true}
+		return &reply{text: c.advise(lo.Ternary(tool == toolRebase, toolSubmit, tool), f).String(), verdict: &f, failed: true}
 	}
 
 	text := "Error: " + err.Error()
@@ -40,39 +34,28 @@ func (c *connection) failure(tool string, err error) *reply {
 	return &reply{text: text, failed: true}
 }
 
-// steps words a refusal's remedies as tool calls.
-func (c *connection) steps(tool string, f charter.RunFreshness) []string {
-	needing := lo.GroupByMap(f.Findings, func(f charter.Finding) (charter.Remedy, string) { return f.Remedy, f.DocumentID })
-	if tool == toolRebase {
-		tool = toolSubmit
-	}
-	var steps []string
-	step := func(remedy charter.Remedy, words string) {
-		if lo.HasKey(needing, remedy) {
-			steps = append(steps, words)
-		}
-	}
-	if lo.HasKey(needing, charter.RemedyRestart) {
+func (c *connection) advise(tool string, f charter.RunFreshness) *tools.Advice {
+	a := tools.Advise(tool, f)
+	if a.Needs(charter.RemedyRestart) {
+		a.Steps = []string{c.restartStep()}
 		if ids, enough := rereadable(f); c.joined() && f.Status != charter.Rejected && enough {
-			return []string{"Call " + readCalls(ids) + ".", "Redo your work on that text, and call submit again, naming as base the versions that you read."}
+			a.Steps = []string{"Call " + readCalls(ids) + ".", "Redo your work on that text, and call submit again, naming as base the versions that you read."}
 		}
-		return []string{c.restartStep()}
+		return a
 	}
-	step(charter.RemedyNarrow, "Call "+tool+" again without what you may not write, and tell the user what you left out.")
-	step(charter.RemedyWait, "Work on something else, and call "+tool+" again once that claim has ended.")
-	step(charter.RemedyReclaim, "Find your lost claim with "+tools.Use(toolExplain, noArgs{})+", call claim or release with its scope, then "+tools.Use(toolRefresh, noArgs{})+", and "+tool+" again.")
-	step(charter.RemedyRefresh, "Call "+tools.Use(toolRefresh, noArgs{})+" until nothing is waiting, and see whether your work still holds.")
+	a.Add(charter.RemedyReclaim, "Find your lost claim with "+tools.Use(toolExplain, noArgs{})+", call claim or release with its scope, then "+tools.Use(toolRefresh, noArgs{})+", and "+tool+" again.")
+	a.Add(charter.RemedyRefresh, "Call "+tools.Use(toolRefresh, noArgs{})+" until nothing is waiting, and see whether your work still holds.")
 	switch {
-	case lo.HasKey(needing, charter.RemedyRewrite):
-		ids := lo.Union(needing[charter.RemedyRewrite], needing[charter.RemedyRebase])
-		steps = append(steps, "Call "+readCalls(ids)+".", "Redo your edit on that text, and call submit again, naming as base the version that you read.")
-	case lo.HasKey(needing, charter.RemedyRebase):
-		steps = append(steps, "Call "+tools.Use(toolRebase, noArgs{})+" to see the merge.",
+	case a.Needs(charter.RemedyRewrite):
+		ids := lo.Union(a.Documents(charter.RemedyRewrite), a.Documents(charter.RemedyRebase))
+		a.Add(charter.RemedyRewrite, "Call "+readCalls(ids)+".", "Redo your edit on that text, and call submit again, naming as base the version that you read.")
+	case a.Needs(charter.RemedyRebase):
+		a.Add(charter.RemedyRebase, "Call "+tools.Use(toolRebase, noArgs{})+" to see the merge.",
 			"If it is right, call "+tools.Use(toolRebase, rebaseArgs{Apply: true})+". If not, call submit with a better text, naming as base the version that it was merged onto.")
 	default:
-		step(charter.RemedyRefresh, "Call "+tool+" again. If you write a document that you have not read or that has changed, first call read_document, edit that text, and name its version as base.")
+		a.Add(charter.RemedyRefresh, "Call "+tool+" again. If you write a document that you have not read or that has changed, first call read_document, edit that text, and name its version as base.")
 	}
-	return steps
+	return a
 }
 
 func (c *connection) restartStep() string {

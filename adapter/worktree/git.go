@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/adapter/internal/abspath"
+	"github.com/charter/charter/adapter/internal/git"
 )
 
 func realPath(path string) (string, error) {
@@ -72,7 +73,7 @@ func (f *folder) checkIdle() error {
 // head returns HEAD's commit, and the hashes of its files at or below names.
 // Both are empty before the first commit.
 func (f *folder) head(ctx context.Context, names []string) (commit string, blobs map[string]string, err error) {
-	if commit, err = revParse(ctx, f.location, "HEAD"); commit == "" {
+	if commit, err = git.Resolve(ctx, f.location, "HEAD"); commit == "" {
 		return "", nil, err
 	}
 	tree, err := treeOf(ctx, f.location, commit, names)

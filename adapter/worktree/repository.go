@@ -65,7 +65,7 @@ func (r *repository) commitOf(ctx context.Context, ref string) (string, error) {
 		ref = "refs/" + target
 	}
 	if contains(r.common, "reftable") || strings.HasPrefix(ref, "refs/tags/") {
-		return revParse(ctx, r.dir, ref)
+		return git.Resolve(ctx, r.dir, ref)
 	}
 	switch value := firstLine(r.common, ref); {
 	case git.IsHash(value):
@@ -73,7 +73,7 @@ func (r *repository) commitOf(ctx context.Context, ref string) (string, error) {
 	case !contains(r.common, ref):
 		return r.packed(ref), nil
 	}
-	return revParse(ctx, r.dir, ref)
+	return git.Resolve(ctx, r.dir, ref)
 }
 
 func (r *repository) packed(ref string) string {
@@ -84,10 +84,6 @@ func (r *repository) packed(ref string) string {
 	return string(before[bytes.LastIndexByte(before, '\n')+1:])
 }
 
-func revParse(ctx context.Context, dir, name string) (string, error) {
-	return git.Resolve(ctx, dir, name)
-}
-
 // headOf returns the commit that a worktree is on, or "" before its first.
 func (r *repository) headOf(ctx context.Context, f *folder) (string, error) {
 	switch head := firstLine(f.gitDir, "HEAD"); {
@@ -96,7 +92,7 @@ func (r *repository) headOf(ctx context.Context, f *folder) (string, error) {
 	case strings.HasPrefix(head, "ref: refs/") && !contains(r.common, "reftable"):
 		return r.commitOf(ctx, strings.TrimPrefix(head, "ref: "))
 	}
-	return revParse(ctx, f.location, "HEAD")
+	return git.Resolve(ctx, f.location, "HEAD")
 }
 
 // worktrees returns the roots of the checkouts that are there, and have been filled.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -73,12 +72,12 @@ func (s *site) timeline(v *visit) (timelineView, error) {
 	return t, err
 }
 
-// withClaims gives a refusal for a claim, as its cause, the holder's last claim
-// on the page that the finding names.
+// withClaims gives a refusal for a claim, as its cause, the last event on the
+// page that granted that claim.
 func withClaims(r excerpt[reason], earlier []charter.Event) excerpt[reason] {
 	for i, reason := range r.Items {
 		if claim, _, ok := lo.FindLastIndexOf(earlier, func(e charter.Event) bool {
-			return e.Type == "work.claimed" && e.RunID == reason.HeldBy && strings.Contains(reason.Message, e.Scope)
+			return e.Type == "work.claimed" && e.RunID == reason.HeldBy && e.Scope == reason.Claim
 		}); ok {
 			r.Items[i].Causes = []charter.Event{claim}
 		}

@@ -2,9 +2,6 @@ package tools
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -29,36 +26,16 @@ func failure(tool string, err error) Result {
 }
 
 func refused(tool string, f charter.RunFreshness) Result {
-	var b strings.Builder
-	fmt.Fprintf(&b, "Refused (%s). Nothing was applied. What to do:\n", f.Status)
-	for _, step := range steps(tool, f) {
-		fmt.Fprintf(&b, "- %s\n", step)
-	}
-	// The core's own next step speaks of calls that this model lacks.
-	grounds := f
-	grounds.Next = ""
-	return Result{Text: b.String() + "\n" + grounds.Report(), Failed: true, Verdict: &f}
-}
-
-// steps words a refusal's remedies as tool calls, in the order to take them.
-func steps(tool string, f charter.RunFreshness) []string {
-	needs := func(r charter.Remedy) bool {
-		return slices.ContainsFunc(f.Findings, func(f charter.Finding) bool { return f.Remedy == r })
-	}
-	if needs(charter.RemedyRestart) || f.Remedy == "" {
-		return []string{"Stop, and say why: this is not yours to mend."}
-	}
-	var steps []string
-	step := func(needed bool, words string) {
-		if needed {
-			steps = append(steps, words)
+	a := Advise(tool, f)
+	if a.Needs(charter.RemedyRestart) {
+		a.Steps = nil
+	} else {
+		a.Add(charter.RemedyReclaim, "Claim or release the scope that you lost, and call "+tool+" again.")
+		a.Add(charter.RemedyRefresh, "Take in the changes below, and any that follow this result. Then call "+tool+" again, with work that holds after them.")
+		a.Add(charter.RemedyRewrite, redo)
+		if !a.Needs(charter.RemedyRewrite) {
+			a.Add(charter.RemedyRebase, "Call rebase to see the two changes merged. Or redo your edit on the current text, and name its version as base.")
 		}
 	}
-	step(needs(charter.RemedyNarrow), "Leave out what you may not write, and say so in your report.")
-	step(needs(charter.RemedyWait), "Work on something else, and call "+tool+" again once that claim has ended.")
-	step(needs(charter.RemedyReclaim), "Claim or release the scope that you lost, and call "+tool+" again.")
-	step(needs(charter.RemedyRefresh), "Take in the changes below, and any that follow this result. Then call "+tool+" again, with work that holds after them.")
-	step(needs(charter.RemedyRewrite), redo)
-	step(needs(charter.RemedyRebase) && !needs(charter.RemedyRewrite), "Call rebase to see the two changes merged. Or redo your edit on the current text, and name its version as base.")
-	return steps
+	return Result{Text: a.String(), Failed: true, Verdict: &f}
 }
