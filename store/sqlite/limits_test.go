@@ -74,3 +74,13 @@ func TestAFileThatCannotGrow(t *testing.T) {
 	assert.NoError(t, st.Update(t.Context(), appendEvent))
 	assert.Equal(t, 2, count(t, hostDB(t, path), "charter_events"))
 }
+
+func TestANewStoreIsPrivate(t *testing.T) {
+	path := newPath(t)
+	opened(t)(sqlite.Open(t.Context(), path))
+	for _, name := range []string{path, path + "-wal", path + "-shm"} {
+		info, err := os.Stat(name)
+		require.NoError(t, err)
+		assert.Equal(t, os.FileMode(0o600), info.Mode(), name)
+	}
+}

@@ -13,8 +13,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect"
 	"github.com/uptrace/bun/dialect/sqlitedialect"
@@ -36,15 +38,33 @@ type Store struct {
 
 var _ charter.Store = (*Store)(nil)
 
-// Open opens the store at path. It creates the file and its folder if need be,
-// and migrates a store that an older Charter wrote.
+// Open opens the store at path. If need be it creates the folder, and a file that
+// only its owner can read. It migrates a store that an older Charter wrote.
 func Open(ctx context.Context, path string) (*Store, error) {
 	if path != "" {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		if err := createPrivately(path); err != nil {
 			return nil, fmt.Errorf("cannot create the store %s: %w; choose a folder that you may write to", path, err)
 		}
 	}
 	return openFile(ctx, path, true, bunstore.LockWait)
+}
+
+// creating keeps SQLite from a new file until that is closed, for closing a file
+// drops all of the process's locks on it.
+var creating sync.Mutex
+
+// createPrivately leaves the rest to SQLite, which gives the log the file's mode.
+func createPrivately(path string) error {
+	creating.Lock()
+	defer creating.Unlock()
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return lo.Ternary(errors.Is(err, fs.ErrExist), nil, err)
+	}
+	return file.Close()
 }
 
 // OpenExisting is like [Open], but creates nothing. If there is no file, or it
