@@ -19,7 +19,7 @@ func (h *Home) Files(ctx context.Context, tracked []charter.Tracked, ids []strin
 	}
 	byHome := lo.GroupBy(ids, l.home)
 	for _, location := range l.locations() {
-		found, err := filesInFolder(l, location, byHome[location])
+		found, err := filesInFolder(ctx, l, location, byHome[location])
 		if err != nil {
 			return nil, err
 		}
@@ -35,7 +35,7 @@ func (h *Home) Files(ctx context.Context, tracked []charter.Tracked, ids []strin
 	return files, nil
 }
 
-func filesInFolder(l layout, location string, ids []string) (files []charter.HomeFile, err error) {
+func filesInFolder(ctx context.Context, l layout, location string, ids []string) (files []charter.HomeFile, err error) {
 	f, err := openFolder(l, location)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func filesInFolder(l layout, location string, ids []string) (files []charter.Hom
 		info, err := os.Lstat(f.abs(file.Name))
 		if err == nil {
 			file.Mode = info.Mode()
-			file.Content, err = f.contentOf(file.Name)
+			file.Content, err = f.contentOf(ctx, file.Name)
 		}
 		if err == nil {
 			files = append(files, file)
@@ -84,8 +84,8 @@ func (f *folder) spell(id string) string {
 }
 
 // contentOf returns what the file at name holds, which is nil only with an error.
-func (f *folder) contentOf(name string) ([]byte, error) {
-	target, _, err := f.examine(name)
+func (f *folder) contentOf(ctx context.Context, name string) ([]byte, error) {
+	target, _, err := f.examine(ctx, name)
 	if err != nil {
 		return nil, err
 	}

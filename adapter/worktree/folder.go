@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,7 @@ type folder struct {
 
 	spellings map[string]map[string]string // by directory: NFC to the name on disk
 	linked    map[string]bool              // by directory: it is reached through a link
+	ignored   map[string][]string          // by repository: the files and folders that it ignores
 }
 
 func openFolder(l layout, location string) (*folder, error) {
@@ -45,7 +47,7 @@ func openFolder(l layout, location string) (*folder, error) {
 	return &folder{
 		location: location, gitDir: gitDir, root: root, layout: l,
 		rules:     lo.Filter(l, func(r rule, _ int) bool { return r.home == location }),
-		spellings: map[string]map[string]string{}, linked: map[string]bool{},
+		spellings: map[string]map[string]string{}, linked: map[string]bool{}, ignored: map[string][]string{},
 	}, nil
 }
 
@@ -111,43 +113,12 @@ func (f *folder) isAlias(name string) bool {
 	return f.isAlias(path.Dir(name))
 }
 
-func (f *folder) isLinked(dir string) bool {
-	linked, known := f.linked[dir]
-	if !known && dir != "." {
-		if linked = f.isLinked(path.Dir(dir)); !linked {
-			info, err := os.Lstat(f.abs(dir))
-			linked = err == nil && info.Mode()&fs.ModeSymlink != 0
-		}
-		f.linked[dir] = linked
-	}
-	return linked
-}
-
 // Faults of a file, worded to follow its name.
 var (
-	errLinkOut   = errors.New("it is a symbolic link, or lies below one, that leads out of the checkout's files; put a copy in its place")
-	errDangling  = errors.New("it is a symbolic link that leads nowhere; mend or remove it")
 	errIrregular = errors.New("it is not a regular file; remove or replace it")
 	errTooLarge  = fmt.Errorf("the file is larger than the limit of %d MiB; split it into smaller documents", charter.MaxDocumentSize>>20)
 	errSparse    = errors.New("it lies outside the sparse checkout; add it with git sparse-checkout")
 )
-
-// follow returns the name that a path leads to, through any symbolic links.
-func (f *folder) follow(name string) (string, error) {
-	target, err := filepath.EvalSymlinks(f.abs(name))
-	if err != nil {
-		return "", err
-	}
-	top, err := filepath.EvalSymlinks(f.location)
-	if err != nil {
-		return "", err
-	}
-	target, inside := relative(top, target)
-	if !inside || isPrivate(target) {
-		return "", errLinkOut
-	}
-	return target, nil
-}
 
 // relative returns an absolute path from dir, with forward slashes.
 func relative(dir, abs string) (rel string, inside bool) {
@@ -156,12 +127,12 @@ func relative(dir, abs string) (rel string, inside bool) {
 }
 
 // examine returns the regular file that name leads to, without opening it.
-func (f *folder) examine(name string) (target string, s stamp, err error) {
+func (f *folder) examine(ctx context.Context, name string) (target string, s stamp, err error) {
 	if s, err = lstat(f.abs(name)); err != nil {
 		return "", s, err
 	}
 	if target = name; s.Type == fs.ModeSymlink || f.isLinked(path.Dir(name)) {
-		if target, err = f.follow(name); err != nil {
+		if target, err = f.follow(ctx, name); err != nil {
 			return "", s, lo.Ternary(isAbsent(err), errDangling, err)
 		}
 		if s, err = lstat(f.abs(target)); err != nil {

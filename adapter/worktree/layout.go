@@ -157,3 +157,8 @@ func isPrivate(p string) bool {
 	}
 	return false
 }
+
+// namesFile reports whether id is tracked by name, and so whatever git ignores.
+func (l layout) namesFile(id string) bool {
+	return slices.ContainsFunc(l, func(r rule) bool { return isFile(r.Tracked) && r.holds(id) })
+}

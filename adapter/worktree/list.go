@@ -159,7 +159,7 @@ func (l *listing) place(ctx context.Context, f *folder, ids []string) (ignored m
 		l.names[id], l.aliases[id] = name, f.isAlias(name)
 		switch {
 		case f.gitDir == "" || f.isLinked(path.Dir(name)):
-		case slices.ContainsFunc(f.rules, func(r rule) bool { return isFile(r.Tracked) && r.holds(id) }):
+		case f.layout.namesFile(id):
 		case inOtherRepository(f.location, path.Dir(name)):
 			ignored[id] = true
 		default:
@@ -177,10 +177,14 @@ func (l *listing) place(ctx context.Context, f *folder, ids []string) (ignored m
 	return ignored, err
 }
 
-func inOtherRepository(location, dir string) bool {
-	if dir == "." {
-		return false
+func inOtherRepository(location, dir string) bool { return repositoryOf(location, dir) != "." }
+
+// repositoryOf returns the root of the innermost nested repository that holds dir, or else ".".
+func repositoryOf(location, dir string) string {
+	for ; dir != "."; dir = path.Dir(dir) {
+		if gitDir, _ := gitDirOf(abspath.Under(location, dir)); gitDir != "" {
+			break
+		}
 	}
-	gitDir, _ := gitDirOf(abspath.Under(location, dir))
-	return gitDir != "" || inOtherRepository(location, path.Dir(dir))
+	return dir
 }

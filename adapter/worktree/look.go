@@ -93,7 +93,7 @@ func (k *look) survey(ctx context.Context) (err error) {
 		var err error
 		if k.listing, err = k.list(ctx); err == nil {
 			k.known = k.cache().load(k.folder)
-			k.files = lo.MapToSlice(k.listing.names, k.fileAt)
+			k.files = lo.MapToSlice(k.listing.names, func(id, name string) file { return k.fileAt(ctx, id, name) })
 		}
 		listed <- err
 	}()
@@ -119,11 +119,11 @@ type file struct {
 	err      error
 }
 
-func (k *look) fileAt(id, name string) file {
+func (k *look) fileAt(ctx context.Context, id, name string) file {
 	if k.listing.aliases[id] {
 		return file{id: id, err: fs.ErrNotExist}
 	}
-	target, s, err := k.examine(name)
+	target, s, err := k.examine(ctx, name)
 	return file{id, target, s, err}
 }
 
@@ -138,7 +138,7 @@ func (k *look) placeUnlisted(ctx context.Context) error {
 	}
 	for _, id := range unlisted {
 		if !ignored[id] {
-			k.files = append(k.files, k.fileAt(id, k.listing.names[id]))
+			k.files = append(k.files, k.fileAt(ctx, id, k.listing.names[id]))
 		}
 	}
 	versions, err := k.currentVersions(ctx, lo.Keys(ignored))

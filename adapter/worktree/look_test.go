@@ -294,6 +294,11 @@ func TestAFaultyFileIsNamedAndStopsNoOther(t *testing.T) {
 		"leads nowhere":       func(p *project) { p.link("docs/api.md", "gone.md") },
 		"out of the checkout": func(p *project) { p.link("docs/api.md", plain(p.t).path("main.go")) },
 		"checkout's files":    func(p *project) { p.link("docs/api.md", "../.git/config") },
+		"git ignores": func(p *project) {
+			p.save(".gitignore", ".env\n")
+			p.save(".env", "KEY=secret\n")
+			p.link("docs/api.md", "../.env")
+		},
 	} {
 		t.Run(cause, func(t *testing.T) {
 			p := tracked(t)

@@ -27,14 +27,14 @@ func (s *search) lookIn(ctx context.Context, root string) (finds []find, err err
 	}
 	few := s.ids != nil && len(s.ids) <= fewFiles
 	if few {
-		finds = s.differing(f, lo.SliceToMap(s.ids, func(id string) (string, suspect) { return id, suspect{name: f.spell(id)} }))
+		finds = s.differing(ctx, f, lo.SliceToMap(s.ids, func(id string) (string, suspect) { return id, suspect{name: f.spell(id)} }))
 	}
 	if !few || slices.ContainsFunc(finds, func(c find) bool { return s.isDoubtful(f, c) }) {
 		suspects, err := s.suspects(ctx, f)
 		if err != nil {
 			return nil, err
 		}
-		finds = s.differing(f, suspects)
+		finds = s.differing(ctx, f, suspects)
 	}
 	if len(finds) == 0 {
 		return nil, nil
@@ -93,9 +93,9 @@ func (s *search) suspects(ctx context.Context, f *folder) (map[string]suspect, e
 }
 
 // differing returns those of the suspects that differ from the store.
-func (s *search) differing(f *folder, suspects map[string]suspect) (finds []find) {
+func (s *search) differing(ctx context.Context, f *folder, suspects map[string]suspect) (finds []find) {
 	for id, file := range suspects {
-		r := s.read(f, file)
+		r := s.read(ctx, f, file)
 		switch doc := s.docs[id]; {
 		case isAbsent(r.err) && !doc.Exists():
 		case r.err != nil && !isAbsent(r.err):
@@ -114,11 +114,11 @@ type readFile struct {
 	sha256 string
 }
 
-func (s *search) read(f *folder, file suspect) (r readFile) {
+func (s *search) read(ctx context.Context, f *folder, file suspect) (r readFile) {
 	if known, ok := s.staged.Load(file.blob); ok {
 		return known.(readFile)
 	}
-	if r.content, r.err = f.contentOf(file.name); r.err != nil {
+	if r.content, r.err = f.contentOf(ctx, file.name); r.err != nil {
 		return r
 	}
 	text, err := charter.Decode(r.content)

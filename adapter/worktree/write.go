@@ -95,7 +95,7 @@ func (j *journal) plan(ctx context.Context, writes []charter.HomeWrite) error {
 		if ignored[id] {
 			continue
 		}
-		c, err := j.planChange(w, l.names[id])
+		c, err := j.planChange(ctx, w, l.names[id])
 		switch {
 		case l.aliases[id] && w.Replaces == "":
 			err = invalidf("it differs from a file or folder only by case; use that spelling, or another name")
@@ -120,12 +120,12 @@ func (f *folder) cannotWrite(id string, err error) error {
 	return fmt.Errorf("cannot write %s in %s: %w", id, f.location, err)
 }
 
-func (f *folder) planChange(w charter.HomeWrite, name string) (c change, err error) {
+func (f *folder) planChange(ctx context.Context, w charter.HomeWrite, name string) (c change, err error) {
 	c = change{Name: name, Version: w.Version}
 	if f.isLinked(path.Dir(name)) {
 		return c, invalidf("it lies below a symbolic link; name it by its real path")
 	}
-	target, _, err := f.examine(name)
+	target, _, err := f.examine(ctx, name)
 	if err == nil {
 		c.Old, err = f.saved(target)
 	}

@@ -117,6 +117,23 @@ func TestALinkInsideTheCheckoutStaysALink(t *testing.T) {
 	assert.FileExists(t, p.path("README.md"))
 }
 
+func TestALinkLeadsToNothingThatGitIgnores(t *testing.T) {
+	p := repo(t)
+	p.save(".gitignore", "local/\n*.key\n")
+	p.save("nested/.gitignore", ".env\n")
+	p.git("init", "-q", "nested")
+	targets := map[string]bool{"local/deep/a.md": false, "nested/.env": false, "b.key": false, "named.key": true, "nested/a.md": true, "local.md": true}
+	linkTo := func(target string) string { return "docs/" + strings.ReplaceAll(target, "/", "-") + ".md" }
+	for target := range targets {
+		p.save(target, "Text.\n")
+		p.link(linkTo(target), p.path(target))
+	}
+	p.track("docs", "named.key")
+	for target, read := range targets {
+		assert.Equal(t, read, p.faults()[linkTo(target)] == "", target)
+	}
+}
+
 func TestASaveJustBeforeTheWriteIsNotLost(t *testing.T) {
 	for _, id := range []string{"docs/plan.md", "docs/new.md"} {
 		p := tracked(t)
