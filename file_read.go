@@ -111,9 +111,19 @@ func (v *viewpoint) reading(read FileRead, copied copyState) fileReading {
 	r := fileReading{doc: v.document(read.Path), partial: read.Partial, from: copied.base, behind: len(copied.behind) > 0, drafted: copied.IsDraft()}
 	r.text, _ = v.savedBody(read.Path, read.Content) // One that cannot be a document is still relied on.
 	if _, r.atHome = v.placeOf(read.File); r.atHome {
-		r.from, r.behind = r.text, r.doc.Exists() && r.text.exists() && r.text.sha256 != r.doc.SHA256
+		differs := r.doc.Exists() && r.text.exists() && r.text.sha256 != r.doc.SHA256
+		r.drafted = differs && !v.isImported(r.doc)
+		r.from, r.behind = r.text, differs && !r.drafted
 	}
 	return r
+}
+
+// isImported reports whether the file at a document's home holds its text. In the
+// middle of a merge it may not, and is then no older than the document.
+func (l *ledger) isImported(doc Document) bool {
+	files, _ := l.home.Files(l.ctx, l.project.Tracked, []string{doc.ID}) // One that cannot be read does not.
+	saved, _ := l.savedBody(doc.ID, lo.FirstOrEmpty(files).Content)
+	return saved.sha256 == doc.SHA256
 }
 
 func (v *viewpoint) addsNothing(r fileReading) bool {

@@ -386,3 +386,19 @@ func TestARunsOwnDraftIsNoNewsOnceItIsMerged(t *testing.T) {
 	p.commit()
 	denied(t, a.editCode(), "+Tokens last a week.")
 }
+
+func TestAFileInTheMiddleOfAMergeIsNotBehind(t *testing.T) {
+	p := newProject(t)
+	topic := p.topic()
+	topic.change("docs/api.md", "an hour", "a day")
+	topic.commit()
+	p.change("docs/api.md", "an hour", "a week")
+	p.commit()
+	a := p.agent("one")
+	p.git("merge", "--no-commit", "--strategy-option=theirs", "topic")
+	assert.NotContains(t, a.read("docs/api.md").text, "behind")
+
+	p.git("merge", "--abort")
+	p.change("docs/api.md", "a week", "a month")
+	assert.Contains(t, a.step().text, "a month", "it relies on the document all the same")
+}
