@@ -28,7 +28,11 @@ func (v *viewpoint) assess(s submission) (assessment, error) {
 
 	e := evidence{phase: v.run.Phase}
 	if s.Done && v.run.WorkItemID != "" {
-		e.itemHolders = v.rivals().over(v.run.WorkItemID, nil)
+		item := v.document(v.run.WorkItemID)
+		e.itemHolders = v.rivals().over(item.ID, nil)
+		if item.CompletedSeq > v.run.StartSeq && item.CompletedBy != v.run.ID {
+			e.itemDoneBy = item.CompletedBy
+		}
 	}
 	var writes []reconciliation
 	for _, d := range s.amendments {

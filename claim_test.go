@@ -167,3 +167,18 @@ func TestFailedFirstDeliveryEndsTheRun(t *testing.T) {
 	assert.Equal(t, charter.Failed, runs[0].Phase)
 	p.start(request{Claim: list{"src/"}})
 }
+
+func TestWorkItemIsNotCompletedByTwoRunsThatOverlap(t *testing.T) {
+	p := newProject(t)
+	p.put("item.md", "---\nkind: work\n---\n")
+	start := func() *agent { return p.start(request{WorkItem: "item.md", Read: list{"shop.md"}}) }
+	first := start()
+	require.NoError(t, first.Release(p.ctx, "item.md"))
+	second := start()
+	assert.Equal(t, fresh, second.propose(charter.Proposal{Done: true}).Status)
+
+	f := first.propose(charter.Proposal{Done: true})
+	assert.Equal(t, rejected, f.Status)
+	assert.Contains(t, f.Findings[0].Message, second.ID())
+	assert.Equal(t, fresh, start().propose(charter.Proposal{Done: true}).Status, "one that begins afterwards takes it up again")
+}

@@ -32,6 +32,10 @@ type Document struct {
 	// Touches are the last report from each worktree, oldest first.
 	Touches []Touch `json:"touches,omitempty"`
 
+	// CompletedBy is the run that last completed it as a work item, at the event CompletedSeq.
+	CompletedBy  string `json:"completedBy,omitempty"`
+	CompletedSeq int64  `json:"completedSeq,omitempty"`
+
 	// Seq is the last event that changed any of the above.
 	Seq int64 `json:"seq"`
 }

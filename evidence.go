@@ -19,8 +19,10 @@ type evidence struct {
 	declaresWrite bool
 	policy        Policy
 	lostClaims    []Claim
-	// itemHolders are the claims of others on the work item that it would complete.
+	// itemHolders are the claims of others on the work item that it would complete,
+	// and itemDoneBy the run that has completed that since this one began.
 	itemHolders []Claim
+	itemDoneBy  string
 	faults      []Document
 	// ofFiles says that the effects are edits of files, which a fault of theirs does not stop.
 	ofFiles bool
@@ -60,6 +62,8 @@ type effect struct {
 
 	outsideScope, outsideAuthority trespass
 	claimed, reserved              []Claim
+	// overruled are the prompt and mandatory documents that it would supersede without authority.
+	overruled []string
 	// heldAt is the git ref that is the document's home, if one is.
 	heldAt    string
 	collision collision

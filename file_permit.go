@@ -79,8 +79,7 @@ func (v *viewpoint) intend(e FileEdit, copied copyState) intent {
 	if foreseen {
 		r := reconciliation{from: in.before, now: in.before, mine: in.after, edit: markdown.Changed(in.before.spans, in.after.spans)}
 		edited = region{keys: r.edit}
-		in.outsideScope, in.outsideAuthority = r.outside(v.writeScope(doc.ID)), r.outside(v.authority(doc.ID))
-		in.claimed = v.rivals().over(doc.ID, r.edit, r.versions()...)
+		v.checkPermission(&in.effect, r)
 	}
 	in.replacesUnreadable = e.Whole && !readable
 	if e.Whole && readable && in.before.sha256 != in.after.sha256 {

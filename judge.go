@@ -126,6 +126,9 @@ func (e evidence) rejected() []Finding {
 		f.add("", RemedyReclaim, "The run's claim of %s lapsed, and run %s took it.", claim.Scope, claim.TakenBy)
 	}
 	f.addHolders("", "The run's work item", e.itemHolders)
+	if e.itemDoneBy != "" {
+		f.add("", RemedyRestart, "Run %s has completed the run's work item meanwhile, so the work may be done.", e.itemDoneBy)
+	}
 	if e.policy.RequireScopes && !e.declaresWrite && len(e.effects) > 0 {
 		f.add("", RemedyRestart, "Policy demands a declared write scope, and the run has none%s.", lo.Ternary(e.ofFiles, "; its consumer's --may-write would count as one", ""))
 	}
@@ -140,6 +143,9 @@ func (e evidence) rejected() []Finding {
 		}
 		if fx.outsideAuthority.occurs {
 			f.add(fx.path, RemedyNarrow, "The run's consumer has no authority to write %s.", place(fx.path, fx.outsideAuthority.spans))
+		}
+		if len(fx.overruled) > 0 {
+			f.add(fx.path, RemedyNarrow, "%s would supersede %s, which the run's consumer has no authority to write.", fx.path, listOf(fx.overruled))
 		}
 		if fx.replacesUnreadable {
 			f.add(fx.path, "", "%s cannot be read as a document, so Charter cannot tell what replacing it would undo; save it as UTF-8, or edit only the lines at fault.", fx.path)

@@ -120,8 +120,7 @@ func (v *viewpoint) reconcile(d amendment) (reconciliation, error) {
 	}
 	// A text that is the base again asks for nothing, whatever it would undo.
 	if r.mine.sha256 != r.from.sha256 || len(r.edit) > 0 {
-		r.outsideScope, r.outsideAuthority = r.outside(writeScope), r.outside(v.authority(d.id))
-		r.claimed = v.rivals().over(d.id, r.edit, r.versions()...)
+		v.checkPermission(&r.effect, r)
 		r.reserved, r.heldAt = v.reservedAgainst(v.run.ID, File{Path: d.id}), v.refOf(d.id)
 	} else if r.collision == noCollision {
 		r.result = r.now
@@ -195,35 +194,10 @@ func (v *viewpoint) neverGiven(r reconciliation) []markdown.Key {
 	return unknown
 }
 
-// outside returns where the edit leaves a region. Only a whole document's
-// scope covers its deletion.
-func (r reconciliation) outside(allowed region) trespass {
-	if allowed.empty() || !allowed.whole && !r.mine.exists() {
-		return trespass{occurs: true}
-	}
-	spans := lo.Without(r.edit, allowed.among(r.edit, r.versions()...)...)
-	return trespass{len(spans) > 0, spans}
-}
-
 // refOf returns the git ref that is a document's home, if one is.
 func (l *ledger) refOf(id string) string {
 	t, _ := l.holder(id)
 	return t.Ref
-}
-
-func (v *viewpoint) writeScope(path string) region {
-	if len(v.write) == 0 {
-		return region{whole: true}
-	}
-	return v.write.in(path)
-}
-
-// authority is the part of a path that the run's consumer may write.
-func (v *viewpoint) authority(path string) region {
-	if len(v.mayWrite) > 0 {
-		return v.mayWrite.in(path)
-	}
-	return region{whole: !slices.Contains(v.project.Prompts, path) && !slices.Contains(v.project.Mandatory, path)}
 }
 
 // learn records an accepted write as seen, and as the run's next base.

@@ -156,7 +156,10 @@ func (l *ledger) endRun(run *RunState, phase Phase, report string) int64 {
 		l.claims.remove(l, reservation.key())
 	}
 	if phase == Completed && run.WorkItemID != "" {
-		l.emit(Event{Type: "work.completed", DocumentID: run.WorkItemID, Provenance: by})
+		item := l.document(run.WorkItemID)
+		item.Seq = l.emit(Event{Type: "work.completed", DocumentID: item.ID, Provenance: by})
+		item.CompletedBy, item.CompletedSeq = run.ID, item.Seq
+		l.documents.put(l, item)
 	}
 	run.Phase, run.Report, run.EndedAt = phase, report, l.project.Now
 	run.EndSeq = l.emit(Event{Type: "run." + string(phase), Provenance: by})

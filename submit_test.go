@@ -400,3 +400,25 @@ func TestARebaseIsJudgedUnderItsProposalsManifestUntilItNamesAnother(t *testing.
 	assert.Equal(t, refresh, a.applyRebase())
 	assert.Equal(t, charter.Fresh, p.judged(a.ApplyRebase(p.ctx, &charter.RebaseOptions{ManifestID: later})).Status)
 }
+
+func TestSupersedingTheRulesTakesAuthorityOverThem(t *testing.T) {
+	for name, c := range map[string]struct {
+		mayWrite list
+		link     string
+		want     charter.Status
+	}{
+		"by id":                {nil, "rules.md", rejected},
+		"by short name":        {list{"notes/"}, "law", rejected},
+		"with a part of them":  {list{"notes/", "rules.md#@id"}, "rules.md", rejected},
+		"with all of them":     {list{"notes/", "rules.md"}, "law", fresh},
+		"an ordinary document": {list{"notes/"}, "todo.md", fresh},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			p.put("rules.md", "---\nid: law\n---\n# Rules\n")
+			require.NoError(t, p.Require(p.ctx, "rules.md"))
+			p.consumer("agent", func(consumer *charter.Consumer) { consumer.MayWrite = c.mayWrite })
+			assert.Equal(t, c.want, p.start(request{}).write("notes/a.md", "---\nsupersedes: "+c.link+"\n---\n"))
+		})
+	}
+}

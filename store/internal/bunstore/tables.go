@@ -102,7 +102,8 @@ var documents = table[charter.Document]{name: "documents", keys: 1, steady: []st
 		{"id", &d.ID}, {"folded_id", derived(func() string { return d.FoldedID() })}, {"version", &d.Version}, {"deleted", &d.Deleted},
 		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
 		{"depends_on", nested{&d.DependsOn}}, {"supersedes", nested{&d.Supersedes}}, {"supersessions", nested{&d.Supersessions}},
-		{"fault", &d.Fault}, {"touches", nested{&d.Touches}}, {"seq", &d.Seq},
+		{"fault", &d.Fault}, {"touches", nested{&d.Touches}},
+		{"completed_by", &d.CompletedBy}, {"completed_seq", &d.CompletedSeq}, {"seq", &d.Seq},
 	}
 }}
 

@@ -76,6 +76,8 @@ CREATE TABLE $.charter_documents (
     supersessions $JSON,
     fault         text NOT NULL,
     touches       $JSON,
+    completed_by  $KEY NOT NULL,
+    completed_seq bigint NOT NULL,
     seq           bigint NOT NULL
 );
 CREATE INDEX charter_documents_folded_id ON $.charter_documents (substr(folded_id, 1, 200));
