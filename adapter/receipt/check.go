@@ -91,7 +91,10 @@ func (r *repo) check(base string) Report {
 	}
 	report := Report{Base: base, BaseCommit: r.resolveBase(base), Receipts: []Receipt{}}
 
-	p := &pullRequest{repo: r, commits: r.commits("--topo-order", head, "^"+report.BaseCommit), trailers: map[string][]Trailer{}}
+	p := &pullRequest{
+		repo: r, commits: r.commits("--topo-order", head, "^"+report.BaseCommit),
+		trailers: map[string][]Trailer{}, statements: map[string]statement{}, worked: map[string]bool{},
+	}
 	report.Commits = len(p.commits)
 	for _, c := range p.commits {
 		trailers, err := trailersIn(c.message)

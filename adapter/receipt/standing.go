@@ -16,6 +16,9 @@ type pullRequest struct {
 	trailers map[string][]Trailer // by commit
 	// edited are those of commits that change documents, less the merges.
 	edited []commit
+	// statements and worked remember the answers of expanded and holdsWork.
+	statements map[string]statement
+	worked     map[string]bool
 }
 
 // A carried statement is one in a commit.
@@ -29,22 +32,16 @@ type carried struct {
 func (p *pullRequest) standing() []carried {
 	var standing []carried
 	laterThan := map[string]map[string]coverage{} // by commit, then run
-	expanded := map[string]statement{}
 	for _, c := range p.commits {
 		later := lo.CoalesceMapOrEmpty(laterThan[c.id])
 		delete(laterThan, c.id)
 		for _, t := range slices.Backward(p.trailers[c.id]) {
-			s, known := expanded[t.String()]
-			if !known {
-				if s = p.expand(t, p.base); s.lost { // The branch may still have a trunk that was rewritten.
-					s = p.expand(t, p.treeOf(p.commits[0].id))
-				}
-				expanded[t.String()] = s
-			}
-			if later[t.run] = lo.CoalesceMapOrEmpty(later[t.run]); !later[t.run].replaces(s) {
+			s := p.expanded(t)
+			later[t.run] = lo.CoalesceMapOrEmpty(later[t.run])
+			if !later[t.run].replaces(s) && !p.yieldsToAck(carried{s, c}) {
 				standing = append(standing, carried{s, c})
+				later[t.run].add(s)
 			}
-			later[t.run].add(s)
 		}
 		for _, parent := range c.parents {
 			laterThan[parent] = lo.CoalesceMapOrEmpty(laterThan[parent])
@@ -55,6 +52,17 @@ func (p *pullRequest) standing() []carried {
 	}
 	slices.Reverse(standing)
 	return standing
+}
+
+func (p *pullRequest) expanded(t Trailer) statement {
+	s, known := p.statements[t.String()]
+	if !known {
+		if s = p.expand(t, p.base); s.lost { // The branch may still have a trunk that was rewritten.
+			s = p.expand(t, p.treeOf(p.commits[0].id))
+		}
+		p.statements[t.String()] = s
+	}
+	return s
 }
 
 // coverage is what the later trailers of one run speak of.

@@ -147,8 +147,29 @@ func TestAcknowledgementIsNotCarriedToMoreWork(t *testing.T) {
 	s.git("switch", "-q", "topic")
 	s.commit("-m", "Reviewed", "-m", s.ok("ci", "--base", "main", "--ack"))
 	s.ok("ci", "--base", "main")
+	s.git("add", s.save("more.txt", "More.\n"))
 	s.commit("-m", "More work")
 	assert.Equal(t, 3, s.call("ci", "--base", "main").code)
+}
+
+func TestStampedReceiptUndoesNoAcknowledgement(t *testing.T) {
+	s := onTopic(t)
+	onMain := func(text string) {
+		s.git("switch", "-q", "main")
+		s.git("commit", "-qnm", "Edit", s.save("docs/api.md", text))
+		s.git("switch", "-q", "topic")
+	}
+	onMain("# API\n\n## Auth\n\nOne hour.\n\n## Limits\n\nTen.\n")
+	s.start("--read", "docs/api.md#Auth", "--read", "docs/api.md#Limits")
+	s.git("add", s.save("work.txt", "Work.\n"))
+	s.commit("-m", "Work")
+	for _, limit := range []string{"Ten", "Six"} {
+		onMain("# API\n\n## Auth\n\nTwo hours.\n\n## Limits\n\n" + limit + ".\n")
+		s.commit("-m", "Reviewed", "-m", s.ok("ci", "--base", "main", "--ack"))
+		s.ok("ci", "--base", "main")
+	}
+	s.git("merge", "-q", "--no-edit", "main")
+	s.ok("ci", "--base", "main")
 }
 
 func TestFirstCommitOfARepositoryIsStamped(t *testing.T) {
