@@ -65,6 +65,8 @@ type fileReading struct {
 	// from is the text that the runner has, if that is behind the document.
 	from                    body
 	atHome, behind, drafted bool
+	// drafts are the drafted spans that the runner was shown, and that are not behind.
+	drafts []string
 }
 
 // lagNote stands for the differences that did not fit a packet.
@@ -110,6 +112,9 @@ func (v *viewpoint) pulledWhole(id string) bool { return slices.Contains(v.known
 func (v *viewpoint) reading(read FileRead, copied copyState) fileReading {
 	r := fileReading{doc: v.document(read.Path), partial: read.Partial, from: copied.base, behind: len(copied.behind) > 0, drafted: copied.IsDraft()}
 	r.text, _ = v.savedBody(read.Path, read.Content) // One that cannot be a document is still relied on.
+	if !r.partial {
+		r.drafts = lo.Without(copied.Draft, copied.Behind...)
+	}
 	if _, r.atHome = v.placeOf(read.File); r.atHome {
 		differs := r.doc.Exists() && r.text.exists() && r.text.sha256 != r.doc.SHA256
 		r.drafted = differs && !v.isImported(r.doc)
@@ -128,7 +133,9 @@ func (l *ledger) isImported(doc Document) bool {
 
 func (v *viewpoint) addsNothing(r fileReading) bool {
 	p := v.sighted(r.doc.ID, lo.Ternary[lens](r.drafted, v.recent, v.held))
-	return v.pulledWhole(r.doc.ID) && !r.behind && v.known(r.doc.ID).File.BaseSHA256 == r.text.sha256 && (p.whole && p.version == r.doc.Version || !r.doc.Exists())
+	file := v.known(r.doc.ID).File
+	hasFile := file.BaseSHA256 == r.text.sha256 && lo.Every(file.BaseDrafts, r.drafts)
+	return v.pulledWhole(r.doc.ID) && !r.behind && hasFile && (p.whole && p.version == r.doc.Version || !r.doc.Exists())
 }
 
 func (v *viewpoint) readItem(r fileReading) item {
@@ -196,5 +203,7 @@ func (v *viewpoint) noteBase(r fileReading, it item) {
 	case base.sha256 != r.doc.SHA256:
 		v.keep(base)
 	}
-	v.amendFile(r.doc.ID, func(f *FileKnowledge) { f.BaseSHA256, f.BaseVersion, f.BaseGone = base.sha256, it.Version, false })
+	v.amendFile(r.doc.ID, func(f *FileKnowledge) {
+		f.BaseSHA256, f.BaseVersion, f.BaseGone, f.BaseDrafts = base.sha256, it.Version, false, r.drafts
+	})
 }

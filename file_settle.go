@@ -114,10 +114,12 @@ func (v *viewpoint) learnEdit(edit FileEdit, reserved Claim) (version int, made 
 			asWritten: lo.Ternary(base.exists(), base, after), wholeText: edit.Whole, edit: edited,
 		}, version)
 	}
+	drafts := v.standingDrafts(doc.ID)
 	v.amendFile(doc.ID, func(f *FileKnowledge) {
 		f.BaseSHA256, f.BaseVersion, f.BaseGone, f.LeftSHA256 = base.sha256, number, !after.exists(), after.sha256
 		if !permit.AtHome {
 			f.Drafted = lo.Union(f.Drafted, keyStrings(edited))
+			f.BaseDrafts = keyStrings(lo.Union(drafts, edited))
 		}
 	})
 	return version, made

@@ -37,6 +37,8 @@ type FileKnowledge struct {
 	BaseVersion int    `json:"baseVersion,omitempty"`
 	// BaseGone says that it knows the file to have been deleted since.
 	BaseGone bool `json:"baseGone,omitempty"`
+	// BaseDrafts are the spans of that text which it read in full, or wrote, as drafts.
+	BaseDrafts []string `json:"baseDrafts,omitempty"`
 	// LeftSHA256 is the file as its last edit left it, and Drafted are the spans
 	// that it has edited in a copy.
 	LeftSHA256 string   `json:"leftSha256,omitempty"`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/charter/charter/internal/markdown"
 	"github.com/charter/charter/internal/scope"
 )
 
@@ -24,6 +25,9 @@ type Reliance struct {
 	Extents []Extent
 	// Beliefs are the tracked documents that Extents cover, in order.
 	Beliefs []Belief
+	// Drafts are, by id, its beliefs with the drafts put in that it has read in
+	// full or written, if there are any. The home need not have the document.
+	Drafts map[string]*Edition
 }
 
 // A Belief is what a run takes a tracked document to be.
@@ -84,7 +88,34 @@ func (v *viewpoint) reliance() (Reliance, error) {
 	v.loadVersions(keys)
 	v.loadTexts(lo.Map(keys, func(k VersionKey, _ int) string { return v.version(k.DocumentID, k.Number).SHA256 }))
 	r.Beliefs = lo.Map(sorted, func(doc Document, _ int) Belief { return v.belief(doc, lineage) })
+	r.Drafts = v.drafts(r.Beliefs)
 	return r, nil
+}
+
+func (v *viewpoint) drafts(beliefs []Belief) map[string]*Edition {
+	believed := lo.KeyBy(beliefs, func(b Belief) string { return b.DocumentID })
+	drafts := map[string]*Edition{}
+	for k := range v.knowledge.all() {
+		id := k.DocumentID
+		if keys := v.standingDrafts(id); len(keys) > 0 {
+			drafts[id] = editionOf(id, markdown.Overlay(believed[id].Edition.spans(), v.body(id, k.File.BaseSHA256).spans, keys))
+		}
+	}
+	return drafts
+}
+
+// standingDrafts leaves out the spans that the run has since seen the home change.
+func (v *viewpoint) standingDrafts(id string) []markdown.Key {
+	k := v.known(id)
+	if k.File.BaseSHA256 == "" {
+		return nil
+	}
+	return lo.Reject(spanKeys(k.File.BaseDrafts), func(key markdown.Key, _ int) bool {
+		return slices.ContainsFunc(k.Sightings, func(s Sighting) bool {
+			return s.Version > k.File.BaseVersion && s.arrived() && v.seen(s) && s.covers(key) &&
+				!markdown.Same(v.bodyAt(id, k.File.BaseVersion).spans, v.bodyAt(id, s.Version).spans, key)
+		})
+	})
 }
 
 func (l *ledger) isTracked(id string) bool {

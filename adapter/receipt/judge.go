@@ -20,18 +20,20 @@ func (p *pullRequest) judge(s carried) Receipt {
 	if s.group != nil {
 		r.Files = s.group.size
 	}
+	if p.undidDrafts(s.statement) {
+		s.statement = s.asSeen()
+	}
 	if r.Holds = s.describes(p.base) || p.holdsLessLanded(s.statement); r.Holds {
 		return r
 	}
 	saw, cause := p.lastHeld(s.statement)
-	switch {
-	case saw != nil:
+	if r.Holds = s.seen != "" && p.holdsWithOwnEdits(s.statement, saw); r.Holds {
+		return r
+	}
+	if saw != nil {
 		subject, _, _ := strings.Cut(strings.TrimSpace(cause.message), "\n")
 		r.BrokenBy = &Cause{Commit: cause.id, Author: cause.author, Subject: strings.TrimSpace(subject)}
-	case s.seen != "" && p.holdsWithOwnEdits(s.statement):
-		r.Holds = true
-		return r
-	default:
+	} else {
 		first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool { return anyOf(p.trailers[c.id], s.run) })
 		saw = p.base.without(func(c commit) bool { return !c.committed.Before(first.authored) })
 	}
@@ -39,6 +41,22 @@ func (p *pullRequest) judge(s carried) Receipt {
 		return x.Compare(saw.readings(x), p.base.readings(x))
 	})
 	return r
+}
+
+// asSeen returns s with only the hash that has the edits in.
+func (s statement) asSeen() statement {
+	s.hash = s.seen
+	return s
+}
+
+// undidDrafts reports whether the edits that the first hash leaves out were
+// the base's and not the branch's, and the base has since taken them back.
+func (p *pullRequest) undidDrafts(s statement) bool {
+	if s.seen == "" || s.seen == s.hash || s.hashOver(p.base.readings) != s.hash || p.holdsWithOwnEdits(s.asSeen(), nil) {
+		return false
+	}
+	had, _ := p.lastHeld(s.asSeen())
+	return had != nil
 }
 
 // lastHeld returns the base as it was when s last held, and the commit that ended that.
@@ -86,13 +104,16 @@ func (p *pullRequest) holdsLessLanded(s statement) bool {
 
 // holdsWithOwnEdits is for a hash from which the branch's edits could not all be
 // taken out. It puts them on the base instead, one commit at a time, wherever
-// the base still has the text that they were made from.
-func (p *pullRequest) holdsWithOwnEdits(s statement) bool {
+// the base still has the text that they were made from. If s once held at saw,
+// they may not cover what has changed since, which the run must then have seen.
+func (p *pullRequest) holdsWithOwnEdits(s statement, saw *tree) bool {
 	t := p.base
 	for _, c := range slices.Backward(p.ownEdits()) {
 		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
 			current, old := t.get(id), p.editionAt(c.parents[0], id, e.old)
-			return current.Taking(p.editionAt(c.id, id, e.now), func(same func(a, b *charter.Edition) bool) bool { return same(current, old) })
+			return current.Taking(p.editionAt(c.id, id, e.now), func(same func(a, b *charter.Edition) bool) bool {
+				return same(current, old) && (saw == nil || same(saw.get(id), p.base.get(id)))
+			})
 		}))
 		if s.describes(t) {
 			return true

@@ -66,6 +66,7 @@ func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 			unsettled[id] = !settled
 		}
 	}
+	seen.addDrafts(reliance.Drafts, outside)
 	extents := lo.Reject(reliance.Extents, func(x charter.Extent, _ int) bool {
 		id, _ := x.Path()
 		// Among many, a file that the branch adds can go: git reports one that the base adds too.

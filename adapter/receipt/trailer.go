@@ -36,7 +36,8 @@ const (
 type Trailer struct {
 	run string
 	// hash leaves out the branch's own edits, as far as they could be told from
-	// the rest. seen is with them, and empty if there can be none.
+	// the rest. seen is with them, and with any drafts that the run read. It is
+	// empty if there can be none.
 	hash, seen string
 	extent     charter.Extent
 	// group, if set, narrows the extent to some of its files.

@@ -101,7 +101,7 @@ func (r ciResult) next() string {
 	if len(r.Receipts) == 0 {
 		return "Have the commits stamped with what their runs relied on."
 	}
-	return "Have the run refresh, redo what that affects, and commit. Or review the change, and say so:"
+	return "Have the run refresh (on a stacked branch, read the base's files), redo what that affects, and commit. Or review the change, and say so:"
 }
 
 func (p *page) ciResult(r ciResult) {

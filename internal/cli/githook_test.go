@@ -172,6 +172,38 @@ func TestStampedReceiptUndoesNoAcknowledgement(t *testing.T) {
 	s.ok("ci", "--base", "main")
 }
 
+func TestReceiptOfASessionOnAStackedBranch(t *testing.T) {
+	s := onTopic(t)
+	const below = "# API\n\n## Auth\n\nTokens last two hours.\n"
+	s.git("commit", "-qm", "Specify", s.save("docs/api.md", below))
+	s.git("switch", "-qc", "above")
+	file := filepath.Join(s.dir, "docs/api.md")
+	hook := func(event, rest string) {
+		cmd := s.command("charter", "hook", "claude-code")
+		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name": %q, "session_id": "one", "cwd": %q, %s}`, event, s.dir, rest))
+		require.NotContains(t, s.must(cmd), "deny")
+	}
+	hook("SessionStart", `"source": "startup"`)
+	hook("PostToolUse", fmt.Sprintf(`"tool_name": "Read", "tool_input": {"file_path": %q}, "tool_response": {"type": "text", "file": `+
+		`{"content": %q, "startLine": 1, "numLines": 6, "totalLines": 6}}`, file, below))
+	hook("PostToolBatch", `"tool_calls": []`)
+	assert.Contains(t, s.commit("-m", "Work"), relied)
+	s.ok("ci", "--base", "topic")
+
+	const longer = below + "\n## Limits\n\nTen.\n"
+	write := fmt.Sprintf(`"tool_name": "Write", "tool_use_id": "w", "tool_input": {"file_path": %q, "content": %q}`, file, longer)
+	hook("PreToolUse", write)
+	s.save("docs/api.md", longer)
+	hook("PostToolUse", write)
+	s.commit("-am", "Add limits")
+	s.ok("ci", "--base", "topic")
+
+	s.git("switch", "-q", "topic")
+	s.git("commit", "-qnm", "Specify again", s.save("docs/api.md", strings.Replace(below, "two", "three", 1)))
+	s.git("switch", "-q", "above")
+	assert.Equal(t, 3, s.call("ci", "--base", "topic").code)
+}
+
 func TestFirstCommitOfARepositoryIsStamped(t *testing.T) {
 	s := newSandbox(t)
 	s.git("init", "-q")

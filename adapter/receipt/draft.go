@@ -1,0 +1,32 @@
+package receipt
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// addDrafts puts in a view the drafts that its run has read or written. Those
+// of the branch below a stacked one are the text of its base.
+func (v view) addDrafts(drafts map[string]*charter.Edition, outside map[string]bool) {
+	drafts = lo.PickBy(drafts, func(id string, _ *charter.Edition) bool {
+		home, _, err := v.c.Holder(v.ctx, id)
+		v.fail(err)
+		// Where this checkout is the home, a draft is some other branch's.
+		return !outside[id] && (home.Ref != "" || home.Location != v.dir)
+	})
+	if len(drafts) == 0 {
+		return
+	}
+	for id, draft := range drafts {
+		v.believed[id] = charter.Reading{Edition: draft, SupersededBy: v.believed[id].SupersededBy}
+	}
+	superseders := charter.Superseders(lo.Values(drafts))
+	for id, reading := range v.believed {
+		reading.SupersededBy = lo.Union(reading.SupersededBy, superseders(reading.Edition))
+		slices.Sort(reading.SupersededBy)
+		v.believed[id] = reading
+	}
+}
