@@ -117,18 +117,18 @@ func (v *viewpoint) reading(read FileRead, copied copyState) fileReading {
 	}
 	if _, r.atHome = v.placeOf(read.File); r.atHome {
 		differs := r.doc.Exists() && r.text.exists() && r.text.sha256 != r.doc.SHA256
-		r.drafted = differs && !v.isImported(r.doc)
+		r.drafted = differs && v.awaitsImport(r.doc.ID, r.text)
 		r.from, r.behind = r.text, differs && !r.drafted
 	}
 	return r
 }
 
-// isImported reports whether the file at a document's home holds its text. In the
-// middle of a merge it may not, and is then no older than the document.
-func (l *ledger) isImported(doc Document) bool {
-	files, _ := l.home.Files(l.ctx, l.project.Tracked, []string{doc.ID}) // One that cannot be read does not.
-	saved, _ := l.savedBody(doc.ID, lo.FirstOrEmpty(files).Content)
-	return saved.sha256 == doc.SHA256
+// awaitsImport reports whether the home still has a text that is not the
+// document's, as in the middle of a merge. That text is not the older one.
+func (l *ledger) awaitsImport(id string, read body) bool {
+	files, _ := l.home.Files(l.ctx, l.project.Tracked, []string{id}) // A file that cannot be read has no text.
+	saved, _ := l.savedBody(id, lo.FirstOrEmpty(files).Content)
+	return saved.sha256 == read.sha256
 }
 
 func (v *viewpoint) addsNothing(r fileReading) bool {
