@@ -109,10 +109,11 @@ later change is undone. While CHARTER_RUN is set, the write is that run's.`,
 			if len(args) == 1 && isTerminal(os.Stdin) {
 				a.remark(func(p *page) { p.linef("%s", faint("Type the text, and end it with Ctrl-D.")) })
 			}
-			if e.Text, err = readInput(ctx, lo.NthOr(args, 1, stdinName)); err != nil {
+			file := lo.NthOr(args, 1, stdinName)
+			if e.Text, err = readInput(ctx, file); err != nil {
 				return err
 			}
-			return a.edit(ctx, c, e)
+			return a.edit(ctx, c, e, source{e.DocumentID, file, []string{""}})
 		}),
 	}
 	editFlags(cmd, &e)
@@ -147,7 +148,7 @@ func summaryFlag(cmd *cobra.Command, summary *string, usage string) {
 	cmd.Flags().StringVarP(summary, "message", "m", "", "a `SUMMARY`: "+usage)
 }
 
-func (a *app) edit(ctx context.Context, c *charter.Charter, e charter.Edit) error {
+func (a *app) edit(ctx context.Context, c *charter.Charter, e charter.Edit, from ...source) error {
 	if e.Force {
 		if err := a.forbidInRun("use --force"); err != nil {
 			return err
@@ -158,7 +159,7 @@ func (a *app) edit(ctx context.Context, c *charter.Charter, e charter.Edit) erro
 		return err
 	}
 	if run != nil {
-		return a.editAsRun(ctx, run, e)
+		return a.editAsRun(ctx, run, e, from)
 	}
 	e.Actor = person()
 	version, err := c.Put(ctx, e)
@@ -172,14 +173,14 @@ func (a *app) edit(ctx context.Context, c *charter.Charter, e charter.Edit) erro
 	})
 }
 
-func (a *app) editAsRun(ctx context.Context, run *charter.Run, e charter.Edit) error {
+func (a *app) editAsRun(ctx context.Context, run *charter.Run, e charter.Edit, from []source) error {
 	write := charter.Write{Target: e.DocumentID, Text: e.Text, Delete: e.Delete, Base: e.Base}
 	f, err := verdictOf(run.Submit(ctx, charter.Proposal{Writes: []charter.Write{write}, Summary: e.Summary}))
 	if err != nil {
 		return err
 	}
 	if !f.Status.Accepted() {
-		return a.remarkVerdict(ctx, f, runSteps(ctx, run, f, asTyped()))
+		return a.remarkVerdict(ctx, f, runSteps(ctx, run, f, resubmission(run.ID(), from...)))
 	}
 	written := lo.FirstOrEmpty(lo.Entries(f.Written))
 	return a.print(ctx, struct {

@@ -29,6 +29,17 @@ func readInput(ctx context.Context, path string) (string, error) {
 	return string(content), nil
 }
 
+// isStream reports whether path may give another text, or none, when the next
+// command reads it.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	if path == stdinName || err != nil || !info.Mode().IsRegular() {
+		return true
+	}
+	// /dev/stdin and /dev/fd/N look like whatever file they were redirected from.
+	return slices.ContainsFunc([]string{"/dev/stdin", "/dev/fd/", "/proc/self/fd/"}, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+}
+
 // readLimited reads one byte more than any document could take.
 func readLimited(path string) ([]byte, error) {
 	f := os.Stdin

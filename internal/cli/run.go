@@ -85,7 +85,7 @@ func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary
 		id := short(f.RequestID)
 		switch f.Remedy {
 		case charter.RemedyRestart:
-			steps = append(steps, step{command: asTyped(attachFlags(f)...)})
+			steps = append(steps, step{command: rerun(f).String()})
 		case charter.RemedyRebase:
 			steps = rebaseSteps(id)
 		}
@@ -102,10 +102,13 @@ func (a *app) warnIfOpen(ctx context.Context, c *charter.Charter, runID string) 
 	}
 }
 
-// attachFlags give the next run the documents that this one wrote without seeing.
-func attachFlags(f charter.RunFreshness) []string {
-	unseen := lo.Filter(f.Findings, func(finding charter.Finding, _ int) bool {
-		return finding.Remedy == charter.RemedyRewrite && finding.Status == charter.RebaseRequired
-	})
-	return lo.FlatMap(unseen, func(finding charter.Finding, _ int) []string { return []string{"--attach", finding.DocumentID} })
+// rerun gives the next run the documents that this one wrote without seeing.
+func rerun(f charter.RunFreshness) invocation {
+	again := asTyped()
+	for _, finding := range f.Findings {
+		if finding.Remedy == charter.RemedyRewrite && finding.Status == charter.RebaseRequired {
+			again = again.with("--attach", finding.DocumentID)
+		}
+	}
+	return again
 }

@@ -51,14 +51,15 @@ last write. If it was made from a later one, name that with --base.`,
 		Args:              takes("RUN"),
 		ValidArgsFunction: a.completeArgs(openRuns),
 		RunE: a.withRun(func(ctx context.Context, run *charter.Run, _ []string) (err error) {
-			if proposal.Writes, err = typed.read(ctx); err != nil {
+			var sources []source
+			if proposal.Writes, sources, err = typed.read(ctx); err != nil {
 				return err
 			}
 			f, err := verdictOf(run.Submit(ctx, proposal))
 			if err != nil {
 				return err
 			}
-			return a.printVerdict(ctx, f, runSteps(ctx, run, f, asTyped()))
+			return a.printVerdict(ctx, f, runSteps(ctx, run, f, resubmission(run.ID(), sources...)))
 		}),
 	}
 	flags := cmd.Flags()
@@ -75,34 +76,36 @@ last write. If it was made from a later one, name that with --base.`,
 	return cmd
 }
 
-func (w writeFlags) read(ctx context.Context) ([]charter.Write, error) {
+func (w writeFlags) read(ctx context.Context) ([]charter.Write, []source, error) {
 	writes := lo.Map(w.deletes, func(target string, _ int) charter.Write { return charter.Write{Target: target, Delete: true} })
+	var sources []source
 	total, stdinTaken := 0, false
 	for _, put := range w.puts {
 		target, file, err := splitPut(put)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if file == stdinName && stdinTaken {
-			return nil, usagef("only one --put can read standard input; give the others a file")
+			return nil, nil, usagef("only one --put can read standard input; give the others a file")
 		}
 		stdinTaken = stdinTaken || file == stdinName
 		text, err := readInput(ctx, file)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		writes = append(writes, charter.Write{Target: target, Text: text})
+		sources = append(sources, source{target, file, []string{target + "=", "--put=" + target + "="}})
 		// No encoding shrinks by more than a document's may, so reading on is futile.
 		if total += len(text); total > charter.MaxProposalSize*(charter.MaxFileSize/charter.MaxDocumentSize) {
-			return nil, fmt.Errorf("with %s the proposal is over the limit of %s; submit it in several", file, size(charter.MaxProposalSize))
+			return nil, nil, fmt.Errorf("with %s the proposal is over the limit of %s; submit it in several", file, size(charter.MaxProposalSize))
 		}
 	}
 	for _, base := range w.bases {
 		if err := nameBase(writes, base); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return writes, nil
+	return writes, sources, nil
 }
 
 // splitPut divides TARGET=FILE. Either side may hold "=", so it takes the one
@@ -176,7 +179,7 @@ result with the rest of that proposal, or exits 5 if any of it conflicts.`,
 			if err != nil {
 				return err
 			}
-			return a.printVerdict(ctx, f, runSteps(ctx, run, f, asTyped()))
+			return a.printVerdict(ctx, f, runSteps(ctx, run, f, asTyped().String()))
 		}),
 	}
 	cmd.Flags().BoolVar(&apply, "apply", false, "submit the merge, if all of it is clean")

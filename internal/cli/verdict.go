@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,7 +88,7 @@ func (p *page) steps(steps []step) {
 	const widestAligned = 48
 	steps = lo.Map(lo.Uniq(steps), func(s step, _ int) step {
 		if p.store != "" {
-			s.command = strings.Replace(s.command, " ", " --store "+quoted(p.store)+" ", 1)
+			s.command = withStore(s.command, p.store)
 		}
 		return s
 	})
@@ -101,6 +100,16 @@ func (p *page) steps(steps []step) {
 			p.linef("  %s  %s", cyan(fmt.Sprintf("%-*s", width, s.command)), faint("# "+s.purpose))
 		}
 	}
+}
+
+// commandOrQuote matches quoted text too, so that none is taken for a command.
+var commandOrQuote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\'|'[^']*'|(^|\| )charter `) })
+
+// withStore names the store in each charter command of a pipeline.
+func withStore(pipeline, store string) string {
+	return commandOrQuote().ReplaceAllStringFunc(pipeline, func(match string) string {
+		return match + lo.Ternary(strings.HasSuffix(match, "'"), "", "--store "+quoted(store)+" ")
+	})
 }
 
 // holderSteps lead to the runs whose claims are in the way.
@@ -190,18 +199,4 @@ func quoted(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// asTyped is this invocation, less its store, which may hold a password, and
-// less its manifest, which a refresh outdates. Further flags go before any "--".
-func asTyped(flags ...string) string {
-	own, command := os.Args[1:], []string(nil)
-	if dash := slices.Index(own, "--"); dash >= 0 {
-		own, command = own[:dash], own[dash:]
-	}
-	return commandLine(slices.Concat(lo.Reject(own, func(word string, i int) bool {
-		return slices.ContainsFunc([]string{"--store", "--manifest"}, func(flag string) bool {
-			return word == flag || strings.HasPrefix(word, flag+"=") || i > 0 && own[i-1] == flag
-		})
-	}), flags, command)...)
 }
