@@ -64,7 +64,7 @@ func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFre
 	if err != nil {
 		reason = fmt.Sprintf("%s: %v", a.Command[0], err)
 		err = fmt.Errorf("%s failed (%w), so run %s has ended and its output was not applied", a.Command[0], err, run.ID())
-	} else if f, err = a.handIn(lasting, run); err == nil {
+	} else if f, err = a.handIn(lasting, c, run); err == nil {
 		return f, nil
 	} else if a.refused != nil {
 		return f, errors.Join(err, releaseClaims(lasting, run))
@@ -144,7 +144,7 @@ func (a *attempt) execute(ctx context.Context, runID string) error {
 // submitTries bounds the repeats of a submit whose commit got no answer.
 const submitTries = 3
 
-func (a *attempt) handIn(ctx context.Context, run *charter.Run) (f charter.RunFreshness, err error) {
+func (a *attempt) handIn(ctx context.Context, c *charter.Charter, run *charter.Run) (f charter.RunFreshness, err error) {
 	unsubmitted := func(err error) error { return &OutputError{Dir: string(a.folder), Err: err} }
 	writes, err := a.folder.writes(a.Out)
 	if err != nil {
@@ -156,6 +156,13 @@ func (a *attempt) handIn(ctx context.Context, run *charter.Run) (f charter.RunFr
 	}
 	if state.Phase == charter.Completed && lo.EveryBy(writes, func(w charter.Write) bool { return w.Target == a.Out && w.Text == "" }) {
 		return completion(ctx, run)
+	}
+	if state.Phase == charter.Open && a.Out != "" {
+		files := len(writes) - 1
+		if writes, err = heedSilence(ctx, c, writes); err != nil {
+			// With no file and nothing printed, there is no output to keep.
+			return f, lo.Ternary(files == 0 && errors.Is(err, charter.ErrInvalid), err, unsubmitted(err))
+		}
 	}
 
 	for range submitTries {

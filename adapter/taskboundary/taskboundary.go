@@ -54,6 +54,8 @@ type Task struct {
 
 	// Out, if set, is the ID or ID#SPAN that the program's standard output is
 	// written to, in place of Stdout. The packet holds that document, if it exists.
+	// A blank output is an error if it would replace text, unless the program
+	// leaves a file of this name in CHARTER_OUT, which is then taken instead.
 	Out string
 	// Retries is how many replacement runs may follow a refusal that a fresh look
 	// could cure: see [charter.RunFreshness.Curable]. Each runs the program again.
