@@ -42,7 +42,7 @@ type cut struct {
 	position         int64
 	// What the run relies on, or is owed, once the packet is recorded.
 	firstTexts, owed, owedOutlines []string
-	pulled                         map[string]string
+	pulled                         map[string][]string
 	// required are the selectors whose matches it took into account.
 	required []string
 	// drafts stand for those that it tells of.

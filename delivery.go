@@ -57,9 +57,9 @@ func (c *Charter) record(l *ledger, run *RunState, cut *cut, caps Capabilities) 
 			return k
 		})
 	}
-	for id, ref := range cut.pulled {
+	for id, refs := range cut.pulled {
 		amend(id, func(k Knowledge) Knowledge {
-			k.Pulled = sortedUnion(k.Pulled, []string{ref})
+			k.Pulled = sortedUnion(k.Pulled, refs)
 			return k
 		})
 	}

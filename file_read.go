@@ -82,7 +82,7 @@ func (v *viewpoint) cutReads(reads []FileRead) *cut {
 	copies := v.copiesOf(files...)
 
 	c, untold := v.newCut(ViaPull, 0), 0
-	c.pulled = map[string]string{}
+	c.pulled = map[string][]string{}
 	room := v.transport.limit(v.run.Budget) - pack.Block{Title: fmt.Sprintf(lagNote, MaxPaths)}.Size()
 	for _, read := range reads {
 		r := v.reading(read, copies[read.File])
@@ -98,7 +98,7 @@ func (v *viewpoint) cutReads(reads []FileRead) *cut {
 		}
 		v.noteBase(r, it)
 		c.add(it)
-		c.pulled[r.doc.ID] = ""
+		c.pulled[r.doc.ID] = []string{""}
 	}
 	if untold > 0 {
 		c.news = []pack.Block{{Title: fmt.Sprintf(lagNote, untold)}}

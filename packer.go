@@ -41,6 +41,10 @@ func (p *packer) pack(candidates []candidate, sources []Event, news news, reserv
 	if err := p.packNeverCut(neverCut, sources); err != nil {
 		return err
 	}
+	rest, err := p.packRewrites(rest)
+	if err != nil {
+		return err
+	}
 	p.reserved = min(reserve, p.room())
 	p.packRefusal()
 	toldAll := p.packNotices()
@@ -129,19 +133,28 @@ func (p *packer) packNotices() (toldAll bool) {
 	return room >= 0
 }
 
-func (p *packer) documentItem(c candidate, form Form, text string) item {
-	it := item{Entry: Entry{DocumentID: c.doc.ID, Version: c.doc.Version, Form: form, Role: c.role}, text: text}
-	if by := c.doc.SupersededBy(); len(by) > 0 {
+func documentItem(doc Document, role Role, form Form, text string) item {
+	it := item{Entry: Entry{DocumentID: doc.ID, Version: doc.Version, Form: form, Role: role}, text: text}
+	if by := doc.SupersededBy(); len(by) > 0 {
 		it.remark = ", superseded by " + listOf(by)
 	}
+	return it
+}
+
+func (p *packer) documentItem(c candidate, form Form, text string) item {
+	it := documentItem(c.doc, c.role, form, text)
 	if form == FormText {
 		it.via = lo.Ternary(p.plan.via == ViaStart, ViaStart, ViaRefresh)
 	}
 	return it
 }
 
+func (p *packer) wholeItem(c candidate) item {
+	return p.documentItem(c, FormText, p.text(c.doc.SHA256))
+}
+
 func (p *packer) addText(c candidate) {
-	p.cut.add(p.documentItem(c, FormText, p.text(c.doc.SHA256)))
+	p.cut.add(p.wholeItem(c))
 	p.cut.owed = append(p.cut.owed, c.doc.ID)
 }
 
@@ -157,7 +170,7 @@ func (p *packer) packDocument(c candidate) {
 		defer func(before int) { p.spent[in.ID] += p.cut.used - before }(p.cut.used)
 	}
 	frame := p.documentItem(c, FormText, "").size()
-	if form == FormText && frame+c.doc.Size <= room && p.documentItem(c, FormText, p.text(c.doc.SHA256)).size() <= room {
+	if form == FormText && frame+c.doc.Size <= room && p.wholeItem(c).size() <= room {
 		p.addText(c)
 		return
 	}

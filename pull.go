@@ -54,7 +54,7 @@ func (v *viewpoint) cutPull(q Lookup, caps Capabilities) (Excerpt, *cut, error) 
 		it.Role = RoleGiven
 		c.omit(Document{ID: doc.ID, Version: e.Version}, "only its outline was asked for", "", true)
 	} else {
-		it.Form, it.via, c.pulled = FormText, ViaPull, map[string]string{doc.ID: ref}
+		it.Form, it.via, c.pulled = FormText, ViaPull, map[string][]string{doc.ID: {ref}}
 		if ref != "" {
 			// The run also sees which of the subsections that it knew have gone.
 			it.Spans = lo.Union(it.Spans, keyStrings(v.assemble(doc.ID, v.picture(doc, v.considered)).Covered(ref)))

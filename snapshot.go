@@ -20,6 +20,7 @@ type snapshotPlan struct {
 	pinsFirst bool
 	position  int64
 	refusal   string
+	rewrites  rewrites
 }
 
 // A candidate is a document that a snapshot should hold.

@@ -23,6 +23,10 @@ type Request struct {
 	SourceEvents []int64
 	// Attach are further documents for the packet.
 	Attach []string
+	// Rewrites are the targets, ID or ID#SPAN, that the runner is going to replace.
+	// Those that exist are attached, and of one that does not fit the spans go
+	// alone. If not even they fit, no run starts and the error is [ErrBudget].
+	Rewrites []string
 
 	// Read are the scopes that the run relies on. With none, it relies on all
 	// that its first packet gives: safe, but more changes will stop it.
@@ -129,7 +133,7 @@ func (req Request) plan(caps Capabilities) (run RunState, claims []string, err e
 	}
 	return run, claims, cmp.Or(cmp.Or(errs[:]...), checkRemark("the instructions", req.Instructions), checkBudget(req.Budget), checkName("the run", req.Replaces),
 		checkName("the session", req.Session), checkName("the parent run", req.Parent), checkPlace(req.Worktree, req.Branch),
-		checkCount("attachments", len(run.Attach), MaxPaths), checkCount("source events", len(run.SourceEventIDs), MaxScopes))
+		checkCount("attachments", len(run.Attach)+len(req.Rewrites), MaxPaths), checkCount("source events", len(run.SourceEventIDs), MaxScopes))
 }
 
 func newRunID() string {
@@ -165,8 +169,12 @@ func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, cap
 	}
 	l.recordsOf(run.ID).complete = true
 
-	v := l.viewpoint(*run).through(caps)
 	plan := snapshotPlan{via: ViaStart, budget: run.Budget}
+	if plan.rewrites, err = parseRewrites(req.Rewrites); err != nil {
+		return nil, err
+	}
+	run.Attach = append(run.Attach, lo.Without(plan.rewrites.present(l), run.Attach...)...)
+	v := l.viewpoint(*run).through(caps)
 	if req.Replaces != "" {
 		replaced, err := l.run(req.Replaces)
 		if err != nil {

@@ -22,8 +22,11 @@ type attempt struct {
 	// refused is the run, if its result was refused while it was still open.
 	refused *charter.Run
 	refusal charter.RunFreshness
-	// replaces is the refused run of the attempt before.
+	// toRewrite are the targets whose text the next attempt needs.
+	toRewrite []string
+	// replaces is the refused run of the attempt before, and earlier its refusal.
 	replaces *charter.Run
+	earlier  charter.RunFreshness
 	started  bool
 }
 
@@ -53,6 +56,9 @@ func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFre
 	if a.started = true; a.replaces != nil {
 		// It holds no claim, so no harm is done if it stays open.
 		_ = a.replaces.Fail(lasting, "its result was refused, and run "+run.ID()+" replaces it")
+		if a.OnRetry != nil {
+			a.OnRetry(a.earlier)
+		}
 	}
 	if a.OnStart != nil {
 		a.OnStart(manifest)
@@ -173,7 +179,7 @@ func (a *attempt) handIn(ctx context.Context, c *charter.Charter, run *charter.R
 	}
 	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
 		a.refused, refusal.Freshness = lo.Ternary(state.Phase == charter.Open, run, nil), afterExit(refusal.Freshness)
-		a.refusal = refusal.Freshness
+		a.refusal, a.toRewrite = refusal.Freshness, toRewrite(writes, refusal.Freshness)
 		return a.refusal, refusal
 	} else if err != nil {
 		return f, unsubmitted(err)

@@ -53,13 +53,15 @@ type Task struct {
 	Store string
 
 	// Out, if set, is the ID or ID#SPAN that the program's standard output is
-	// written to, in place of Stdout. The packet holds that document, if it exists.
+	// written to, in place of Stdout. The packet holds its present text: see
+	// [charter.Request.Rewrites].
 	// A blank output is an error if it would replace text, unless the program
 	// leaves a file of this name in CHARTER_OUT, which is then taken instead.
 	Out string
 	// Retries is how many replacement runs may follow a refusal that a fresh look
 	// could cure: see [charter.RunFreshness.Curable]. Each runs the program again.
-	// Its packet holds the refusal, and the documents that have to be rewritten.
+	// Its packet holds the refusal, and the texts that have to be rewritten. If
+	// those do not fit the budget, none follows.
 	Retries int
 
 	// OnStart is called before each start of the program, and OnRetry with each
@@ -82,23 +84,13 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 		return charter.RunFreshness{}, err
 	}
 	t.Request.Instructions = strings.TrimLeft(t.Request.Instructions+"\n\n"+t.instructions(), "\n")
-	var toWrite []string
-	if t.Out != "" {
-		id, _, err := charter.SplitTarget(t.Out)
-		if err != nil {
-			return charter.RunFreshness{}, err
-		}
-		toWrite = []string{id}
-	}
+	t.Request.Rewrites = lo.Union(t.Request.Rewrites, lo.Compact([]string{t.Out}))
 	var last attempt
 	for retries := t.Retries; ; retries-- {
-		a := attempt{Task: t, replaces: last.refused}
-		if err := a.attach(ctx, c, toWrite); err != nil {
-			return charter.RunFreshness{}, err
-		}
+		a := attempt{Task: t, replaces: last.refused, earlier: last.refusal}
 		f, err := a.run(ctx, c)
-		if last.refused != nil && !a.started && (errors.Is(err, charter.ErrInvalid) || errors.Is(err, charter.ErrNotFound)) {
-			// The change that caused the refusal has also undone the request.
+		if last.refused != nil && !a.started && isRequestAtFault(err) {
+			// What caused the refusal has also undone the request.
 			last.refusal.Next = fmt.Sprintf("Change the request, which can no longer start a run: %v.", err)
 			return last.refusal, &charter.RefusalError{Freshness: last.refusal}
 		}
@@ -106,14 +98,23 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 			return f, err
 		}
 		last = a
-		if t.OnRetry != nil {
-			t.OnRetry(f)
-		}
-		t.Request.Replaces = f.RequestID
-		toWrite = append(toWrite, lo.FilterMap(f.Findings, func(finding charter.Finding, _ int) (string, bool) {
-			return finding.DocumentID, finding.Remedy == charter.RemedyRewrite
-		})...)
+		t.Request.Replaces, t.Request.Rewrites = f.RequestID, lo.Union(t.Request.Rewrites, a.toRewrite)
 	}
+}
+
+func isRequestAtFault(err error) bool {
+	return errors.Is(err, charter.ErrInvalid) || errors.Is(err, charter.ErrNotFound) || errors.Is(err, charter.ErrBudget)
+}
+
+// toRewrite returns the targets of the refused writes that have to be redone on
+// the current text.
+func toRewrite(writes []charter.Write, f charter.RunFreshness) []string {
+	ids := lo.SliceToMap(lo.Filter(f.Findings, func(found charter.Finding, _ int) bool { return found.Remedy == charter.RemedyRewrite }),
+		func(found charter.Finding) (string, bool) { return found.DocumentID, true })
+	return lo.FilterMap(writes, func(w charter.Write, _ int) (string, bool) {
+		id, _, _ := charter.SplitTarget(w.Target) // It was judged, so it is valid.
+		return w.Target, ids[id]
+	})
 }
 
 // check finds what it can before a run starts, as that moves cursors.
@@ -125,20 +126,6 @@ func (t Task) check() error {
 		return fmt.Errorf("%w: %d retries; give 0 or more", charter.ErrInvalid, t.Retries)
 	}
 	return exec.Command(t.Command[0]).Err
-}
-
-// attach adds those of the documents that exist to the packet, since a run may
-// not replace text that it was never given.
-func (t *Task) attach(ctx context.Context, c *charter.Charter, ids []string) error {
-	for _, id := range lo.Uniq(lo.Compact(ids)) {
-		switch doc, err := c.Get(ctx, charter.Lookup{Target: id}); {
-		case err == nil:
-			t.Request.Attach = lo.Union(t.Request.Attach, []string{doc.DocumentID})
-		case !errors.Is(err, charter.ErrNotFound):
-			return err
-		}
-	}
-	return nil
 }
 
 func (t Task) instructions() string {

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
@@ -85,7 +87,7 @@ func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary
 		id := short(f.RequestID)
 		switch f.Remedy {
 		case charter.RemedyRestart:
-			steps = append(steps, step{command: rerun(f).String()})
+			steps = append(steps, step{command: rerun(ctx, c, task.Request, f).String()})
 		case charter.RemedyRebase:
 			steps = rebaseSteps(id)
 		}
@@ -102,12 +104,23 @@ func (a *app) warnIfOpen(ctx context.Context, c *charter.Charter, runID string) 
 	}
 }
 
-// rerun gives the next run the documents that this one wrote without seeing.
-func rerun(f charter.RunFreshness) invocation {
+// rerun gives the next run the documents that this one wrote without seeing, and
+// the budget for them.
+func rerun(ctx context.Context, c *charter.Charter, typed charter.Request, f charter.RunFreshness) invocation {
 	again := asTyped()
-	for _, finding := range f.Findings {
-		if finding.Remedy == charter.RemedyRewrite && finding.Status == charter.RebaseRequired {
-			again = again.with("--attach", finding.DocumentID)
+	unseen := lo.Uniq(lo.FilterMap(f.Findings, func(finding charter.Finding, _ int) (string, bool) {
+		return finding.DocumentID, finding.Remedy == charter.RemedyRewrite && finding.Status == charter.RebaseRequired
+	}))
+	if len(unseen) == 0 {
+		return again
+	}
+	for _, id := range lo.Without(unseen, typed.Attach...) {
+		again = again.with("--attach", id)
+	}
+	// If the store cannot tell, the refusal is still worth printing.
+	if run, err := c.Run(ctx, f.RequestID); err == nil {
+		if budget, err := run.BudgetFor(ctx, unseen); err == nil && budget > cmp.Or(typed.Budget, charter.DefaultBudget) {
+			again = again.without("--budget").with("--budget", strconv.Itoa(budget))
 		}
 	}
 	return again

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"strings"
 
@@ -99,15 +100,26 @@ type opening struct {
 	grants   []grant
 	// vacant are the read scopes that match nothing.
 	vacant []string
+	// crowdedOut are the documents that it reads and was not given, and enough a
+	// budget that holds them.
+	crowdedOut []string
+	enough     int
 }
 
 func (a *app) opening(ctx context.Context, c *charter.Charter, req charter.Request, m charter.Manifest) (opening, error) {
 	files := a.checkoutFiles(ctx)
 	o := opening{manifest: m, vacant: vacantScopes(ctx, c, m, files)}
-	if len(req.Claim) == 0 && req.WorkItem == "" {
+	mayLack := len(m.ReadScopes) > 0 && omitted(m) > 0
+	if len(req.Claim) == 0 && req.WorkItem == "" && !mayLack {
 		return o, nil
 	}
 	run, err := c.Run(ctx, m.RequestID)
+	if err == nil && mayLack {
+		o.crowdedOut, err = run.CrowdedOut(ctx)
+	}
+	if err == nil && len(o.crowdedOut) > 0 {
+		o.enough, err = run.BudgetFor(ctx, o.crowdedOut)
+	}
 	if err != nil {
 		return o, err
 	}
@@ -128,6 +140,9 @@ func (a *app) announce(o opening) {
 		})
 	}
 	a.warnVacant(o.vacant)
+	if len(o.crowdedOut) > 0 {
+		a.warn(fmt.Sprintf("the run reads %s, which the packet does not hold in full; --budget %d would", few(o.crowdedOut, len(o.crowdedOut)), o.enough))
+	}
 }
 
 func (a *app) warnVacant(scopes []string) {
