@@ -204,7 +204,8 @@ func (p *packer) packChangedSpans(c candidate) bool {
 
 // noteOmissions tells the model, as far as there is room, what it was not given.
 func (p *packer) noteOmissions() {
-	ids := lo.FilterMap(p.cut.omitted, func(o omitted, _ int) (string, bool) { return o.DocumentID, !o.Outlined })
+	inPart := givenInPart(lo.Map(p.cut.items, func(it item, _ int) Entry { return it.Entry }))
+	ids := lo.FilterMap(p.cut.omitted, func(o omitted, _ int) (string, bool) { return o.DocumentID, o.leftOut(inPart) })
 	if len(ids) == 0 {
 		return
 	}

@@ -112,11 +112,9 @@ func omitted(m charter.Manifest) int {
 }
 
 func packetSummary(m charter.Manifest) string {
-	summary := count(len(m.DocumentVersions), "document") + " in " + size(m.PacketBytes)
-	if n := omitted(m); n > 0 {
-		summary += fmt.Sprintf(", %d left out", n)
-	}
-	return summary
+	besides := func(n int, how string) string { return lo.Ternary(n == 0, "", fmt.Sprintf(", %d %s", n, how)) }
+	t := m.Tally()
+	return count(t.Whole, "document") + " in " + size(m.PacketBytes) + besides(t.InPart, "in part") + besides(t.Outlined, "outlined") + besides(t.LeftOut, "left out")
 }
 
 func (a *app) proposalCommand() *cobra.Command {
