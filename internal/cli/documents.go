@@ -113,7 +113,10 @@ later change is undone. While CHARTER_RUN is set, the write is that run's.`,
 			if e.Text, err = readInput(ctx, file); err != nil {
 				return err
 			}
-			return a.edit(ctx, c, e, source{e.DocumentID, file, []string{""}})
+			if err = a.edit(ctx, c, e, source{e.DocumentID, file, []string{""}}); err == nil {
+				a.warnOfLinks(ctx, c, e)
+			}
+			return err
 		}),
 	}
 	editFlags(cmd, &e)

@@ -121,6 +121,8 @@ type holdings struct {
 	Unreadable []charter.Document `json:"unreadable"`
 	Mandatory  []string           `json:"mandatory"`
 	Policy     charter.Policy     `json:"policy"`
+
+	all []charter.Document
 }
 
 func (a *app) holdings(ctx context.Context, c *charter.Charter) (holdings, error) {
@@ -136,7 +138,7 @@ func (a *app) holdings(ctx context.Context, c *charter.Charter) (holdings, error
 	}
 	return holdings{
 		Store: a.location.String(), Seq: project.Seq, Documents: len(docs) - len(unreadable), Tracked: tracked,
-		Unreadable: unreadable, Mandatory: list(project.Mandatory), Policy: project.Policy,
+		Unreadable: unreadable, Mandatory: list(project.Mandatory), Policy: project.Policy, all: docs,
 	}, err
 }
 

@@ -15,7 +15,8 @@ import (
 // overview is all that status shows.
 type overview struct {
 	holdings
-	Consumers []string `json:"consumers"`
+	Consumers     []string               `json:"consumers"`
+	DanglingLinks []charter.DanglingLink `json:"danglingLinks"`
 	// Runs are the newest open ones; MoreRuns says that there are others.
 	Runs     []openRun       `json:"runs"`
 	MoreRuns bool            `json:"moreRuns"`
@@ -51,6 +52,9 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 	if o.holdings, err = a.holdings(ctx, c); err != nil {
 		return o, err
 	}
+	if o.DanglingLinks, err = c.DanglingLinks(ctx, o.all); err != nil {
+		return o, err
+	}
 	if o.Consumers, err = consumerNames(ctx, c, nil, ""); err != nil {
 		return o, err
 	}
@@ -75,11 +79,13 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 		o.Runs = append(o.Runs, openRun{e.Run, e.Freshness})
 	}
 	o.Runs, o.MoreRuns, o.Claims, o.Events = list(o.Runs), len(states) > shownRuns, list(o.Claims), list(o.Events)
+	o.DanglingLinks = list(o.DanglingLinks)
 	return o, nil
 }
 
 func (p *page) overview(o overview) {
 	p.holdings(o.holdings)
+	p.danglingLinks(o.DanglingLinks)
 	p.heading("Open runs")
 	p.table("  ", lo.Map(o.Runs, func(r openRun, _ int) []cell {
 		changed := lo.Map(r.Freshness.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })
