@@ -168,17 +168,25 @@ func (tomlServer) remove(text string) (string, error) {
 	header := regexp.MustCompile(`^\s*\[+\s*(["']?mcp_servers["']?\s*\.\s*["']?` + serverName + `["']?\s*[\].])?`)
 	return rewrite(text, SharedServer, NoServer, func(text string) string {
 		var kept []string
-		ours := false
+		ours, offset := false, 0
 		for line := range strings.Lines(text) {
-			if match := header.FindStringSubmatch(line); match != nil {
+			before := text[:offset]
+			offset += len(line)
+			if match := header.FindStringSubmatch(line); match != nil && !endsInsideValue(before) {
 				if ours = match[1] != ""; ours && lo.LastOrEmpty(kept) == "\n" {
 					kept = kept[:len(kept)-1]
 				}
 			}
-			if content := strings.TrimSpace(line); !ours || content == "" || content[0] == '#' {
+			if content := strings.TrimSpace(line); !ours || (content == "" || content[0] == '#') && !endsInsideValue(before) {
 				kept = append(kept, line)
 			}
 		}
 		return strings.Join(kept, "")
 	})
+}
+
+// endsInsideValue reports whether the first lines of a valid file stop within a
+// string or an array, where the next can only look like a header or a comment.
+func endsInsideValue(lines string) bool {
+	return toml.Unmarshal([]byte(lines), new(map[string]any)) != nil
 }

@@ -92,6 +92,8 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 		"only a comment":          {"gemini", files{geminiSettings: "{\n  // nothing yet\n}\n"}},
 		"a trailing comma":        {"cursor", files{".cursor/hooks.json": "{\n  \"version\": 1,\n  \"hooks\": {\n    \"stop\": [{\"command\": \"x\"},],\n  },\n}\n"}},
 		"TOML":                    {"codex", files{codexConfig: busyCodex}},
+		"a header in a string":    {"codex", files{codexConfig: "notes = \"\"\"\n[mcp_servers.charter]\nargs = []\n\"\"\"\n"}},
+		"headers in a literal":    {"codex", files{codexConfig: "notes = '''\n\n[mcp_servers.charter]\n[other]\n'''\n" + busyCodex}},
 		"TOML, no final newline":  {"codex", files{codexConfig: strings.ReplaceAll(strings.TrimSpace(busyCodex), "\n", "\r\n")}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -154,6 +156,15 @@ func TestUninstallKeepsWhatWasAddedSince(t *testing.T) {
 	left := filesIn(t, root)
 	assert.Equal(t, "\n# Mine.\n[mcp_servers.charter2]\ncommand = \"x\"\n", left[codexConfig])
 	assert.JSONEq(t, `{"hooks": {"SessionStart": [{"hooks": [{"command": "mine"}]}]}}`, left[".codex/hooks.json"])
+}
+
+func TestUninstallRemovesValuesOfSeveralLines(t *testing.T) {
+	_, after := installed(t, "codex", files{codexConfig: busyCodex})
+	after[codexConfig] += "notes = '''\n[other]\n\n# No comment.\n'''\n"
+	root := after.saved(t)
+	_, err := named("codex").Uninstall(root)
+	require.NoError(t, err)
+	assert.Equal(t, files{codexConfig: busyCodex}, filesIn(t, root))
 }
 
 func TestInstallRespectsEntriesThatAUserWrote(t *testing.T) {
