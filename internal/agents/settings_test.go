@@ -167,6 +167,17 @@ func TestUninstallRemovesValuesOfSeveralLines(t *testing.T) {
 	assert.Equal(t, files{codexConfig: busyCodex}, filesIn(t, root))
 }
 
+func TestUninstallKeepsCursorsVersionBesideOtherHooks(t *testing.T) {
+	const hooks, file = `"hooks": {"stop": [{"command": "x"}]}`, ".cursor/hooks.json"
+	versioned := files{file: "{" + hooks + `, "version": 1}`}
+	_, hadOne := installed(t, "cursor", versioned)
+	root, hadNone := installed(t, "cursor", files{file: "{" + hooks + "}"})
+	require.Equal(t, hadOne, hadNone, "nothing says who wrote it")
+	_, err := named("cursor").Uninstall(root)
+	require.NoError(t, err)
+	assert.Equal(t, versioned, filesIn(t, root))
+}
+
 func TestInstallRespectsEntriesThatAUserWrote(t *testing.T) {
 	const servers = `{"mcpServers": {"charter": {"command": "charter", "args": ["mcp", "--consumer", "planner"]}}}`
 	root, after := installed(t, "claude-code", files{".mcp.json": servers, claudeSettings: `{"hooks": {
