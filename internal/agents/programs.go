@@ -15,6 +15,8 @@ type Program struct {
 
 	hooks  hookList
 	server serverPart
+	// switches are in the order of the program's precedence.
+	switches []Switch
 }
 
 // hookTimeout is well above any wait for a reservation or for the store, because
@@ -43,14 +45,15 @@ func events(unit time.Duration, names ...string) []event {
 }
 
 func claudeCode() Program {
-	const name = "claude-code"
+	const name, offSwitch = "claude-code", "disableAllHooks"
 	return Program{
 		Name: name, Title: "Claude Code",
 		Steps: []string{"Start Claude Code in the project's root; in a subfolder it runs no hooks.", "When it asks, trust the folder and approve the MCP server charter."},
 		hooks: hookList{jsonFile: jsonFile{path: ".claude/settings.json"}, program: name, grouped: true, events: events(time.Second,
 			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
 			"PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
-		server: jsonServer{jsonFile{path: ".mcp.json"}, serverOf(name)},
+		server:   jsonServer{jsonFile{path: ".mcp.json"}, serverOf(name)},
+		switches: []Switch{{".claude/settings.local.json", offSwitch}, {".claude/settings.json", offSwitch}},
 	}
 }
 

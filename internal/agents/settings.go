@@ -72,6 +72,8 @@ type Setup struct {
 	// Hooked are the events that call Charter, and Unhooked those that should.
 	Hooked, Unhooked []string
 	Server           Server
+	// Off is what keeps every hook from running, or nil.
+	Off *Switch
 }
 
 // Inspect reads the settings under root.
@@ -80,6 +82,7 @@ func (p Program) Inspect(root string) (s Setup, err error) {
 		return s, err
 	}
 	s.Unhooked = lo.Without(lo.Map(p.hooks.events, func(e event, _ int) string { return e.name }), s.Hooked...)
+	s.Off = p.switchedOff(root)
 	s.Server, err = inspect(root, p.server.file(), p.server.state)
 	return s, err
 }

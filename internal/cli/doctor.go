@@ -161,6 +161,8 @@ func (k *checkup) examineProgram(program agents.Program, root string, fired time
 	case len(setup.Hooked) == 0 && setup.Server != agents.SharedServer:
 		k.add(name, levelOff, "Not installed.", install)
 		return false
+	case setup.Off != nil:
+		k.add(name, levelFault, "No hook runs, because "+setup.Off.File+" sets "+setup.Off.Name+".", switchStep(program, setup.Off))
 	case len(setup.Unhooked) > 0:
 		k.add(name, levelFault, "Charter is not called at "+strings.Join(setup.Unhooked, ", ")+".", install)
 	case fired.IsZero():

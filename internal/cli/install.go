@@ -107,6 +107,7 @@ func (a *app) install(ctx context.Context, program agents.Program, root string) 
 		lo.Ternary(a.storeFlag != "", "Set "+storeVariable+" wherever "+program.Title+" starts. The hooks know nothing of --store.", ""),
 		lo.Ternary(pathErr != nil, pathStep, ""),
 		lo.Ternary(runtime.GOOS == "windows", "See that "+program.Title+" runs its hooks in a POSIX shell, such as Git Bash.", ""),
+		switchStep(program, setup.Off),
 		lo.Ternary(setup.Server == agents.SeparateServer, shareStep(program), ""),
 	}, program.Steps, []string{
 		"Check with 'charter doctor' that the hooks have fired.",
@@ -125,6 +126,14 @@ const (
 	createStoreStep = "Create the store, and name your documents: 'charter init docs'. Until then the hooks do nothing."
 	pathStep        = "Put charter in a folder on PATH. Until then the hooks do nothing."
 )
+
+// switchStep is empty if nothing turns the hooks off.
+func switchStep(program agents.Program, off *agents.Switch) string {
+	if off == nil {
+		return ""
+	}
+	return fmt.Sprintf("Remove %s from %s, and start %s again. Until then it runs no hooks.", off.Name, off.File, program.Title)
+}
 
 func shareStep(program agents.Program) string {
 	return fmt.Sprintf("In %s, give your own MCP server charter the arguments --hooks %s, or remove it and install again.", program.ServerFile(), program.Name)
