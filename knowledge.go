@@ -129,15 +129,13 @@ const maxOwnSightings = 32
 func (k Knowledge) wrote(s Sighting) Knowledge {
 	subsumed := func(old Sighting) bool { return old.Via == ViaWrite && s.subsumes(old) }
 	excess := lo.CountBy(k.Sightings, subsumed) - maxOwnSightings
-	kept := make([]Sighting, 0, len(k.Sightings)+1)
-	for _, old := range k.Sightings {
-		if excess > 0 && subsumed(old) {
+	k.Sightings = slices.DeleteFunc(slices.Concat(k.Sightings, []Sighting{s}), func(old Sighting) bool {
+		drop := excess > 0 && subsumed(old)
+		if drop {
 			excess--
-		} else {
-			kept = append(kept, old)
 		}
-	}
-	k.Sightings = append(kept, s)
+		return drop
+	})
 	return k
 }
 

@@ -24,11 +24,6 @@ type share struct {
 	X, Width    string
 }
 
-// LeftOut counts the omissions, those in groups too.
-func (r receipt) LeftOut() int {
-	return len(r.Omissions) + lo.SumBy(r.OmissionGroups, func(g charter.OmissionGroup) int { return g.Count })
-}
-
 func manifestAt(v *visit, run *charter.Run, step int) (charter.Manifest, error) {
 	found, err := run.Manifests(v.ctx, step-1, 1)
 	if len(found) == 0 || found[0].Step != step {
