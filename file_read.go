@@ -116,15 +116,13 @@ func (v *viewpoint) reading(read FileRead, copied copyState) fileReading {
 		r.drafts = lo.Without(copied.Draft, copied.Behind...)
 	}
 	if _, r.atHome = v.placeOf(read.File); r.atHome {
-		differs := r.doc.Exists() && r.text.exists() && r.text.sha256 != r.doc.SHA256
-		r.drafted = differs && v.awaitsImport(r.doc.ID, r.text)
-		r.from, r.behind = r.text, differs && !r.drafted
+		r.from, r.behind = r.text, r.doc.Exists() && r.text.exists() && r.text.sha256 != r.doc.SHA256
 	}
 	return r
 }
 
 // awaitsImport reports whether the home still has a text that is not the
-// document's, as in the middle of a merge. That text is not the older one.
+// document's, as in the middle of a merge or a rebase. Either may be the newer.
 func (l *ledger) awaitsImport(id string, read body) bool {
 	files, _ := l.home.Files(l.ctx, l.project.Tracked, []string{id}) // A file that cannot be read has no text.
 	saved, _ := l.savedBody(id, lo.FirstOrEmpty(files).Content)
@@ -168,8 +166,11 @@ func (v *viewpoint) withRemarks(it item, r fileReading) item {
 		remarks = append(remarks, fmt.Sprintf("the file that you read is behind: %s was deleted, and no longer holds", r.doc.ID))
 	case r.behind:
 		lag, _ := v.lagOf(r.doc, r.from)
-		remarks = append(remarks, fmt.Sprintf("the file that you read is behind: %s is different in version %d, which is what holds",
-			place(r.doc.ID, spanKeys(lag.Spans)), r.doc.Version))
+		remark := fmt.Sprintf("the file that you read is behind: %s is different in version %d, which is what holds", place(r.doc.ID, spanKeys(lag.Spans)), r.doc.Version)
+		if r.atHome && v.awaitsImport(r.doc.ID, r.text) {
+			remark = fmt.Sprintf("the checkout is in the middle of a merge or rebase; before that, %s was different as follows, which is no reason to drop either side", r.doc.ID)
+		}
+		remarks = append(remarks, remark)
 		it.notice.Body = lag.history() + markdown.Terminated(v.diff(r.from.spans, v.current(r.doc)))
 		it.eventIDs = lo.Map(lag.Events, func(e Event, _ int) int64 { return e.Seq })
 	}

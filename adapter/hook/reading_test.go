@@ -396,7 +396,10 @@ func TestAFileInTheMiddleOfAMergeIsNotBehind(t *testing.T) {
 	p.commit()
 	a := p.agent("one")
 	p.git("merge", "--no-commit", "--strategy-option=theirs", "topic")
-	assert.NotContains(t, a.read("docs/api.md").text, "behind")
+	told := a.read("docs/api.md").text
+	assert.NotContains(t, told, "behind")
+	assert.Contains(t, told, "middle of a merge")
+	assert.Contains(t, told, "+Tokens last a week.", "the document counts as seen, so it has to be shown")
 
 	p.git("merge", "--abort")
 	p.change("docs/api.md", "a week", "a month")

@@ -53,7 +53,7 @@ func (f *folder) follow(ctx context.Context, name string) (string, error) {
 	return target, f.checkNotIgnored(ctx, target)
 }
 
-// checkNotIgnored asks the innermost repository that holds a file, once for all its files.
+// checkNotIgnored asks each repository that holds a file, once for all its files.
 func (f *folder) checkNotIgnored(ctx context.Context, name string) error {
 	top := repositoryOf(f.location, path.Dir(name))
 	if top == "." && f.gitDir == "" {
@@ -68,8 +68,13 @@ func (f *folder) checkNotIgnored(ctx context.Context, name string) error {
 		ignored = git.Records(out)
 		f.ignored[top] = ignored
 	}
-	if slices.ContainsFunc(ignored, func(at string) bool { return strings.HasPrefix(name+"/", path.Join(top, at)+"/") }) {
+	// The disk may disregard case.
+	asFolder := func(name string) string { return strings.ToLower(name) + "/" }
+	switch {
+	case slices.ContainsFunc(ignored, func(at string) bool { return strings.HasPrefix(asFolder(name), asFolder(path.Join(top, at))) }):
 		return errLinkIgnored
+	case top == ".":
+		return nil
 	}
-	return nil
+	return f.checkNotIgnored(ctx, top)
 }

@@ -119,10 +119,11 @@ func TestALinkInsideTheCheckoutStaysALink(t *testing.T) {
 
 func TestALinkLeadsToNothingThatGitIgnores(t *testing.T) {
 	p := repo(t)
-	p.save(".gitignore", "local/\n*.key\n")
+	p.save(".gitignore", "local/\nclone/\n*.key\n")
 	p.save("nested/.gitignore", ".env\n")
 	p.git("init", "-q", "nested")
-	targets := map[string]bool{"local/deep/a.md": false, "nested/.env": false, "b.key": false, "named.key": true, "nested/a.md": true, "local.md": true}
+	p.git("init", "-q", "clone")
+	targets := map[string]bool{"local/deep/a.md": false, "clone/a.md": false, "nested/.env": false, "b.key": false, "named.key": true, "nested/a.md": true, "local.md": true}
 	linkTo := func(target string) string { return "docs/" + strings.ReplaceAll(target, "/", "-") + ".md" }
 	for target := range targets {
 		p.save(target, "Text.\n")
