@@ -195,16 +195,20 @@ func (v *viewpoint) noteBase(r fileReading, it item) {
 	if len(v.known(r.doc.ID).Pulled) == 0 {
 		v.amendFile(r.doc.ID, func(f *FileKnowledge) { f.FirstRead = v.run.Progress.Steps + 1 })
 	}
-	base := r.text
+	number, base := it.Version, r.text
 	switch _, had := v.fileBase(r.doc); {
 	case r.partial && had.exists():
 		return
-	case r.partial && r.atHome && it.Version < r.doc.Version:
-		base = v.bodyAt(r.doc.ID, it.Version)
+	case r.partial && r.atHome && r.doc.Exists():
+		// Whatever it knows of the rest may be as old as the run.
+		if number = v.versionAtStart(r.doc); !v.version(r.doc.ID, number).exists() {
+			number++
+		}
+		base = v.bodyAt(r.doc.ID, number)
 	case base.sha256 != r.doc.SHA256:
 		v.keep(base)
 	}
 	v.amendFile(r.doc.ID, func(f *FileKnowledge) {
-		f.BaseSHA256, f.BaseVersion, f.BaseGone, f.BaseDrafts = base.sha256, it.Version, false, r.drafts
+		f.BaseSHA256, f.BaseVersion, f.BaseGone, f.BaseDrafts = base.sha256, number, false, r.drafts
 	})
 }

@@ -58,7 +58,7 @@ func (e evidence) refreshRequired() []Finding {
 	toSee := lo.Ternary(e.resumable, RemedyRefresh, RemedyRewrite)
 	for _, fx := range e.effects {
 		if fx.collision == neverRead {
-			f.add(fx.path, RemedyRewrite, "The write would replace %s, which the run has never read.", fx.path)
+			f.add(fx.path, RemedyRewrite, "The write would replace or delete %s, which the run has never read.", fx.path)
 		}
 		if fx.unseenBase {
 			remedy := lo.Ternary(fx.base == fx.version, toSee, RemedyRewrite) // A refresh brings only the current version.

@@ -89,14 +89,15 @@ const (
 
 // phrase says what happened, as the start of a sentence.
 func (c Change) phrase() string {
-	versions := fmt.Sprintf("(v%d -> v%d)", c.OldVersion, c.NewVersion)
+	// A copy can change with no new version.
+	versions := lo.Ternary(c.OldVersion == c.NewVersion, "", fmt.Sprintf(" (v%d -> v%d)", c.OldVersion, c.NewVersion))
 	superseded := "superseded by " + listOf(c.SupersededBy)
 	var what string
 	switch c.Type[strings.LastIndex(c.Type, ".")+1:] {
 	case "created":
 		what = fmt.Sprintf("was created (v%d)", c.NewVersion)
 	case "deleted":
-		what = "was deleted " + versions
+		what = "was deleted" + versions
 	case "superseded":
 		return c.DocumentID + " was " + superseded
 	case "reinstated":
@@ -107,9 +108,9 @@ func (c Change) phrase() string {
 			what += " in another worktree (" + listOf(c.TouchedIn) + ")"
 		}
 	default:
-		what = "changed " + versions
+		what = "changed" + versions
 		if spans := lo.Without(c.Spans, string(markdown.Body)); len(spans) > 0 {
-			what = "changed in " + listOf(spans) + " " + versions
+			what = "changed in " + listOf(spans) + versions
 		}
 	}
 	if len(c.SupersededBy) > 0 {

@@ -207,3 +207,17 @@ func TestOnlyItsToolCanVouchForAnEditThatWasNotForeseen(t *testing.T) {
 	assert.Contains(t, a.step().text, "A person's words")
 	assert.Equal(t, charter.ByImport, p.newest("docs/plan.md").Authority)
 }
+
+func TestAPartialReadLetsNoWriteUndoAChangeThatWasOnlyAnnounced(t *testing.T) {
+	p := newProject(t)
+	for _, name := range []string{"docs/api.md", "docs/new.md"} {
+		a := p.agent(name)
+		p.save(name, api)
+		a.step()
+		p.change(name, "an hour", "a day")
+		assert.NotContains(t, a.step().text, "a day")
+		a.shell("head -1 " + name)
+		denied(t, a.write(name, api+"\nMine.\n"), "would undo", "+Tokens last a day.")
+		allowed(t, a.write(name, p.file(name)+"\nMine.\n"))
+	}
+}
