@@ -17,21 +17,33 @@ func (p *pullRequest) yieldsToAck(s carried) bool {
 	if s.ack {
 		return false
 	}
-	accepted := slices.ContainsFunc(p.commits, func(c commit) bool {
-		if !slices.ContainsFunc(p.trailers[c.id], func(t Trailer) bool { return t.ack && t.run == s.run && p.expanded(t).overlaps(s.statement) }) {
-			return false
+	accepted := coverage{}
+	for _, c := range p.commits {
+		acks := lo.Filter(p.trailers[c.id], func(t Trailer, _ int) bool { return t.ack && t.run == s.run })
+		if len(acks) > 0 && p.followsWithoutWork(s.by, c) {
+			for _, t := range acks {
+				accepted.add(p.expanded(t))
+			}
 		}
-		// Work counts even with no receipt: its run's may be on an empty commit beside it.
-		since := p.descendants(c)
-		return (s.by.id == c.id || lo.HasKey(since, s.by.id)) && !p.holdsWork(s.by) && !slices.ContainsFunc(lo.Values(since), p.holdsWork)
-	})
-	return accepted && !p.judge(s).Holds
+	}
+	if len(accepted) == 0 {
+		return false
+	}
+	holds, saw, _ := p.verdict(s.statement)
+	if holds {
+		return false
+	}
+	if saw != nil { // Of a line for many files, only those that have changed need a person's word.
+		s.extents = lo.Filter(s.extents, func(x charter.Extent, _ int) bool { return x.Digest(saw.readings(x)) != x.Digest(p.base.readings(x)) })
+	}
+	return len(s.extents) > 0 && accepted.replaces(s.statement)
 }
 
-func (s statement) overlaps(other statement) bool {
-	return slices.ContainsFunc(s.extents, func(x charter.Extent) bool {
-		return slices.ContainsFunc(other.extents, func(y charter.Extent) bool { return x.Contains(y) || y.Contains(x) })
-	})
+// followsWithoutWork reports whether c is ack or comes after it, and the branch has no work since ack.
+func (p *pullRequest) followsWithoutWork(c, ack commit) bool {
+	// Work counts even with no receipt: its run's may be on an empty commit beside it.
+	since := p.descendants(ack)
+	return (c.id == ack.id || lo.HasKey(since, c.id)) && !p.holdsWork(c) && !slices.ContainsFunc(lo.Values(since), p.holdsWork)
 }
 
 // descendants returns the commits that come after one, by id.

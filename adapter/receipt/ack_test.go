@@ -142,3 +142,41 @@ func TestAcknowledgementOfManyFilesOutlastsTheirRegrouping(t *testing.T) {
 	p.work(run)
 	assert.Len(t, p.topic.broken(), 2)
 }
+
+func TestAcknowledgementOfASpanLeavesAWiderReceipt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, atRef, nil)
+	run := p.start(auth)
+	p.work(run)
+	p.open(run, api, false)
+	p.topic.change("src/main.go", "main", "other")
+	p.main.change(api, hour, "two hours")
+	p.topic.commit(p.receipt(run), lines(p.topic.check().Acks))
+
+	p.main.change(api, "monthly", "weekly")
+	assert.Equal(t, []string{api}, p.topic.broken())
+	p.ack(run)
+}
+
+func TestAcknowledgementsCoverOnlyTheirOwnAmongManyFiles(t *testing.T) {
+	t.Parallel()
+	ids := lo.Times(12, func(i int) string { return fmt.Sprintf("docs/%d.md", i) })
+	p := newProject(t, atRef, lo.SliceToMap(ids, func(id string) (string, string) { return id, "# Page\n" }))
+	run := p.start(ids[:2]...)
+	p.work(run)
+	before := p.receipt(run)
+	for _, id := range ids[2:] {
+		p.open(run, id, false)
+	}
+	for _, id := range ids[:2] {
+		p.main.change(id, "Page", "Leaf")
+		p.topic.commit(before, lines(p.topic.check().Acks))
+	}
+	require.Contains(t, p.receipt(run), "(12 files: ")
+	p.merge(run, "main")
+	assert.Empty(t, p.topic.broken())
+
+	p.main.change(ids[2], "Page", "Leaf")
+	assert.Len(t, p.topic.broken(), 1)
+	p.ack(run)
+}

@@ -20,14 +20,8 @@ func (p *pullRequest) judge(s carried) Receipt {
 	if s.group != nil {
 		r.Files = s.group.size
 	}
-	if p.undidDrafts(s.statement) {
-		s.statement = s.asSeen()
-	}
-	if r.Holds = s.describes(p.base) || p.holdsLessLanded(s.statement); r.Holds {
-		return r
-	}
-	saw, cause := p.lastHeld(s.statement)
-	if r.Holds = s.seen != "" && p.holdsWithOwnEdits(s.statement, saw); r.Holds {
+	holds, saw, cause := p.verdict(s.statement)
+	if r.Holds = holds; holds {
 		return r
 	}
 	if saw != nil {
@@ -41,6 +35,19 @@ func (p *pullRequest) judge(s carried) Receipt {
 		return x.Compare(saw.readings(x), p.base.readings(x))
 	})
 	return r
+}
+
+// verdict reports whether s holds. If not, saw is the base as it was when s last
+// held, or nil if it never did, and cause is the commit that ended that.
+func (p *pullRequest) verdict(s statement) (holds bool, saw *tree, cause commit) {
+	if p.undidDrafts(s) {
+		s = s.asSeen()
+	}
+	if s.describes(p.base) || p.holdsLessLanded(s) {
+		return true, nil, commit{}
+	}
+	saw, cause = p.lastHeld(s)
+	return s.seen != "" && p.holdsWithOwnEdits(s, saw), saw, cause
 }
 
 // asSeen returns s with only the hash that has the edits in.
