@@ -40,14 +40,16 @@ func (p *pullRequest) judge(s carried) Receipt {
 // verdict reports whether s holds. If not, saw is the base as it was when s last
 // held, or nil if it never did, and cause is the commit that ended that.
 func (p *pullRequest) verdict(s statement) (holds bool, saw *tree, cause commit) {
-	if p.undidDrafts(s) {
+	if saw, cause = p.beforeUndoneDrafts(s); saw != nil {
 		s = s.asSeen()
 	}
 	if s.describes(p.base) || p.holdsLessLanded(s) {
 		return true, nil, commit{}
 	}
-	saw, cause = p.lastHeld(s)
-	return s.seen != "" && p.holdsWithOwnEdits(s, saw), saw, cause
+	if saw == nil {
+		saw, cause = p.lastHeld(s)
+	}
+	return s.seen != "" && p.holdsWithOwnEdits(s, p.base, saw), saw, cause
 }
 
 // asSeen returns s with only the hash that has the edits in.
@@ -56,14 +58,42 @@ func (s statement) asSeen() statement {
 	return s
 }
 
-// undidDrafts reports whether the edits that the first hash leaves out were
-// the base's and not the branch's, and the base has since taken them back.
-func (p *pullRequest) undidDrafts(s statement) bool {
-	if s.seen == "" || s.seen == s.hash || s.hashOver(p.base.readings) != s.hash || p.holdsWithOwnEdits(s.asSeen(), nil) {
-		return false
+// beforeUndoneDrafts is for edits that the first hash leaves out, that were the
+// base's and not the branch's, and that the base has since taken back. It returns
+// the base as it was with them, and the commit that ended that; or else nil.
+func (p *pullRequest) beforeUndoneDrafts(s statement) (*tree, commit) {
+	if s.seen == "" || s.seen == s.hash || s.hashOver(p.base.readings) != s.hash {
+		return nil, commit{}
 	}
-	had, _ := p.lastHeld(s.asSeen())
-	return had != nil
+	s = s.asSeen()
+	tried := map[string]bool{} // Most commits leave the scope as it was.
+	for past, end := range p.history(p.base) {
+		hash := s.hashOver(past.readings)
+		if !tried[hash] && (hash == s.seen || p.holdsWithOwnEdits(s, past, nil)) {
+			if past == p.base || p.wasOwnChange(s) {
+				break
+			}
+			return past, end
+		}
+		tried[hash] = true
+	}
+	return nil, commit{}
+}
+
+// wasOwnChange reports whether s describes the base with all that the branch had
+// changed, in merges too, when it first carried s. HEAD would not do: a later
+// merge may have kept what the base took back.
+func (p *pullRequest) wasOwnChange(s statement) bool {
+	first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool {
+		return slices.ContainsFunc(p.trailers[c.id], func(t Trailer) bool { return t.run == s.run && t.seen == s.seen })
+	})
+	first.parents = strings.Fields(p.ask("", "merge-base", p.base.commit, first.id))
+	return slices.ContainsFunc(p.withEdits([]commit{first}), func(c commit) bool {
+		return s.describes(p.base.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
+			old, now := p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
+			return p.base.get(id).Taking(now, func(same func(a, b *charter.Edition) bool) bool { return !same(old, now) })
+		})))
+	})
 }
 
 // lastHeld returns the base as it was when s last held, and the commit that ended that.
@@ -110,16 +140,16 @@ func (p *pullRequest) holdsLessLanded(s statement) bool {
 }
 
 // holdsWithOwnEdits is for a hash from which the branch's edits could not all be
-// taken out. It puts them on the base instead, one commit at a time, wherever
-// the base still has the text that they were made from. If s once held at saw,
+// taken out. It puts them on a base instead, one commit at a time, wherever
+// that base still has the text that they were made from. If s once held at saw,
 // they may not cover what has changed since, which the run must then have seen.
-func (p *pullRequest) holdsWithOwnEdits(s statement, saw *tree) bool {
-	t := p.base
+func (p *pullRequest) holdsWithOwnEdits(s statement, base, saw *tree) bool {
+	t := base
 	for _, c := range slices.Backward(p.ownEdits()) {
 		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
 			current, old := t.get(id), p.editionAt(c.parents[0], id, e.old)
 			return current.Taking(p.editionAt(c.id, id, e.now), func(same func(a, b *charter.Edition) bool) bool {
-				return same(current, old) && (saw == nil || same(saw.get(id), p.base.get(id)))
+				return same(current, old) && (saw == nil || same(saw.get(id), base.get(id)))
 			})
 		}))
 		if s.describes(t) {

@@ -161,3 +161,69 @@ func TestDraftThatRestoresAnOldTextIsTheBranchsOwn(t *testing.T) {
 	p.work(run)
 	assert.Empty(t, p.topic.broken())
 }
+
+func TestOwnEditHidesNoEditThatTheBaseTookBack(t *testing.T) {
+	t.Parallel()
+	for name, args := range map[string][]string{
+		"as it stands":                {"status"},
+		"a rebase":                    {"rebase", "-q", "spec"},
+		"a merge":                     {"merge", "-q", "--no-edit", "spec"},
+		"a merge that keeps the edit": {"merge", "-q", "--no-edit", "-s", "ours", "spec"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newStack(t)
+			run := s.start(auth)
+			s.topic.change(api, "monthly", "weekly")
+			s.open(run, api, false)
+			s.work(run)
+			require.True(t, s.holds())
+
+			s.spec.change(api, "two hours", hour)
+			s.topic.git(args...)
+			report, err := receipt.Check(t.Context(), s.topic.dir, "spec")
+			require.NoError(t, err)
+			require.Len(t, report.Broken(), 1)
+			broken := report.Broken()[0]
+			require.NotNil(t, broken.BrokenBy)
+			assert.Equal(t, s.spec.git("rev-parse", "HEAD"), broken.BrokenBy.Commit)
+			assert.Equal(t, []string{"Auth"}, broken.Changes[0].Spans)
+			s.work(run)
+			assert.False(t, s.holds())
+
+			s.topic.commit(lines(report.Acks))
+			assert.True(t, s.holds())
+		})
+	}
+}
+
+func TestBranchsOwnDraftIsNoEditThatTheBaseTookBack(t *testing.T) {
+	t.Parallel()
+	for name, prepare := range map[string]func(project){
+		"an old text, restored within a merge": func(p project) {
+			p.topic.change("src/main.go", "main", "other")
+			p.topic.git("merge", "-q", "--no-commit", "main")
+			p.topic.change(api, "two hours", hour)
+		},
+		"a conflict settled for the branch": func(p project) {
+			p.topic.change(api, hour, "ten minutes")
+			p.topic.git("merge", "-q", "--no-edit", "-Xours", "main")
+		},
+		"an edit of that section, while behind": func(p project) { p.topic.change(api, "never logged", "logged") },
+		"an edit of another, while behind":      func(p project) { p.topic.change(api, "monthly", "weekly") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, atRef, nil)
+			p.main.change(api, hour, "two hours")
+			prepare(p)
+			run := p.start(auth)
+			p.open(run, api, false)
+			p.work(run)
+			assert.Empty(t, p.topic.broken())
+
+			p.main.change(api, "Read and write", "Read")
+			assert.Equal(t, []string{api}, p.topic.broken())
+		})
+	}
+}
