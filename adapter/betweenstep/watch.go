@@ -3,6 +3,7 @@ package betweenstep
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/charter/charter"
@@ -16,6 +17,9 @@ import (
 // While one packet is waiting, Watch cuts no other: the step brings all that
 // has changed by then, once. Watching renews no claim.
 func (l *Loop) Watch(ctx context.Context, wake func(charter.Packet)) error {
+	if wake == nil {
+		return fmt.Errorf("%w: Watch has no function to wake; give one, even if it does nothing", charter.ErrInvalid)
+	}
 	project, err := l.c.Project(ctx)
 	if err != nil {
 		return err

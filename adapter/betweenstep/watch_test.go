@@ -136,3 +136,9 @@ func TestConcurrentStepsAndPushesTellEachVersionAtMostOnce(t *testing.T) {
 		assert.Equal(t, charter.Fresh, statusOf(f.Submit(t.Context(), plan)))
 	})
 }
+
+func TestWatchNeedsAFunctionToWake(t *testing.T) {
+	f := running(t)
+	f.edit("Use cookies.")
+	assert.ErrorIs(t, f.Watch(t.Context(), nil), charter.ErrInvalid)
+}

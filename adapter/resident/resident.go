@@ -15,6 +15,7 @@ package resident
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/samber/lo"
@@ -35,9 +36,14 @@ type Surface interface {
 	Replace(ctx context.Context, text string) error
 }
 
+var errNoSurface = fmt.Errorf("%w: a projection needs a surface; give a File, a Memory or one of your own", charter.ErrInvalid)
+
 // Transport returns the transport that puts packets on s, for a host that calls
-// the core itself.
+// the core itself. It is nil if s is.
 func Transport(s Surface) charter.Transport {
+	if s == nil {
+		return nil
+	}
 	caps := charter.Capabilities{Adapter: "resident", Mode: charter.PromptResident, MaxBytes: s.Limit()}
 	if named, ok := s.(interface{ Adapter() string }); ok {
 		caps.Adapter = named.Adapter()
@@ -62,6 +68,9 @@ type Projection struct {
 // Start opens a run, and puts its first packet on s. req.Attach are the pinned
 // documents.
 func Start(ctx context.Context, c *charter.Charter, req charter.Request, s Surface) (*Projection, error) {
+	if s == nil {
+		return nil, errNoSurface
+	}
 	if err := checkUntracked(ctx, c, s); err != nil {
 		return nil, err
 	}
@@ -74,6 +83,9 @@ func Start(ctx context.Context, c *charter.Charter, req charter.Request, s Surfa
 
 // Resume picks up a run by its id. The next refresh puts a snapshot on s.
 func Resume(ctx context.Context, c *charter.Charter, runID string, s Surface) (*Projection, error) {
+	if s == nil {
+		return nil, errNoSurface
+	}
 	session, err := pull.Resume(ctx, c, runID, nil)
 	if err != nil {
 		return nil, err

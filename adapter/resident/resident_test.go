@@ -257,3 +257,17 @@ func TestAnEvictionIsRecordedThoughADeliveryFailed(t *testing.T) {
 	surface.jammed = false
 	assert.Equal(t, []string{"notes/b.md"}, evicted(f.refresh()))
 }
+
+func TestNilSurfaceIsAnError(t *testing.T) {
+	f := newFixture(t, 0)
+	req := charter.Request{Consumer: "agent"}
+	_, err := resident.Start(t.Context(), f.c, req, nil)
+	require.ErrorIs(t, err, charter.ErrInvalid)
+	assert.ErrorContains(t, err, "surface")
+
+	started := lo.Must(resident.Start(t.Context(), f.c, req, f.surface))
+	_, err = resident.Resume(t.Context(), f.c, started.ID(), nil)
+	assert.ErrorIs(t, err, charter.ErrInvalid)
+	_, err = f.c.Start(t.Context(), req, resident.Transport(nil))
+	assert.ErrorIs(t, err, charter.ErrInvalid)
+}
