@@ -1,7 +1,9 @@
 package charter
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/samber/lo"
@@ -13,6 +15,36 @@ import (
 func raisedBudget(budget, more int) int {
 	const round = 1000
 	return (budget + more + noteRoom + round - 1) / round * round
+}
+
+// A shortfallError is an [ErrBudget] that the budget enough would overcome.
+type shortfallError struct {
+	enough int
+	error
+}
+
+func (e shortfallError) Unwrap() error { return e.error }
+
+// BudgetToStart returns a budget with which [Charter.Start] would succeed now:
+// the request's own, if that is enough. If none would do, the error is the one
+// that Start would give. It starts no run and delivers nothing. A consumer that
+// does not exist yet is taken as a new one.
+func (c *Charter) BudgetToStart(ctx context.Context, req Request, t Transport) (int, error) {
+	caps, err := capabilitiesOf(t)
+	if err != nil {
+		return 0, err
+	}
+	for req.Budget = cmp.Or(req.Budget, DefaultBudget); ; {
+		err := c.view(ctx, func(l *ledger) error { return l.rehearseStart(req, caps) })
+		short, isShort := errors.AsType[shortfallError](err)
+		switch {
+		case err == nil:
+			return req.Budget, nil
+		case !isShort || short.enough <= req.Budget: // The transport sets the limit.
+			return 0, err
+		}
+		req.Budget = short.enough
+	}
 }
 
 // CrowdedOut lists the documents in the run's read scopes of which its first

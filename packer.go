@@ -94,8 +94,9 @@ func (p *packer) packNeverCut(candidates []candidate, sources []Event) error {
 	}
 	if over := -p.room(); over > 0 {
 		ids := lo.Map(candidates, func(c candidate, _ int) string { return c.doc.ID })
-		return errorf(ErrBudget, "what is never cut takes %d bytes, %d more than the budget of %d (documents: %s); raise the budget, or require less",
-			c.size(), over, c.budget, listOf(ids))
+		return shortfallError{raisedBudget(c.budget, over), errorf(ErrBudget, "what is never cut takes %d bytes, %d more than the budget of %d (documents: %s); "+
+			"raise the budget, shorten them, or require less with 'charter require --remove' or 'charter consumer --prompt'",
+			c.size(), over, c.budget, listOf(ids))}
 	}
 	return nil
 }

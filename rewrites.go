@@ -37,8 +37,9 @@ func (p *packer) packRewrites(candidates []candidate) ([]candidate, error) {
 	needed := lo.SumBy(least, excerpted.size)
 	if needed > p.room() {
 		ids := lo.Map(rewritten, func(c candidate, _ int) string { return c.doc.ID })
-		return nil, errorf(ErrBudget, "the run is to replace %d bytes of %s, and its budget of %d cannot hold them; give it a budget of %d, or write a smaller span",
-			lo.SumBy(least, func(e excerpted) int { return len(e.text) }), listOf(ids), p.cut.budget, raisedBudget(p.cut.budget, needed))
+		enough := raisedBudget(p.cut.budget, needed)
+		return nil, shortfallError{enough, errorf(ErrBudget, "the run is to replace %d bytes of %s, and its budget of %d cannot hold them; give it a budget of %d, or write a smaller span",
+			lo.SumBy(least, func(e excerpted) int { return len(e.text) }), listOf(ids), p.cut.budget, enough)}
 	}
 	for i, c := range rewritten {
 		needed -= least[i].size()
@@ -77,7 +78,7 @@ func (p *packer) replacedText(c candidate) excerpted {
 	var keys []markdown.Key
 	doc := p.current(c.doc).spans
 	for _, span := range spans {
-		// A field may be new, and the verdict tells of a wrong heading.
+		// A field may be new.
 		if found, err := doc.Find(span); err == nil {
 			keys, e.refs = append(keys, found...), append(e.refs, doc.Ref(found[0]))
 		}

@@ -87,10 +87,7 @@ func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, er
 		run := planned
 		run.CreatedAt = l.project.Now
 		l.recordsOf(run.ID).complete = true
-		if err := l.checkSessionFree(run.Session); err != nil {
-			return err
-		}
-		if err := l.take(run, lo.Map(claims, func(s string, _ int) Claim { return l.newClaim(run, s) })); err != nil {
+		if err := l.admit(run, claims); err != nil {
 			return err
 		}
 		p = c.record(l, &run, first, caps)
@@ -105,6 +102,31 @@ func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, er
 		return nil, errors.Join(err, r.Fail(context.WithoutCancel(ctx), err.Error()))
 	}
 	return r, nil
+}
+
+// admit gives a new run its session and its claims.
+func (l *ledger) admit(run RunState, claims []string) error {
+	if err := l.checkSessionFree(run.Session); err != nil {
+		return err
+	}
+	return l.take(run, lo.Map(claims, func(s string, _ int) Claim { return l.newClaim(run, s) }))
+}
+
+// rehearseStart fails as a start would. It is for a snapshot, which commits nothing.
+func (l *ledger) rehearseStart(req Request, caps Capabilities) error {
+	run, claims, err := req.plan(caps)
+	if err != nil {
+		return err
+	}
+	consumer, err := l.consumerOrNew(req.Consumer)
+	if err != nil {
+		return err
+	}
+	l.consumers.put(l, consumer)
+	if _, err := l.cutFirstPacket(&run, req, claims, caps); err != nil {
+		return err
+	}
+	return l.admit(run, claims)
 }
 
 // plan checks all that can be checked without the store.
@@ -151,10 +173,11 @@ func checkBudget(budget int) error {
 
 // cutFirstPacket also sets where the run starts.
 func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, caps Capabilities) (*cut, error) {
-	if _, err := l.consumer(run.ConsumerID); err != nil {
+	consumer, err := l.consumer(run.ConsumerID)
+	if err != nil {
 		return nil, err
 	}
-	err := cmp.Or(l.checkHeadings(run.Read, true), l.checkHeadings(run.Write, false), l.checkHeadings(lo.Without(claims, run.WorkItemID), true))
+	err = cmp.Or(l.checkPromptsAndMandatory(consumer), l.checkHeadings(run.Read, true), l.checkHeadings(run.Write, false), l.checkHeadings(lo.Without(claims, run.WorkItemID), true))
 	if err := cmp.Or(err, l.checkWorkItem(run.WorkItemID)); err != nil {
 		return nil, err
 	}
@@ -199,6 +222,24 @@ func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, cap
 
 func requiredSelectors(subs []Subscription) []string {
 	return lo.FilterMap(subs, func(s Subscription, _ int) (string, bool) { return s.DocumentSelector, s.Required })
+}
+
+// checkPromptsAndMandatory joins an error for each such document that cannot be
+// given. No change to a request helps, so each names the setting that asks for it.
+func (l *ledger) checkPromptsAndMandatory(consumer Consumer) error {
+	var errs []error
+	check := func(ids []string, role, release string) {
+		for _, doc := range l.documentsByID(ids) {
+			if doc.Fault != "" {
+				errs = append(errs, errorf(ErrUnreadable, "%s cannot be a document (%s), and is %s; mend it, or %s", doc.ID, doc.Fault, role, release))
+			} else if !doc.Exists() {
+				errs = append(errs, errorf(ErrNotFound, "%s (%s) is missing; restore it, or %s", doc.ID, role, release))
+			}
+		}
+	}
+	check(consumer.Prompts, "a prompt of "+consumer.ID, "change the prompts with 'charter consumer --prompt'")
+	check(l.project.Mandatory, "mandatory", "stop requiring it with 'charter require --remove'")
+	return errors.Join(errs...)
 }
 
 func (l *ledger) checkWorkItem(id string) error {

@@ -113,9 +113,14 @@ func (a *app) examineHomes(ctx context.Context, k *checkup, c *charter.Charter) 
 	if len(h.Tracked) == 0 {
 		k.add(subject, levelOff, "No files are tracked, so the hooks watch none.", "Track a folder, as with 'charter init docs'.")
 	}
+	obstacles := obstaclesToStart(ctx, c, subject, h.Mandatory)
+	k.Findings = append(k.Findings, obstacles...)
 	for _, d := range h.Unreadable {
 		warnings = slices.DeleteFunc(warnings, func(warning string) bool { return strings.HasPrefix(warning, d.ID+" ") })
-		k.add(subject, lo.Ternary(slices.Contains(h.Mandatory, d.ID), levelFault, levelWarning), d.ID+" cannot be a document: "+d.Fault,
+		if slices.ContainsFunc(obstacles, func(o diagnosis) bool { return strings.HasPrefix(o.Message, d.ID+" ") }) {
+			continue
+		}
+		k.add(subject, levelWarning, d.ID+" cannot be a document: "+d.Fault,
 			"Save it as UTF-8 text of at most "+size(charter.MaxDocumentSize)+", or have git ignore it. Until then a run that needs it is stopped.")
 	}
 	for _, warning := range warnings {
