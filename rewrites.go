@@ -24,6 +24,23 @@ func parseRewrites(targets []string) (rewrites, error) {
 	return spans, nil
 }
 
+// check fails for a span that no write could replace. Only a field may be new.
+func (r rewrites) check(l *ledger) error {
+	for _, id := range sortedUnion(lo.Keys(r)) {
+		for _, span := range lo.Compact(r[id]) {
+			doc, err := l.readable(id)
+			if err != nil {
+				return err
+			}
+			now := l.current(doc)
+			if _, err := findSpan(id, now, span); err != nil && (!markdown.IsField(span) || now.spans.Has(markdown.Body)) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // present returns the documents that have text to replace.
 func (r rewrites) present(l *ledger) []string {
 	return lo.FilterMap(l.documentsByID(sortedUnion(lo.Keys(r))), func(d Document, _ int) (string, bool) { return d.ID, d.Exists() || d.Fault != "" })

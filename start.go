@@ -26,6 +26,7 @@ type Request struct {
 	// Rewrites are the targets, ID or ID#SPAN, that the runner is going to replace.
 	// Those that exist are attached, and of one that does not fit the spans go
 	// alone. If not even they fit, no run starts and the error is [ErrBudget].
+	// Nor does one start if a span is not there to replace, unless it is a field.
 	Rewrites []string
 
 	// Read are the scopes that the run relies on. With none, it relies on all
@@ -194,6 +195,9 @@ func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, cap
 
 	plan := snapshotPlan{via: ViaStart, budget: run.Budget}
 	if plan.rewrites, err = parseRewrites(req.Rewrites); err != nil {
+		return nil, err
+	}
+	if err := plan.rewrites.check(l); err != nil {
 		return nil, err
 	}
 	run.Attach = append(run.Attach, lo.Without(plan.rewrites.present(l), run.Attach...)...)

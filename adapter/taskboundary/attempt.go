@@ -22,7 +22,9 @@ type attempt struct {
 	// refused is the run, if its result was refused while it was still open.
 	refused *charter.Run
 	refusal charter.RunFreshness
-	// toRewrite are the targets whose text the next attempt needs.
+	// written are the documents of the refused result.
+	written []string
+	// toRewrite are the targets whose text the refusals so far call for.
 	toRewrite []string
 	// replaces is the refused run of the attempt before, and earlier its refusal.
 	replaces *charter.Run
@@ -179,7 +181,8 @@ func (a *attempt) handIn(ctx context.Context, c *charter.Charter, run *charter.R
 	}
 	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
 		a.refused, refusal.Freshness = lo.Ternary(state.Phase == charter.Open, run, nil), afterExit(refusal.Freshness)
-		a.refusal, a.toRewrite = refusal.Freshness, toRewrite(writes, refusal.Freshness)
+		a.refusal, a.written = refusal.Freshness, documentsOf(lo.Map(writes, func(w charter.Write, _ int) string { return w.Target }))
+		a.toRewrite = a.nextRewrites(ctx, c, writes)
 		return a.refusal, refusal
 	} else if err != nil {
 		return f, unsubmitted(err)

@@ -68,6 +68,10 @@ type Task struct {
 	// refusal that is about to be retried. Either may be nil.
 	OnStart func(charter.Manifest)
 	OnRetry func(charter.RunFreshness)
+	// OnRerunnable, if set, is called when the way out of the last refusal is to run
+	// the task again, and that could start now. It gets Request with the write
+	// scopes, attachments and budget that the new run needs.
+	OnRerunnable func(charter.Request)
 }
 
 // Run takes a task from its packet to its verdict. It renews the run's claims
@@ -83,38 +87,43 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 	if err := t.check(); err != nil {
 		return charter.RunFreshness{}, err
 	}
-	t.Request.Instructions = strings.TrimLeft(t.Request.Instructions+"\n\n"+t.instructions(), "\n")
-	t.Request.Rewrites = lo.Union(t.Request.Rewrites, lo.Compact([]string{t.Out}))
 	var last attempt
 	for retries := t.Retries; ; retries-- {
-		a := attempt{Task: t, replaces: last.refused, earlier: last.refusal}
+		a := attempt{Task: t, replaces: last.refused, earlier: last.refusal, toRewrite: last.toRewrite}
+		if a.Request = t.completed(t.Request); last.refused != nil {
+			a.Request.Replaces, a.Request.Rewrites = last.refused.ID(), lo.Union(a.Request.Rewrites, last.toRewrite)
+		}
 		f, err := a.run(ctx, c)
-		if last.refused != nil && !a.started && isRequestAtFault(err) {
+		switch {
+		case last.refused != nil && !a.started && isRequestAtFault(err):
 			// What caused the refusal has also undone the request.
-			last.refusal.Next = fmt.Sprintf("Change the request, which can no longer start a run: %v.", err)
-			return last.refusal, &charter.RefusalError{Freshness: last.refusal}
+			if last.refusal.Remedy != charter.RemedyRestart {
+				last.refusal.Next += fmt.Sprintf(" No retry could start: %v.", err)
+			}
+			f = t.withWayOut(ctx, c, last)
+			return f, &charter.RefusalError{Freshness: f}
+		case retries > 0 && a.refused != nil && f.Curable():
+			last = a
+			continue
 		}
-		if retries == 0 || a.refused == nil || !f.Curable() {
-			return f, err
+		if refusal, ok := errors.AsType[*charter.RefusalError](err); ok && a.started {
+			f = t.withWayOut(ctx, c, a)
+			refusal.Freshness = f
 		}
-		last = a
-		t.Request.Replaces, t.Request.Rewrites = f.RequestID, lo.Union(t.Request.Rewrites, a.toRewrite)
+		return f, err
 	}
 }
 
-func isRequestAtFault(err error) bool {
-	return errors.Is(err, charter.ErrInvalid) || errors.Is(err, charter.ErrNotFound) || errors.Is(err, charter.ErrBudget)
+// completed adds to req what every run of the task needs.
+func (t Task) completed(req charter.Request) charter.Request {
+	req.Instructions = strings.TrimLeft(req.Instructions+"\n\n"+t.instructions(), "\n")
+	req.Rewrites = lo.Union(req.Rewrites, lo.Compact([]string{t.Out}))
+	return req
 }
 
-// toRewrite returns the targets of the refused writes that have to be redone on
-// the current text.
-func toRewrite(writes []charter.Write, f charter.RunFreshness) []string {
-	ids := lo.SliceToMap(lo.Filter(f.Findings, func(found charter.Finding, _ int) bool { return found.Remedy == charter.RemedyRewrite }),
-		func(found charter.Finding) (string, bool) { return found.DocumentID, true })
-	return lo.FilterMap(writes, func(w charter.Write, _ int) (string, bool) {
-		id, _, _ := charter.SplitTarget(w.Target) // It was judged, so it is valid.
-		return w.Target, ids[id]
-	})
+func isRequestAtFault(err error) bool {
+	return errors.Is(err, charter.ErrInvalid) || errors.Is(err, charter.ErrNotFound) || errors.Is(err, charter.ErrBudget) ||
+		errors.Is(err, charter.ErrUnreadable)
 }
 
 // check finds what it can before a run starts, as that moves cursors.
@@ -136,12 +145,4 @@ func (t Task) instructions() string {
 		return "To write a document, " + files + closing
 	}
 	return "All that you print on standard output becomes the text of " + t.Out + ", so print nothing else. To write any other document, " + files + closing
-}
-
-// afterExit restates a refusal's way out, if that needs the program.
-func afterExit(f charter.RunFreshness) charter.RunFreshness {
-	if !lo.Contains([]charter.Remedy{charter.RemedyNarrow, charter.RemedyWait, charter.RemedyRebase}, f.Remedy) {
-		f.Remedy, f.Next = charter.RemedyRestart, "Run the command again, which will get the current text."
-	}
-	return f
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,6 +70,8 @@ func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary
 			p.linef("%s: %s Trying again.", statusCell(f.Status), lo.FirstOrEmpty(f.Findings).Message)
 		})
 	}
+	var steps []step
+	task.OnRerunnable = func(req charter.Request) { steps = []step{{command: rerun(task.Request, req).String()}} }
 
 	f, err := taskboundary.Run(ctx, c, task)
 	if f, err = verdictOf(f, err); err != nil && runID != "" {
@@ -82,12 +83,11 @@ func (a *app) runTask(ctx context.Context, c *charter.Charter, task taskboundary
 	if err != nil {
 		return err
 	}
-	var steps []step
 	if !f.Status.Accepted() && f.RequestID != "" {
 		id := short(f.RequestID)
 		switch f.Remedy {
-		case charter.RemedyRestart:
-			steps = append(steps, step{command: rerun(ctx, c, task.Request, f).String()})
+		case charter.RemedyCommit:
+			steps = []step{patchStep(id)}
 		case charter.RemedyRebase:
 			steps = rebaseSteps(id)
 		}
@@ -104,24 +104,17 @@ func (a *app) warnIfOpen(ctx context.Context, c *charter.Charter, runID string) 
 	}
 }
 
-// rerun gives the next run the documents that this one wrote without seeing, and
-// the budget for them.
-func rerun(ctx context.Context, c *charter.Charter, typed charter.Request, f charter.RunFreshness) invocation {
+// rerun is this invocation, with the flags that turn the typed request into req.
+func rerun(typed, req charter.Request) invocation {
 	again := asTyped()
-	unseen := lo.Uniq(lo.FilterMap(f.Findings, func(finding charter.Finding, _ int) (string, bool) {
-		return finding.DocumentID, finding.Remedy == charter.RemedyRewrite && finding.Status == charter.RebaseRequired
-	}))
-	if len(unseen) == 0 {
-		return again
+	for _, scope := range lo.Without(req.Write, typed.Write...) {
+		again = again.with("--write", scope)
 	}
-	for _, id := range lo.Without(unseen, typed.Attach...) {
+	for _, id := range lo.Without(req.Attach, typed.Attach...) {
 		again = again.with("--attach", id)
 	}
-	// If the store cannot tell, the refusal is still worth printing.
-	if run, err := c.Run(ctx, f.RequestID); err == nil {
-		if budget, err := run.BudgetFor(ctx, unseen); err == nil && budget > cmp.Or(typed.Budget, charter.DefaultBudget) {
-			again = again.without("--budget").with("--budget", strconv.Itoa(budget))
-		}
+	if req.Budget != typed.Budget {
+		again = again.without("--budget").with("--budget", strconv.Itoa(req.Budget))
 	}
 	return again
 }

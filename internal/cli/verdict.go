@@ -136,7 +136,7 @@ func runSteps(ctx context.Context, run *charter.Run, f charter.RunFreshness, aga
 		steps = append(steps, step{commandLine("explain", id), "see the run's scopes"}, step{commandLine("consumers"), "see who may write what"})
 	}
 	if needs[charter.RemedyCommit] != nil {
-		return append(steps, step{commandLine("patch", id) + " | git apply", "at the root of a branch's worktree; then commit it"})
+		return append(steps, patchStep(id))
 	}
 	if needs[charter.RemedyReclaim] != nil {
 		grants, _ := run.Claims(ctx) // The findings name them anyway.
@@ -163,6 +163,10 @@ func runSteps(ctx context.Context, run *charter.Run, f charter.RunFreshness, aga
 		steps = append(steps, step{again, "then try again"})
 	}
 	return steps
+}
+
+func patchStep(id string) step {
+	return step{commandLine("patch", id) + " | git apply", "at the root of a branch's worktree; then commit it"}
 }
 
 func rebaseSteps(id string) []step {
