@@ -96,7 +96,8 @@ func (r *Run) BudgetFor(ctx context.Context, ids []string) (budget int, err erro
 			if given[doc.ID] == doc.Version {
 				return 0
 			}
-			return documentItem(doc, RoleAttached, FormText, "x").size() + doc.Size
+			const unterminated = "x" // A text with no final newline has the largest frame.
+			return documentItem(doc, RoleAttached, FormText, unterminated).size() + doc.Size
 		})
 		budget = lo.Ternary(m.PacketBytes+more+noteRoom <= run.Budget, run.Budget, raisedBudget(run.Budget, more))
 		return err

@@ -12,7 +12,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/scope"
 )
 
 // afterExit restates a refusal's way out, if that needs the program.
@@ -86,7 +85,10 @@ func (t Task) rerunRequest(ctx context.Context, c *charter.Charter, refused atte
 		return req, err
 	}
 	if demanded && len(req.Write) == 0 {
-		req.Write = lo.Map(refused.written, func(id string, _ int) string { return scope.Literal(id).String() })
+		req.Write = lo.Map(refused.written, func(id string, _ int) string {
+			whole, _ := charter.ExtentOf(id, "") // It was judged, so it is valid.
+			return whole.String()
+		})
 	}
 
 	own := cmp.Or(req.Budget, charter.DefaultBudget)
