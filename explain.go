@@ -17,6 +17,8 @@ type Explanation struct {
 	// ReliesOn are its assumptions, as scopes.
 	ReliesOn []string `json:"reliesOn"`
 	Claims   []Claim  `json:"claims"`
+	// Policy is the one that holds for it: the stricter of the project's and its consumer's.
+	Policy Policy `json:"policy"`
 	// Freshness is what [Run.Check] would say, and History its verdicts so far.
 	Freshness RunFreshness   `json:"freshness"`
 	History   []RunFreshness `json:"history"`
@@ -28,8 +30,8 @@ func (r *Run) Explain(ctx context.Context) (e Explanation, err error) {
 		v := l.viewpoint(run)
 		e = Explanation{
 			Run: run, Knows: map[string]int{}, KnowsOnly: map[string][]string{}, ReliesOn: v.assumptions(), Claims: l.claimsOf(run.ID),
-			Freshness: v.assessIdle().freshness,
-			History:   lo.Map(l.verdicts(run, false), func(v Verdict, _ int) RunFreshness { return v.Freshness }),
+			Policy: v.policy(), Freshness: v.assessIdle().freshness,
+			History: lo.Map(l.verdicts(run, false), func(v Verdict, _ int) RunFreshness { return v.Freshness }),
 		}
 		e.Run.Progress = Progress{}
 		for k := range v.knowledge.all() {

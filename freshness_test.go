@@ -382,3 +382,18 @@ func TestVersionAtTheStartIsFoundAfterAnyNumberOfOthers(t *testing.T) {
 		assert.Equal(t, []int{version, last}, []int{changes[0].OldVersion, changes[0].NewVersion})
 	}
 }
+
+func TestOwnWriteHidesNoLaterSupersessionOrTouch(t *testing.T) {
+	for name, meanwhile := range map[string]func(*project){
+		"superseded": func(p *project) { p.put("new.md", "---\nsupersedes: todo.md\n---\n") },
+		"touched":    func(p *project) { p.start(request{}).propose(charter.Proposal{Touched: list{"todo.md"}}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			a := p.start(request{Read: list{"todo.md"}})
+			require.Equal(t, fresh, a.write("todo.md", "Mine.\n"))
+			meanwhile(p)
+			assert.Equal(t, refresh, a.check())
+		})
+	}
+}

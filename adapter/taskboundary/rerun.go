@@ -80,11 +80,15 @@ func (t Task) withWayOut(ctx context.Context, c *charter.Charter, refused attemp
 // fails if that could not start a run now.
 func (t Task) rerunRequest(ctx context.Context, c *charter.Charter, refused attempt) (charter.Request, error) {
 	req := t.Request
-	demanded, err := demandsScopes(ctx, c, req.Consumer)
+	run, err := c.Run(ctx, refused.refusal.RequestID)
 	if err != nil {
 		return req, err
 	}
-	if demanded && len(req.Write) == 0 {
+	e, err := run.Explain(ctx)
+	if err != nil {
+		return req, err
+	}
+	if e.Policy.RequireScopes && len(req.Write) == 0 {
 		req.Write = lo.Map(refused.written, func(id string, _ int) string {
 			whole, _ := charter.ExtentOf(id, "") // It was judged, so it is valid.
 			return whole.String()
@@ -94,11 +98,7 @@ func (t Task) rerunRequest(ctx context.Context, c *charter.Charter, refused atte
 	own := cmp.Or(req.Budget, charter.DefaultBudget)
 	needed := lo.Filter(documentsOf(lo.Without(refused.toRewrite, t.Out)), func(id string, _ int) bool { return exists(ctx, c, id) })
 	if len(needed) > 0 {
-		run, err := c.Run(ctx, refused.refusal.RequestID)
-		if err == nil {
-			req.Budget, err = run.BudgetFor(ctx, needed)
-		}
-		if err != nil {
+		if req.Budget, err = run.BudgetFor(ctx, needed); err != nil {
 			return req, err
 		}
 		req.Attach = lo.Union(req.Attach, needed)
@@ -106,15 +106,6 @@ func (t Task) rerunRequest(ctx context.Context, c *charter.Charter, refused atte
 	enough, err := c.BudgetToStart(ctx, t.completed(req), NewTransport(io.Discard))
 	req.Budget = lo.Ternary(enough > own, enough, t.Request.Budget)
 	return req, err
-}
-
-func demandsScopes(ctx context.Context, c *charter.Charter, consumerID string) (bool, error) {
-	project, err := c.Project(ctx)
-	if err != nil {
-		return false, err
-	}
-	consumer, err := c.Consumer(ctx, consumerID)
-	return project.Policy.RequireScopes || consumer.Policy.RequireScopes, err
 }
 
 func exists(ctx context.Context, c *charter.Charter, target string) bool {
