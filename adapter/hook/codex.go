@@ -1,6 +1,10 @@
 package hook
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/samber/lo"
+)
 
 func codexEvent(p payload) event {
 	e := event{kind: claudeKind(p.Event), name: p.Event, session: p.Session, agent: p.Agent, dir: p.Dir}
@@ -10,7 +14,7 @@ func codexEvent(p payload) event {
 	command, output := decoded[arguments](p.Input).Command, decoded[*string](p.Response)
 	switch p.Tool {
 	case "apply_patch":
-		e.edits = patchEdits(command)
+		e.edits = lo.Ternary(command == "", []edit{{}}, patchEdits(command))
 		e.failed = output != nil && strings.HasPrefix(*output, "Exit code: ") && !strings.HasPrefix(*output, "Exit code: 0")
 	case "Bash":
 		e.reads = shellReads(command, p.Dir, output)

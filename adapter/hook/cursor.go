@@ -2,15 +2,13 @@ package hook
 
 import (
 	"cmp"
+	"encoding/json"
 
 	"github.com/samber/lo"
 )
 
-// cursorEvent follows Cursor's documentation, which does not name the arguments
-// of its file tools. An edit whose arguments are unknown is still checked for
-// assumptions.
 func cursorEvent(p payload) event {
-	e := event{name: p.Event, session: cmp.Or(p.Conversation, p.Session), dir: cmp.Or(p.Dir, lo.FirstOrEmpty(p.Roots)), kind: map[string]kind{
+	e := event{name: p.Event, call: p.Call, session: cmp.Or(p.Conversation, p.Session), dir: cmp.Or(p.Dir, lo.FirstOrEmpty(p.Roots)), kind: map[string]kind{
 		"sessionStart": starts, "preToolUse": willEdit, "postToolUse": usedTool, "postToolUseFailure": usedTool,
 		"preCompact": willCompact, "stop": stops, "sessionEnd": ends,
 	}[p.Event]}
@@ -28,10 +26,12 @@ func cursorEvent(p payload) event {
 		e.edits = []edit{{path: args.file(), whole: true, delete: true}}
 	case "Read":
 		e.reads = []read{{path: args.file(), partial: e.failed || args.Offset > 1 || args.Limit > 0}}
+		e.mayBeOfEdit = e.kind == usedTool && p.Call != ""
 	case "Grep":
 		e.reads = []read{{path: args.file(), partial: true}}
 	case "Shell":
-		e.reads = shellReads(args.Command, e.dir, nil)
+		result := decoded[struct{ Output *string }](json.RawMessage(p.Output))
+		e.reads = shellReads(args.Command, e.dir, cmp.Or(result.Output, lo.Ternary(e.failed, new(""), nil)))
 	}
 	return e.withTool(p, false)
 }
@@ -39,10 +39,11 @@ func cursorEvent(p payload) event {
 func cursorReply(e event, a answer) *reply {
 	switch {
 	case a.refuses && e.kind == willEdit:
-		return &reply{Permission: "deny", AgentMessage: a.text}
+		// The documentation names the first for the model, and it is given the second.
+		return &reply{Permission: "deny", AgentMessage: a.text, UserMessage: a.text}
 	case a.refuses:
 		return &reply{Followup: a.text}
-	case a.text == "" || e.kind == willEdit || e.failed:
+	case a.text == "" || e.kind != starts && e.kind != usedTool || e.failed:
 		return nil
 	}
 	return &reply{Context: a.text}

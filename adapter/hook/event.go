@@ -29,6 +29,13 @@ type event struct {
 	session, agent string
 	dir            string
 
+	// call is the id of the tool call, and mayBeOfEdit says that its read may be
+	// an edit tool's own.
+	call        string
+	mayBeOfEdit bool
+	// unreadable is why the event is not known in full.
+	unreadable error
+
 	reads []read
 	edits []edit
 	// failed says that the tool reported an error.
@@ -72,6 +79,10 @@ type dialect struct {
 	event func(payload) event
 	// reply returns nil if there is nothing to say, or no way to say it.
 	reply func(event, answer) *reply
+	// beforeTool is the program's name for the event at which it can be denied an edit.
+	beforeTool string
+	// editsReadFirst says that the edit tool's own read looks like the model's: see [heldReads].
+	editsReadFirst bool
 	// promptLimit is set for a program that gives no sign of compaction. What is
 	// never cut then goes with every prompt, in up to so many bytes.
 	promptLimit int
@@ -79,10 +90,10 @@ type dialect struct {
 
 func dialects() map[string]dialect {
 	return map[string]dialect{
-		"claude-code": {event: claudeEvent, reply: claudeReply},
-		"codex":       {event: codexEvent, reply: codexReply},
-		"gemini":      {event: geminiEvent, reply: geminiReply, promptLimit: geminiPromptLimit},
-		"cursor":      {event: cursorEvent, reply: cursorReply},
+		"claude-code": {event: claudeEvent, reply: claudeReply, beforeTool: "PreToolUse"},
+		"codex":       {event: codexEvent, reply: codexReply, beforeTool: "PreToolUse"},
+		"gemini":      {event: geminiEvent, reply: geminiReply, beforeTool: "BeforeTool", promptLimit: geminiPromptLimit},
+		"cursor":      {event: cursorEvent, reply: cursorReply, beforeTool: "preToolUse", editsReadFirst: true},
 	}
 }
 

@@ -3,11 +3,12 @@
 // the agent reads becomes an assumption, changes reach it between steps, and an
 // edit is denied while it rests on something that has changed unseen.
 //
-// A program starts a process for each event, so all state is in the store, and
+// A program starts a process for each event, so none keeps state in memory, and
 // one call of [Serve] is the whole of a hook's life.
 package hook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,16 +47,14 @@ type Project struct {
 // Programs lists the names that [Serve] takes.
 func Programs() []string { return slices.Sorted(maps.Keys(dialects())) }
 
-const (
-	maxPayload = 4 * charter.MaxFileSize
-	// patience is less than the time-out that the hooks are installed with,
-	// since a program lets an edit through when its hook is too slow.
-	patience = 20 * time.Second
-)
+// patience is less than the time-out that the hooks are installed with,
+// since a program lets an edit through when its hook is too slow.
+const patience = 20 * time.Second
 
 // Serve reads one event of a program from in, and writes the answer, if there
 // is one, to out. What the answer tells counts as seen once it is written. An
-// event or a field that Serve does not know is ignored.
+// event or a field that Serve does not know is ignored. Input that cannot be
+// read is denied, if it may be an edit in a project.
 //
 // The error is for a log: the caller should exit with 0 all the same, as the
 // programs give other codes meanings of their own. If the event was an edit, the
@@ -65,14 +64,12 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 	if !known {
 		return fmt.Errorf("%.0wthere are no hooks for %.40q; use %s", charter.ErrInvalid, program, strings.Join(Programs(), ", "))
 	}
-	var p payload
-	// A field of an unexpected type is skipped, and the others are still read.
-	if err := json.NewDecoder(io.LimitReader(in, int64(maxPayload))).Decode(&p); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
-		return fmt.Errorf("%.0wstandard input holds no hook event (%w); this command is for %s to call", charter.ErrInvalid, err, program)
+	e := d.read(in)
+	if e.unreadable != nil {
+		e.unreadable = fmt.Errorf("%.0wstandard input holds no hook event of %s that can be read (%w)", charter.ErrInvalid, program, e.unreadable)
 	}
-	e := d.event(p)
 	if e.kind == ignored {
-		return nil
+		return e.unreadable
 	}
 	// Open may change the working directory.
 	if dir, err := filepath.Abs(e.dir); err == nil {
@@ -94,7 +91,7 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 	if err != nil {
 		return err
 	}
-	return s.answered(context.WithoutCancel(ctx))
+	return cmp.Or(e.unreadable, s.answered(context.WithoutCancel(ctx)))
 }
 
 // answered records what the program has taken.
@@ -121,6 +118,12 @@ func (s *session) answer(ctx context.Context) (a answer, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the store did not answer in time"))
 	defer cancel()
 
+	if s.event.unreadable != nil {
+		if project, err := s.opts.Open(ctx, s.event.dir); err == nil && project == nil {
+			return answer{}, nil
+		}
+		return answer{}, s.event.unreadable
+	}
 	found, err := s.open(ctx)
 	if err == nil && found {
 		a, err = s.react(ctx)

@@ -38,6 +38,11 @@ func (o *outbox) text() string {
 	return strings.Join(lo.Map(o.packets, func(p charter.Packet, _ int) string { return p.Text }), "")
 }
 
+// remarks reports whether there is something to say of a file that was read.
+func (o *outbox) remarks() bool {
+	return lo.SomeBy(o.packets, func(p charter.Packet) bool { return p.Manifest.Via == charter.ViaPull })
+}
+
 func (o *outbox) acknowledge(ctx context.Context, run *charter.Run) (err error) {
 	for _, p := range o.packets {
 		err = errors.Join(err, run.Acknowledge(ctx, p.Manifest.PacketID))

@@ -192,7 +192,7 @@ func (p *project) tryHook(program string, payload object) (heard, error) {
 	var reply struct {
 		Decision, Reason, Permission string
 		Context                      string `json:"additional_context"`
-		Message                      string `json:"agent_message"`
+		Message                      string `json:"user_message"`
 		Followup                     string `json:"followup_message"`
 		Specific                     struct {
 			AdditionalContext, PermissionDecision, PermissionDecisionReason string

@@ -23,6 +23,14 @@ func (s *session) react(ctx context.Context) (answer, error) {
 		return answer{}, nil // A run that was taken over has ended, and allows no edit.
 	}
 	var err error
+	if s.dialect.editsReadFirst && s.state.Phase == charter.Open {
+		if s.event.mayBeOfEdit {
+			return s.holdReads(ctx)
+		}
+		if err = s.releaseReads(ctx); err != nil {
+			return answer{}, err
+		}
+	}
 	switch s.event.kind {
 	case starts:
 		err = s.sendSnapshot(ctx)
@@ -79,7 +87,15 @@ func (s *session) sendNews(ctx context.Context) error {
 }
 
 func (s *session) noteReads(ctx context.Context) error {
-	var noted []charter.FileRead
+	noted, err := s.fileReads(ctx)
+	if err != nil || len(noted) == 0 {
+		return err
+	}
+	return s.run.NoteReads(ctx, lo.Slice(noted, 0, charter.MaxPaths), &s.outbox)
+}
+
+// fileReads leaves out the files that are not tracked.
+func (s *session) fileReads(ctx context.Context) (noted []charter.FileRead, _ error) {
 	for _, r := range s.event.reads {
 		info, err := os.Stat(abspath.Under(s.place.dir, r.path))
 		if err != nil || info.IsDir() {
@@ -91,17 +107,14 @@ func (s *session) noteReads(ctx context.Context) error {
 		}
 		_, tracked, err := s.c.Holder(ctx, file.Path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if tracked {
 			content, _ := s.place.content(r.path) // One that cannot be read is still relied on.
 			noted = append(noted, r.of(file, content))
 		}
 	}
-	if len(noted) == 0 {
-		return nil
-	}
-	return s.run.NoteReads(ctx, lo.Slice(noted, 0, charter.MaxPaths), &s.outbox)
+	return noted, nil
 }
 
 // of judges a read by what the tool showed, since the file may have changed
@@ -159,6 +172,10 @@ func (s *session) guard(ctx context.Context) (answer, error) {
 		f, err = s.run.Permit(ctx, edits)
 	}
 	if _, refused := errors.AsType[*charter.RefusalError](err); !refused {
+		if err == nil && s.dialect.editsReadFirst && s.outbox.remarks() {
+			// Only a denial reaches the model here, and a read is remarked on but once.
+			return answer{text: readFirst + s.outbox.text(), refuses: true}, s.run.Settle(ctx, edits, false)
+		}
 		return answer{text: s.outbox.text()}, err
 	}
 

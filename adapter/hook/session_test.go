@@ -229,7 +229,7 @@ func TestStrangeInputDoesNoHarm(t *testing.T) {
 		}
 	}
 	p.change("docs/api.md", "an hour", "two hours")
-	denied(t, a.fire("PreToolUse", object{"tool_name": "Edit", "tool_input": "text"}), "two hours")
+	denied(t, a.fire("PreToolUse", object{"tool_name": "Edit", "tool_input": object{"file_path": "main.go", "old_string": 7}}), "two hours")
 
 	assert.ErrorContains(t, hook.Serve(t.Context(), "codex", strings.NewReader("{"), io.Discard, p.opts), "no hook event")
 	assert.ErrorContains(t, hook.Serve(t.Context(), "vim", strings.NewReader("{}"), io.Discard, p.opts), "claude-code, codex, cursor, gemini")

@@ -4,7 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
+	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/charter/charter"
 )
@@ -30,6 +36,58 @@ type payload struct {
 	Conversation  string   `json:"conversation_id"`
 	Roots         []string `json:"workspace_roots"`
 	Status        string   `json:"status"`
+	Call          string   `json:"tool_use_id"`
+	Output        string   `json:"tool_output"`
+}
+
+const maxPayload = 4 * charter.MaxFileSize
+
+// readPayload heeds a byte-order mark, which PowerShell puts first. With an error,
+// it returns the fields that came before the fault.
+func readPayload(in io.Reader) (payload, error) {
+	decoder := json.NewDecoder(transform.NewReader(io.LimitReader(in, int64(maxPayload)), unicode.BOMOverride(transform.Nop)))
+	fields := map[string]json.RawMessage{}
+	start, err := decoder.Token()
+	if err == nil && start != json.Delim('{') {
+		err = errors.New("it is not a JSON object")
+	}
+	for err == nil {
+		var name json.Token
+		var value json.RawMessage
+		if name, err = decoder.Token(); err != nil || name == json.Delim('}') {
+			break
+		}
+		if err = decoder.Decode(&value); err == nil {
+			fields[fmt.Sprint(name)] = value
+		}
+	}
+	whole, _ := json.Marshal(fields) // Each value is valid JSON.
+	return decoded[payload](whole), err
+}
+
+// read returns the next event. One that cannot be understood is taken for an
+// edit, unless what can be read of it shows otherwise.
+func (d dialect) read(in io.Reader) event {
+	p, err := readPayload(in)
+	e := d.event(p)
+	switch {
+	case p.Event == "" && e.kind == ignored:
+		p.Event = d.beforeTool
+		return d.event(p).asUnreadableEdit(cmp.Or(err, errors.New("it names no event")))
+	case p.Event == d.beforeTool && p.Tool == "":
+		return e.asUnreadableEdit(cmp.Or(err, errors.New("it names no tool")))
+	case e.kind == willEdit && slices.ContainsFunc(e.edits, func(e edit) bool { return e.path == "" }):
+		return e.asUnreadableEdit(cmp.Or(err, errors.New("the edit names no file")))
+	case err != nil && e.kind != willEdit:
+		e.kind = ignored // Half a read must not count as a whole one.
+	}
+	e.unreadable = err
+	return e
+}
+
+func (e event) asUnreadableEdit(cause error) event {
+	e.kind, e.unreadable = willEdit, cause
+	return e
 }
 
 // arguments are those of the programs' file and shell tools.
@@ -119,6 +177,7 @@ type reply struct {
 	Context      string `json:"additional_context,omitempty"`
 	Permission   string `json:"permission,omitempty"`
 	AgentMessage string `json:"agent_message,omitempty"`
+	UserMessage  string `json:"user_message,omitempty"`
 	Followup     string `json:"followup_message,omitempty"`
 }
 

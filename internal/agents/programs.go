@@ -88,7 +88,7 @@ func cursor() Program {
 		Name: name, Title: "Cursor",
 		Steps: []string{"Open the project in Cursor, trust the workspace, and enable the MCP server charter in its settings."},
 		hooks: hookList{jsonFile: jsonFile{path: ".cursor/hooks.json", comments: true, versioned: true}, program: name, events: events(time.Second,
-			"sessionStart", "preToolUse", "postToolUse", "preCompact", "stop", "sessionEnd")},
+			"sessionStart", "preToolUse", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")},
 		server: jsonServer{jsonFile{path: ".cursor/mcp.json", comments: true}, serverOf(name)},
 	}
 }

@@ -1,0 +1,135 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+)
+
+// heldReads is a folder of a session's reads that may not be the model's, with a
+// file for each tool call. An edit tool may read its file first, under the edit's
+// own call id, and only a later event tells that from a read by the model. The
+// store cannot take a read back, so until then it waits here.
+type heldReads string
+
+// A heldRead is what one call read, as it was then.
+type heldRead struct {
+	At    time.Time
+	Reads []charter.FileRead
+}
+
+// An edit follows its tool's read at once. In case calls run side by side, a read
+// gets so long for its edit to turn up, before another call takes it for the model's.
+const (
+	editLag      = time.Second
+	editLagRetry = 20 * time.Millisecond
+)
+
+func hashed(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(name))) }
+
+func (s *session) held() heldReads {
+	local := lo.Ternary(s.place.repository == "", filepath.Join(s.place.root, ".charter"), filepath.Join(s.place.repository, "charter"))
+	return heldReads(filepath.Join(local, "reads", hashed(s.key(s.event.agent))))
+}
+
+// holdReads lets nothing count as seen, since the answer may reach no model either.
+func (s *session) holdReads(ctx context.Context) (answer, error) {
+	a := answer{text: s.outbox.text()}
+	s.outbox.packets = nil
+	reads, err := s.fileReads(ctx)
+	if err != nil || len(reads) == 0 {
+		return a, err
+	}
+	return a, s.held().put(s.event.call, reads)
+}
+
+// releaseReads drops what this event's own call has read, and records the rest.
+func (s *session) releaseReads(ctx context.Context) error {
+	held := s.held()
+	if s.event.kind == ends {
+		defer os.RemoveAll(string(held)) //nolint:errcheck // What stays does no harm.
+	}
+	if err := removeIfThere(held.file(s.event.call)); err != nil {
+		return err
+	}
+	found, err := held.await()
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	// Of two reads of a file the first in the list counts, which has to be the later.
+	calls := slices.SortedFunc(slices.Values(lo.Values(found)), func(a, b heldRead) int { return b.At.Compare(a.At) })
+	reads := lo.UniqBy(lo.FlatMap(calls, func(r heldRead, _ int) []charter.FileRead { return r.Reads }), func(r charter.FileRead) string {
+		return fmt.Sprint(r.File, r.Partial)
+	})
+
+	kept := s.outbox.room / 2 // for what the event itself has to say
+	s.outbox.room -= kept
+	defer func() { s.outbox.room += kept }()
+	for _, some := range slices.Backward(lo.Chunk(reads, charter.MaxPaths)) {
+		if err := s.run.NoteReads(ctx, some, &s.outbox); err != nil {
+			return err
+		}
+	}
+	for file := range found {
+		err = errors.Join(err, removeIfThere(file))
+	}
+	return err
+}
+
+const heldSuffix = ".json"
+
+func (h heldReads) file(call string) string { return filepath.Join(string(h), hashed(call)+heldSuffix) }
+
+func (h heldReads) put(call string, reads []charter.FileRead) error {
+	record, err := json.Marshal(heldRead{time.Now(), reads})
+	draft := h.file(call) + ".new"
+	if err := cmp.Or(err, os.MkdirAll(string(h), 0o777), os.WriteFile(draft, record, 0o600)); err != nil {
+		return err
+	}
+	return os.Rename(draft, h.file(call))
+}
+
+// await returns, by file, the reads held now that no edit claims within [editLag].
+func (h heldReads) await() (map[string]heldRead, error) {
+	entries, err := os.ReadDir(string(h))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	found, limit := map[string]heldRead{}, time.Now().Add(editLag)
+	for _, entry := range entries {
+		file := filepath.Join(string(h), entry.Name())
+		for filepath.Ext(file) == heldSuffix {
+			record, err := os.ReadFile(file)
+			if errors.Is(err, fs.ErrNotExist) {
+				break
+			} else if err != nil {
+				return nil, err
+			}
+			if r := decoded[heldRead](record); time.Since(r.At) >= editLag || time.Now().After(limit) {
+				found[file] = r
+				break
+			}
+			time.Sleep(editLagRetry)
+		}
+	}
+	return found, nil
+}
+
+func removeIfThere(file string) error {
+	if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
