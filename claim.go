@@ -3,8 +3,10 @@ package charter
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/samber/lo"
@@ -99,6 +101,27 @@ func (r *Run) Renew(ctx context.Context) error {
 		l.renew(*run)
 		return run.checkOpen()
 	})
+}
+
+// KeepClaims renews the run's claims in the background, until stop is called or the
+// run ends. A host wraps it around work that may take longer than the lease.
+func (r *Run) KeepClaims(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		// After any other error the next try may do, and the verdict tells of a lost claim.
+		for err := error(nil); !errors.Is(err, ErrEnded); err = r.Renew(ctx) {
+			select {
+			case <-time.After(r.lease / 3):
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		renewing.Wait()
+	}
 }
 
 // Claims returns the run's claims, lapsed and lost ones too.

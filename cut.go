@@ -13,6 +13,7 @@ import (
 
 // A cut is a packet in the making, cut from one snapshot.
 type cut struct {
+	runner runner
 	via    Via
 	seq    int64
 	budget int
@@ -87,7 +88,7 @@ const (
 )
 
 func (v *viewpoint) newCut(via Via, budget int) *cut {
-	c := &cut{via: via, seq: v.project.Seq, budget: budget, cursors: map[string]int64{}}
+	c := &cut{runner: v.runner, via: via, seq: v.project.Seq, budget: budget, cursors: map[string]int64{}}
 	for _, in := range v.interests {
 		c.cursors[in.ID] = in.cursor
 	}

@@ -31,6 +31,7 @@ type Delivery struct {
 // manifest, and the sightings that an acknowledgement would confirm.
 func (c *Charter) record(l *ledger, run *RunState, cut *cut, caps Capabilities) *Packet {
 	progress := &run.Progress
+	cut.runner.serve(run)
 	progress.Steps++
 	p := cut.packet(c.countTokens)
 	p.Manifest.seal(*run, caps, l.project.Now)
@@ -45,7 +46,7 @@ func (c *Charter) record(l *ledger, run *RunState, cut *cut, caps Capabilities) 
 			d.Outlines = append(d.Outlines, it.DocumentID)
 		}
 		if it.via != "" {
-			s := Sighting{Step: d.Step, Via: it.via, Version: it.Version, Spans: it.Spans, Seq: it.seq, Part: it.Part, Pending: true}
+			s := Sighting{Step: d.Step, Via: it.via, Version: it.Version, Spans: it.Spans, Seq: it.seq, Part: it.Part, Pending: true, Runner: cut.runner.name}
 			amend(it.DocumentID, func(k Knowledge) Knowledge { return k.with(s) })
 		}
 	}

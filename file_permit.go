@@ -19,7 +19,7 @@ func (r *Run) Permit(ctx context.Context, edits []FileEdit) (f RunFreshness, err
 		return f, err
 	}
 	err = r.update(ctx, operation{}, func(l *ledger, run *RunState) error {
-		f = l.viewpoint(*run).asOfTurn().permit(run, edits)
+		f = l.viewpoint(*run).of(r.runner).asOfTurn().permit(run, edits)
 		return nil
 	})
 	if err != nil {

@@ -45,7 +45,7 @@ func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) erro
 		if p = nil; run.Phase != Open {
 			return run.checkOpen()
 		}
-		if next := l.viewpoint(*run).through(caps).cutReads(reads); len(next.items) > 0 {
+		if next := l.viewpoint(*run).of(r.runner).through(caps).cutReads(reads); len(next.items) > 0 {
 			l.renew(*run)
 			p = r.c.record(l, run, next, caps)
 		}

@@ -38,7 +38,7 @@ func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
 			}
 		}
 		if len(settled) > 0 {
-			l.viewpoint(*run).settle(run, settled, byFile)
+			l.viewpoint(*run).of(r.runner).settle(run, settled, byFile)
 		}
 		return nil
 	})

@@ -66,6 +66,8 @@ type Sighting struct {
 	// Pending means sent, and not acknowledged.
 	Pending bool  `json:"pending,omitempty"`
 	Part    *Part `json:"part,omitempty"`
+	// Runner is the one that it was shown to.
+	Runner string `json:"runner,omitempty"`
 }
 
 // Via is the way by which a run came to see something.
@@ -107,7 +109,7 @@ func (k Knowledge) acknowledged(step, forgot int) Knowledge {
 				kept = lo.Reject(kept, func(old Sighting, _ int) bool { return !old.Pending && !old.arrived() })
 			}
 			repeats := func(old Sighting) bool {
-				return s.Part == nil && old.arrived() && old.Via == s.Via && old.Version == s.Version && old.Seq == s.Seq && slices.Equal(old.Spans, s.Spans)
+				return s.Part == nil && old.arrived() && old.Runner == s.Runner && old.Via == s.Via && old.Version == s.Version && old.Seq == s.Seq && slices.Equal(old.Spans, s.Spans)
 			}
 			if _, last, ok := lo.FindLastIndexOf(kept, repeats); ok && kept[last].Step >= forgot {
 				continue

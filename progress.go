@@ -23,7 +23,12 @@ type Progress struct {
 	Cursors map[string]int64 `json:"cursors,omitempty"`
 	// Swept is the event at which a refresh with no news last moved those two.
 	Swept int64 `json:"swept,omitempty"`
-	// Rescoped is the step that last replaced its read scopes.
+	// Runner has had every delivery from the step RunnerFrom on. Runners gives, for
+	// each that has a lasting name, the last step before it picked the run up.
+	Runner     string         `json:"runner,omitempty"`
+	RunnerFrom int            `json:"runnerFrom,omitempty"`
+	Runners    map[string]int `json:"runners,omitempty"`
+	// Rescoped is the step that last replaced its read scopes, or its runner.
 	Rescoped int `json:"rescoped,omitempty"`
 	// Forgot is the step before which the runner last lost its context.
 	Forgot int `json:"forgot,omitempty"`
@@ -49,6 +54,8 @@ type Progress struct {
 	Blocked []string `json:"blocked,omitempty"`
 	// ProposedAt is the step that the refused proposal was made under.
 	ProposedAt int `json:"proposedAt,omitempty"`
+	// NeedsOnAccept says that the refused proposal had an OnAccept.
+	NeedsOnAccept bool `json:"needsOnAccept,omitempty"`
 }
 
 func (p Progress) lastSnapshot() int { return max(p.Forgot, 1) }

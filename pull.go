@@ -23,7 +23,7 @@ func (r *Run) Pull(ctx context.Context, q Lookup, t Transport) (Excerpt, error) 
 			return err
 		}
 		if !l.locked {
-			if excerpt, next, err = l.viewpoint(*run).cutPull(q, caps); err != nil {
+			if excerpt, next, err = l.viewpoint(*run).of(r.runner).cutPull(q, caps); err != nil {
 				return err
 			}
 		}

@@ -43,7 +43,7 @@ func (r *Run) Rebase(ctx context.Context, t Transport) (*Packet, error) {
 		if err := run.checkOpen(); err != nil {
 			return err
 		}
-		_, c, err := l.rebase(*run)
+		_, c, err := l.viewpoint(*run).of(r.runner).rebase()
 		if err != nil {
 			return err
 		}
@@ -72,7 +72,8 @@ type RebaseOptions struct {
 	// ManifestID replaces the manifest that the refused proposal named, once the
 	// runner has taken in later deliveries.
 	ManifestID string
-	// OnAccept is as in a [Proposal].
+	// OnAccept is as in a [Proposal]. It is needed if the refused proposal had
+	// one, since a store cannot keep a function.
 	OnAccept func(ctx context.Context, accepted RunFreshness) error
 }
 
@@ -85,9 +86,12 @@ func (r *Run) ApplyRebase(ctx context.Context, opts *RebaseOptions) (RunFreshnes
 		return RunFreshness{}, err
 	}
 	return r.submit(ctx, operation{alone: true}, func(l *ledger, run *RunState) (submission, error) {
-		s, c, err := l.rebase(*run)
+		s, c, err := l.viewpoint(*run).of(r.runner).rebase()
 		if err != nil {
 			return s, err
+		}
+		if run.Progress.NeedsOnAccept && o.OnAccept == nil {
+			return s, errorf(ErrInvalid, "the refused proposal of run %s had an OnAccept, and would land without it; have its host pass that again in RebaseOptions.OnAccept", run.ID)
 		}
 		s.OnAccept, s.ManifestID = o.OnAccept, cmp.Or(o.ManifestID, s.ManifestID)
 		if s.rebasing && len(c.items) > 0 && run.Phase == Open {
@@ -100,13 +104,13 @@ func (r *Run) ApplyRebase(ctx context.Context, opts *RebaseOptions) (RunFreshnes
 
 // rebase returns the last refused proposal, merged if all of it is clean, and
 // the packet that shows what it was merged with.
-func (l *ledger) rebase(run RunState) (submission, *cut, error) {
+func (v *viewpoint) rebase() (submission, *cut, error) {
+	run := v.run
 	if run.Progress.Refusals == 0 {
 		return submission{}, nil, errorf(ErrInvalid, "run %s has no refused proposal to rebase; submit one first", run.ID)
 	}
-	refused := l.lastVerdict(run, true)
+	refused := v.lastVerdict(run, true)
 	s := submission{Proposal: refused.Proposal, amendments: refused.Proposal.amendments(), sha256: refused.ProposalSHA256, again: true, rebasing: true}
-	v := l.viewpoint(run)
 
 	c := v.newCut(ViaRebase, 0)
 	for i, d := range s.amendments {
@@ -114,7 +118,7 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 		if err != nil {
 			return s, nil, err
 		}
-		m := l.merge(r)
+		m := v.merge(r)
 		m.Clean = m.Clean && !doubtful
 		c.merged = append(c.merged, m)
 		if !doubtful {
@@ -125,7 +129,7 @@ func (l *ledger) rebase(run RunState) (submission, *cut, error) {
 		if !m.Clean {
 			s.amendments[i].rebased.conflict, s.rebasing = &r, false
 		} else if !m.Delete {
-			if s.amendments[i].rebased.merged, err = l.newBody(d.id, m.Text); err != nil {
+			if s.amendments[i].rebased.merged, err = v.newBody(d.id, m.Text); err != nil {
 				return s, nil, err
 			}
 		}

@@ -202,7 +202,7 @@ func (l *ledger) refOf(id string) string {
 
 // learn records an accepted write as seen, and as the run's next base.
 func (v *viewpoint) learn(r reconciliation, version int) {
-	s := Sighting{Step: v.run.Progress.Steps, Via: ViaWrite, Version: version}
+	s := Sighting{Step: v.run.Progress.Steps, Via: ViaWrite, Version: version, Runner: v.runner.name}
 	p := v.sighted(r.path, v.seen)
 	knowsAll := r.wholeText && r.result.sha256 == r.mine.sha256 ||
 		p.whole && sameContent(markdown.Overlay(v.assemble(r.path, p), r.result.spans, r.edit), r.result.spans)

@@ -48,7 +48,7 @@ func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*
 		amendments := o.amend(run)
 		// The cut from the snapshot stands, unless the run itself has moved on.
 		if !l.locked || cutAt != run.Progress.Revision {
-			if next, err = l.viewpoint(*run).through(caps).cutRefresh(o, amendments); err != nil {
+			if next, err = l.viewpoint(*run).of(r.runner).through(caps).cutRefresh(o, amendments); err != nil {
 				return err
 			}
 			cutAt = run.Progress.Revision
@@ -119,7 +119,8 @@ const sweepInterval = 1000
 
 func (l *ledger) sweep(run *RunState, silent *cut) {
 	progress := &run.Progress
-	if silent.seq-max(progress.Swept, run.StartSeq) >= sweepInterval {
+	if silent.seq-max(progress.Swept, run.StartSeq) >= sweepInterval && !silent.runner.missedLast(*run) {
+		silent.runner.serve(run)
 		progress.Swept, progress.Position = silent.seq, max(progress.Position, silent.position)
 		progress.Cursors = lo.Assign(progress.Cursors, silent.reached)
 		l.saveRun(run)

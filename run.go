@@ -61,10 +61,16 @@ const (
 
 // A Run is a handle on one agent's piece of work. All its state is in the
 // store, so a handle is cheap and safe for concurrent use.
+//
+// A handle stands for one runner. It starts from all that the run had seen when it
+// was picked up. What another handle is given or writes after that does not count
+// as seen through this one, whose refreshes bring it again.
 type Run struct {
 	c        *Charter
 	id       string
 	consumer string
+	lease    time.Duration
+	runner   runner
 }
 
 const (
@@ -90,11 +96,13 @@ func (c *Charter) Run(ctx context.Context, id string) (*Run, error) {
 		ids := lo.Map(runs, func(r RunState, _ int) string { return r.ID })
 		return nil, errorf(ErrInvalid, "%s could be any of the runs %s; give more digits", id, strings.Join(ids, ", "))
 	}
-	return &Run{c, runs[0].ID, runs[0].ConsumerID}, nil
+	return c.RunOf(runs[0]), nil
 }
 
 // RunOf returns the handle of a run that [Charter.Runs] has listed.
-func (c *Charter) RunOf(listed RunState) *Run { return &Run{c, listed.ID, listed.ConsumerID} }
+func (c *Charter) RunOf(listed RunState) *Run {
+	return &Run{c, listed.ID, listed.ConsumerID, listed.Lease, newRunner(listed)}
+}
 
 func unknownRun(id string) error {
 	return errorf(ErrNotFound, "there is no run %.60q; list the runs, and give at least %d digits of an id", id, minIDPrefix)

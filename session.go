@@ -12,14 +12,16 @@ func checkPlace(worktree, branch string) error {
 	return cmp.Or(checkRemark("the worktree", worktree), checkRemark("the branch", branch))
 }
 
-func (l *ledger) checkSessionFree(session string) error {
+// checkSessionFree disregards the run that a new one continues.
+func (l *ledger) checkSessionFree(next RunState) error {
+	session := next.Session
 	if session == "" {
 		return nil
 	}
 	q := RunQuery{Session: session, Phase: Open}
 	l.runs.absorb(fetch(l, q, l.reader.Runs))
 	for run := range l.runs.all() {
-		if run.Session == session && run.Phase == Open {
+		if run.Session == session && run.Phase == Open && run.ID != next.Continues {
 			return errorf(ErrInvalid, "the session %s has the open run %s; use that, or end it first", session, run.ID)
 		}
 	}
@@ -69,12 +71,17 @@ func (r *Run) Continue(ctx context.Context, worktree, branch string) (*Run, erro
 	if err := checkPlace(worktree, branch); err != nil {
 		return nil, err
 	}
-	id, successor := newRunID(), ""
+	id, successor, heir := newRunID(), "", r.runner
+	heir.since = 0
 	err := r.update(ctx, operation{blind: true}, func(l *ledger, run *RunState) error {
 		if successor = run.Progress.Successor; successor != "" {
 			return nil
 		}
-		next := run.successor(id)
+		v, next := l.viewpoint(*run).of(r.runner), run.successor(id)
+		if err := l.checkSessionFree(next); err != nil {
+			return err
+		}
+		next.Progress.Position = v.position
 		next.Worktree, next.Branch, next.CreatedAt = worktree, branch, l.project.Now
 		if run.Phase == Open {
 			l.endRun(run, Cancelled, "It goes on as run "+id+".")
@@ -84,9 +91,9 @@ func (r *Run) Continue(ctx context.Context, worktree, branch string) (*Run, erro
 
 		l.recordsOf(id).complete = true
 		for k := range l.knowledgeOf(run.ID).all() {
-			l.knowledgeOf(id).put(l, k.inheritedBy(id, run.Progress))
+			l.knowledgeOf(id).put(l, v.known(k.DocumentID).inheritedBy(id, run.Progress))
 		}
-		first := l.viewpoint(next).newCut(ViaStart, next.Budget)
+		first := l.viewpoint(next).of(heir).newCut(ViaStart, next.Budget)
 		first.notes = []string{"continues run " + run.ID + ", whose assumptions and sightings it inherits"}
 		r.c.record(l, &next, first, Capabilities{Adapter: next.Adapter, Mode: next.Mode})
 		l.acknowledge(&next, next.Progress.Steps)
@@ -95,7 +102,7 @@ func (r *Run) Continue(ctx context.Context, worktree, branch string) (*Run, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Run{r.c, successor, r.consumer}, nil
+	return &Run{r.c, successor, r.consumer, r.lease, heir}, nil
 }
 
 // successor keeps the start, since what was never given is measured from there.

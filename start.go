@@ -57,6 +57,12 @@ type Request struct {
 	// Parent is the run that delegated this work. The two do not stand in each
 	// other's way with the paths that they touch, nor the parent with its claims.
 	Parent string
+	// Runner names the runner for [Run.As]. By default it is the transport's adapter.
+	Runner string
+}
+
+func (req Request) runner(caps Capabilities) runner {
+	return runner{name: cmp.Or(req.Runner, caps.Adapter, "host"), lasting: true}
 }
 
 // Start opens a run and delivers its first packet, which is cut from one
@@ -98,7 +104,7 @@ func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, er
 		return nil, err
 	}
 
-	r := &Run{c, planned.ID, planned.ConsumerID}
+	r := &Run{c, planned.ID, planned.ConsumerID, planned.Lease, req.runner(caps)}
 	if err := r.handOver(ctx, p, t); err != nil {
 		return nil, errors.Join(err, r.Fail(context.WithoutCancel(ctx), err.Error()))
 	}
@@ -107,8 +113,13 @@ func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, er
 
 // admit gives a new run its session and its claims.
 func (l *ledger) admit(run RunState, claims []string) error {
-	if err := l.checkSessionFree(run.Session); err != nil {
+	if err := l.checkSessionFree(run); err != nil {
 		return err
+	}
+	if run.Parent != "" {
+		if _, err := l.run(run.Parent); err != nil {
+			return errorf(ErrNotFound, "there is no run %.60q to be the parent; give the whole id of the run that delegates", run.Parent)
+		}
 	}
 	return l.take(run, lo.Map(claims, func(s string, _ int) Claim { return l.newClaim(run, s) }))
 }
@@ -155,7 +166,7 @@ func (req Request) plan(caps Capabilities) (run RunState, claims []string, err e
 		run.Budget = caps.limit(run.Budget)
 	}
 	return run, claims, cmp.Or(cmp.Or(errs[:]...), checkRemark("the instructions", req.Instructions), checkBudget(req.Budget), checkName("the run", req.Replaces),
-		checkName("the session", req.Session), checkName("the parent run", req.Parent), checkPlace(req.Worktree, req.Branch),
+		checkName("the session", req.Session), checkName("the runner", req.Runner), checkName("the parent run", req.Parent), checkPlace(req.Worktree, req.Branch),
 		checkCount("attachments", len(run.Attach)+len(req.Rewrites), MaxPaths), checkCount("source events", len(run.SourceEventIDs), MaxScopes))
 }
 
@@ -201,7 +212,7 @@ func (l *ledger) cutFirstPacket(run *RunState, req Request, claims []string, cap
 		return nil, err
 	}
 	run.Attach = append(run.Attach, lo.Without(plan.rewrites.present(l), run.Attach...)...)
-	v := l.viewpoint(*run).through(caps)
+	v := l.viewpoint(*run).of(req.runner(caps)).through(caps)
 	if req.Replaces != "" {
 		replaced, err := l.run(req.Replaces)
 		if err != nil {

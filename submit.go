@@ -12,7 +12,7 @@ import (
 // [Stale] also comes as a [*RefusalError].
 func (r *Run) Check(ctx context.Context) (f RunFreshness, err error) {
 	err = r.update(ctx, operation{}, func(l *ledger, run *RunState) error {
-		a := l.viewpoint(*run).assessIdle()
+		a := l.viewpoint(*run).of(r.runner).assessIdle()
 		if len(a.faults) > 0 {
 			return unreadable(a.faults[0])
 		}
@@ -56,7 +56,7 @@ func (r *Run) submit(ctx context.Context, op operation, prepare func(*ledger, *R
 	err = r.update(ctx, op, func(l *ledger, run *RunState) error {
 		s, err := prepare(l, run)
 		if err == nil {
-			f, err = l.submit(run, s)
+			f, err = l.viewpoint(*run).of(r.runner).submit(run, s)
 		}
 		return err
 	})
@@ -66,15 +66,14 @@ func (r *Run) submit(ctx context.Context, op operation, prepare func(*ledger, *R
 	return f, f.refusal()
 }
 
-func (l *ledger) submit(run *RunState, s submission) (RunFreshness, error) {
+func (v *viewpoint) submit(run *RunState, s submission) (RunFreshness, error) {
 	if s.Key != "" {
-		if first, spent := l.spentKey(run.ID, s.Key); spent && first.ProposalSHA256 == s.sha256 {
+		if first, spent := v.spentKey(run.ID, s.Key); spent && first.ProposalSHA256 == s.sha256 {
 			return first.Freshness, nil
 		} else if spent {
 			return RunFreshness{}, errorf(ErrInvalid, "the key %q was spent on another proposal of this run; give each proposal a key of its own", s.Key)
 		}
 	}
-	v := l.viewpoint(*run)
 	if s.ManifestID != "" {
 		step, err := run.stepOf(manifestID, s.ManifestID)
 		if err != nil {
@@ -128,7 +127,7 @@ func (v *viewpoint) accept(run *RunState, s submission, a assessment, verdict *V
 	}
 
 	run.Status, run.Stale = f.Status, run.Stale || by.Stale
-	run.Progress.Refusals, run.Progress.Blocked = 0, nil
+	run.Progress.Refusals, run.Progress.Blocked, run.Progress.NeedsOnAccept = 0, nil, false
 	run.Progress.Edited = run.Progress.Edited || len(s.Writes)+len(s.Touched) > 0
 	if s.Done {
 		verdict.Seq = v.endRun(run, Completed, s.Summary)
@@ -153,6 +152,7 @@ func (v *viewpoint) refuse(run *RunState, s submission, verdict *Verdict) {
 		run.Progress.ProposedAt = min(v.upTo, run.Progress.Steps)
 	}
 	run.Progress.Refusals++
+	run.Progress.NeedsOnAccept = s.OnAccept != nil
 	if f.Outpaced = run.Progress.Refusals >= persistentRefusals && f.Status != Rejected; f.Outpaced {
 		f.Next += outpacedAdvice
 	}

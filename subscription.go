@@ -204,7 +204,8 @@ func (l *ledger) interestsOf(run RunState) []interest {
 func (s Subscription) tells(types ...string) bool {
 	return len(s.EventTypes) == 0 || slices.ContainsFunc(s.EventTypes, func(pattern string) bool {
 		return slices.ContainsFunc(types, func(t string) bool {
-			matched, _ := path.Match(pattern, t) // checked when it was stored
+			// A kind may hold a slash, at which a wildcard would stop. No name holds a NUL.
+			matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(t, "/", "\x00")) // checked when it was stored
 			return matched
 		})
 	})

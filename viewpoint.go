@@ -12,6 +12,7 @@ import (
 type viewpoint struct {
 	*ledger
 	run       RunState
+	runner    runner
 	consumer  Consumer
 	interests []interest
 	read      scopes
@@ -54,7 +55,7 @@ func (v *viewpoint) through(transport Capabilities) *viewpoint {
 // asOf returns the viewpoint that the run had after one step.
 func (v viewpoint) asOf(step int) *viewpoint {
 	v.upTo, v.position = step, v.run.StartSeq
-	if step > 0 {
+	if step > 0 && step >= v.run.Progress.Rescoped && !v.runner.missedLast(v.run) {
 		if d := v.delivery(v.run.ID, step); !d.AcknowledgedAt.IsZero() {
 			v.position = min(v.run.Progress.Position, d.Position)
 		}
@@ -65,7 +66,7 @@ func (v viewpoint) asOf(step int) *viewpoint {
 // known is for reading. A write that came after the last step that counts may
 // owe the rest of its text to later deliveries, so only its edit is taken as seen.
 func (v *viewpoint) known(id string) Knowledge {
-	k := v.knowledgeAbout(v.run.ID, id)
+	k := v.knowledgeAbout(v.run.ID, id).withoutOthers(v.runner)
 	if v.inTurn {
 		k = v.withoutLaterReliance(k)
 	}

@@ -15,6 +15,7 @@ package betweenstep
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -47,7 +48,6 @@ type Loop struct {
 	turn chan struct{}
 	// acknowledged tells [Loop.Watch] that it may cut another packet.
 	acknowledged chan struct{}
-	forgot       atomic.Bool
 	last         atomic.Pointer[Step]
 
 	// mu is held while a packet is cut, and never during a model call.
@@ -55,6 +55,8 @@ type Loop struct {
 	// waiting is the packet that has yet to reach the model. There is at most
 	// one, since a second would repeat it.
 	waiting *charter.Packet
+	// forgot says that the store has yet to take a [Loop.Forget].
+	forgot bool
 }
 
 // A Step is a model call that succeeded.
@@ -62,7 +64,7 @@ type Step struct {
 	// ManifestID names the last delivery that the model had when it was called.
 	ManifestID string
 
-	run *charter.Run
+	loop *Loop
 	// delivery is that manifest's place in the chain.
 	delivery int
 }
@@ -83,11 +85,18 @@ func Start(ctx context.Context, c *charter.Charter, req charter.Request, opts *O
 // Resume picks up a run by its id. Unless the model still has its conversation,
 // call [Loop.Forget] next. opts may be nil.
 func Resume(ctx context.Context, c *charter.Charter, runID string, opts *Options) (*Loop, error) {
-	l := newLoop(c, opts)
-	var err error
-	if l.Session, err = pull.Resume(ctx, c, runID, nil); err != nil {
+	run, err := c.Run(ctx, runID)
+	if err != nil {
 		return nil, err
 	}
+	return New(ctx, c, run, opts)
+}
+
+// New is [Resume] for a run of c that is at hand. The loop is then the same runner
+// as that handle.
+func New(ctx context.Context, c *charter.Charter, run *charter.Run, opts *Options) (*Loop, error) {
+	l := newLoop(c, opts)
+	l.Session = pull.New(c, run, nil)
 	state, err := l.State(ctx)
 	if err != nil {
 		return nil, err
@@ -121,8 +130,8 @@ func (l *Loop) transport() charter.Transport {
 	})
 }
 
-// Step renews the run's claims, and calls the model through call. news is the
-// first packet, then the net change since the last step, or "" if there is none.
+// Step calls the model through call, and keeps the run's claims meanwhile. news is
+// the first packet, then the net change since the last step, or "" if there is none.
 //
 // If call fails, Step returns its error, and the news comes again: keep it in
 // the conversation only on success. call must not take a step itself.
@@ -143,6 +152,7 @@ func (l *Loop) StepPacket(ctx context.Context, call func(ctx context.Context, ne
 	if err != nil {
 		return nil, err
 	}
+	defer l.KeepClaims(ctx)()
 	if err := call(ctx, news); err != nil {
 		return nil, err
 	}
@@ -161,6 +171,9 @@ func (l *Loop) StepPacket(ctx context.Context, call func(ctx context.Context, ne
 func (l *Loop) prepare(ctx context.Context) (*charter.Packet, *Step, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if err := l.recordForget(ctx); err != nil {
+		return nil, nil, err
+	}
 	state, err := l.State(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -190,9 +203,8 @@ func (l *Loop) waitingIsCurrent(ctx context.Context, state charter.RunState) (bo
 		return false, nil
 	case l.waiting.Manifest.Via == charter.ViaStart:
 		// No other holds the request's instructions, and all others build on it.
-		l.forgot.Store(false)
 		return true, nil
-	case l.forgot.Load() || state.Progress.Steps > l.waiting.Manifest.Step:
+	case max(state.Progress.Steps, state.Progress.Lost) > l.waiting.Manifest.Step:
 		return false, nil
 	}
 	since, err := l.Events(ctx, l.waiting.Manifest.Seq, 1)
@@ -201,11 +213,7 @@ func (l *Loop) waitingIsCurrent(ctx context.Context, state charter.RunState) (bo
 
 // cut replaces the waiting packet with one from the present, or with none.
 func (l *Loop) cut(ctx context.Context, pushed bool) (err error) {
-	full := l.forgot.Swap(false) || l.waiting != nil && l.waiting.Manifest.Via == charter.ViaSnapshot
-	l.waiting, err = l.Run.Refresh(ctx, l.transport(), &charter.RefreshOptions{Full: full, Pushed: pushed})
-	if err != nil && full {
-		l.forgot.Store(true)
-	}
+	l.waiting, err = l.Run.Refresh(ctx, l.transport(), &charter.RefreshOptions{Pushed: pushed})
 	return err
 }
 
@@ -221,7 +229,7 @@ func (l *Loop) acknowledge(ctx context.Context, p *charter.Packet) error {
 }
 
 func (l *Loop) stepUnder(m charter.Manifest) *Step {
-	return &Step{ManifestID: m.ID, run: l.Run, delivery: m.Step}
+	return &Step{ManifestID: m.ID, loop: l, delivery: m.Step}
 }
 
 func (l *Loop) stepAt(ctx context.Context, delivery int) (*Step, error) {
@@ -238,9 +246,40 @@ func (l *Loop) stepAt(ctx context.Context, delivery int) (*Step, error) {
 	return l.stepUnder(chain[0]), nil
 }
 
-// Forget says that the model has lost its context, as when the conversation is
-// compacted. The next step carries a snapshot.
-func (l *Loop) Forget() { l.forgot.Store(true) }
+// Forget is [charter.Run.Forget]: the next step carries a snapshot, and no proposal
+// from an earlier step is accepted. If the store is out of reach, the next step or
+// proposal records it, or fails.
+func (l *Loop) Forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// A model that has yet to be called has nothing to lose.
+	l.forgot = l.waiting == nil || l.waiting.Manifest.Via != charter.ViaStart || len(l.turn) > 0
+	_ = l.recordForget(context.Background())
+}
+
+// recordForget's caller holds mu.
+func (l *Loop) recordForget(ctx context.Context) error {
+	if !l.forgot {
+		return nil
+	}
+	// The next call says in its own way that the run has ended.
+	if err := l.Run.Forget(ctx); err != nil && !errors.Is(err, charter.ErrEnded) {
+		return err
+	}
+	l.forgot = false
+	return nil
+}
+
+// propose makes sure that a verdict knows of every [Loop.Forget].
+func (l *Loop) propose(ctx context.Context, judge func() (charter.RunFreshness, error)) (charter.RunFreshness, error) {
+	l.mu.Lock()
+	err := l.recordForget(ctx)
+	l.mu.Unlock()
+	if err != nil {
+		return charter.RunFreshness{}, err
+	}
+	return judge()
+}
 
 // Submit is [Step.Submit] for the last step. Where another step may have been
 // taken since the model made the proposal, use that of its own step.
@@ -253,12 +292,12 @@ func (l *Loop) Submit(ctx context.Context, p charter.Proposal) (charter.RunFresh
 func (l *Loop) ApplyRebase(ctx context.Context, opts *charter.RebaseOptions) (charter.RunFreshness, error) {
 	o := lo.FromPtr(opts)
 	o.ManifestID = cmp.Or(o.ManifestID, l.last.Load().ManifestID)
-	return l.Run.ApplyRebase(ctx, &o)
+	return l.propose(ctx, func() (charter.RunFreshness, error) { return l.Run.ApplyRebase(ctx, &o) })
 }
 
 // Submit is [charter.Run.Submit] of a proposal that the model made in this
 // step. Whatever was delivered later counts as unseen.
 func (s *Step) Submit(ctx context.Context, p charter.Proposal) (charter.RunFreshness, error) {
 	p.ManifestID = cmp.Or(p.ManifestID, s.ManifestID)
-	return s.run.Submit(ctx, p)
+	return s.loop.propose(ctx, func() (charter.RunFreshness, error) { return s.loop.Run.Submit(ctx, p) })
 }

@@ -210,3 +210,38 @@ func TestARebaseIsJudgedUnderTheLastStep(t *testing.T) {
 	f.step()
 	assert.Equal(t, charter.Fresh, statusOf(f.ApplyRebase(t.Context(), nil)))
 }
+
+func TestNewsThatWentToAnotherLoopStillComes(t *testing.T) {
+	f := running(t)
+	f.edit("Use passkeys.")
+	other := f
+	other.Loop = lo.Must(betweenstep.Resume(t.Context(), f.c, f.ID(), nil))
+	require.Contains(t, other.news(), "Use passkeys.")
+
+	assert.Equal(t, charter.RefreshRequired, statusOf(f.Submit(t.Context(), plan)))
+	assert.Contains(t, f.news(), "Use passkeys.")
+	assert.Equal(t, charter.Fresh, statusOf(f.Submit(t.Context(), plan)))
+}
+
+func TestForgetHoldsProposalsBackInEveryProcess(t *testing.T) {
+	f := running(t)
+	f.Forget()
+	assert.Equal(t, charter.RefreshRequired, statusOf(f.Submit(t.Context(), plan)))
+
+	f.Loop = lo.Must(betweenstep.Resume(t.Context(), f.c, f.ID(), nil))
+	assert.Contains(t, f.news(), "Use tokens.")
+	assert.Equal(t, charter.Fresh, statusOf(f.Submit(t.Context(), plan)))
+}
+
+func TestASlowCallKeepsItsClaims(t *testing.T) {
+	f := running(t)
+	req := charter.Request{Consumer: "agent", Claim: []string{"slow.md"}, Lease: 30 * time.Millisecond}
+	slow := lo.Must(betweenstep.Start(t.Context(), f.c, req, nil))
+	expiry := func() time.Time { return lo.Must(slow.Claims(t.Context()))[0].ExpiresAt }
+	_, err := slow.Step(t.Context(), func(context.Context, string) error {
+		began := expiry()
+		assert.Eventually(t, func() bool { return expiry().Sub(began) > 2*req.Lease }, 10*time.Second, time.Millisecond)
+		return nil
+	})
+	require.NoError(t, err)
+}

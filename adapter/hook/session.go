@@ -91,7 +91,7 @@ func (s *session) find(ctx context.Context, agent string) (found bool, err error
 	if s.state, err = s.latest(ctx, agent); err != nil || s.state.ID == "" {
 		return false, err
 	}
-	s.run = s.c.RunOf(s.state)
+	s.run = s.c.RunOf(s.state).As(s.state.Adapter)
 	return true, nil
 }
 

@@ -234,3 +234,13 @@ func TestStrangeInputDoesNoHarm(t *testing.T) {
 	assert.ErrorContains(t, hook.Serve(t.Context(), "codex", strings.NewReader("{"), io.Discard, p.opts), "no hook event")
 	assert.ErrorContains(t, hook.Serve(t.Context(), "vim", strings.NewReader("{}"), io.Discard, p.opts), "claude-code, codex, cursor, gemini")
 }
+
+func TestARefreshFromOutsideTakesNoNewsFromTheAgent(t *testing.T) {
+	p := newProject(t)
+	a := p.agent("one")
+	a.read("docs/api.md")
+	p.change("docs/api.md", "an hour", "a day")
+	lo.Must(a.run().Refresh(t.Context(), quiet(charter.Pull), nil))
+	denied(t, a.editCode(), "a day")
+	allowed(t, a.editCode())
+}

@@ -61,13 +61,16 @@ func (who caller) reach(consumerID string) error {
 	return nil
 }
 
+// runner keeps what one token was given from counting for another.
+func (who caller) runner() string { return "token " + who.ID }
+
 // runFor picks up a run that the caller may deal with.
 func (h *Handler) runFor(ctx context.Context, who caller, id string) (*charter.Run, error) {
 	run, err := h.c.Run(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return run, who.reach(run.ConsumerID())
+	return run.As(who.runner()), who.reach(run.ConsumerID())
 }
 
 // ServeHTTP implements [http.Handler].

@@ -193,3 +193,16 @@ func TestTheTokenIsCheckedBeforeTheBodyArrives(t *testing.T) {
 	s.admin.withSecret("").raw(submit, "Content-Length: 100", "{", false).problem(http.StatusUnauthorized, "unauthenticated")
 	s.consumer("coder").raw(submit, "Content-Length: 100", "{", false).problem(http.StatusForbidden, "forbidden")
 }
+
+func TestWhatOneTokenWasGivenDoesNotCountForAnother(t *testing.T) {
+	f := serve(t, chartertest.SQLite(t), nil)
+	f.put("api.md", "Use tokens.\n", 0)
+	worker := f.consumer("planner").begin(`{"read": ["api.md"]}`)
+	f.put("api.md", "Use passkeys.\n", 1)
+	other := worker
+	other.secret = f.client(charter.Token{Role: charter.TokenAdmin}).secret
+	other.acknowledge(ok[delivery](other.call("POST /refresh", "{}")))
+
+	assert.Equal(t, charter.RefreshRequired, worker.write("plan.md", "Tokens.\n").refusal().Status)
+	assert.Contains(t, ok[delivery](worker.call("POST /refresh", "{}")).Packet, "Use passkeys.")
+}

@@ -90,7 +90,7 @@ func (h *Handler) start(ctx context.Context, in *optional[startRequest]) (delive
 	who, q := callerOf(ctx), lo.FromPtr(in.Body)
 	req := charter.Request{
 		Consumer: cmp.Or(q.Consumer, who.ConsumerID), WorkItem: q.WorkItem, SourceEvents: q.SourceEvents, Attach: q.Attach,
-		Read: q.Read, Write: q.Write, Claim: q.Claim, Budget: q.Budget, Instructions: q.Instructions,
+		Read: q.Read, Write: q.Write, Claim: q.Claim, Budget: q.Budget, Instructions: q.Instructions, Runner: who.runner(),
 	}
 	err := who.reach(req.Consumer)
 	if err != nil {

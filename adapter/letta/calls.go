@@ -78,7 +78,7 @@ func (t *turn) serve(ctx context.Context, f frame) (*handover, error) {
 }
 
 func (t *turn) do(ctx context.Context, f frame) tools.Result {
-	if err := t.window.chain.Check(ctx); err != nil {
+	if err := t.window.projection.CheckRunner(ctx); err != nil {
 		t.batch.failed = true
 		return tools.Result{Text: "Nothing was done: " + err.Error(), Failed: true}
 	}
@@ -90,7 +90,6 @@ func (t *turn) do(ctx context.Context, f frame) tools.Result {
 	t.batch.failed = t.batch.failed || r.Failed
 	t.reply.Done = t.reply.Done || r.Done
 	if r.Packet != nil {
-		t.window.chain.Note(r.Packet.Manifest)
 		t.window.send(r.Packet.Manifest, r.Texts())
 	}
 	if r.Verdict != nil {

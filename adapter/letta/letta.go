@@ -22,7 +22,6 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/betweenstep"
-	"github.com/charter/charter/adapter/internal/custody"
 	"github.com/charter/charter/adapter/internal/tools"
 	"github.com/charter/charter/adapter/resident"
 )
@@ -36,7 +35,7 @@ var (
 	ErrSteps = errors.New("the turn took too many steps")
 	// ErrTakenOver means that the run has had a delivery that was not this runner's,
 	// as when it was resumed elsewhere. Only [Resume] goes on from there.
-	ErrTakenOver = custody.ErrTakenOver
+	ErrTakenOver = charter.ErrTakenOver
 )
 
 // Options say where the agent runs, and what it may do.
@@ -159,13 +158,16 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, opts Options)
 
 func newRunner(ctx context.Context, c *charter.Charter, w *window) (*Runner, error) {
 	run, a := w.projection.Run, w.memory.agent
-	w.chain = custody.Follow(w.projection)
-	w.chain.Note(w.shown)
-	loop, err := betweenstep.Resume(ctx, c, run.ID(), &betweenstep.Options{Adapter: adapter, MaxBytes: newsBytes})
+	loop, err := betweenstep.New(ctx, c, run, &betweenstep.Options{Adapter: adapter, MaxBytes: newsBytes})
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{Run: run, opts: a.opts, agent: a, window: w, loop: loop, box: tools.New(c, run, adapter)}, nil
+	// What the host takes through its own handle, the model has not seen.
+	host, err := c.Run(ctx, run.ID())
+	if err != nil {
+		return nil, err
+	}
+	return &Runner{Run: host, opts: a.opts, agent: a, window: w, loop: loop, box: tools.New(c, run, adapter)}, nil
 }
 
 // AgentID names the agent on the server.

@@ -7,7 +7,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/custody"
 	"github.com/charter/charter/adapter/internal/tools"
 	"github.com/charter/charter/adapter/resident"
 )
@@ -17,7 +16,6 @@ import (
 type window struct {
 	projection *resident.Projection
 	memory     *memory
-	chain      *custody.Chain
 
 	// shown is the snapshot in the memory, and outdated says that it is due for another.
 	shown    charter.Manifest
@@ -42,7 +40,6 @@ func (w *window) changed(ids ...string) {
 
 // heard notes the changes that news tells, or has no room for.
 func (w *window) heard(news charter.Manifest) {
-	w.chain.Note(news)
 	ids := lo.Map(news.Omissions, func(o charter.Omission, _ int) string { return o.DocumentID })
 	for _, e := range news.Entries {
 		ids = append(ids, e.DocumentID)
@@ -68,7 +65,7 @@ func (w *window) holds(id string) bool {
 // update puts a new snapshot in the memory, if the last is outdated or was
 // tampered with. Charter then counts on nothing that came before it.
 func (w *window) update(ctx context.Context) error {
-	if err := w.chain.Check(ctx); err != nil {
+	if err := w.projection.CheckRunner(ctx); err != nil {
 		return err
 	}
 	if !w.outdated {
@@ -77,7 +74,7 @@ func (w *window) update(ctx context.Context) error {
 		}
 	}
 	w.outdated = true // It stays so if this fails halfway.
-	p, err := w.chain.Snapshot(ctx, 0)
+	p, err := w.projection.Refresh(ctx, &charter.RefreshOptions{Full: true})
 	if err != nil {
 		return explainBudget(err)
 	}

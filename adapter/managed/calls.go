@@ -41,15 +41,12 @@ func (a *Agent) carryOut(ctx context.Context, reply Reply, manifestID string) (d
 }
 
 func (a *Agent) do(ctx context.Context, call tools.Call) tools.Result {
-	if err := a.chain.Check(ctx); err != nil {
+	if err := a.projection.CheckRunner(ctx); err != nil {
 		return tools.Result{Text: tools.Clip("Nothing was done: "+err.Error(), call.MaxBytes), Failed: true}
 	}
 	r := a.box.Do(ctx, call)
 	if r.Packet != nil {
-		a.chain.Note(r.Packet.Manifest)
 		a.unsent = append(a.unsent, r.Packet.Manifest.PacketID)
-	} else if !tools.IsOwn(call.Name) {
-		_ = a.chain.NoteReads(context.WithoutCancel(ctx)) // Failing that, the next check stops the agent.
 	}
 	return r
 }

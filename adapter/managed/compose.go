@@ -74,7 +74,7 @@ func (a *Agent) holdsUp(ctx context.Context, news *charter.Packet) bool {
 
 // stopping names the documents whose changes keep the run from finishing.
 func (a *Agent) stopping(ctx context.Context) []string {
-	f, _ := a.Check(ctx) // A refusal comes with its verdict, and with none the change just waits.
+	f, _ := a.projection.Check(ctx) // A refusal comes with its verdict, and with none the change just waits.
 	return lo.FilterMap(f.ChangedRelevantDocuments, func(c charter.Change, _ int) (string, bool) { return c.DocumentID, c.Assumption || c.InWriteScope })
 }
 
@@ -88,5 +88,8 @@ func (a *Agent) snapshot(ctx context.Context, now settings) (*charter.Packet, er
 			return first, err
 		}
 	}
-	return a.chain.Snapshot(ctx, a.budget.snapshot())
+	if err := a.projection.CheckRunner(ctx); err != nil {
+		return nil, err // A snapshot would make the other agent stop as well.
+	}
+	return a.projection.Refresh(ctx, &charter.RefreshOptions{Full: true, Budget: a.budget.snapshot()})
 }

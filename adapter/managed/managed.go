@@ -24,7 +24,6 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/betweenstep"
-	"github.com/charter/charter/adapter/internal/custody"
 	"github.com/charter/charter/adapter/internal/tools"
 	"github.com/charter/charter/adapter/resident"
 )
@@ -46,7 +45,7 @@ var (
 	ErrStalled = errors.New("the model has stopped calling tools")
 	// ErrTakenOver means that the run has had a delivery which this agent's model
 	// did not get, as when it was resumed elsewhere. Only [Resume] goes on from there.
-	ErrTakenOver = custody.ErrTakenOver
+	ErrTakenOver = charter.ErrTakenOver
 )
 
 // Options adjust an [Agent]. The zero value is ready to use.
@@ -96,7 +95,9 @@ type Agent struct {
 	opts   Options
 	budget budget
 
-	chain *custody.Chain
+	// projection is the model's handle on the run. What the host takes through the
+	// embedded one, the model has not seen.
+	projection *resident.Projection
 	// loop is nil until the first snapshot has arrived.
 	loop *betweenstep.Loop
 	box  *tools.Box
@@ -131,12 +132,10 @@ func Start(ctx context.Context, c *charter.Charter, req charter.Request, model M
 	if err != nil {
 		return nil, a.explainBudget(err)
 	}
-	a.serve(projection)
-	first, err := a.Packet(ctx, "")
-	if err != nil {
-		return nil, errors.Join(err, a.Fail(context.WithoutCancel(ctx), err.Error()))
+	first, err := projection.Packet(ctx, "")
+	if err := cmp.Or(err, a.serve(ctx, projection)); err != nil {
+		return nil, errors.Join(err, projection.Fail(context.WithoutCancel(ctx), err.Error()))
 	}
-	a.chain.Note(first.Manifest)
 	a.first, a.window.opening = &first, begin
 	return a, nil
 }
@@ -164,7 +163,9 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, model Model, 
 	if err != nil {
 		return nil, err
 	}
-	a.serve(projection)
+	if err := a.serve(ctx, projection); err != nil {
+		return nil, err
+	}
 	if a.window.opening, err = recap(ctx, a.Run); err != nil {
 		return nil, err
 	}
@@ -185,9 +186,11 @@ func newAgent(c *charter.Charter, model Model, total int, opts Options) (*Agent,
 	return &Agent{c: c, model: model, opts: opts, budget: b, window: window{head: head}, snapshotDue: true}, b.check()
 }
 
-func (a *Agent) serve(p *resident.Projection) {
-	a.Run, a.chain = p.Run, custody.Follow(p)
-	a.box = tools.New(a.c, a.Run, adapter, lo.Map(a.opts.Tools, func(t Tool, _ int) tools.Tool { return t.tool })...)
+func (a *Agent) serve(ctx context.Context, p *resident.Projection) (err error) {
+	a.projection = p
+	a.box = tools.New(a.c, p.Run, adapter, lo.Map(a.opts.Tools, func(t Tool, _ int) tools.Tool { return t.tool })...)
+	a.Run, err = a.c.Run(ctx, p.ID())
+	return err
 }
 
 func (a *Agent) explainBudget(err error) error {

@@ -59,7 +59,7 @@ func (a *Agent) acknowledgeResults(ctx context.Context) error {
 
 func (a *Agent) sendNews(ctx context.Context, try *attempt) (manifestID string, err error) {
 	if a.loop == nil {
-		if a.loop, err = betweenstep.Resume(ctx, a.c, a.ID(), &betweenstep.Options{Adapter: adapter, MaxBytes: a.budget.news()}); err != nil {
+		if a.loop, err = betweenstep.New(ctx, a.c, a.projection.Run, &betweenstep.Options{Adapter: adapter, MaxBytes: a.budget.news()}); err != nil {
 			return "", err
 		}
 	}
@@ -68,14 +68,11 @@ func (a *Agent) sendNews(ctx context.Context, try *attempt) (manifestID string, 
 }
 
 func (a *Agent) send(ctx context.Context, try *attempt, news *charter.Packet) (err error) {
-	if news != nil {
-		a.chain.Note(news.Manifest)
-	}
 	if err := a.compose(ctx, try, news); err != nil {
 		return err
 	}
 	// Only now is it settled which manifest the reply is judged by.
-	if err := a.chain.Check(ctx); err != nil {
+	if err := a.projection.CheckRunner(ctx); err != nil {
 		return err
 	}
 	prompt := try.window.prompt()

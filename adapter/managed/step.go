@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/tools"
@@ -23,7 +21,7 @@ func (a *Agent) Step(ctx context.Context) (done bool, err error) {
 		return done, nil
 	}
 	// This outranks any other error, after which a host might end what is now another's run.
-	if lost := a.chain.Check(context.WithoutCancel(ctx)); errors.Is(lost, ErrTakenOver) {
+	if lost := a.projection.CheckRunner(context.WithoutCancel(ctx)); errors.Is(lost, ErrTakenOver) {
 		return false, lost
 	}
 	return false, err
@@ -37,7 +35,7 @@ func (a *Agent) step(ctx context.Context) (done bool, err error) {
 	if err := a.mayGoOn(ctx, state); err != nil {
 		return false, err
 	}
-	defer a.keepClaims(ctx, state.Lease)()
+	defer a.KeepClaims(ctx)()
 
 	reply, manifestID, err := a.ask(ctx)
 	if err != nil {
@@ -66,28 +64,7 @@ func (a *Agent) mayGoOn(ctx context.Context, state charter.RunState) error {
 	case a.opts.MaxTokens > 0 && tokens >= a.opts.MaxTokens:
 		return fmt.Errorf("%w of tokens (%d)", ErrLimit, a.opts.MaxTokens)
 	}
-	return a.chain.Check(ctx)
-}
-
-// keepClaims renews them until stop is called, since a model or a tool may take
-// longer than the lease.
-func (a *Agent) keepClaims(ctx context.Context, lease time.Duration) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var renewer sync.WaitGroup
-	renewer.Go(func() {
-		for {
-			select {
-			case <-time.After(lease / 3):
-				_ = a.Renew(ctx) // A claim that is lost shows in the next verdict.
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
-	return func() {
-		cancel()
-		renewer.Wait()
-	}
+	return a.projection.CheckRunner(ctx)
 }
 
 // prod answers a reply that has no call to carry out.

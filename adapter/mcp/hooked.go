@@ -67,7 +67,7 @@ func (c *call) sit(ctx context.Context) error {
 			return fmt.Errorf("run %s is not a run of hooks; leave out %s", id, tools.RunArgument)
 		}
 		// The model may remember texts from before this run, which can continue another.
-		c.guests[id] = &seat{run: run, succeeds: true}
+		c.guests[id] = &seat{run: run.As(state.Adapter), succeeds: true}
 	}
 	c.seat, c.exchange.guest = c.guests[id], id
 	return nil

@@ -79,7 +79,7 @@ func Serve(ctx context.Context, c *charter.Charter, t sdk.Transport, opts *Optio
 	var err error
 	switch {
 	case conn.joined():
-		conn.run, err = c.Run(ctx, conn.opts.Join)
+		conn.run, err = join(ctx, c, conn.opts.Join)
 	case conn.opts.Request.Consumer == "":
 		err = fmt.Errorf("%w: an MCP server needs a consumer, or a run to join", charter.ErrInvalid)
 	default:
@@ -96,4 +96,14 @@ func Serve(ctx context.Context, c *charter.Charter, t sdk.Transport, opts *Optio
 		err = nil
 	}
 	return errors.Join(err, conn.end())
+}
+
+// join picks up a run for the runner that it was started for.
+func join(ctx context.Context, c *charter.Charter, id string) (*charter.Run, error) {
+	run, err := c.Run(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	state, err := run.State(ctx)
+	return run.As(state.Adapter), err
 }

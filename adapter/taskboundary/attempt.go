@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"sync"
-	"time"
 
 	"github.com/samber/lo"
 
@@ -53,7 +51,7 @@ func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFre
 
 	// From here the claims must be released, even if the caller has given up.
 	lasting := context.WithoutCancel(ctx)
-	stopRenewing := renew(lasting, run, cmp.Or(a.Request.Lease, charter.DefaultLease))
+	stopRenewing := run.KeepClaims(lasting)
 	defer stopRenewing()
 	if a.started = true; a.replaces != nil {
 		// It holds no claim, so no harm is done if it stays open.
@@ -94,29 +92,6 @@ func releaseClaims(ctx context.Context, run *charter.Run) error {
 		}
 	}
 	return err
-}
-
-// renew keeps the run's claims, those that the program takes too, until stop.
-func renew(ctx context.Context, run *charter.Run, lease time.Duration) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		for tick := time.Tick(lease / 3); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			}
-			// After any other error the next tick may do, and the verdict tells of a lost claim.
-			if errors.Is(run.Renew(ctx), charter.ErrEnded) {
-				return
-			}
-		}
-	})
-	return func() {
-		cancel()
-		renewing.Wait()
-	}
 }
 
 func (a *attempt) execute(ctx context.Context, runID string) error {
@@ -173,6 +148,8 @@ func (a *attempt) handIn(ctx context.Context, c *charter.Charter, run *charter.R
 		}
 	}
 
+	// The result is the program's, however that has reached the run.
+	run = c.RunOf(state)
 	for range submitTries {
 		f, err = run.Submit(ctx, charter.Proposal{Writes: writes, Done: true, Key: "taskboundary-" + run.ID()})
 		if !errors.Is(err, charter.ErrUnknownOutcome) {

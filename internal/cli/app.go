@@ -161,12 +161,26 @@ func (a *app) withProject(fn func(ctx context.Context, c *charter.Charter, args 
 // withRun picks up the run that the first argument names, and passes on the rest.
 func (a *app) withRun(fn func(ctx context.Context, run *charter.Run, args []string) error) runE {
 	return a.withProject(func(ctx context.Context, c *charter.Charter, args []string) error {
-		run, err := c.Run(ctx, args[0])
+		run, err := pickUp(ctx, c, args[0])
 		if err != nil {
 			return err
 		}
 		return fn(ctx, run, args[1:])
 	})
+}
+
+// pickUp returns a run by its id. All commands are one runner. Inside the run, that
+// is the runner which it was started for.
+func pickUp(ctx context.Context, c *charter.Charter, id string) (*charter.Run, error) {
+	run, err := c.Run(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if os.Getenv(runVariable) != run.ID() {
+		return run.As(adapterName), nil
+	}
+	state, err := run.State(ctx)
+	return run.As(state.Adapter), err
 }
 
 // enclosingRun returns the run in CHARTER_RUN, or nil if a person is at work.
@@ -175,7 +189,7 @@ func enclosingRun(ctx context.Context, c *charter.Charter) (*charter.Run, error)
 	if id == "" {
 		return nil, nil
 	}
-	run, err := c.Run(ctx, id)
+	run, err := pickUp(ctx, c, id)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", runVariable, err)
 	}

@@ -52,7 +52,7 @@ manifest chain, and the run relies on it from then on.`,
 func (a *app) get(ctx context.Context, c *charter.Charter, q charter.Lookup, runID string) error {
 	run, err := enclosingRun(ctx, c)
 	if runID != "" {
-		run, err = c.Run(ctx, runID)
+		run, err = pickUp(ctx, c, runID)
 	}
 	if err != nil {
 		return err

@@ -165,7 +165,7 @@ the next refresh. With no news, nothing is printed.`,
 		Args:              takes("RUN"),
 		ValidArgsFunction: a.completeArgs(openRuns),
 		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, args []string) error {
-			run, err := c.Run(ctx, args[0])
+			run, err := pickUp(ctx, c, args[0])
 			if err != nil {
 				return err
 			}

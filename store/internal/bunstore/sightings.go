@@ -19,7 +19,7 @@ type streak struct {
 
 func (s *streak) goesOnWith(next *charter.Sighting) bool {
 	return s.Repeats < math.MaxUint8 && next.Version == s.Version+int(s.Repeats)+1 &&
-		next.Step == s.Step && next.Via == s.Via && next.Seq == s.Seq && next.Pending == s.Pending &&
+		next.Step == s.Step && next.Runner == s.Runner && next.Via == s.Via && next.Seq == s.Seq && next.Pending == s.Pending &&
 		next.Part == nil && s.Part == nil && slices.Equal(next.Spans, s.Spans) && slices.Equal(next.Edited, s.Edited)
 }
 
