@@ -43,6 +43,11 @@ var (
 	ErrLimit = errors.New("the agent has reached its limit")
 	// ErrStalled means that several replies in a row had no call to carry out.
 	ErrStalled = errors.New("the model has stopped calling tools")
+	// ErrDeclined means that the model or its provider would not answer. The
+	// error gives their reason.
+	ErrDeclined = errors.New("the model declined to answer")
+	// ErrPromptCut means that the server counted far fewer tokens than it was sent.
+	ErrPromptCut = errors.New("the server has cut the prompt")
 	// ErrTakenOver means that the run has had a delivery which this agent's model
 	// did not get, as when it was resumed elsewhere. Only [Resume] goes on from there.
 	ErrTakenOver = charter.ErrTakenOver

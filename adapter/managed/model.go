@@ -53,10 +53,16 @@ type Reply struct {
 	// Incomplete, if set, says why the reply was cut short. None of its calls is
 	// then carried out.
 	Incomplete string
+	// Declined, if set, says why the model or its provider will not answer. The
+	// agent then stops with [ErrDeclined], and does not ask again.
+	Declined string
 	// Verbatim is the reply in the model's own encoding, if it needs that back, as
 	// with signed reasoning. It is dropped when anything ahead of it changes.
 	Verbatim json.RawMessage
-	Usage    Usage
+	// Reasoning is what the model needs back beside Text and Calls, in its own
+	// encoding. Unlike Verbatim, it stays as long as the reply does.
+	Reasoning json.RawMessage
+	Usage     Usage
 }
 
 // A Call is a model's request for a tool.
@@ -74,7 +80,8 @@ type Result struct {
 
 // Usage counts tokens.
 type Usage struct {
-	// Input includes Cached, those that were read from the provider's cache.
+	// Input includes Cached, those that were read from the provider's cache. It is the
+	// server's own count of the whole prompt, or 0: see [ErrPromptCut].
 	Input  int `json:"input"`
 	Cached int `json:"cached"`
 	Output int `json:"output"`
@@ -99,5 +106,5 @@ func (t Turn) size() int {
 }
 
 func (r Reply) size() int {
-	return max(len(r.Verbatim), len(r.Text)+lo.SumBy(r.Calls, func(c Call) int { return len(c.Name) + len(c.Arguments) }))
+	return len(r.Reasoning) + max(len(r.Verbatim), len(r.Text)+lo.SumBy(r.Calls, func(c Call) int { return len(c.Name) + len(c.Arguments) }))
 }

@@ -3,6 +3,7 @@ package managed
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/samber/lo"
 
@@ -81,10 +82,18 @@ func (a *Agent) send(ctx context.Context, try *attempt, news *charter.Packet) (e
 	if try.reply, err = a.model.Reply(ctx, prompt); err != nil {
 		return err
 	}
+	counted := try.reply.Usage.Input
 	if try.reply.Usage == (Usage{}) {
 		try.reply.Usage = Usage{Input: prompt.Size() / 3, Output: try.reply.size() / 3, Estimated: true}
 	}
-	a.steps, a.usage = a.steps+1, a.usage.plus(try.reply.Usage)
+	a.usage = a.usage.plus(try.reply.Usage)
+	if why := try.reply.Declined; why != "" {
+		return fmt.Errorf("%w: %.1000q; change the task or its documents, or use another model", ErrDeclined, why)
+	}
+	if err := try.window.checkCount(counted); err != nil {
+		return err
+	}
+	a.steps++
 	// Until the window is kept, an acknowledgement could run ahead of it.
 	a.snapshotDue = true
 	return nil

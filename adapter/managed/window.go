@@ -55,6 +55,9 @@ type window struct {
 	// shown names the documents with text in the snapshot.
 	shown     []string
 	exchanges []exchange
+	// surplus is by how much the server's count has exceeded the words, since the
+	// snapshot. It cannot shrink while the conversation only grows.
+	surplus int
 }
 
 func (w window) prompt() Prompt {
@@ -90,10 +93,10 @@ func (w window) holds(id string) bool {
 // showing replaces the last snapshot. What is not resident goes at the end, so
 // that of two texts of a document the later is always the newer.
 func (w window) showing(snapshot charter.Manifest, resident, rest string) window {
-	w.head.Resident, w.shown = resident, tools.Texts(snapshot)
+	w.head.Resident, w.shown, w.surplus = resident, tools.Texts(snapshot), 0
 	w.exchanges = lo.Map(w.exchanges, func(e exchange, _ int) exchange {
 		if e.snapshot = ""; e.reply != nil {
-			e.reply = &Reply{Text: e.reply.Text, Calls: e.reply.Calls}
+			e.reply = &Reply{Text: e.reply.Text, Calls: e.reply.Calls, Reasoning: e.reply.Reasoning}
 		}
 		return e
 	})

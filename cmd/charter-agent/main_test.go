@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -101,10 +102,10 @@ func TestItShowsStepsAsTheyHappen(t *testing.T) {
 	}, writePlan, finish)
 	stdout, stderr := p.run(p.agent("--key-env", "OPENAI_API_KEY", "--work", "work.md", "--task", "Plan the release.", "--write", "plan.md"), 0)
 
-	assert.Regexp(t, `(?s)Started run.*Step 1.*snapshot 2 documents.*100 tokens in \(60 cached\), 7 out.*refresh-required: rules.md changed.*`+
+	assert.Regexp(t, `(?s)Started run.*Step 1.*snapshot 2 documents.*[\d,]+ tokens in \(60 cached\), 7 out.*refresh-required: rules.md changed.*`+
 		`Step 2.*news rules.md v2.*fresh: plan.md v1.*Step 3.*finish`, stderr)
 	assert.NotContains(t, stderr, "\x1b")
-	assert.Regexp(t, `^Run \w+ has ended \(completed\): 3 steps, 300 tokens in \(180 cached\), 21 out.\nPlanned.\n$`, stdout)
+	assert.Regexp(t, `^Run \w+ has ended \(completed\): 3 steps, [\d,]+ tokens in \(180 cached\), 21 out.\nPlanned.\n$`, stdout)
 	assert.Contains(t, p.server.Requests()[0].Body, "Plan the release.")
 	assert.Equal(t, modeltest.Key, p.server.Requests()[0].Key)
 	assert.Equal(t, charter.DefaultBudget, p.state().Budget)
@@ -124,7 +125,7 @@ func TestALimitLeavesTheRunToBeResumed(t *testing.T) {
 
 	stdout, _ = p.run(p.agent("--json", "--resume", regexp.MustCompile(`--resume (\w+)`).FindStringSubmatch(stdout)[1]), 0)
 	assert.JSONEq(t, `{"requestId":"`+p.state().ID+`","phase":"completed","status":"fresh","report":"Planned.","steps":1,
-		"tokens":{"input":100,"cached":60,"output":7,"estimated":false}}`, stdout)
+		"tokens":{"input":`+fmt.Sprint(p.server.Requests()[1].Tokens())+`,"cached":60,"output":7,"estimated":false}}`, stdout)
 }
 
 // signalled runs an agent that gets sig while it waits for its second reply.
@@ -171,6 +172,24 @@ func TestARefusedKeyLeavesNoClaim(t *testing.T) {
 	_, stderr := p.run(p.agent("--work", "work.md", "--key-env", "OPENAI_API_KEY"), 1)
 	assert.Contains(t, stderr, "401 Unauthorized: scripted fault for [key]")
 	assert.Empty(t, lo.Must(p.c.Claims(t.Context())))
+}
+
+func TestACutPromptStopsTheAgent(t *testing.T) {
+	p := newProject(t)
+	p.put("rules.md", strings.Repeat("Be brief, and say why.\n", 2000))
+	p.serve(response{Calls: writePlan(request{}).Calls, InputTokens: 4096}.Turn)
+	_, stderr := p.run(p.agent("--work", "work.md"), 1)
+	assert.Regexp(t, `cut the prompt: it counted 4096 tokens.*OLLAMA_CONTEXT_LENGTH`, stderr)
+	assert.Empty(t, lo.Must(p.c.Claims(t.Context())))
+}
+
+func TestADeclinedStepShowsItsReason(t *testing.T) {
+	p := newProject(t)
+	p.serve(writePlan, response{Declined: "\x1b[2JNot this."}.Turn)
+	stdout, stderr := p.run(p.agent("--model", "anthropic:scripted"), 1)
+	assert.Regexp(t, `declined to answer: .*Not this. \(cyber\)`, stderr)
+	assert.NotContains(t, stderr, "\x1b")
+	assert.Contains(t, stdout, "--resume")
 }
 
 func TestAnotherServerGetsNoKeyUnasked(t *testing.T) {

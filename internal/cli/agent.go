@@ -44,7 +44,8 @@ Changes reach it before each step, and each of its edits is checked. Its task is
 in its prompt documents, its work item or --task.
 
 The key comes from ANTHROPIC_API_KEY or OPENAI_API_KEY. A server that is named
-with --base-url gets none, unless --key-env says which.
+with --base-url gets none, unless --key-env says which. openai:NAME speaks the
+Responses API to OpenAI itself, and Chat Completions to any other server.
 
 Steps are shown on standard error. Ctrl-C cancels the run. After a limit, an
 error or a crash it stays open, and --resume goes on with it.
@@ -85,7 +86,7 @@ This command needs the program charter-agent, beside charter or on the PATH.`,
 	choiceFlag(cmd, new(charter.PromptResident), "mode", "the only mode that an agent's run has", charter.PromptResident)
 	flags.IntVar(&f.options.MaxSteps, "max-steps", managed.DefaultMaxSteps, "stop after `N` calls of the model")
 	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0, "stop once `N` tokens have gone in and out")
-	flags.IntVar(&f.endpoint.MaxReplyTokens, "max-reply-tokens", 0, "cut one reply short at `N` tokens (default 8192 for anthropic, else the server's)")
+	flags.IntVar(&f.endpoint.MaxReplyTokens, "max-reply-tokens", 0, "cut one reply short at `N` tokens (default 64000 for anthropic, else the server's)")
 	flags.StringVar(&f.resume, "resume", "", "go on with this `RUN`, instead of starting one")
 	completeFlags(cmd, a.complete(openRuns), "resume")
 	return []*cobra.Command{cmd}

@@ -7,13 +7,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 )
 
-// A Request is what reached the model, in either protocol.
+// A Request is what reached the model, in any protocol.
 type Request struct {
-	Body string
+	Path, Body string
+	At         time.Time
 	// Key is the one that came with it, if any.
 	Key string
 	// Tools is the JSON of their definitions.
@@ -21,6 +23,11 @@ type Request struct {
 	// System and Conversation are the texts of the system prompt and of the
 	// messages, in order. Latest are those after the model's last reply.
 	System, Conversation, Latest Texts
+}
+
+// Tokens is what the server counts for it.
+func (r Request) Tokens() int {
+	return CachedTokens + len(r.Tools+r.System.String()+r.Conversation.String())/4
 }
 
 // Texts are the blocks of a request.
@@ -37,6 +44,33 @@ type block struct {
 	ToolCallID           string  `json:"tool_call_id"`
 	ToolCalls            []block `json:"tool_calls"`
 	Function             struct{ Arguments string }
+}
+
+// An item is what the Responses API has in place of a message.
+type item struct {
+	Type, Role, Arguments, Output string
+	CallID                        string `json:"call_id"`
+	Content                       blocks
+}
+
+// asMessages puts items in the form of Chat Completions.
+func asMessages(items []item) (messages []block) {
+	for _, it := range items {
+		switch it.Type {
+		case "reasoning":
+		case "function_call":
+			if lo.LastOrEmpty(messages).Role != "assistant" {
+				messages = append(messages, block{Role: "assistant"})
+			}
+			last := &messages[len(messages)-1]
+			last.ToolCalls = append(last.ToolCalls, block{ID: it.CallID, Input: json.RawMessage(it.Arguments)})
+		case "function_call_output":
+			messages = append(messages, block{Role: "tool", ToolCallID: it.CallID, Text: it.Output})
+		default:
+			messages = append(messages, block{Role: it.Role, Content: it.Content})
+		}
+	}
+	return messages
 }
 
 // blocks may also be written as one string.
@@ -61,13 +95,15 @@ func (b block) texts() Texts {
 
 func parse(body []byte) (Request, error) {
 	var wire struct {
-		Tools    json.RawMessage
-		System   blocks
-		Messages []block
+		Tools                json.RawMessage
+		System, Instructions blocks
+		Input                []item
+		Messages             []block
 	}
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return Request{}, err
 	}
+	wire.System, wire.Messages = append(wire.System, wire.Instructions...), append(wire.Messages, asMessages(wire.Input)...)
 	r := Request{Body: string(body), Tools: string(wire.Tools), System: block{Content: wire.System}.texts()}
 	for _, m := range wire.Messages {
 		if m.Role == "system" {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,15 +20,18 @@ import (
 )
 
 // defaultMaxReplyTokens is used where the endpoint gives no limit, since the API demands one.
-const defaultMaxReplyTokens = 8192
+// Thinking counts towards it. It is the most that every current model allows.
+const defaultMaxReplyTokens = 64_000
 
 type model struct {
 	endpoint managed.Endpoint
 	messages sdk.MessageService
 }
 
-// New returns the model at e. opts go to the SDK, which also does the retrying.
-// By default, a reply has at most 8,192 tokens.
+type event = sdk.MessageStreamEventUnion
+
+// New returns the model at e. opts go to the SDK, which also retries a request
+// that fails. By default, a reply has at most 64,000 tokens, with its thinking.
 func New(e managed.Endpoint, opts ...option.RequestOption) (managed.Model, error) {
 	if err := e.Check(); err != nil {
 		return nil, err
@@ -43,8 +47,9 @@ func New(e managed.Endpoint, opts ...option.RequestOption) (managed.Model, error
 }
 
 func (m model) Reply(ctx context.Context, p managed.Prompt) (managed.Reply, error) {
-	var r reception
-	return streaming.Receive(ctx, m.endpoint.Key, m.messages.NewStreaming(ctx, m.request(p)), r.add, r.reply)
+	return streaming.Ask(ctx, m.endpoint.Key, func() (streaming.Stream[event], streaming.Reception[event]) {
+		return m.messages.NewStreaming(ctx, m.request(p)), &reception{arguments: map[int64][]byte{}}
+	})
 }
 
 // request marks two places for the cache: the end of the system prompt, which
@@ -101,16 +106,22 @@ type reception struct {
 	stopped   bool
 }
 
-func (r *reception) add(event sdk.MessageStreamEventUnion) error {
-	if r.arguments == nil {
-		r.arguments = map[int64][]byte{}
-	}
+func (r *reception) Add(event event) error {
 	r.arguments[event.Index] = append(r.arguments[event.Index], event.Delta.PartialJSON...)
 	r.stopped = r.stopped || event.Type == "message_stop"
 	return r.message.Accumulate(event)
 }
 
-func (r *reception) reply() managed.Reply {
+func (*reception) Reported(err error) *streaming.ServerError {
+	reported, ok := errors.AsType[*sdk.Error](err)
+	if !ok {
+		return nil
+	}
+	passing := []sdk.ErrorType{"", sdk.ErrorTypeOverloadedError, sdk.ErrorTypeRateLimitError, sdk.ErrorTypeAPIError, sdk.ErrorTypeTimeoutError}
+	return &streaming.ServerError{Message: reported.Error(), Passing: slices.Contains(passing, reported.Type())}
+}
+
+func (r *reception) Reply() managed.Reply {
 	u := r.message.Usage
 	reply := managed.Reply{Usage: managed.Usage{
 		Input: int(u.InputTokens + u.CacheCreationInputTokens + u.CacheReadInputTokens), Cached: int(u.CacheReadInputTokens), Output: int(u.OutputTokens),
@@ -122,6 +133,12 @@ func (r *reception) reply() managed.Reply {
 	}
 	reason := lo.Ternary(r.stopped, r.message.StopReason, "")
 	reply.Incomplete = streaming.Incomplete(reason, sdk.StopReasonToolUse, sdk.StopReasonEndTurn)
+	if details := r.message.StopDetails; r.message.StopReason == sdk.StopReasonRefusal {
+		reply.Declined = cmp.Or(details.Explanation, "no reason given")
+		if details.Category != "" {
+			reply.Declined += " (" + string(details.Category) + ")"
+		}
+	}
 	if slices.ContainsFunc(r.message.Content, func(b sdk.ContentBlockUnion) bool { return strings.HasSuffix(b.Type, "thinking") }) {
 		reply.Verbatim, _ = json.Marshal(r.message.ToParam()) // Without it, only the reasoning is lost.
 	}

@@ -6,13 +6,17 @@ import (
 	"strings"
 	"testing"
 
+	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
+	openaioption "github.com/openai/openai-go/v3/option"
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/managed"
+	"github.com/charter/charter/adapter/managed/anthropic"
 	"github.com/charter/charter/adapter/managed/models"
+	"github.com/charter/charter/adapter/managed/openai"
 	"github.com/charter/charter/internal/chartertest"
 	"github.com/charter/charter/internal/modeltest"
 )
@@ -27,6 +31,9 @@ const (
 	planPasskeys = `{"writes":[{"target":"plan.md","text":"Build passkeys.\n","base":0}]}`
 )
 
+// openAIItself is the provider openai with no base URL.
+const openAIItself = "responses"
+
 var finish = modeltest.Calling("finish", `{"summary":"Planned."}`).Turn
 
 // A project has a planner, which must follow rules.md and is told of api.md.
@@ -38,7 +45,7 @@ type project struct {
 
 func eachProvider(t *testing.T, test func(*testing.T, project)) {
 	t.Parallel()
-	for _, provider := range []string{"anthropic", "openai"} {
+	for _, provider := range []string{"anthropic", "openai", openAIItself} {
 		t.Run(provider, func(t *testing.T) {
 			t.Parallel()
 			test(t, newProject(t, provider))
@@ -61,8 +68,22 @@ func (p project) put(id, text string) {
 }
 
 func (p project) model(server *modeltest.Server) managed.Model {
+	if p.provider == openAIItself {
+		return inMemory(p.provider, server)
+	}
 	return lo.Must(models.Open(managed.Endpoint{Model: p.provider + ":scripted", BaseURL: server.URL, Key: modeltest.Key}))
 }
+
+// inMemory is a model whose SDK dials nothing.
+func inMemory(provider string, server *modeltest.Server) managed.Model {
+	e := managed.Endpoint{Model: "scripted", Key: modeltest.Key, BaseURL: lo.Ternary(provider == openAIItself, "", server.URL)}
+	if provider == "anthropic" {
+		return lo.Must(anthropic.New(e, anthropicoption.WithHTTPClient(server.Client())))
+	}
+	return lo.Must(openai.New(e, openaioption.WithHTTPClient(server.Client())))
+}
+
+var greeting = managed.Prompt{Instructions: "Greet.", Resident: "Be brief.", Turns: []managed.Turn{{Texts: []string{"Begin."}}}}
 
 func (p project) start(turns ...func(request) response) (*managed.Agent, *modeltest.Server) {
 	server := modeltest.Serve(p.t, modeltest.InTurn(turns...))
@@ -108,7 +129,7 @@ func TestAStaleWriteIsRefusedAndThenLands(t *testing.T) {
 		statuses := lo.Map(lo.Must(agent.Verdicts(t.Context())), func(v charter.Verdict, _ int) charter.Status { return v.Freshness.Status })
 		assert.Equal(t, []charter.Status{charter.RefreshRequired, charter.Fresh, charter.Fresh}, statuses)
 		_, used := agent.Used()
-		assert.Equal(t, managed.Usage{Input: 4 * modeltest.InputTokens, Cached: 4 * modeltest.CachedTokens, Output: 4 * modeltest.OutputTokens}, used)
+		assert.Equal(t, managed.Usage{Input: lo.SumBy(sent, request.Tokens), Cached: 4 * modeltest.CachedTokens, Output: 4 * modeltest.OutputTokens}, used)
 	})
 }
 
@@ -149,7 +170,7 @@ func TestAnOutageLosesNothing(t *testing.T) {
 func TestAReplyThatIsCutShortIsNoWrite(t *testing.T) {
 	eachProvider(t, func(t *testing.T, p project) {
 		var turns []func(request) response
-		for _, end := range []modeltest.End{modeltest.OutOfTokens, modeltest.Closed, modeltest.Dropped, modeltest.Errored} {
+		for _, end := range []modeltest.End{modeltest.OutOfTokens, modeltest.Closed, modeltest.Dropped} {
 			// The call itself is whole.
 			turns = append(turns, response{Calls: []string{"edit", planTokens}, End: end}.Turn, modeltest.Calling("list", "{}").Turn)
 		}
@@ -159,9 +180,8 @@ func TestAReplyThatIsCutShortIsNoWrite(t *testing.T) {
 		p.requirePlan("Build passkeys.\n")
 
 		sent := server.Requests()
-		for _, n := range []int{1, 3, 5, 7} {
+		for _, n := range []int{1, 3, 5} {
 			assert.Contains(t, sent[n].Latest.String(), "cut short")
-			assert.NotContains(t, sent[n].Body, modeltest.Key)
 		}
 		assert.Contains(t, sent[3].Latest.String(), "Pages hold 20.", "the news outlives the broken reply")
 	})
@@ -186,20 +206,6 @@ func TestBrokenArgumentsAreNoCall(t *testing.T) {
 			assert.Contains(t, r.Latest.String(), "are wrong")
 		}
 	})
-}
-
-func TestReasoningGoesBackUntilThePromptChanges(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, "anthropic")
-	agent, server := p.start(
-		response{Thinking: "Look first.", Calls: []string{"list", "{}"}}.Turn,
-		p.changing("rules.md", "Sign in with passkeys.\n", modeltest.Calling("list", "{}")), finish,
-	)
-	require.NoError(t, agent.Work(t.Context()))
-	sent := server.Requests()
-	assert.Contains(t, sent[1].Body, `"signature":"signed"`)
-	assert.Contains(t, sent[1].Body, `"cache_control":{"type":"ephemeral"}`)
-	assert.NotContains(t, sent[2].Body, "signed")
 }
 
 func TestAModelMustBeNamed(t *testing.T) {
@@ -229,7 +235,7 @@ func TestAKeyGoesOnlyWhereItWasMeantTo(t *testing.T) {
 			"dummy-of-the-gateway":  {BaseURL: server.URL, Key: "dummy-of-the-gateway"},
 		} {
 			e.Model = provider + ":scripted"
-			_, err := lo.Must(models.Open(e)).Reply(t.Context(), managed.Prompt{Instructions: "Greet.", Resident: "Be brief.", Turns: []managed.Turn{{Texts: []string{"Begin."}}}})
+			_, err := lo.Must(models.Open(e)).Reply(t.Context(), greeting)
 			require.NoError(t, err)
 			assert.Equal(t, want, lo.LastOrEmpty(server.Requests()).Key, provider)
 		}

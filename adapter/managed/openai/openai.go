@@ -1,30 +1,31 @@
-// Package openai is a [managed.Model] over OpenAI's Chat Completions API, through
-// the official SDK. With a base URL it serves local servers that speak that API.
+// Package openai is a [managed.Model] over OpenAI's official SDK. It speaks the
+// Responses API to OpenAI itself, and Chat Completions to any other server.
 package openai
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/url"
 	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/shared"
+	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/charter/charter/adapter/managed"
 	"github.com/charter/charter/adapter/managed/internal/streaming"
 )
 
-type model struct {
-	endpoint    managed.Endpoint
-	completions sdk.ChatCompletionService
-}
-
 // New returns the model at e, whose base URL usually ends in /v1. opts go to the
-// SDK, which also does the retrying. By default, the server limits a reply.
+// SDK, which also retries a request that fails. By default, the server limits a reply.
+//
+// Only e chooses the API. For the Responses API through a gateway, leave e's base
+// URL empty, and pass [option.WithBaseURL].
 func New(e managed.Endpoint, opts ...option.RequestOption) (managed.Model, error) {
 	if err := e.Check(); err != nil {
 		return nil, err
@@ -34,100 +35,47 @@ func New(e managed.Endpoint, opts ...option.RequestOption) (managed.Model, error
 		own = append(own, option.WithBaseURL(e.BaseURL))
 	}
 	// Unlike a client, a service reads no environment.
-	return model{e, sdk.NewChatCompletionService(append(own, opts...)...)}, nil
+	if isOpenAI(e.BaseURL) {
+		return responsesModel{e, responses.NewResponseService(append(own, opts...)...)}, nil
+	}
+	return chatModel{e, sdk.NewChatCompletionService(append(own, opts...)...)}, nil
 }
 
-func (m model) Reply(ctx context.Context, p managed.Prompt) (managed.Reply, error) {
-	params, err := m.request(p)
-	if err != nil {
-		return managed.Reply{}, err
-	}
-	stream := m.completions.NewStreaming(ctx, params)
-	if refused, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
-		// The SDK's own message gives only the status.
-		return managed.Reply{}, streaming.Conceal(fmt.Errorf("%w: %.1000s", refused, cmp.Or(refused.Message, refused.RawJSON(), "no reason given")), m.endpoint.Key)
-	}
-	var r reception
-	return streaming.Receive(ctx, m.endpoint.Key, stream, r.add, r.reply)
+// isOpenAI also knows its regional hosts, such as eu.api.openai.com.
+func isOpenAI(baseURL string) bool {
+	u, err := url.Parse(baseURL)
+	return baseURL == "" || err == nil && strings.HasSuffix("."+strings.ToLower(u.Hostname()), ".api.openai.com")
 }
 
-func (m model) request(p managed.Prompt) (sdk.ChatCompletionNewParams, error) {
-	params := sdk.ChatCompletionNewParams{
-		Model: m.endpoint.Model, StreamOptions: sdk.ChatCompletionStreamOptionsParam{IncludeUsage: sdk.Bool(true)},
-		// Local servers often take only one system message, and only plain strings.
-		Messages: []sdk.ChatCompletionMessageParamUnion{sdk.SystemMessage(p.Instructions + "\n\n" + p.Resident)},
+func system(p managed.Prompt) string { return p.Instructions + "\n\n" + p.Resident }
+
+func parameters(d managed.Definition) (schema sdk.FunctionParameters, err error) {
+	if err := json.Unmarshal(d.Schema, &schema); err != nil {
+		return nil, fmt.Errorf("the schema of the tool %s: %w", d.Name, err)
 	}
-	if limit := m.endpoint.MaxReplyTokens; limit > 0 {
-		params.MaxCompletionTokens = sdk.Int(int64(limit))
-	}
-	for _, d := range p.Tools {
-		function := shared.FunctionDefinitionParam{Name: d.Name, Description: sdk.String(d.Description)}
-		if err := json.Unmarshal(d.Schema, &function.Parameters); err != nil {
-			return params, fmt.Errorf("the schema of the tool %s: %w", d.Name, err)
-		}
-		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(function))
-	}
-	for _, turn := range p.Turns {
-		for _, r := range turn.Results {
-			params.Messages = append(params.Messages, sdk.ToolMessage(r.Text, r.CallID))
-		}
-		if len(turn.Texts) > 0 {
-			params.Messages = append(params.Messages, sdk.UserMessage(strings.Join(turn.Texts, "\n\n")))
-		}
-		if turn.Reply != nil {
-			params.Messages = append(params.Messages, said(*turn.Reply))
-		}
-	}
-	return params, nil
+	return schema, nil
 }
 
-func said(r managed.Reply) sdk.ChatCompletionMessageParamUnion {
-	message := sdk.AssistantMessage(r.Text)
-	for _, call := range r.Calls {
-		message.OfAssistant.ToolCalls = append(message.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &sdk.ChatCompletionMessageFunctionToolCallParam{
-				ID: call.ID, Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: call.Arguments},
-			},
-		})
+// open starts a stream. If the server refuses, the error quotes its answer: the
+// SDK's own gives only the status, or fails on an answer of another shape.
+func open[Params, Event any](
+	ctx context.Context, params Params, start func(context.Context, Params, ...option.RequestOption) *ssestream.Stream[Event],
+) *ssestream.Stream[Event] {
+	var answer *http.Response
+	stream := start(ctx, params, option.WithResponseInto(&answer))
+	if answer == nil || answer.StatusCode < http.StatusBadRequest {
+		return stream
 	}
-	return message
+	body, _ := io.ReadAll(answer.Body) // The SDK holds it in memory.
+	var usual struct{ Error struct{ Message string } }
+	_ = json.Unmarshal(body, &usual) // Failing that, all of it is the reason.
+	return ssestream.NewStream[Event](nil, fmt.Errorf("the server answered %s: %.1000s", answer.Status, cmp.Or(usual.Error.Message, string(body), "no reason given")))
 }
 
-// A reception is a reply as it streams in.
-type reception struct {
-	completion sdk.ChatCompletionAccumulator
-	// usage and reason are the last that were given. The SDK adds up the running
-	// totals that some servers send, and lets a later chunk blank the reason.
-	usage  sdk.CompletionUsage
-	reason string
-}
-
-func (r *reception) add(chunk sdk.ChatCompletionChunk) error {
-	if chunk.JSON.Usage.Valid() {
-		r.usage = chunk.Usage
+// declined is the model's own refusal, or else that of the server's filter, if any.
+func declined(refusal, reason string) string {
+	if refusal == "" && reason == "content_filter" {
+		return "the server's content filter stopped the reply"
 	}
-	for _, choice := range chunk.Choices {
-		r.reason = cmp.Or(choice.FinishReason, r.reason)
-	}
-	chunk.ID = "" // Some servers give each chunk its own, which the SDK would refuse.
-	if !r.completion.AddChunk(chunk) {
-		return errors.New("a chunk does not fit those before it")
-	}
-	return nil
-}
-
-func (r *reception) reply() managed.Reply {
-	reply := managed.Reply{
-		Incomplete: streaming.Incomplete(r.reason, "tool_calls", "stop"),
-		Usage:      managed.Usage{Input: int(r.usage.PromptTokens), Cached: int(r.usage.PromptTokensDetails.CachedTokens), Output: int(r.usage.CompletionTokens)},
-	}
-	for _, choice := range r.completion.Choices {
-		reply.Text += choice.Message.Content + choice.Message.Refusal
-		for _, call := range choice.Message.ToolCalls {
-			if f := call.Function; f.Name != "" { // Otherwise it is a gap in the numbering.
-				reply.Calls = append(reply.Calls, managed.Call{ID: call.ID, Name: f.Name, Arguments: f.Arguments})
-			}
-		}
-	}
-	return reply
+	return refusal
 }
