@@ -52,7 +52,7 @@ type CopyQuery struct {
 
 // Copies returns the copies that differ from their homes, ordered by document
 // and worktree. It passes over a worktree that is missing or in the middle of a
-// merge or rebase, and a file that cannot be a document.
+// rebase, and a file that has a conflict or cannot be a document.
 func (c *Charter) Copies(ctx context.Context, q CopyQuery) (copies []Copy, err error) {
 	if len(q.DocumentIDs) > 0 {
 		if q.DocumentIDs, err = cleanIDs(q.DocumentIDs); err != nil {

@@ -46,7 +46,7 @@ type cut struct {
 	pulled                         map[string][]string
 	// required are the selectors whose matches it took into account.
 	required []string
-	// drafts stand for those that it tells of.
+	// drafts stand for what it tells that is told only once.
 	drafts []string
 
 	// rendered saves doing that again under the lock.
@@ -248,7 +248,7 @@ func (c *cut) split(limit int) error {
 	}
 	items := c.items
 	c.items, c.used = nil, 0
-	c.news, c.eventIDs, c.checkpoint, c.reached = nil, nil, "", nil
+	c.news, c.drafts, c.eventIDs, c.checkpoint, c.reached = nil, nil, nil, "", nil
 	c.closing = append(c.closing, moreFollows)
 	if c.size() > limit {
 		return errorf(ErrBudget, "the transport carries %d bytes, and the packet's frame alone takes %d; raise its limit", limit, c.size())

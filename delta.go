@@ -47,6 +47,7 @@ func (v *viewpoint) cutDelta(budget, limit int) (*cut, error) {
 	for _, doc := range append(s.faults, lo.Map(silenced, func(c change, _ int) Document { return c.doc })...) {
 		d.leave(doc)
 	}
+	v.tellHolds(c, limit)
 	d.addDrafts()
 	return c, nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/markdown"
-	"github.com/charter/charter/internal/pack"
 )
 
 // addDrafts gives one line to each draft of what the run relies on, once for
@@ -16,18 +15,13 @@ func (d *delta) addDrafts() {
 	if len(d.project.Tracked) == 0 {
 		return
 	}
-	told := lo.Keyify(d.run.Progress.Drafts)
 	for _, c := range d.copiesReliedOn() {
 		doc, file := d.document(c.DocumentID), d.known(c.DocumentID).File
 		if c.Worktree == d.run.Worktree && c.file.exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.file.sha256) {
 			continue // The runner has read that very text, or made it.
 		}
 		keys := lo.Map(c.draft, func(key markdown.Key, _ int) string { return derivedID(doc.ID, c.Worktree, c.Branch, string(key)) })
-		line := pack.Block{Title: fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", place(doc.ID, c.draft), c.Branch)}
-		if slices.ContainsFunc(keys, func(key string) bool { return !lo.HasKey(told, key) }) && line.Size() <= d.room() {
-			d.cut.news, d.cut.drafts = append(d.cut.news, line), append(d.cut.drafts, keys...)
-			d.cut.notes = append(d.cut.notes, line.Title)
-		}
+		d.tellOnce(d.cut, d.limit, fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", place(doc.ID, c.draft), c.Branch), keys...)
 	}
 }
 

@@ -26,7 +26,8 @@ type FileRead struct {
 // on those documents from then on. A partial read does not move what the run has
 // seen. The packet is empty, unless the runner has to be told that a file is
 // behind its document, or that a document is superseded. Reads that add nothing,
-// or are of files that are not tracked, deliver no packet.
+// or are of files that are not tracked, deliver no packet. A file that cannot be a
+// document is not relied on, and the runner is told so.
 func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) error {
 	caps, capsErr := capabilitiesOf(t)
 	reads, err := lo.MapErr(reads, func(read FileRead, _ int) (_ FileRead, err error) {
@@ -45,7 +46,7 @@ func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) erro
 		if p = nil; run.Phase != Open {
 			return run.checkOpen()
 		}
-		if next := l.viewpoint(*run).of(r.runner).through(caps).cutReads(reads); len(next.items) > 0 {
+		if next := l.viewpoint(*run).of(r.runner).through(caps).cutReads(reads); len(next.items)+len(next.news) > 0 {
 			l.renew(*run)
 			p = r.c.record(l, run, next, caps)
 		}
@@ -86,6 +87,12 @@ func (v *viewpoint) cutReads(reads []FileRead) *cut {
 	room := v.transport.limit(v.run.Budget) - pack.Block{Title: fmt.Sprintf(lagNote, MaxPaths)}.Size()
 	for _, read := range reads {
 		r := v.reading(read, copies[read.File])
+		if r.doc.Fault != "" && !r.text.exists() {
+			// It had the fault when it was read, so relying on it could only stop the run.
+			line := fmt.Sprintf("%s cannot be a document, so changes to it go unnoticed: %s", r.doc.ID, r.doc.Fault)
+			v.tellOnce(c, room, line, derivedID(line))
+			continue
+		}
 		if v.addsNothing(r) {
 			continue
 		}
@@ -101,7 +108,7 @@ func (v *viewpoint) cutReads(reads []FileRead) *cut {
 		c.pulled[r.doc.ID] = []string{""}
 	}
 	if untold > 0 {
-		c.news = []pack.Block{{Title: fmt.Sprintf(lagNote, untold)}}
+		c.news = append(c.news, pack.Block{Title: fmt.Sprintf(lagNote, untold)})
 	}
 	c.bare = c.size() == pack.Overhead
 	return c
@@ -111,7 +118,7 @@ func (v *viewpoint) pulledWhole(id string) bool { return slices.Contains(v.known
 
 func (v *viewpoint) reading(read FileRead, copied copyState) fileReading {
 	r := fileReading{doc: v.document(read.Path), partial: read.Partial, from: copied.base, behind: len(copied.behind) > 0, drafted: copied.IsDraft()}
-	r.text, _ = v.savedBody(read.Path, read.Content) // One that cannot be a document is still relied on.
+	r.text, _ = v.savedBody(read.Path, read.Content)
 	if !r.partial {
 		r.drafts = lo.Without(copied.Draft, copied.Behind...)
 	}
@@ -119,14 +126,6 @@ func (v *viewpoint) reading(read FileRead, copied copyState) fileReading {
 		r.from, r.behind = r.text, r.doc.Exists() && r.text.exists() && r.text.sha256 != r.doc.SHA256
 	}
 	return r
-}
-
-// awaitsImport reports whether the home still has a text that is not the
-// document's, as in the middle of a merge or a rebase. Either may be the newer.
-func (l *ledger) awaitsImport(id string, read body) bool {
-	files, _ := l.home.Files(l.ctx, l.project.Tracked, []string{id}) // A file that cannot be read has no text.
-	saved, _ := l.savedBody(id, lo.FirstOrEmpty(files).Content)
-	return saved.sha256 == read.sha256
 }
 
 func (v *viewpoint) addsNothing(r fileReading) bool {
@@ -167,7 +166,7 @@ func (v *viewpoint) withRemarks(it item, r fileReading) item {
 	case r.behind:
 		lag, _ := v.lagOf(r.doc, r.from)
 		remark := fmt.Sprintf("the file that you read is behind: %s is different in version %d, which is what holds", place(r.doc.ID, spanKeys(lag.Spans)), r.doc.Version)
-		if r.atHome && v.awaitsImport(r.doc.ID, r.text) {
+		if r.atHome && v.isHeldBack(r.doc.ID) {
 			remark = fmt.Sprintf("the checkout is in the middle of a merge or rebase; before that, %s was different as follows, which is no reason to drop either side", r.doc.ID)
 		}
 		remarks = append(remarks, remark)

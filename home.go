@@ -66,6 +66,8 @@ type Tracked struct {
 	Folder bool `json:"folder,omitempty"`
 	// Except lists paths below Path whose documents live in the store.
 	Except []string `json:"except,omitempty"`
+	// Hold says what the last look could not import.
+	Hold Hold `json:"hold,omitzero"`
 }
 
 // A Survey is what a look at a [Home] found.

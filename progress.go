@@ -38,7 +38,7 @@ type Progress struct {
 	Lost int `json:"lost,omitempty"`
 	// Turn is the last step that the model had when it was last asked, if that is known.
 	Turn int `json:"turn,omitempty"`
-	// Drafts stand for the drafts of others that it was told of.
+	// Drafts stand for what it is told only once, such as the drafts of others.
 	Drafts []string `json:"drafts,omitempty"`
 	// Successor is the run that carries on from it.
 	Successor string `json:"successor,omitempty"`

@@ -116,6 +116,7 @@ func (v *viewpoint) cutSnapshot(plan snapshotPlan) (*cut, error) {
 		return nil, err
 	}
 	c.position = plan.position
+	v.tellHolds(c, plan.budget)
 	for _, link := range dangling {
 		c.omit(Document{ID: link}, reasonMissing, "", false)
 	}

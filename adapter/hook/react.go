@@ -110,7 +110,7 @@ func (s *session) fileReads(ctx context.Context) (noted []charter.FileRead, _ er
 			return nil, err
 		}
 		if tracked {
-			content, _ := s.place.content(r.path) // One that cannot be read is still relied on.
+			content, _ := s.place.content(r.path) // The core deals with one that cannot be read.
 			noted = append(noted, r.of(file, content))
 		}
 	}
@@ -124,7 +124,10 @@ func (r read) of(file charter.File, content []byte) charter.FileRead {
 	if r.partial || r.output == nil {
 		return noted
 	}
-	text, _ := charter.Decode(content)
+	text, err := charter.Decode(content)
+	if err != nil {
+		return noted // What the tool made of such a file is not the file.
+	}
 	shown, _ := charter.Decode([]byte(*r.output))
 	if !r.exact {
 		noted.Partial = !strings.Contains(shown, strings.TrimSpace(text))

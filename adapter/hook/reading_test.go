@@ -395,7 +395,8 @@ func TestAFileInTheMiddleOfAMergeIsNotBehind(t *testing.T) {
 	p.change("docs/api.md", "an hour", "a week")
 	p.commit()
 	a := p.agent("one")
-	p.git("merge", "--no-commit", "--strategy-option=theirs", "topic")
+	p.conflict("merge", "topic")
+	p.git("checkout", "--theirs", "docs/api.md")
 	told := a.read("docs/api.md").text
 	assert.NotContains(t, told, "behind")
 	assert.Contains(t, told, "middle of a merge")

@@ -22,7 +22,9 @@ type Checkout struct {
 
 // Locate returns the checkout that holds dir. ok is false outside any. Variables
 // such as GIT_DIR, which git's hooks inherit, have no say. For an ordinary
-// checkout, and outside git, it starts no process.
+// checkout, and outside git, it starts no process. Where git refuses to work, as
+// in another user's repository, the error comes with the checkout that the
+// nearest .git stands for.
 func Locate(ctx context.Context, dir string) (checkout Checkout, ok bool, err error) {
 	if dir, err = realPath(dir); err != nil {
 		return Checkout{}, false, err
@@ -34,7 +36,12 @@ func Locate(ctx context.Context, dir string) (checkout Checkout, ok bool, err er
 	if checkout, ok = ordinaryCheckout(root, dir); ok {
 		return checkout, true, nil
 	}
-	return locateByGit(ctx, dir)
+	if checkout, ok, err = locateByGit(ctx, dir); err != nil {
+		if gitDir, _ := gitDirOf(root); gitDir != "" {
+			return Checkout{Root: root, CommonDir: abspath.Resolve(commonDirOf(gitDir))}, true, err
+		}
+	}
+	return checkout, ok, err
 }
 
 func nearestDotGit(dir string) (root string, found bool) {

@@ -65,7 +65,7 @@ func searchBesideFolder(ctx context.Context, l layout, location string) *search 
 		return nil
 	}
 	tip, _ := repo.headOf(ctx, f)
-	busy := f.unfinished() != ""
+	busy := f.checkIdle() != nil
 	return &search{repository: repo, layout: l, key: location, tip: tip, truth: sync.OnceValue(func() map[string]blob {
 		x, err := indexOf(ctx, location, l.tops(location))
 		return lo.Ternary(busy || err != nil, nil, x.blobs)
@@ -112,9 +112,9 @@ func (s *search) run(ctx context.Context, r charter.Reader, q charter.CopyQuery)
 	for i, root := range roots {
 		group.Go(func() error {
 			found, err := s.lookIn(ctx, root)
-			if _, busy := errors.AsType[busyError](err); err == nil {
+			if _, held := errors.AsType[*holdError](err); err == nil {
 				finds[i] = found
-			} else if !busy && ctx.Err() == nil {
+			} else if !held && ctx.Err() == nil {
 				s.warnf("the drafts in %s are not shown: %v", root, err)
 			}
 			return ctx.Err()

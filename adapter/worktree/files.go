@@ -36,6 +36,9 @@ func (h *Home) Files(ctx context.Context, tracked []charter.Tracked, ids []strin
 }
 
 func filesInFolder(ctx context.Context, l layout, location string, ids []string) (files []charter.HomeFile, err error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	f, err := openFolder(l, location)
 	if err != nil {
 		return nil, err
@@ -58,8 +61,11 @@ func filesInFolder(ctx context.Context, l layout, location string, ids []string)
 }
 
 func (h *Home) filesAtRef(ctx context.Context, home refHome, ids []string) (files []charter.HomeFile, err error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	s, err := h.sourceOf(ctx, home)
-	if err != nil || len(ids) == 0 {
+	if err != nil {
 		return nil, err
 	}
 	tree, err := treeOf(ctx, s.dir, s.tip, home.layout.tops(home.key))

@@ -37,22 +37,21 @@ type folder struct {
 
 func openFolder(l layout, location string) (*folder, error) {
 	gitDir, err := gitDirOf(location)
+	if gitDir != "" && !exists(gitDir) {
+		err = errors.New("git no longer knows that worktree")
+	}
 	var root *os.Root
 	if err == nil {
 		root, err = os.OpenRoot(location)
 	}
 	if err != nil {
-		return nil, missingHome(location, cause(err).Error())
+		return nil, missingFolder(location, cause(err).Error())
 	}
 	return &folder{
 		location: location, gitDir: gitDir, root: root, layout: l,
 		rules:     lo.Filter(l, func(r rule, _ int) bool { return r.home == location }),
 		spellings: map[string]map[string]string{}, linked: map[string]bool{}, ignored: map[string][]string{},
 	}, nil
-}
-
-func missingHome(where, why string) error {
-	return fmt.Errorf("the tracked folder %s is missing (%s); put it back, or untrack its paths to keep their documents in the store (if it has moved, untrack them first and then track them from there)", where, why)
 }
 
 func (f *folder) close() { _ = f.root.Close() }

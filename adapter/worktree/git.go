@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,32 +39,11 @@ func commonDirOf(gitDir string) string {
 	return abspath.Under(gitDir, strings.TrimSpace(string(pointer)))
 }
 
-// unfinished names the operation of git's that the checkout is in the middle of, if any.
-func (f *folder) unfinished() string {
-	if f.gitDir == "" {
-		return ""
-	}
-	for _, sign := range []struct{ file, operation string }{
-		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
-		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
-	} {
-		if _, err := os.Lstat(filepath.Join(f.gitDir, sign.file)); err == nil {
-			return sign.operation
-		}
-	}
-	return ""
-}
-
-// A busyError says that a checkout's files are in no state to be the truth.
-type busyError struct{ location, operation string }
-
-func (e busyError) Error() string {
-	return fmt.Sprintf("the checkout %s is in the middle of a %s, so its files are neither imported nor written; finish or abort that first", e.location, e.operation)
-}
-
+// checkIdle fails during a rebase, which takes the files through states that were
+// never the truth. A merge does not: only its conflicts are held back.
 func (f *folder) checkIdle() error {
-	if operation := f.unfinished(); operation != "" {
-		return busyError{f.location, operation}
+	if f.gitDir != "" && (contains(f.gitDir, "rebase-merge") || contains(f.gitDir, "rebase-apply")) {
+		return rebasing(f.location)
 	}
 	return nil
 }

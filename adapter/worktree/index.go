@@ -13,12 +13,14 @@ type index struct {
 	blobs map[string]blob
 	// sparse are the names that git may have left out of the checkout.
 	sparse map[string]bool
+	// unmerged are those that have a conflict.
+	unmerged map[string]bool
 }
 
 // indexOf lists the files at or below some names, less those that git ignores.
 func indexOf(ctx context.Context, root string, names []string) (index, error) {
 	out, err := git.Run(ctx, root, "", git.WithPaths(pathsCovering(names), "ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard")...)
-	x := index{make(map[string]blob, strings.Count(out, "\x00")), map[string]bool{}}
+	x := index{make(map[string]blob, strings.Count(out, "\x00")), map[string]bool{}, map[string]bool{}}
 	for record := range strings.SplitSeq(out, "\x00") {
 		// "? NAME", or "TAG MODE HASH STAGE", a tab and the name. A modified file comes again, tagged C.
 		tag, rest, _ := strings.Cut(record, " ")
@@ -31,8 +33,8 @@ func indexOf(ctx context.Context, root string, names []string) (index, error) {
 			mode, rest, _ := strings.Cut(about, " ")
 			hash, _, _ := strings.Cut(rest, " ")
 			x.blobs[name] = blobOf(git.Entry{Mode: git.Mode(mode), Object: hash})
-		case "M", "m": // a stash or a squash leaves conflicts with no MERGE_HEAD
-			return x, busyError{root, "merge of " + name}
+		case "M", "m":
+			x.blobs[name], x.unmerged[name] = blob{}, true
 		case "S", "s":
 			x.blobs[name], x.sparse[name] = blob{}, true
 		default: // modified, or one that git was told not to check

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -20,9 +21,9 @@ import (
 )
 
 // Files and a store cannot commit together. So before a write touches a file, it
-// puts on disk how to undo itself: in a folder at the checkout's root, which
-// git ignores. If the store's commit does not follow, whoever next holds the
-// lock finds that folder and undoes the write.
+// puts on disk how to undo itself: in a folder in the checkout's git directory,
+// which git clean spares, or outside git at the root. If the store's commit does
+// not follow, whoever next holds the lock finds that folder and undoes the write.
 //
 // Each write has a folder of its own, because it removes it after the lock has
 // passed on, when the next may be making one.
@@ -34,8 +35,9 @@ const (
 // A journal is one write's changes to one checkout.
 type journal struct {
 	*folder
-	dir     string
-	changes []change
+	// dir is the name of its folder, which lies in the directory parent.
+	parent, dir string
+	changes     []change
 }
 
 // A change makes, replaces or removes one file.
@@ -59,10 +61,31 @@ type savedFile struct {
 
 type owner struct{ User, Group int }
 
-func newJournal(f *folder) *journal { return &journal{folder: f, dir: journalPrefix + rand.Text()} }
+func newJournal(f *folder) *journal {
+	return &journal{folder: f, parent: cmp.Or(f.gitDir, f.location), dir: journalPrefix + rand.Text()}
+}
 
-func (f *folder) journals() []string {
-	return lo.Filter(lo.Values(f.entries(".")), func(name string, _ int) bool { return strings.HasPrefix(name, journalPrefix) })
+// journals returns those of earlier writes, yet to be read. One may lie at the
+// root of a git checkout too, where an earlier release put it.
+func (f *folder) journals() (found []*journal) {
+	for _, parent := range lo.Compact([]string{f.gitDir, f.location}) {
+		entries, _ := os.ReadDir(parent) // what keeps it from being read will stop the look too
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), journalPrefix) {
+				found = append(found, &journal{folder: f, parent: parent, dir: entry.Name()})
+			}
+		}
+	}
+	return found
+}
+
+// inParent calls do with the directory that holds the journal's folder.
+func (j *journal) inParent(do func(parent *os.Root) error) error {
+	parent, err := os.OpenRoot(j.parent)
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(parent), parent.Close())
 }
 
 // saved returns what is at name, and does not follow it if it is a link.
@@ -81,7 +104,7 @@ func (j *journal) apply() error {
 	if len(j.changes) == 0 {
 		return nil
 	}
-	if err := j.record(); err != nil {
+	if err := j.inParent(j.record); err != nil {
 		return j.cannotWrite("the undo journal", err)
 	}
 	for _, c := range j.changes {
@@ -92,15 +115,12 @@ func (j *journal) apply() error {
 	return j.syncFolders()
 }
 
-func (j *journal) record() error {
+func (j *journal) record(parent *os.Root) error {
 	encoded, err := json.Marshal(j.changes)
 	if err != nil {
 		return err
 	}
-	if err := j.root.Mkdir(j.dir, 0o777); err != nil {
-		return err
-	}
-	if err := j.root.WriteFile(path.Join(j.dir, ".gitignore"), []byte("*\n"), 0o666); err != nil {
+	if err := parent.Mkdir(j.dir, 0o777); err != nil {
 		return err
 	}
 	// Whoever can read every file that it copies may read the journal, and so recover.
@@ -110,10 +130,10 @@ func (j *journal) record() error {
 			mode &= c.Old.Mode | 0o600
 		}
 	}
-	if err := j.put(path.Join(j.dir, journalFile), encoded, &savedFile{Mode: mode}, func() bool { return true }); err != nil {
+	if err := j.put(parent, path.Join(j.dir, journalFile), encoded, &savedFile{Mode: mode}, func() bool { return true }); err != nil {
 		return err
 	}
-	return errors.Join(syncDir(j.root, j.dir), syncDir(j.root, "."))
+	return errors.Join(syncDir(parent, j.dir), syncDir(parent, "."))
 }
 
 func (j *journal) make(c change) error {
@@ -126,7 +146,7 @@ func (j *journal) make(c change) error {
 	}
 	switch {
 	case !c.Version.Deleted:
-		return j.put(c.Name, c.content, c.Old, untouched)
+		return j.put(j.root, c.Name, c.content, c.Old, untouched)
 	case !untouched():
 		return charter.ErrHomeMoved
 	case c.Old == nil:
@@ -140,12 +160,12 @@ func (j *journal) tempFor(name string) string { return path.Join(path.Dir(name),
 
 // put replaces a file by a rename, with the mode and owner of like. It asks
 // still at the last moment, to leave an editor's save the least time to be lost in.
-func (j *journal) put(name string, content []byte, like *savedFile, still func() bool) error {
-	if err := j.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+func (j *journal) put(root *os.Root, name string, content []byte, like *savedFile, still func() bool) error {
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
 	temp := j.tempFor(name)
-	file, err := j.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, lo.Ternary[fs.FileMode](like == nil, 0o666, 0o600))
+	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, lo.Ternary[fs.FileMode](like == nil, 0o666, 0o600))
 	if err != nil {
 		return err
 	}
@@ -159,11 +179,11 @@ func (j *journal) put(name string, content []byte, like *savedFile, still func()
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
 		err = charter.ErrHomeMoved
 		if still() {
-			err = j.root.Rename(temp, name)
+			err = root.Rename(temp, name)
 		}
 	}
 	if err != nil {
-		_ = j.root.Remove(temp)
+		_ = root.Remove(temp)
 	}
 	return err
 }
@@ -230,40 +250,38 @@ func (j *journal) unmake(c change) error {
 	case c.Old.Link != "":
 		err = j.root.Symlink(c.Old.Link, c.Name)
 	default:
-		err = j.put(c.Name, c.Old.Content, c.Old, asWritten)
+		err = j.put(j.root, c.Name, c.Old.Content, c.Old, asWritten)
 	}
 	return lo.Ternary(isAbsent(err) || errors.Is(err, charter.ErrHomeMoved), nil, err)
 }
 
 // discard may run in two processes at once: the writer's and the lock holder's.
 func (j *journal) discard() error {
-	// The journal goes before the file that hides it from git.
-	if err := j.root.Remove(path.Join(j.dir, journalFile)); err != nil && !isAbsent(err) {
-		return err
-	}
-	return j.root.RemoveAll(j.dir)
+	return j.inParent(func(parent *os.Root) error { return parent.RemoveAll(j.dir) })
 }
 
 // recover settles the journals of earlier writes. The caller holds the store's lock.
-func (f *folder) recover(ctx context.Context, dirs []string, r charter.Reader) error {
+func (f *folder) recover(ctx context.Context, journals []*journal, r charter.Reader) error {
 	defer clear(f.spellings)
 	defer clear(f.linked)
-	for _, dir := range dirs {
-		j := &journal{folder: f, dir: dir}
+	for _, j := range journals {
 		if err := j.recover(ctx, r); err != nil {
-			return fmt.Errorf("settle the interrupted write in %s: %w; to keep the files as they are, remove that folder", f.abs(dir), err)
+			return fmt.Errorf("settle the interrupted write in %s: %w; to keep the files as they are, remove that folder", filepath.Join(j.parent, j.dir), err)
 		}
 	}
 	return nil
 }
 
 func (j *journal) recover(ctx context.Context, r charter.Reader) error {
-	encoded, err := j.root.ReadFile(path.Join(j.dir, journalFile))
+	err := j.inParent(func(parent *os.Root) error {
+		encoded, err := parent.ReadFile(path.Join(j.dir, journalFile))
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(encoded, &j.changes)
+	})
 	if isAbsent(err) {
 		return j.discard() // the write had not begun, or is being cleared away
-	}
-	if err == nil {
-		err = json.Unmarshal(encoded, &j.changes)
 	}
 	if err != nil {
 		return err

@@ -3,6 +3,8 @@ package worktree_test
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -54,7 +56,7 @@ func (p *project) interrupt(fail error) func(committed bool) {
 }
 
 func (p *project) journals() []string {
-	found, err := filepath.Glob(p.path(".charter-undo-*"))
+	found, err := filepath.Glob(p.path(".git/.charter-undo-*"))
 	require.NoError(p.t, err)
 	return found
 }
@@ -78,6 +80,25 @@ func TestAWriteThatWasNotCommittedIsUndone(t *testing.T) {
 		assert.Empty(t, p.git("status", "--porcelain", "--ignored"))
 		assert.NoDirExists(t, p.path("docs/a"))
 	})
+}
+
+func TestAnUndoSurvivesGitClean(t *testing.T) {
+	p := beforeInterruption(t, chartertest.SQLite(t))
+	p.interrupt(errCrash)(false)
+	p.git("clean", "-ffdx")
+	assert.Equal(t, "Saved.\n", p.get("docs/api.md").Text)
+	assert.Empty(t, p.git("status", "--porcelain", "--ignored"))
+}
+
+func TestAnUndoFolderOfAnEarlierReleaseIsRecovered(t *testing.T) {
+	p := tracked(t)
+	p.save("docs/plan.md", "x")
+	p.save(".charter-undo-x/.gitignore", "*\n")
+	p.save(".charter-undo-x/journal.json", fmt.Sprintf(
+		`[{"Name": "docs/plan.md", "Version": {"documentId": "docs/plan.md", "number": 2}, "Old": {"Content": %q, "Mode": 420}, "NewSHA256": "%x"}]`,
+		base64.StdEncoding.EncodeToString([]byte(plan)), sha256.Sum256([]byte("x"))))
+	assert.Equal(t, 1, p.get("docs/plan.md").Version)
+	assert.Empty(t, p.git("status", "--porcelain", "--ignored"))
 }
 
 func TestAnUndoSparesWhatWasEditedSince(t *testing.T) {

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -39,6 +40,8 @@ type rule struct {
 	home    string
 	matches func(id string) bool
 	except  []func(id string) bool
+	// strayedFrom is where a folder was tracked that followed the store, if it is not in the new place.
+	strayedFrom string
 }
 
 // A layout says where each document lives: by the first rule that holds it, or
@@ -63,6 +66,17 @@ func newLayout(tracked []charter.Tracked) (layout, error) {
 		r.except, err = lo.MapErr(t.Except, func(scope string, _ int) (func(string) bool, error) { return matcher(scope) })
 		return r, err
 	})
+}
+
+// amend returns the survey's record of the path at i, to be changed.
+func (l layout) amend(s *charter.Survey, i int) *charter.Tracked {
+	if s.Tracked == nil {
+		s.Tracked = lo.Map(l, func(r rule, _ int) charter.Tracked {
+			r.Location = cmp.Or(r.strayedFrom, r.Location)
+			return r.Tracked
+		})
+	}
+	return &s.Tracked[i]
 }
 
 // matcher never takes its pattern for a "kind:" selector.

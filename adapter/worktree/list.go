@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -21,16 +22,40 @@ import (
 // A listing is the files that a checkout may hold of the tracked paths. Some
 // may be gone: git lists its index too.
 type listing struct {
-	names    map[string]string // by id
-	sparse   map[string]bool   // ids that git may have left out of the checkout
-	aliases  map[string]bool   // ids whose name would lead to a file of another case
-	warnings []string
+	names   map[string]string // by id
+	sparse  map[string]bool   // ids that git may have left out of the checkout
+	aliases map[string]bool   // ids whose name would lead to a file of another case
+	// conflicts are the ids that git has as unmerged.
+	conflicts map[string]bool
+	missing   []missingRule
+	warnings  []string
 	// repositories are the nested ones, which git does not enter.
 	repositories []string
 }
 
+// A missingRule is a tracked path whose folder is gone.
+type missingRule struct {
+	rule
+	why *holdError
+}
+
 func newListing() *listing {
-	return &listing{names: map[string]string{}, sparse: map[string]bool{}, aliases: map[string]bool{}}
+	return &listing{names: map[string]string{}, sparse: map[string]bool{}, aliases: map[string]bool{}, conflicts: map[string]bool{}}
+}
+
+// checkFree fails for a document that is held back.
+func (l *listing) checkFree(id string) error {
+	if l.conflicts[id] {
+		return errConflict
+	}
+	return l.whyMissing(id)
+}
+
+func (l *listing) whyMissing(id string) error {
+	if m, found := lo.Find(l.missing, func(m missingRule) bool { return m.holds(id) }); found {
+		return m.why
+	}
+	return nil
 }
 
 func (f *folder) list(ctx context.Context) (*listing, error) {
@@ -40,7 +65,10 @@ func (f *folder) list(ctx context.Context) (*listing, error) {
 	l := newListing()
 	for _, r := range f.rules {
 		if !isFile(r.Tracked) {
-			if err := f.checkPresent(ctx, baseOf(r.Tracked)); err != nil {
+			err := f.checkPresent(ctx, r)
+			if why, held := errors.AsType[*holdError](err); held {
+				l.missing = append(l.missing, missingRule{r, why})
+			} else if err != nil {
 				return nil, err
 			}
 		} else if name, found := f.nameOf(r.Path); found {
@@ -61,20 +89,23 @@ func (f *folder) list(ctx context.Context) (*listing, error) {
 func (f *folder) tops() []string { return f.layout.tops(f.location) }
 
 // checkPresent tells a folder that was deleted from one that is out of reach.
-func (f *folder) checkPresent(ctx context.Context, id string) error {
+func (f *folder) checkPresent(ctx context.Context, r rule) error {
+	id := baseOf(r.Tracked)
 	name, _ := f.nameOf(id)
 	info, err := f.root.Stat(name)
 	switch {
 	case err == nil && info.IsDir():
 		return nil
 	case err != nil && !isAbsent(err):
-		return missingHome(f.abs(name), cause(err).Error())
+		return missingFolder(f.abs(name), cause(err).Error())
+	case r.strayedFrom != "":
+		return missingFolder(f.abs(name), "it was tracked in "+r.strayedFrom+", and did not come here with the store")
 	case f.gitDir == "":
-		return missingHome(f.abs(name), "no such folder")
+		return missingFolder(f.abs(name), "no such folder")
 	}
 	_, blobs, err := f.head(ctx, []string{searchFrom(id)})
 	if lo.SomeBy(lo.Keys(blobs), func(name string) bool { return strings.HasPrefix(norm.NFC.String(name), id+"/") }) {
-		return missingHome(f.abs(name), "HEAD still has it; if it is meant to go, commit that")
+		return missingFolder(f.abs(name), "HEAD still has it; if it is meant to go, commit that")
 	}
 	return err
 }
@@ -122,8 +153,8 @@ func (l *listing) addFromGit(ctx context.Context, f *folder) error {
 		switch id, held := l.add(f, name); {
 		case held && tag == "S":
 			l.sparse[id] = true
-		case held && tag == "M": // a stash or a squash leaves conflicts with no MERGE_HEAD
-			return busyError{f.location, "merge of " + id}
+		case held && tag == "M":
+			l.conflicts[id] = true
 		}
 	}
 	return err

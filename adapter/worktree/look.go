@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,20 +25,30 @@ func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Re
 		return m.look(ctx, l, r, locked)
 	}
 	for _, home := range l.refHomes() {
-		news, err := h.lookAtRef(ctx, home, r, false)
+		found, err := h.lookAtRef(ctx, home, r, false)
+		var n news
+		if why, held := errors.AsType[*holdError](err); held {
+			n, err = h.heldWhole(ctx, l, home.key, r, why)
+		} else if err == nil && home.Hold.Missing {
+			n.imports, err = backAtRef(ctx, home, r, found.imports)
+		}
 		if err != nil {
 			return s, err
 		}
-		news.addTo(&s, l)
+		found.addTo(&s, l)
+		s.Imports = append(s.Imports, n.imports...)
+		h.recordHolds(&s, l, home.key, n.holds)
 	}
 	for _, location := range l.locations() {
-		found, err := h.lookAt(ctx, l, location, r, locked)
-		if _, busy := errors.AsType[busyError](err); busy {
-			h.warnf("%v", err)
-		} else if err != nil {
+		n, err := h.lookAt(ctx, l, location, r, locked)
+		if why, held := errors.AsType[*holdError](err); held {
+			n, err = h.heldWhole(ctx, l, location, r, why)
+		}
+		if err != nil {
 			return s, err
 		}
-		s.Imports = append(s.Imports, found...)
+		s.Imports = append(s.Imports, n.imports...)
+		h.recordHolds(&s, l, location, n.holds)
 	}
 	return s, nil
 }
@@ -54,36 +65,51 @@ type look struct {
 	known   map[string]reading
 }
 
-func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
+func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.Reader, locked bool) (none news, err error) {
 	f, err := openFolder(l, location)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	defer f.close()
 	if journals := f.journals(); len(journals) > 0 {
 		if !locked {
-			return nil, charter.ErrHomeMoved
+			return none, charter.ErrHomeMoved
 		}
 		if err := f.recover(ctx, journals, r); err != nil {
-			return nil, err
+			return none, err
 		}
 	}
 	k := &look{folder: f, comparison: comparison{home: h, reader: r}, locked: locked, began: h.now()}
 	lull := k.lastLull()
 	if lull.lasts(ctx) {
-		return nil, f.checkIdle()
+		return none, f.checkIdle()
 	}
-	for _, step := range []func(context.Context) error{k.survey, k.placeUnlisted, k.compare, k.attribute} {
+	for _, step := range []func(context.Context) error{k.survey, k.placeUnlisted, k.compare, k.catchConflicts, k.attribute} {
 		if err := step(ctx); err != nil {
-			return nil, err
+			return none, err
 		}
 	}
-	// A merge may have begun while the files were read.
+	// A rebase may have begun while the files were read.
 	if err := f.checkIdle(); err != nil {
-		return nil, err
+		return none, err
 	}
 	lull.renew(ctx)
-	return k.imports, nil
+	return news{k.imports, k.heldBack()}, nil
+}
+
+// heldBack returns what is held back of each tracked path, and warns of it.
+func (k *look) heldBack() map[string]charter.Hold {
+	holds := map[string]charter.Hold{}
+	for _, id := range slices.Sorted(maps.Keys(k.listing.conflicts)) {
+		k.home.warnf("%s: %v", id, errConflict)
+		path := k.layout.holder(id).Path
+		holds[path] = charter.Hold{Reason: conflictReason, DocumentIDs: append(holds[path].DocumentIDs, id)}
+	}
+	for _, m := range k.listing.missing {
+		k.home.warnf("%v", m.why)
+		holds[m.Path] = m.why.hold
+	}
+	return holds
 }
 
 // survey lists the files and the documents, side by side.
@@ -93,7 +119,8 @@ func (k *look) survey(ctx context.Context) (err error) {
 		var err error
 		if k.listing, err = k.list(ctx); err == nil {
 			k.known = k.cache().load(k.folder)
-			k.files = lo.MapToSlice(k.listing.names, func(id, name string) file { return k.fileAt(ctx, id, name) })
+			free := lo.OmitBy(k.listing.names, func(id, _ string) bool { return k.listing.checkFree(id) != nil })
+			k.files = lo.MapToSlice(free, func(id, name string) file { return k.fileAt(ctx, id, name) })
 		}
 		listed <- err
 	}()
@@ -102,11 +129,14 @@ func (k *look) survey(ctx context.Context) (err error) {
 		return err
 	}
 	if len(k.docs) > 1 && len(k.entries(".")) == 0 {
-		return missingHome(k.location, "it is empty, as when a disk is not mounted")
+		return missingFolder(k.location, "it is empty, as when a disk is not mounted")
 	}
 	for _, warning := range k.listing.warnings {
 		k.home.warnf("%s", warning)
 	}
+	gone := lo.PickBy(k.docs, func(id string, _ charter.Document) bool { return k.listing.whyMissing(id) != nil })
+	k.imports = faultsOfMissing(gone)
+	maps.DeleteFunc(k.docs, func(id string, _ charter.Document) bool { return lo.HasKey(gone, id) })
 	return nil
 }
 
@@ -192,6 +222,20 @@ func (k *look) compare(ctx context.Context) error {
 	}
 	k.cache().update(k.folder, fresh, k.listing.names)
 	slices.SortFunc(k.imports, func(a, b charter.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
+	return nil
+}
+
+// catchConflicts holds back the files that got a conflict after git had listed them.
+func (k *look) catchConflicts(ctx context.Context) error {
+	if k.gitDir == "" || !slices.ContainsFunc(k.imports, func(i charter.Import) bool { return hasMarkers(i.Content) }) {
+		return nil
+	}
+	again := newListing()
+	if err := again.addFromGit(ctx, k.folder); err != nil {
+		return err
+	}
+	maps.Copy(k.listing.conflicts, again.conflicts)
+	k.imports = slices.DeleteFunc(k.imports, func(i charter.Import) bool { return again.conflicts[i.DocumentID] })
 	return nil
 }
 

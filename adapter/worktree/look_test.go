@@ -208,24 +208,75 @@ func TestALookLeavesGitAloneAndNeedsNoCache(t *testing.T) {
 	}
 }
 
-func TestNothingIsImportedOrWrittenInTheMiddleOfAMerge(t *testing.T) {
-	for _, command := range []string{"merge side", "rebase side", "rebase --apply side", "cherry-pick side", "revert HEAD~", "merge --squash side"} {
-		t.Run(command, func(t *testing.T) {
-			p := repo(t)
-			p.git("switch", "-qc", "side")
-			p.save("docs/api.md", "Side.\n")
-			p.commit("Editor", "Side")
-			p.git("switch", "-q", "main")
-			for _, text := range []string{"Early.\n", "Main.\n"} {
-				p.save("docs/api.md", text)
-				p.commit("Author", "Main")
-			}
-			p.track("docs")
-			_, err := p.tryGit(strings.Fields(command)...)
-			require.Error(t, err)
-			require.Contains(t, p.file("docs/api.md"), "<<<<<<<")
+// inConflict returns a project in which a command of git's has stopped at a conflict in docs/api.md.
+func inConflict(t *testing.T, command string) *project {
+	p := repo(t)
+	p.git("switch", "-qc", "side")
+	p.save("docs/api.md", "Side.\n")
+	p.commit("Editor", "Side")
+	p.git("switch", "-q", "main")
+	for _, text := range []string{"Early.\n", "Main.\n"} {
+		p.save("docs/api.md", text)
+		p.commit("Author", "Main")
+	}
+	p.track("docs")
+	_, err := p.tryGit(strings.Fields(command)...)
+	require.Error(t, err)
+	require.Contains(t, p.file("docs/api.md"), "<<<<<<<")
+	return p
+}
 
+// hold returns what is held back of the first tracked path.
+func (p *project) hold() charter.Hold {
+	p.t.Helper()
+	p.sync()
+	project, err := p.c.Project(p.t.Context())
+	require.NoError(p.t, err)
+	return project.Tracked[0].Hold
+}
+
+func TestAConflictHoldsBackOnlyItsFile(t *testing.T) {
+	for _, command := range []string{"merge side", "cherry-pick side", "revert HEAD~", "merge --squash side"} {
+		t.Run(command, func(t *testing.T) {
+			p := inConflict(t, command)
+			p.save("docs/plan.md", "Saved.\n")
 			assert.Equal(t, "Main.\n", p.get("docs/api.md").Text)
+			assert.Equal(t, "Saved.\n", p.get("docs/plan.md").Text)
+			assert.Equal(t, []string{"docs/api.md"}, p.hold().DocumentIDs)
+			assert.Contains(t, p.warned(), "docs/api.md: it has a conflict")
+			require.ErrorContains(t, p.put("docs/api.md", "Over it.\n"), "git add")
+			require.NoError(t, p.put("docs/plan.md", "Ship.\n"))
+			p.track("main.go")
+
+			locks := p.store.locks.Load()
+			p.sync()
+			assert.Equal(t, locks, p.store.locks.Load(), "the lock was taken")
+
+			p.save("docs/api.md", "Settled.\n")
+			p.git("add", "docs/api.md")
+			assert.Equal(t, "Settled.\n", p.get("docs/api.md").Text)
+			assert.Zero(t, p.hold())
+		})
+	}
+}
+
+func TestAConflictInAnotherWorktreeHidesNoOtherDraft(t *testing.T) {
+	p := tracked(t)
+	other := p.worktree()
+	other.publish("Theirs.\n")
+	p.publish("Ours.\n")
+	_, err := other.tryGit("merge", "main")
+	require.Error(t, err)
+	other.editAPI("an hour", "a day")
+	p.hasCopies("topic docs/api.md draft Auth")
+}
+
+func TestNothingIsImportedOrWrittenInTheMiddleOfARebase(t *testing.T) {
+	for _, command := range []string{"rebase side", "rebase --apply side"} {
+		t.Run(command, func(t *testing.T) {
+			p := inConflict(t, command)
+			assert.Equal(t, "Main.\n", p.get("docs/api.md").Text)
+			assert.True(t, p.hold().Covers("docs/plan.md"))
 			assert.Contains(t, p.warned(), "in the middle of")
 			require.ErrorContains(t, p.put("docs/plan.md", "Ship.\n"), "finish or abort")
 			require.ErrorContains(t, p.home.Track(t.Context(), p.c, p.dir, "main.go"), "finish or abort")
@@ -234,25 +285,46 @@ func TestNothingIsImportedOrWrittenInTheMiddleOfAMerge(t *testing.T) {
 
 			p.save("docs/api.md", "Settled.\n")
 			p.commit("Author", "Settle")
-			_, _ = p.tryGit("rebase", "--quit")
+			p.git("rebase", "--quit")
 			assert.Equal(t, "Settled.\n", p.get("docs/api.md").Text)
+			assert.Zero(t, p.hold())
 		})
 	}
 }
 
-func TestAMissingHomeIsAnErrorAndDeletesNothing(t *testing.T) {
+func TestAMissingHomeStopsOnlyThoseWhoRelyOnItAndDeletesNothing(t *testing.T) {
 	inAndOutsideGit(t, func(t *testing.T, p *project) {
 		p.track("docs")
+		reader := p.start(charter.Request{Read: []string{"docs/"}})
 		for _, gone := range []string{p.path("docs"), p.dir} {
 			away := filepath.Join(tempDir(t), "away")
 			require.NoError(t, os.Rename(gone, away))
-			err := p.c.Sync(t.Context())
-			require.ErrorContains(t, err, gone+" is missing")
+			_, err := reader.Check(t.Context())
+			require.ErrorIs(t, err, charter.ErrUnreadable)
 			require.ErrorContains(t, err, "untrack")
+			assert.Contains(t, p.warned(), gone+" is missing")
+			require.ErrorContains(t, p.put("docs/new.md", "New.\n"), gone+" is missing")
+			_, err = p.start(charter.Request{}).Submit(t.Context(), charter.Proposal{Writes: []charter.Write{{Target: filepath.Base(gone) + ".md", Text: "Noted.\n"}}})
+			require.NoError(t, err)
+
 			require.NoError(t, os.Rename(away, gone))
 			assert.Equal(t, 1, p.get("docs/api.md").Version)
+			_, err = reader.Check(t.Context())
+			require.NoError(t, err)
 		}
 	})
+}
+
+func TestAMissingFolderHoldsBackNoOtherPath(t *testing.T) {
+	p := tracked(t)
+	p.git("mv", "docs", "manual")
+	p.track("manual")
+	p.save("manual/plan.md", "Saved.\n")
+	assert.Equal(t, "Saved.\n", p.get("manual/plan.md").Text)
+	require.NoError(t, p.put("manual/plan.md", "Ship.\n"))
+	assert.Len(t, p.faults(), 2)
+	p.untrack("docs")
+	assert.Equal(t, api, p.get("docs/api.md").Text)
 }
 
 func TestAnEmptyMountPointDeletesNothing(t *testing.T) {
@@ -260,7 +332,7 @@ func TestAnEmptyMountPointDeletesNothing(t *testing.T) {
 	p.track(".")
 	p.remove(".")
 	require.NoError(t, os.Mkdir(p.dir, 0o777))
-	require.ErrorContains(t, p.c.Sync(t.Context()), "is missing")
+	assert.Contains(t, p.faults()["docs/api.md"], "is missing")
 }
 
 func TestAFolderThatHeadLacksIsAnOrdinaryDeletion(t *testing.T) {

@@ -120,7 +120,7 @@ func (l *lull) renew(ctx context.Context) {
 }
 
 func (l *lull) uneventful() bool {
-	return len(l.imports)+len(l.listing.warnings) == 0 &&
+	return len(l.imports)+len(l.listing.warnings)+len(l.listing.conflicts)+len(l.listing.missing) == 0 &&
 		lo.EveryBy(l.files, func(f file) bool { return l.docs[f.id].Fault == "" && f.stamp.settledBy(l.began) })
 }
 

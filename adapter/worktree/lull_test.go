@@ -165,11 +165,11 @@ func TestNoLullHidesAWarningOrTrustsANewFile(t *testing.T) {
 	assert.NoFileExists(t, p.path(".git/charter-lull"), "the files have just been saved")
 
 	requireLull(t, p)
-	p.save(".git/MERGE_HEAD", p.git("rev-parse", "HEAD"))
+	p.save(".git/rebase-merge/head-name", "refs/heads/main")
 	next := p.restarted()
 	next.sync()
-	assert.Contains(t, next.warned(), "middle of a merge")
-	p.remove(".git/MERGE_HEAD")
+	assert.Contains(t, next.warned(), "middle of a rebase")
+	p.remove(".git/rebase-merge")
 
 	p.save("docs/latin.md", "caf\xe9")
 	for range 3 {

@@ -70,8 +70,8 @@ func (m *move) notef(format string, args ...any) {
 }
 
 func (m *move) adopt(ctx context.Context, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
-	imports, err := m.home.lookAt(ctx, m.after, location, r, locked)
-	if _, busy := errors.AsType[busyError](err); busy && sameAt(location, m.before, m.after) {
+	found, err := m.home.lookAt(ctx, m.after, location, r, locked)
+	if m.passesOver(location, err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -81,7 +81,7 @@ func (m *move) adopt(ctx context.Context, location string, r charter.Reader, loc
 	if err != nil {
 		return nil, err
 	}
-	for _, i := range imports {
+	for _, i := range found.imports {
 		switch doc := docs[i.DocumentID]; {
 		case !doc.Exists() || i.Fault != "" || m.before.home(doc.ID) != "":
 		case i.Deleted:
@@ -94,7 +94,14 @@ func (m *move) adopt(ctx context.Context, location string, r charter.Reader, loc
 			m.notef("%s now has its file's text; the store's is kept as version %d", doc.ID, doc.Version)
 		}
 	}
-	return imports, nil
+	return found.imports, nil
+}
+
+// passesOver reports whether err only holds back a home that the move leaves alone.
+// Tracking a missing home's paths again is an attempt to move it, which has to fail.
+func (m *move) passesOver(home string, err error) bool {
+	why, held := errors.AsType[*holdError](err)
+	return held && sameAt(home, m.before, m.after) && (!why.hold.Missing || len(m.after) > len(m.before))
 }
 
 func sameAt(home string, a, b layout) bool {
@@ -151,14 +158,14 @@ func (m *move) exportTo(ctx context.Context, location string, docs []charter.Imp
 
 // release makes the last import.
 func (m *move) release(ctx context.Context, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
-	imports, err := m.home.lookAt(ctx, m.before, location, r, locked)
+	last, err := m.home.lookAt(ctx, m.before, location, r, locked)
 	if errors.Is(err, charter.ErrHomeMoved) {
 		return nil, err
 	}
 	if err != nil {
 		m.notef(unreachableNote, location)
 	}
-	return m.withoutFaults(ctx, location, r, imports)
+	return m.withoutFaults(ctx, location, r, last.imports)
 }
 
 const unreachableNote = "the documents stay as they were last imported, since %s cannot be read now"

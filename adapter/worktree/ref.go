@@ -65,10 +65,10 @@ func (h *Home) sourceOf(ctx context.Context, home refHome) (s source, err error)
 	}
 	switch {
 	case len(repos) == 0:
-		err = fmt.Errorf("%s is tracked at %s, and its repository %s is missing; work in a clone of it, or untrack its paths to keep their documents in the store",
+		err = missingf("%s is tracked at %s, and its repository %s is missing; work in a clone of it, or untrack its paths to keep their documents in the store",
 			home.Path, home.Ref, home.Location)
 	case s.tip == "":
-		err = fmt.Errorf("%s is tracked at %s, and %s has no such ref now; fetch it, or untrack its paths to keep their documents in the store",
+		err = missingf("%s is tracked at %s, and %s has no such ref now; fetch it, or untrack its paths to keep their documents in the store",
 			home.Path, home.Ref, repos[0].dir)
 	}
 	return s, err
@@ -99,10 +99,8 @@ func (n refNews) addTo(s *charter.Survey, l layout) {
 		if r.home != n.home || n.commit == "" {
 			continue
 		}
-		if s.Tracked == nil {
-			s.Tracked = lo.Map(l, func(r rule, _ int) charter.Tracked { return r.Tracked })
-		}
-		s.Tracked[i].Commit, s.Tracked[i].Memo = n.commit, lo.Must(json.Marshal(n.trail))
+		t := l.amend(s, i)
+		t.Commit, t.Memo = n.commit, lo.Must(json.Marshal(n.trail))
 	}
 }
 

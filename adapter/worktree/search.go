@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -55,7 +54,7 @@ func (s *search) lookIn(ctx context.Context, root string) (finds []find, err err
 // isDoubtful reports whether only git can tell that a find counts: a new file may
 // be ignored, a missing one outside a sparse checkout, and markers a conflict.
 func (s *search) isDoubtful(f *folder, c find) bool {
-	return !s.docs[c.DocumentID].Exists() || c.File == nil && contains(f.gitDir, "info/sparse-checkout") || bytes.Contains(c.File, []byte("<<<<<<< "))
+	return !s.docs[c.DocumentID].Exists() || c.File == nil && contains(f.gitDir, "info/sparse-checkout") || hasMarkers(c.File)
 }
 
 // A suspect is a file that may differ from its document.
@@ -88,7 +87,7 @@ func (s *search) suspects(ctx context.Context, f *folder) (map[string]suspect, e
 	if s.ids != nil {
 		names = lo.PickByKeys(names, s.ids)
 	}
-	names = lo.OmitBy(names, func(_, name string) bool { return x.sparse[name] && !contains(f.location, name) })
+	names = lo.OmitBy(names, func(_, name string) bool { return x.unmerged[name] || x.sparse[name] && !contains(f.location, name) })
 	return lo.MapValues(names, func(name, _ string) suspect { return suspect{name, true, x.blobs[name]} }), nil
 }
 

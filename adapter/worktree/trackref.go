@@ -90,6 +90,9 @@ func (ref *namedRef) adopt(t charter.Tracked, tracked []charter.Tracked) (_ char
 // adoptRef is [move.adopt] for a ref. It cannot give the store's documents files.
 func (m *move) adoptRef(ctx context.Context, home refHome, r charter.Reader, found *charter.Survey) error {
 	news, err := m.home.lookAtRef(ctx, home, r, !sameAt(home.key, m.before, m.after))
+	if m.passesOver(home.key, err) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ package worktree
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -97,20 +96,16 @@ func (h *Home) Holder(tracked []charter.Tracked, id string) (t charter.Tracked, 
 	return t, false, err
 }
 
-// layout fails if a folder that followed the store is not in the new place. The
+// layout marks a folder that followed the store and is not in the new place. The
 // store may have been put into another project, and that is no deletion.
 func (h *Home) layout(tracked []charter.Tracked) (layout, error) {
-	located := h.Located(tracked)
-	for i, t := range located {
-		if t.Location == tracked[i].Location || !t.Folder || t.Ref != "" {
-			continue
-		}
-		if _, err := os.Lstat(filepath.Join(t.Location, searchFrom(t.Path))); err != nil {
-			return nil, fmt.Errorf("%s was tracked in %s, and is missing from %s, where the store is now; put it there, or untrack it",
-				t.Path, tracked[i].Location, t.Location)
+	l, err := newLayout(h.Located(tracked))
+	for i, r := range l {
+		if r.Location != tracked[i].Location && r.Folder && r.Ref == "" && !exists(filepath.Join(r.Location, searchFrom(r.Path))) {
+			l[i].strayedFrom = tracked[i].Location
 		}
 	}
-	return newLayout(located)
+	return l, err
 }
 
 func (h *Home) memoryOf(location string) *memory {

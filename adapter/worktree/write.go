@@ -95,6 +95,9 @@ func (j *journal) plan(ctx context.Context, writes []charter.HomeWrite) error {
 		if ignored[id] {
 			continue
 		}
+		if err := l.checkFree(id); err != nil {
+			return j.cannotWrite(id, err)
+		}
 		c, err := j.planChange(ctx, w, l.names[id])
 		switch {
 		case l.aliases[id] && w.Replaces == "":

@@ -102,7 +102,7 @@ func TestAFolderThatBecomesALinkOutIsNotRead(t *testing.T) {
 	p.link("docs/deep", outside.path("docs"))
 	assert.Contains(t, p.faults()["docs/deep/api.md"], "out of the checkout")
 	p.link("docs", outside.path("docs"))
-	require.ErrorContains(t, p.c.Sync(t.Context()), "is missing")
+	assert.Contains(t, p.faults()["docs/api.md"], "is missing")
 }
 
 func TestALinkInsideTheCheckoutStaysALink(t *testing.T) {

@@ -104,10 +104,11 @@ func (a *app) examineHomes(ctx context.Context, k *checkup, c *charter.Charter) 
 	a.heed = func(message string) { warnings = append(warnings, message) }
 	h, err := a.holdings(ctx, c)
 	if err != nil {
-		k.add(subject, levelFault, err.Error(), "Put the tracked files back, or give up their path with 'charter untrack'. Until then the hooks deny edits.")
+		k.add(subject, levelFault, err.Error(), "Make the tracked files readable, or give up their path with 'charter untrack'. Until then the hooks deny edits.")
 		return
 	}
-	for _, t := range h.Tracked {
+	missing, present := lo.FilterReject(h.Tracked, func(t charter.Tracked, _ int) bool { return t.Hold.Missing })
+	for _, t := range present {
 		k.add(subject, levelOK, t.Path+" is tracked in "+t.Location+".", "")
 	}
 	if len(h.Tracked) == 0 {
@@ -117,7 +118,8 @@ func (a *app) examineHomes(ctx context.Context, k *checkup, c *charter.Charter) 
 	k.Findings = append(k.Findings, obstacles...)
 	for _, d := range h.Unreadable {
 		warnings = slices.DeleteFunc(warnings, func(warning string) bool { return strings.HasPrefix(warning, d.ID+" ") })
-		if slices.ContainsFunc(obstacles, func(o diagnosis) bool { return strings.HasPrefix(o.Message, d.ID+" ") }) {
+		home, _, _ := a.home.Holder(h.Tracked, d.ID) // The look has read the same paths.
+		if home.Hold.Missing || slices.ContainsFunc(obstacles, func(o diagnosis) bool { return strings.HasPrefix(o.Message, d.ID+" ") }) {
 			continue
 		}
 		k.add(subject, levelWarning, d.ID+" cannot be a document: "+d.Fault,
@@ -125,6 +127,10 @@ func (a *app) examineHomes(ctx context.Context, k *checkup, c *charter.Charter) 
 	}
 	for _, warning := range warnings {
 		k.add(subject, levelWarning, warning, "See to that in the checkout, and run 'charter doctor' again.")
+	}
+	for _, t := range missing {
+		k.add(subject, levelFault, t.Path+" is missing "+whereTracked(t)+".",
+			"Put it back, or give up the path with 'charter untrack'. Until then a run that relies on it is stopped.")
 	}
 }
 

@@ -69,7 +69,7 @@ func (a *app) openForHook(ctx context.Context, program, dir string) (*hook.Proje
 			continue
 		}
 		c, err := a.open(ctx, existingStore)
-		if errors.Is(err, charter.ErrNotFound) && !a.storeFileExists(ctx) {
+		if err != nil && a.hasNoStore(ctx, err) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -85,11 +85,12 @@ func (a *app) openForHook(ctx context.Context, program, dir string) (*hook.Proje
 // projectVariables name the folder that a program was started in.
 var projectVariables = map[string]string{"claude-code": "CLAUDE_PROJECT_DIR", "gemini": "GEMINI_PROJECT_DIR", "cursor": "CURSOR_PROJECT_DIR"}
 
-// storeFileExists tells a store that has been emptied from one that never was.
-func (a *app) storeFileExists(ctx context.Context) bool {
-	where, err := a.locate(ctx)
-	if err == nil && !where.postgres {
-		_, err = os.Stat(where.address)
+// hasNoStore tells a store that never was from one that failed to open, as when
+// it has been emptied or git distrusts its repository.
+func (a *app) hasNoStore(ctx context.Context, failure error) bool {
+	where, _ := a.locate(ctx)
+	if where.postgres {
+		return errors.Is(failure, charter.ErrNotFound)
 	}
-	return err == nil && !where.postgres
+	return where.address != "" && !exists(where.address)
 }

@@ -149,12 +149,19 @@ func whereTracked(t charter.Tracked) string {
 	return fmt.Sprintf("at %s (%s) of %s", t.Ref, short(t.Commit), t.Location)
 }
 
+func heldBack(h charter.Hold) string {
+	if len(h.DocumentIDs) > 0 {
+		return labelled("held back by a conflict:", h.DocumentIDs...)
+	}
+	return labelled("held back, as", h.Reason)
+}
+
 func (p *page) holdings(h holdings) {
 	var f facts
 	f.add("Store", h.Store)
 	f.add("Holds", count(h.Documents, "document")+", "+count(int(h.Seq), "event"))
 	f.add("Tracks", lo.Map(h.Tracked, func(t charter.Tracked, _ int) string {
-		return phrases(t.Path+lo.Ternary(t.Folder, "/", "")+" "+whereTracked(t), labelled("except", t.Except...))
+		return phrases(t.Path+lo.Ternary(t.Folder, "/", "")+" "+whereTracked(t), labelled("except", t.Except...), heldBack(t.Hold))
 	})...)
 	f.add("Mandatory", h.Mandatory...)
 	f.add("Policy", strictness(h.Policy))

@@ -62,6 +62,7 @@ func redacted(address string) string {
 }
 
 // locate names the one store that the command may use, whether or not it exists.
+// If git refuses to work here, the error comes with the place where the store would be.
 func (a *app) locate(ctx context.Context) (location, error) {
 	if named := cmp.Or(a.storeFlag, os.Getenv(storeVariable)); named != "" {
 		return namedLocation(named)
@@ -71,14 +72,11 @@ func (a *app) locate(ctx context.Context) (location, error) {
 		return location{}, err
 	}
 	folder, err := localFolder(ctx, dir)
-	if err != nil {
-		return location{}, err
-	}
 	where := location{address: filepath.Join(folder, storeFile)}
 	if filepath.Base(folder) == ownFolder {
 		where.project = filepath.Dir(folder)
 	}
-	return where, nil
+	return where, err
 }
 
 func namedLocation(named string) (location, error) {

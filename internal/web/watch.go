@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/text"
 )
@@ -44,13 +46,24 @@ func (w *watcher) watch(ctx context.Context) {
 		if err == nil {
 			board = next
 		}
-		w.latest.Store(&outlook{board, cmp.Or(err, importErr)})
+		w.latest.Store(&outlook{board, cmp.Or(err, importErr, heldBack(ctx, observer))})
 		announce()
 		select {
 		case <-ctx.Done():
 		case <-time.After(max(lookInterval, time.Since(began))):
 		}
 	}
+}
+
+// heldBack says which tracked files are not being imported, if any.
+func heldBack(ctx context.Context, observer *charter.Charter) error {
+	project, err := observer.Project(ctx)
+	for _, t := range project.Tracked {
+		if t.Hold.Reason != "" {
+			return fmt.Errorf("changes to %s are not imported, as %s", lo.FirstOr(t.Hold.DocumentIDs, t.Path), t.Hold.Reason)
+		}
+	}
+	return err
 }
 
 func (w *watcher) current(ctx context.Context) outlook {

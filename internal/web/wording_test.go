@@ -4,6 +4,7 @@ import (
 	"html"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -86,4 +87,14 @@ func TestADeniedRunThatHasCaughtUpIsOnCourse(t *testing.T) {
 
 	assert.Regexp(t, `none in trouble On course Fresh agent \w+ It was refused .*, and has caught up since`, p.words("./"))
 	assert.Regexp(t, `it has caught up since .* Proposal 1 was refused`, p.words("runs/"+run.ID()))
+}
+
+func TestThePageSaysThatARebasePausesTheImports(t *testing.T) {
+	p, home, checkout := newProject(t), worktree.New(nil), t.TempDir()
+	p.Charter = charter.New(p.store, &charter.Options{Home: home})
+	require.NoError(t, exec.Command("git", "init", checkout).Run())
+	require.NoError(t, os.WriteFile(filepath.Join(checkout, "plan.md"), []byte("# Plan\n"), 0o666))
+	require.NoError(t, home.Track(t.Context(), p.Charter, checkout, "plan.md"))
+	require.NoError(t, os.Mkdir(filepath.Join(checkout, ".git", "rebase-merge"), 0o777))
+	assert.Contains(t, p.serve().page(""), "changes to plan.md are not imported, as its checkout is in the middle of a rebase")
 }
