@@ -13,19 +13,22 @@ import (
 	"time"
 )
 
-// The signals for two of Postgres's ways to shut down.
+// The signals for two of Postgres's ways to shut down, and for any program's end.
 const (
 	fast      = "INT"
 	immediate = "QUIT"
+	kill      = "KILL"
 )
 
 // The shell scripts below each wait on a pipe from the test binary. However
 // that ends, the pipe closes: the server is stopped, and its files removed.
 const (
-	// supervise runs its arguments, and sends them the signal that it reads.
+	// supervise runs a command, and sends it the signal that it reads, or else the
+	// one that comes before the command.
 	supervise = `exec 3<&0
+last=$1; shift
 "$@" & server=$!
-{ read -r signal <&3; kill -s "${signal:-QUIT}" $server; } & watch=$!
+{ read -r signal <&3; kill -s "${signal:-$last}" $server; } & watch=$!
 wait $server
 kill $watch`
 	// sweep removes the data and the socket's folder once the server has gone.
@@ -138,21 +141,27 @@ func (ch *child) tell(line string) {
 }
 
 func (c *cluster) start() (err error) {
-	args := []string{filepath.Join(c.bin, "postgres"), "-D", c.data, "-k", c.dir, "-p", "5432"}
+	args := []string{immediate, filepath.Join(c.bin, "postgres"), "-D", c.data, "-k", c.dir, "-p", "5432"}
 	for _, setting := range append([]string{"listen_addresses=", "max_connections=300", "shared_buffers=64MB"}, c.settings...) {
 		args = append(args, "-c", setting)
 	}
 	if c.server, err = c.spawn(supervise, args...); err != nil {
 		return err
 	}
+	return c.await(c.server, c.url())
+}
+
+// await returns once the server answers at url.
+func (c *cluster) await(server *child, url string) error {
 	for giveUp := time.After(2 * time.Minute); ; {
-		if err = execute(c.url(), "SELECT 1"); err == nil {
+		err := execute(url, "SELECT 1")
+		if err == nil {
 			return nil
 		}
 		select {
 		case <-time.After(20 * time.Millisecond):
 			continue
-		case <-c.server.done:
+		case <-server.done:
 		case <-giveUp:
 		}
 		log, _ := os.ReadFile(c.logPath())

@@ -1,4 +1,4 @@
-// Package pgtest gives tests a real Postgres.
+// Package pgtest gives tests a real Postgres, and a real PgBouncer.
 //
 // Without one a test is skipped or, when CI=true, fails.
 package pgtest
@@ -107,8 +107,8 @@ func (s *Server) CutConnections() {
 
 func check(t testing.TB, err error) {
 	t.Helper()
-	if errors.Is(err, errNoPostgres) && os.Getenv("CI") != "true" {
-		t.Skipf("this test needs Postgres: %v", err)
+	if (errors.Is(err, errNoPostgres) || errors.Is(err, errNoPgBouncer)) && os.Getenv("CI") != "true" {
+		t.Skipf("this test needs a program that is not installed: %v", err)
 	}
 	if err != nil {
 		t.Fatalf("Postgres for tests: %v", err)

@@ -21,9 +21,9 @@ import (
 )
 
 // Every transaction starts with these, which end with it. Bun's quoting and the
-// driver's parsing of times rest on the first two. The rest hold queries to
-// their indexes when statistics are missing or out of date.
-const prelude = `SET LOCAL standard_conforming_strings = on; SET LOCAL datestyle = ISO;
+// driver's parsing of times and bytes rest on the first three. The rest hold
+// queries to their indexes when statistics are missing or out of date.
+const prelude = `SET LOCAL standard_conforming_strings = on; SET LOCAL datestyle = ISO; SET LOCAL bytea_output = hex;
 SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;`
 
 // hostPlanner undoes the prelude's hold on the planner.
@@ -32,9 +32,11 @@ const hostPlanner = `SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL enable_bitma
 // engine is the [bunstore.Engine] for one schema.
 type engine struct {
 	settings
-	name    string
-	channel string
-	lock    string
+	name string
+	key  string // of the project, in notifications
+	// lock starts a write. Nothing in it outlasts the transaction, for a pooler
+	// then gives the session to others.
+	lock string
 }
 
 func newEngine(s settings, database string) *engine {
@@ -42,14 +44,19 @@ func newEngine(s settings, database string) *engine {
 	// release must derive the same key.
 	sum := sha256.Sum256([]byte("charter:" + s.schema))
 	key := binary.BigEndian.Uint64(sum[:]) >> 1
-	return &engine{
+	e := &engine{
 		settings: s,
 		name:     fmt.Sprintf("schema %q of %s", s.schema, database),
-		channel:  fmt.Sprintf("charter_%x", key),
+		key:      fmt.Sprintf("%x", key),
 		lock: fmt.Sprintf(`SET LOCAL lock_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d;
 SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') <> 'remote_apply';
 SELECT pg_advisory_xact_lock(%d)`, s.lockWait.Milliseconds(), s.lockHold.Milliseconds(), key),
 	}
+	if s.searchPath != "" {
+		// For the host's statements. In hex, it reads the same under any rules of quoting.
+		e.lock += fmt.Sprintf(`; SELECT set_config('search_path', convert_from(decode('%x', 'hex'), 'UTF8'), true)`, s.searchPath)
+	}
+	return e
 }
 
 func (e *engine) Begin(ctx context.Context, conn bun.Conn, write bool) (bun.Tx, func(), error) {
@@ -104,6 +111,8 @@ func (*engine) InDoubt(err error) bool {
 
 func (e *engine) Explain(err error) error {
 	switch code := state(err); {
+	case code == "08P01" && strings.Contains(err.Error(), "unsupported startup parameter"):
+		return fmt.Errorf("%w: the pooler before %s refuses a setting (%w); take it out of the URL or PGOPTIONS, and set it with ALTER ROLE", charter.ErrInvalid, e.name, err)
 	case lost(err):
 		return fmt.Errorf("%w: no connection to %s (%w); nothing was changed, so check the server and try again", charter.ErrUnavailable, e.name, err)
 	case code == "55P03" || code == "57014" || code == "40P01":

@@ -43,14 +43,14 @@ func (c wiredConn) Write(p []byte) (int, error) {
 
 func wired(t *testing.T, url string) (*Store, *wire) {
 	w, config := new(wire), lo.Must(parse(url))
-	dial := config.DialFunc
+	searchPath, dial := takeSearchPath(config), config.DialFunc
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
 		return wiredConn{conn, w}, err
 	}
 	never := stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false })
 	db := bun.NewDB(stdlib.OpenDB(*config, never), pgdialect.New())
-	return opened(t)(open(t.Context(), db, newEngine(lo.Must(settle(schemaOf(config), nil)), "a test"), true, true)), w
+	return opened(t)(open(t.Context(), db, newEngine(lo.Must(settle(searchPath, nil)), "a test"), true, true)), w
 }
 
 func TestFaults(t *testing.T) {

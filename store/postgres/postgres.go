@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect"
@@ -40,6 +41,8 @@ func WithSchema(name string) Option { return func(s *settings) { s.schema = name
 
 type settings struct {
 	schema string
+	// searchPath is the URL's, if it has one.
+	searchPath string
 	// lockWait bounds the wait for the write lock, and lockHold how long its
 	// holder may stay silent before the server ends that session.
 	lockWait, lockHold time.Duration
@@ -48,12 +51,12 @@ type settings struct {
 	poll      time.Duration
 }
 
-func settle(schema string, options []Option) (settings, error) {
-	s := settings{lockWait: bunstore.LockWait, lockHold: time.Minute, reconnect: 5 * time.Second, poll: 500 * time.Millisecond}
+func settle(searchPath string, options []Option) (settings, error) {
+	s := settings{searchPath: searchPath, lockWait: bunstore.LockWait, lockHold: time.Minute, reconnect: 5 * time.Second, poll: 500 * time.Millisecond}
 	for _, option := range options {
 		option(&s)
 	}
-	s.schema = cmp.Or(s.schema, schema, defaultSchema)
+	s.schema = cmp.Or(s.schema, firstSchema(searchPath), defaultSchema)
 	// Postgres would cut a longer name, and two projects could become one.
 	if len(s.schema) > 63 || !utf8.ValidString(s.schema) || strings.Contains(s.schema, "\x00") {
 		return s, fmt.Errorf("%w: %q cannot name a schema; use at most 63 bytes of text", charter.ErrInvalid, s.schema)
@@ -62,7 +65,8 @@ func settle(schema string, options []Option) (settings, error) {
 }
 
 // Open opens the store at a postgres:// URL. It creates the schema and its
-// tables if need be, and migrates a store that an older Charter wrote.
+// tables if need be, and migrates a store that an older Charter wrote. The URL
+// may be that of a PgBouncer in transaction mode.
 func Open(ctx context.Context, url string, options ...Option) (*Store, error) {
 	return openURL(ctx, url, options, true)
 }
@@ -78,7 +82,7 @@ func openURL(ctx context.Context, url string, options []Option, create bool) (*S
 	if err != nil {
 		return nil, err
 	}
-	s, err := settle(schemaOf(config), options)
+	s, err := settle(takeSearchPath(config), options)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +104,8 @@ func openURL(ctx context.Context, url string, options []Option, create bool) (*S
 // Closing the store leaves db open.
 //
 // The store is tested with pgx's stdlib driver. With that, the first Wait opens
-// one more connection, outside the host's pool, to listen on.
+// one more connection, outside the host's pool, to listen on. All the stores on
+// one pool share it.
 func Wrap(ctx context.Context, db *bun.DB, options ...Option) (*Store, error) {
 	if name := db.Dialect().Name(); name != dialect.PG {
 		return nil, fmt.Errorf("%w: postgres.Wrap was given a database with the %s dialect", charter.ErrInvalid, name)
@@ -113,10 +118,16 @@ func Wrap(ctx context.Context, db *bun.DB, options ...Option) (*Store, error) {
 }
 
 func open(ctx context.Context, db *bun.DB, e *engine, owned, create bool) (*Store, error) {
+	// Bun inlines values, so no two statements are alike. To prepare one, as pgx does
+	// by default, would add a round trip, and leave a name in a pooler's session.
+	var unprepared []any
+	if _, ok := db.Driver().(*stdlib.Driver); ok {
+		unprepared = []any{pgx.QueryExecModeExec}
+	}
 	core := bunstore.New(bunstore.Config{
 		DB: db, Engine: e, Name: e.name, Schema: e.schema, Owned: owned, LockWait: e.lockWait,
-		Poll: e.poll, Announce: "NOTIFY " + e.channel,
-		Listen: func(ctx context.Context, wake func()) { listen(ctx, db, e.channel, wake) },
+		DriverOptions: unprepared, Poll: e.poll, Announce: fmt.Sprintf("NOTIFY %s, '%s'", channel, e.key),
+		Listen: func(ctx context.Context, wake func()) { listen(ctx, db.DB, e.key, wake) },
 	})
 	format, err := core.Inspect(ctx)
 	switch {
@@ -159,8 +170,9 @@ func (s *Store) Update(ctx context.Context, fn func(context.Context, charter.Tx)
 	return s.core.Update(ctx, fn)
 }
 
-// Wait implements [charter.Store]. All waiters share one listening connection,
-// with polling behind it, and go on waiting while the server is away.
+// Wait implements [charter.Store]. All waiters on one pool share one listening
+// connection, with polling behind it, and go on waiting while the server is away.
+// Behind a pooler they only poll.
 func (s *Store) Wait(ctx context.Context, seq int64) error { return s.core.Wait(ctx, seq) }
 
 // Close ends every Wait and, unless the store came from [Wrap], its connections.

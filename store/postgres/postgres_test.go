@@ -34,7 +34,7 @@ func hostDB(t *testing.T, url string) *bun.DB {
 	return db
 }
 
-func schemaIn(url string) string { return schemaOf(lo.Must(parse(url))) }
+func schemaIn(url string) string { return firstSchema(takeSearchPath(lo.Must(parse(url)))) }
 
 func ask(ctx context.Context, t *testing.T, db bun.IConn, query string, args ...any) (answer string) {
 	t.Helper()
@@ -107,7 +107,7 @@ func TestAStuckHolderLosesTheLock(t *testing.T) {
 
 func TestWrapLeavesTheHostAlone(t *testing.T) {
 	url, schema := pgtest.URL(t), schemaIn(pgtest.URL(t))
-	db := hostDB(t, url+"&synchronous_commit=off&timezone=Asia/Kolkata&datestyle=German&default_transaction_isolation=serializable")
+	db := hostDB(t, url+"&synchronous_commit=off&timezone=Asia/Kolkata&datestyle=German&bytea_output=escape&default_transaction_isolation=serializable")
 	db.SetMaxOpenConns(1)
 	lo.Must(db.ExecContext(t.Context(), "CREATE SCHEMA ?; CREATE TABLE outbox (message text)", bun.Ident(schemaIn(url))))
 	st := opened(t)(Wrap(t.Context(), db, WithSchema(schema)))
@@ -124,6 +124,9 @@ func TestWrapLeavesTheHostAlone(t *testing.T) {
 			}
 			require.NoError(t, appendEvent(ctx, charterTx))
 			assert.Equal(t, []charter.Event{{Seq: 1}}, lo.Must(charterTx.Events(ctx, charter.EventQuery{})), "the zero time, in any zone")
+			texts := []charter.Text{{SHA256: "a", Body: "é"}}
+			require.NoError(t, charterTx.Write(ctx, charter.Batch{Texts: texts}))
+			assert.Equal(t, texts, lo.Must(charterTx.Texts(ctx, []string{"a"})))
 			return outcome
 		}))
 	}

@@ -73,8 +73,7 @@ func parse(url string) (*pgx.ConnConfig, error) {
 		}
 		return refuse(encode)
 	}
-	// Bun inlines values, so no two statements are alike, and preparing one would
-	// only add a round trip.
+	// A host's queries in OnAccept must not be prepared either; see open.
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
 	config.RuntimeParams["client_encoding"] = "UTF8"
@@ -83,16 +82,28 @@ func parse(url string) (*pgx.ConnConfig, error) {
 }
 
 var (
-	searchPathOption = pattern(`(?:-c\s*|--)search[_-]path=(\S+)`)
+	searchPathOption = pattern(`(?:-c\s*|--)search[_-]path=((?:\\.|\S)+)`)
+	escaped          = pattern(`\\(.)`)
 	schemaName       = pattern(`"((?:[^"]|"")+)"|[^\s,"]+`)
 )
 
-// schemaOf returns the first schema that the URL's search_path names, if any.
-func schemaOf(config *pgx.ConnConfig) string {
-	path := config.RuntimeParams["search_path"]
-	if option := searchPathOption().FindStringSubmatch(config.RuntimeParams["options"]); path == "" && option != nil {
-		path = option[1]
+// takeSearchPath returns the URL's search_path, and takes it out of what a new
+// connection sends, where PgBouncer would refuse it.
+func takeSearchPath(config *pgx.ConnConfig) string {
+	params := config.RuntimeParams
+	path := params["search_path"]
+	if option := searchPathOption().FindStringSubmatch(params["options"]); path == "" && option != nil {
+		path = escaped().ReplaceAllString(option[1], "$1")
 	}
+	delete(params, "search_path")
+	if params["options"] = searchPathOption().ReplaceAllString(params["options"], ""); strings.TrimSpace(params["options"]) == "" {
+		delete(params, "options")
+	}
+	return path
+}
+
+// firstSchema returns the first schema that a search_path names, if any.
+func firstSchema(path string) string {
 	for _, match := range schemaName().FindAllStringSubmatch(path, -1) {
 		name := cmp.Or(strings.ReplaceAll(match[1], `""`, `"`), strings.ToLower(match[0]))
 		if name != "$user" {

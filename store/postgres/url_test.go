@@ -77,6 +77,13 @@ func TestTheSchemaComesFromTheSearchPath(t *testing.T) {
 	} {
 		config, err := parse("postgres://db/app?" + query)
 		require.NoError(t, err)
-		assert.Equal(t, want, schemaOf(config), query)
+		assert.Equal(t, want, firstSchema(takeSearchPath(config)), query)
 	}
+}
+
+func TestOtherOptionsAreStillSent(t *testing.T) {
+	config, err := parse("postgres://db/app?options=-c%20jit%3Doff%20--search_path%3Da,%5C%20b%20-c%20work_mem%3D8MB")
+	require.NoError(t, err)
+	assert.Equal(t, "a, b", takeSearchPath(config))
+	assert.Equal(t, []string{"-c", "jit=off", "-c", "work_mem=8MB"}, strings.Fields(config.RuntimeParams["options"]))
 }

@@ -51,8 +51,12 @@ type Config struct {
 	Owned bool
 	// LockWait bounds a writer's wait behind the others in this process.
 	LockWait time.Duration
+	// DriverOptions are the first arguments of each query, and of each statement
+	// with parameters.
+	DriverOptions []any
 
-	// Poll is how often a waiting store looks for other processes' events.
+	// Poll is how often a waiting store looks for other processes' events. It is
+	// zero if there can be none.
 	Poll time.Duration
 	// Announce, if set, is a statement that goes with each write of events, and
 	// Listen calls wake whenever it hears one, until ctx ends.

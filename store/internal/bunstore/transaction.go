@@ -3,6 +3,7 @@ package bunstore
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -133,22 +134,36 @@ func (t *transaction) brief(ctx context.Context) context.Context {
 
 // each runs q. It scans each row into dest, and then calls scanned.
 func (t *transaction) each(ctx context.Context, q schema.QueryAppender, dest []any, scanned func()) error {
-	rows, err := t.tx.QueryContext(t.brief(ctx), "?", q)
-	if err != nil {
-		return t.fail(ctx, err)
-	}
-	defer rows.Close() //nolint:errcheck // rows.Err reports it
-	for ctx.Err() == nil && rows.Next() {
-		if err := rows.Scan(dest...); err != nil {
-			if ctx.Err() != nil || rows.Err() != nil {
-				return t.fail(ctx, err)
+	var damage error
+	err := t.tx.NewRaw("?", q).Conn(optionsConn{t.tx.Tx, t.store.DriverOptions}).Scan(t.brief(ctx), rowsModel(func(rows *sql.Rows) error {
+		for damage == nil && ctx.Err() == nil && rows.Next() {
+			if damage = rows.Scan(dest...); damage == nil {
+				scanned()
 			}
-			return t.damaged(err)
 		}
-		scanned()
+		return rows.Err()
+	}))
+	if err = cmp.Or(err, ctx.Err()); err == nil && damage != nil {
+		return t.damaged(damage)
 	}
-	return t.fail(ctx, cmp.Or(rows.Err(), ctx.Err()))
+	return t.fail(ctx, err)
 }
+
+// An optionsConn adds its options below bun, which would take them for values to inline.
+type optionsConn struct {
+	*sql.Tx
+	options []any
+}
+
+func (c optionsConn) QueryContext(ctx context.Context, query string, _ ...any) (*sql.Rows, error) {
+	return c.Tx.QueryContext(ctx, query, c.options...)
+}
+
+// A rowsModel is a [bun.Model] that reads the rows itself.
+type rowsModel func(*sql.Rows) error
+
+func (m rowsModel) ScanRows(_ context.Context, rows *sql.Rows) (int, error) { return 0, m(rows) }
+func (rowsModel) Value() any                                                { return nil }
 
 // one scans the row that q selects, if there is one, into dest.
 func (t *transaction) one(ctx context.Context, q schema.QueryAppender, dest ...any) (found bool, err error) {

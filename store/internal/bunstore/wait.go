@@ -97,7 +97,9 @@ func (w *watcher) watch(ctx context.Context) {
 		}
 		if poll = nil; !w.idle() {
 			w.look(ctx)
-			poll = time.After(w.store.Poll)
+			if w.store.Poll > 0 {
+				poll = time.After(w.store.Poll)
+			}
 		}
 	}
 }

@@ -115,7 +115,7 @@ func (s *script) send() {
 // bind runs a statement with parameters, which bun itself would inline.
 func (s *script) bind(statement string, args ...any) {
 	if s.send(); s.spoiled == nil {
-		_, err := s.tx.Tx.ExecContext(s.brief(s.ctx), statement, args...)
+		_, err := s.tx.Tx.ExecContext(s.brief(s.ctx), statement, slices.Concat(s.store.DriverOptions, args)...)
 		_ = s.fail(s.ctx, err) // kept in spoiled
 	}
 }
