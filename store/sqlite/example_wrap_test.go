@@ -19,7 +19,8 @@ import (
 func ExampleWrap() {
 	ctx, dir := context.Background(), lo.Must(os.MkdirTemp("", "charter"))
 	defer func() { _ = os.RemoveAll(dir) }()
-	db := bun.NewDB(lo.Must(sql.Open("sqlite", filepath.Join(dir, "app.db"))), sqlitedialect.New())
+	const waitForTheLock = "?_pragma=busy_timeout(20000)&_txlock=immediate"
+	db := bun.NewDB(lo.Must(sql.Open("sqlite", filepath.Join(dir, "app.db")+waitForTheLock)), sqlitedialect.New())
 	defer func() { _ = db.Close() }()
 	lo.Must(db.ExecContext(ctx, "CREATE TABLE outbox (run_id text)"))
 

@@ -1,17 +1,20 @@
 // Package sqlite keeps a Charter project in one SQLite file. It needs no server
 // and no cgo, and many processes on one machine may use the file at once. The
-// file must be on a local disk.
+// file must be on a local disk. For tests, the path ":memory:" needs no file.
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,13 +23,14 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect"
 	"github.com/uptrace/bun/dialect/sqlitedialect"
-	driver "modernc.org/sqlite"
+	modernc "modernc.org/sqlite"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/store/internal/bunstore"
 )
 
 const (
+	inMemory     = ":memory:"
 	poolSize     = 16
 	pollInterval = 50 * time.Millisecond
 )
@@ -40,13 +44,29 @@ var _ charter.Store = (*Store)(nil)
 
 // Open opens the store at path. If need be it creates the folder, and a file that
 // only its owner can read. It migrates a store that an older Charter wrote.
+//
+// The path ":memory:" gives a new, empty store that no other call shares, and
+// that is lost when it is closed. It may be used within [testing/synctest].
 func Open(ctx context.Context, path string) (*Store, error) {
+	if path == inMemory {
+		return open(ctx, newPool(newMemory()), engine{path: inMemory, owned: true, lockWait: bunstore.LockWait}, true)
+	}
+	if meansMemory(path) {
+		return nil, fmt.Errorf("%w: %s would name a file, for a store's path is not a URI; for a store in memory, open %q", charter.ErrInvalid, path, inMemory)
+	}
 	if path != "" {
 		if err := createPrivately(path); err != nil {
 			return nil, fmt.Errorf("cannot create the store %s: %w; choose a folder that you may write to", path, err)
 		}
 	}
 	return openFile(ctx, path, true, bunstore.LockWait)
+}
+
+// meansMemory reports whether SQLite's drivers would take path for a database in memory.
+func meansMemory(path string) bool {
+	name, query, _ := strings.Cut(path, "?")
+	name, uri := strings.CutPrefix(name, "file:")
+	return name == inMemory || uri && slices.Contains(strings.Split(query, "&"), "mode=memory")
 }
 
 // creating keeps SQLite from a new file until that is closed, for closing a file
@@ -70,6 +90,9 @@ func createPrivately(path string) error {
 // OpenExisting is like [Open], but creates nothing. If there is no file, or it
 // is a database without a store, the error wraps [charter.ErrNotFound].
 func OpenExisting(ctx context.Context, path string) (*Store, error) {
+	if path == inMemory {
+		return nil, fmt.Errorf("%w: a store in memory cannot be opened again; pass on the one that Open returned", charter.ErrNotFound)
+	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: there is no store at %s; check the path, or create one with charter init", charter.ErrNotFound, path)
 	}
@@ -84,14 +107,18 @@ func openFile(ctx context.Context, path string, create bool, lockWait time.Durat
 	if err != nil {
 		return nil, err
 	}
-	connector, err := driver.NewConnector(dataSource(path, create))
+	connector, err := modernc.NewConnector(dataSource(path, create))
 	if err != nil {
 		return nil, err
 	}
+	return open(ctx, newPool(connector), engine{path: path, owned: true, lockWait: lockWait}, create)
+}
+
+func newPool(connector driver.Connector) *bun.DB {
 	pool := sql.OpenDB(preparingConnector{connector})
 	pool.SetMaxOpenConns(poolSize)
 	pool.SetMaxIdleConns(poolSize)
-	return open(ctx, bun.NewDB(pool, sqlitedialect.New()), engine{path: path, owned: true, lockWait: lockWait}, create)
+	return bun.NewDB(pool, sqlitedialect.New())
 }
 
 func dataSource(path string, create bool) string {
@@ -113,6 +140,9 @@ func dataSource(path string, create bool) string {
 // driver. It adds tables whose names start with charter_, and switches the file
 // to write-ahead logging. Whatever the host's settings, the store's own writes
 // lock first and are synced to disk. Closing the store leaves db open.
+//
+// For the host's own writes to wait for the store's, open db with
+// ?_pragma=busy_timeout(20000)&_txlock=immediate after the path.
 func Wrap(ctx context.Context, db *bun.DB) (*Store, error) {
 	if name := db.Dialect().Name(); name != dialect.SQLite {
 		return nil, fmt.Errorf("%w: sqlite.Wrap was given a database with the %s dialect", charter.ErrInvalid, name)
@@ -125,14 +155,34 @@ func Wrap(ctx context.Context, db *bun.DB) (*Store, error) {
 	if err != nil {
 		return nil, e.Explain(err)
 	}
-	if file != "" {
-		e.path = file
+	e.path = cmp.Or(file, e.path)
+	st, err := open(ctx, db, e, true)
+	if err != nil || file != "" || db.Stats().MaxOpenConnections == 1 {
+		return st, err
 	}
-	return open(ctx, db, e, true)
+	if err := st.checkOneDatabase(ctx); err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
+	return st, nil
+}
+
+// checkOneDatabase refuses a pool in which each connection has a database of its own.
+func (s *Store) checkOneDatabase(ctx context.Context) error {
+	first, err := s.core.DB.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer first.Close() //nolint:errcheck // it only goes back to the pool
+	if format, err := s.core.Inspect(ctx); err != nil || format != 0 {
+		return err
+	}
+	return fmt.Errorf("%w: the host's database has no file, and each of its connections has different tables; call SetMaxOpenConns(1) on it, or use sqlite.Open with %q",
+		charter.ErrInvalid, inMemory)
 }
 
 func open(ctx context.Context, db *bun.DB, e engine, create bool) (_ *Store, err error) {
-	core := bunstore.New(bunstore.Config{DB: db, Engine: e, Name: e.path, Owned: e.owned, LockWait: e.lockWait, Poll: pollInterval})
+	poll := lo.Ternary(e.path == inMemory, 0, pollInterval)
+	core := bunstore.New(bunstore.Config{DB: db, Engine: e, Name: e.path, Owned: e.owned, LockWait: e.lockWait, Poll: poll})
 	defer func() {
 		if err != nil {
 			_ = core.Close()

@@ -81,7 +81,7 @@ func explains(t *testing.T, err error, parts ...string) {
 func TestAnyPathNamesItsOwnFile(t *testing.T) {
 	names := []string{"a b.db", "a#b.db", "a%41.db", "100%.db", "é.db", "new/folder/a.db"}
 	if runtime.GOOS != "windows" {
-		names = append(names, "a?mode=memory", ":memory:", "file:a.db", `a\b.db`)
+		names = append(names, "a?mode=memory", "./:memory:", "file:a.db", `a\b.db`)
 	}
 	t.Chdir(t.TempDir())
 	for _, name := range names {
