@@ -6,7 +6,8 @@ import (
 	"errors"
 	"strings"
 
-	_ "github.com/jackc/pgx/v5/stdlib"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect/pgdialect"
 	"github.com/uptrace/bun/dialect/sqlitedialect"
@@ -17,7 +18,10 @@ import (
 	"github.com/charter/charter/store/sqlite"
 )
 
-const plan = "plan.md"
+const (
+	plan     = "plan.md"
+	poolSize = 10
+)
 
 // An announcement waits in the host's own table until the host has sent it on.
 type announcement struct {
@@ -36,16 +40,36 @@ type host struct {
 	tx func(context.Context) (bun.Tx, bool)
 }
 
-func openHost(ctx context.Context, address string) (*host, error) {
-	onPostgres := strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
-	driver := "sqlite"
-	if onPostgres {
-		driver = "pgx"
-	}
-	pool, err := sql.Open(driver, address)
+func openPostgres(url string) (*sql.DB, error) {
+	config, err := pgx.ParseConfig(url)
 	if err != nil {
 		return nil, err
 	}
+	// Bun inlines values, so prepared statements gain nothing, and PgBouncer may refuse them.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	return stdlib.OpenDB(*config), nil
+}
+
+// openSQLite makes the host's writes wait for the lock, and its transactions take
+// the lock before they read. Otherwise they fail at once with SQLITE_BUSY.
+func openSQLite(path string) (*sql.DB, error) {
+	return sql.Open("sqlite", path+"?_pragma=busy_timeout(20000)&_txlock=immediate")
+}
+
+func openHost(ctx context.Context, address string) (*host, error) {
+	onPostgres := strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
+	openPool := openSQLite
+	if onPostgres {
+		openPool = openPostgres
+	}
+	pool, err := openPool(address)
+	if err != nil {
+		return nil, err
+	}
+	// By default a pool has no limit and keeps two connections, so under load it
+	// opens one for nearly every call.
+	pool.SetMaxOpenConns(poolSize)
+	pool.SetMaxIdleConns(poolSize)
 
 	h := &host{}
 	if onPostgres {
