@@ -114,7 +114,7 @@ func (l *ledger) openRuns() []RunState {
 // loadConsumersOf reads at once what the viewpoints of these runs would one by one.
 func (l *ledger) loadConsumersOf(runs []RunState) {
 	consumers := lo.Map(runs, func(r RunState, _ int) string { return r.ConsumerID })
-	l.consumers.load(l, consumers, l.reader.Consumers)
+	l.consumers.load(consumers, l.reader.Consumers)
 	l.loadSubscriptions(consumers)
 }
 

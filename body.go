@@ -180,9 +180,6 @@ func (m memo) parse(id, sha256, decoded string) (body, error) {
 // body returns a stored text as a document of this id; no hash is no document.
 func (l *ledger) body(id, sha256 string) body {
 	decoded := l.text(sha256)
-	if l.textBytes += len(decoded); l.quick && l.textBytes > quickBytes {
-		l.fail(errMoved)
-	}
 	if sha256 == "" || l.err != nil {
 		return body{}
 	}

@@ -121,18 +121,10 @@ func (v *viewpoint) mayConcern(id string) bool {
 }
 
 // undisturbed reports whether a document cannot have drifted, which is so for
-// most: it is as at the run's start and no other version was shown, or it is as the
-// run's own write left it.
+// most: it is as at the run's start, and no other version was shown.
 func (v *viewpoint) undisturbed(doc Document) bool {
 	k := v.known(doc.ID)
-	switch {
-	case k.File.Owed:
-		return false
-	case doc.Seq <= v.run.StartSeq:
-		return !slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Version != doc.Version })
-	}
-	last := lo.LastOrEmpty(k.Sightings)
-	return last.Via == ViaWrite && last.Version == doc.Version && len(last.Spans)+len(doc.Touches)+len(doc.Supersessions) == 0
+	return !k.File.Owed && doc.Seq <= v.run.StartSeq && !slices.ContainsFunc(k.Sightings, func(s Sighting) bool { return s.Version != doc.Version })
 }
 
 // preload reads in three queries what compare would read one by one.
@@ -237,7 +229,7 @@ func (c *change) describe() {
 		c.types = append(c.types, supersessionEventType(doc.Kind, len(c.SupersededBy) == 0))
 	}
 	if len(d.touches) > 0 {
-		c.types = append(c.types, touchEventType)
+		c.types = append(c.types, EventTouched)
 		if !d.touched {
 			c.TouchedIn = lo.Uniq(lo.Map(d.touches, func(t Touch, _ int) string { return cmp.Or(t.Branch, t.Worktree) }))
 		}

@@ -200,21 +200,21 @@ func (l *ledger) take(run RunState, wanted []Claim) error {
 
 	for _, claim := range lapsed {
 		claim.TakenBy = run.ID
-		l.claims.put(l, claim)
+		l.claims.put(claim)
 	}
 	for _, claim := range wanted {
 		if old, held := l.claims.get(claim.key()); !held || old.TakenBy != "" {
-			l.emit(l.claimEvent("work.claimed", run, claim))
+			l.emit(l.claimEvent(EventClaimed, run, claim))
 		}
-		l.claims.put(l, claim)
+		l.claims.put(claim)
 	}
 	return nil
 }
 
 func (l *ledger) release(run RunState, claim Claim) {
-	l.claims.remove(l, claim.key())
+	l.claims.remove(claim.key())
 	if claim.TakenBy == "" {
-		l.emit(l.claimEvent("work.released", run, claim))
+		l.emit(l.claimEvent(EventReleased, run, claim))
 	}
 }
 
@@ -223,7 +223,7 @@ func (l *ledger) renew(run RunState) {
 	for _, claim := range l.claimsOf(run.ID) {
 		if claim.TakenBy == "" {
 			claim.ExpiresAt = l.project.Now.Add(run.Lease)
-			l.claims.put(l, claim)
+			l.claims.put(claim)
 		}
 	}
 }

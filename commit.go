@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/samber/lo"
@@ -22,9 +21,6 @@ type operation struct {
 	blind bool
 	// alone keeps it out of a shared commit.
 	alone bool
-	// proposer is set if it is that run's Submit, of these amendments.
-	proposer   string
-	amendments []amendment
 }
 
 const (
@@ -73,14 +69,8 @@ func (c *Charter) view(ctx context.Context, fn func(*ledger) error) error {
 	return c.snapshot(ctx, fn)
 }
 
-// update commits op. Unless the shelf is ready for it, one that fails or stages
-// nothing never takes the lock.
+// update commits op. One that fails or stages nothing never takes the lock.
 func (c *Charter) update(ctx context.Context, op operation) error {
-	if !op.alone && c.queue.shelf.isReady(op.proposer) {
-		if err := c.updateQuickly(ctx, op); !errors.Is(err, errMoved) {
-			return err
-		}
-	}
 	prepare := lo.Ternary(op.blind, c.snapshot, c.view)
 	for attempt, homeMoved := 1, false; ; attempt++ {
 		j := &job{ctx: ctx, op: op, patient: attempt <= patientAttempts, importFirst: homeMoved, done: make(chan struct{})}
@@ -103,43 +93,22 @@ func (c *Charter) update(ctx context.Context, op operation) error {
 	}
 }
 
-// updateQuickly parses the new texts, and leaves all else to the run under the lock.
-func (c *Charter) updateQuickly(ctx context.Context, op operation) error {
-	j := &job{ctx: ctx, op: op, parsed: newMemo(), done: make(chan struct{})}
-	for _, d := range op.amendments {
-		if !d.whole() || d.writes[0].Delete {
-			continue
-		}
-		// The rules say which of a proposal's errors comes first.
-		if _, err := j.parsed.newBody(d.id, d.writes[0].Text); err != nil {
-			return errMoved
-		}
-	}
-	c.queue.await(c, j)
-	return j.err
-}
-
 // A job is one attempt at an operation.
 type job struct {
 	ctx context.Context
 	op  operation
-	// rehearsal is its run in a snapshot. A quick job has none, only what it parsed.
+	// rehearsal is its run in a snapshot.
 	rehearsal   *ledger
-	parsed      memo
 	patient     bool
 	importFirst bool
 
-	textBytes int
-	err       error
-	done      chan struct{}
+	err  error
+	done chan struct{}
 }
 
 // moved reports whether the job should prepare again: a document that it writes
-// has changed since it did, or it relied on a shelf that no longer holds its run.
+// has changed since it did.
 func (j *job) moved(l *ledger) bool {
-	if j.rehearsal == nil {
-		return l.records[j.op.proposer] == nil
-	}
 	return j.patient && lo.SomeBy(lo.Entries(j.rehearsal.targets), func(t lo.Entry[string, int]) bool { return l.document(t.Key).Version != t.Value })
 }
 
@@ -159,11 +128,10 @@ func (c *Charter) commit(jobs []*job, latecomers func(most int) []*job) {
 	defer release()
 
 	var settle func(committed bool)
-	stamp := rand.Int64()
 	err = c.store.Update(ctx, func(ctx context.Context, tx Tx) (err error) {
 		for round := jobs; len(round) > 0; jobs = append(jobs, round...) {
 			ctx, release := whileAnyWaits(ctx, round)
-			settle, err = c.write(ctx, tx, round, stamp)
+			settle, err = c.write(ctx, tx, round)
 			abandoned = err != nil && errors.Is(err, ctx.Err())
 			if release(); err != nil || settle != nil {
 				return err
@@ -195,18 +163,16 @@ func (j *job) finish(err error, abandoned bool) {
 
 // write judges jobs and writes what they stage. If that includes tracked files,
 // settle has to be told the transaction's outcome.
-func (c *Charter) write(ctx context.Context, tx Tx, jobs []*job, stamp int64) (settle func(committed bool), err error) {
+func (c *Charter) write(ctx context.Context, tx Tx, jobs []*job) (settle func(committed bool), err error) {
 	l, err := c.openLedger(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
 	l.locked = true
-	c.queue.shelf.resume(l, stamp)
 	if err := c.stage(l, jobs); err != nil {
 		return nil, err
 	}
 	if l.writes > 0 {
-		l.project.Stamp = lo.Ternary(len(l.project.Tracked) == 0, stamp, 0)
 		if err := tx.Write(ctx, l.batch()); err != nil {
 			return nil, err
 		}
@@ -216,7 +182,6 @@ func (c *Charter) write(ctx context.Context, tx Tx, jobs []*job, stamp int64) (s
 			return nil, err
 		}
 	}
-	c.queue.shelf.keep(l, jobs)
 	return c.writeHome(l)
 }
 
@@ -227,7 +192,7 @@ type spoiledError struct{ by *job }
 func (e spoiledError) Error() string { return e.by.err.Error() }
 
 func (c *Charter) stage(l *ledger, jobs []*job) error {
-	l.adopt(lo.FilterMap(jobs, func(j *job, _ int) (*ledger, bool) { return j.rehearsal, j.rehearsal != nil }))
+	l.adopt(lo.Map(jobs, func(j *job, _ int) *ledger { return j.rehearsal }))
 	if lo.SomeBy(jobs, func(j *job) bool { return j.importFirst }) {
 		if err := c.importHome(l); err != nil {
 			return cmp.Or(l.err, err)
@@ -239,10 +204,7 @@ func (c *Charter) stage(l *ledger, jobs []*job) error {
 			continue
 		}
 		before := l.writes
-		l.memo.adopt(j.parsed)
-		l.textBytes, l.quick = 0, j.rehearsal == nil
 		j.err = j.op.apply(l)
-		j.textBytes = l.textBytes
 		if l.err == nil && j.err != nil && l.writes > before {
 			return spoiledError{j}
 		}

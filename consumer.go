@@ -42,7 +42,7 @@ func (c *Charter) SetConsumer(ctx context.Context, id string, change func(*Consu
 		if err := l.checkConsumer(&consumer, old); err != nil {
 			return err
 		}
-		l.consumers.put(l, consumer)
+		l.consumers.put(consumer)
 		if !slices.Equal(old.Prompts, consumer.Prompts) {
 			l.consumers.absorb(fetch(l, nil, l.reader.Consumers))
 			l.project.Prompts = sortedUnion(lo.Map(slices.Collect(l.consumers.all()), func(c Consumer, _ int) []string { return c.Prompts })...)
@@ -99,7 +99,7 @@ func (l *ledger) consumerOrNew(id string) (Consumer, error) {
 	if err := checkConsumerID(id); err != nil {
 		return Consumer{}, err
 	}
-	l.consumers.load(l, []string{id}, l.reader.Consumers)
+	l.consumers.load([]string{id}, l.reader.Consumers)
 	if consumer, ok := l.consumers.get(id); ok {
 		return consumer, nil
 	}

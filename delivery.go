@@ -38,7 +38,7 @@ func (c *Charter) record(l *ledger, run *RunState, cut *cut, caps Capabilities) 
 	progress.ChainSHA256 = p.Manifest.ManifestSHA256
 
 	amend := func(id string, change func(Knowledge) Knowledge) {
-		l.knowledgeOf(run.ID).put(l, change(l.knowledgeAbout(run.ID, id)))
+		l.knowledgeOf(run.ID).put(change(l.knowledgeAbout(run.ID, id)))
 	}
 	d := Delivery{RunID: run.ID, Step: progress.Steps, Position: max(cut.position, progress.Position), Cursors: cut.reached, Drafts: cut.drafts}
 	for _, it := range cut.items {
@@ -66,7 +66,7 @@ func (c *Charter) record(l *ledger, run *RunState, cut *cut, caps Capabilities) 
 	}
 	progress.Owed, progress.OwedOutlines = sortedUnion(progress.Owed, cut.owed), sortedUnion(progress.OwedOutlines, cut.owedOutlines)
 
-	l.recordsOf(run.ID).deliveries.put(l, d)
+	l.recordsOf(run.ID).deliveries.put(d)
 	l.appended.Manifests = append(l.appended.Manifests, p.Manifest)
 	l.appended.Packets = append(l.appended.Packets, PacketText{run.ID, d.Step, p.Text})
 	l.saveRun(run)
@@ -103,7 +103,7 @@ func (l *ledger) acknowledge(run *RunState, step int) {
 		return
 	}
 	d.AcknowledgedAt = l.project.Now
-	l.recordsOf(run.ID).deliveries.put(l, d)
+	l.recordsOf(run.ID).deliveries.put(d)
 
 	knowledge := l.knowledgeOf(run.ID)
 	var arrived []string
@@ -118,7 +118,7 @@ func (l *ledger) acknowledge(run *RunState, step int) {
 		}) {
 			arrived, k.File.Owed = append(arrived, k.DocumentID), false
 		}
-		knowledge.put(l, k.acknowledged(step, progress.Forgot))
+		knowledge.put(k.acknowledged(step, progress.Forgot))
 	}
 	progress.Owed = lo.Without(progress.Owed, arrived...)
 	progress.OwedOutlines = lo.Without(progress.OwedOutlines, append(arrived, d.Outlines...)...)
@@ -145,7 +145,7 @@ func (l *ledger) advanceCursors(run *RunState, reached map[string]int64) {
 		cursors[s.ID] = max(cursors[s.ID], reached[s.ID])
 		if reached[s.ID] > s.Cursor {
 			s.Cursor = reached[s.ID]
-			l.subscriptions.put(l, s)
+			l.subscriptions.put(s)
 		}
 	}
 	run.Progress.Cursors = cursors

@@ -16,6 +16,8 @@ var (
 	ErrBudget = errors.New("over budget")
 	// ErrEnded means a delivery to a run that has ended.
 	ErrEnded = errors.New("the run has ended")
+	// ErrTakenOver means that the run has had a delivery which went to another runner.
+	ErrTakenOver = errors.New("someone else has resumed, refreshed or read as this run")
 	// ErrUnreadable means that a file which the call needs cannot be a document.
 	ErrUnreadable = errors.New("unreadable document")
 	// ErrUnavailable means that the store is locked or out of reach. Nothing
@@ -28,16 +30,53 @@ var (
 	ErrDamaged = errors.New("the store is damaged")
 )
 
-// kindError gives a message a kind without repeating the kind in it.
-type kindError struct {
-	kind, cause error
+// An Error is one of Charter's own. [errors.Is] finds its kind and its cause.
+type Error struct {
+	// Kind is one of the errors above.
+	Kind error
+	// Code tells apart some errors of one kind.
+	Code ErrorCode
+	// Cause says what is wrong. Next says what to do, unless Cause does.
+	Cause error
+	Next  string
 }
 
-func (e kindError) Error() string   { return e.cause.Error() }
-func (e kindError) Unwrap() []error { return []error{e.kind, e.cause} }
+func (e *Error) Error() string {
+	if e.Next == "" {
+		return e.Cause.Error()
+	}
+	return e.Cause.Error() + "; " + e.Next
+}
+
+func (e *Error) Unwrap() []error { return []error{e.Kind, e.Cause} }
+
+// An ErrorCode names the cause of an [Error], for programs.
+type ErrorCode string
+
+// The codes. The first are those of the kinds, which any error of that kind may have.
+const (
+	CodeInvalid        ErrorCode = "invalid"
+	CodeNotFound       ErrorCode = "not-found"
+	CodeBudget         ErrorCode = "over-budget"
+	CodeEnded          ErrorCode = "ended"
+	CodeUnreadable     ErrorCode = "unreadable"
+	CodeUnavailable    ErrorCode = "unavailable"
+	CodeUnknownOutcome ErrorCode = "unknown-outcome"
+	CodeDamaged        ErrorCode = "damaged"
+	CodeTakenOver      ErrorCode = "taken-over"
+
+	CodePromptUnusable    ErrorCode = "prompt-unusable"     // a consumer's prompt document is missing or unreadable
+	CodeMandatoryUnusable ErrorCode = "mandatory-unusable"  // so is a mandatory document
+	CodeNeverCutTooLarge  ErrorCode = "never-cut-too-large" // such documents do not fit the budget
+)
+
+var kindCodes = map[error]ErrorCode{
+	ErrInvalid: CodeInvalid, ErrNotFound: CodeNotFound, ErrBudget: CodeBudget, ErrEnded: CodeEnded, ErrUnreadable: CodeUnreadable,
+	ErrUnavailable: CodeUnavailable, ErrUnknownOutcome: CodeUnknownOutcome, ErrDamaged: CodeDamaged, ErrTakenOver: CodeTakenOver,
+}
 
 func errorf(kind error, format string, args ...any) error {
-	return kindError{kind, fmt.Errorf(format, args...)}
+	return &Error{Kind: kind, Code: kindCodes[kind], Cause: fmt.Errorf(format, args...)}
 }
 
 // invalid marks err, if there is one, as bad input.
@@ -45,9 +84,9 @@ func invalid(err error) error {
 	if err == nil {
 		return nil
 	}
-	return kindError{ErrInvalid, err}
+	return errorf(ErrInvalid, "%w", err)
 }
 
 func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %s; verify it, and restore it from a backup", ErrDamaged, fmt.Sprintf(format, args...))
+	return errorf(ErrDamaged, "%w: %s; verify it, and restore it from a backup", ErrDamaged, fmt.Sprintf(format, args...))
 }

@@ -12,13 +12,7 @@ import (
 )
 
 // An Event is one entry of the project's log. Seq counts from 1, with no gaps.
-//
-// A new version is a document.created, document.updated or document.deleted,
-// after the document's kind if it has one: spec.document.updated. The others
-// are KIND.superseded and KIND.reinstated ("document" with no kind),
-// document.unreadable, document.readable, work.claimed, work.released,
-// work.touched, work.completed, run.accepted, run.refused, run.completed,
-// run.cancelled, run.failed, and whatever hosts publish.
+// Type is one of the constants such as [EventUpdated], or whatever a host publishes.
 type Event struct {
 	Seq        int64     `json:"seq"`
 	Type       string    `json:"type"`

@@ -37,7 +37,7 @@ func (l *ledger) verdict(e evidence, changes []Change) RunFreshness {
 		Status: status, CheckedAt: l.project.Now, CurrentDocumentVersions: map[string]int{},
 		ChangedRelevantDocuments: append([]Change{}, changes...), Findings: append([]Finding{}, found...),
 	}
-	f.Remedy, f.Next = nextSteps(found)
+	advise(&f)
 	return f
 }
 

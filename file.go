@@ -102,5 +102,5 @@ func (v *viewpoint) fileBase(doc Document) (number int, b body) {
 func (v *viewpoint) amendFile(id string, change func(*FileKnowledge)) {
 	k := v.knowledgeAbout(v.run.ID, id)
 	change(&k.File)
-	v.knowledge.put(v.ledger, k)
+	v.knowledge.put(k)
 }

@@ -53,7 +53,7 @@ func (v *viewpoint) permit(run *RunState, edits []FileEdit) RunFreshness {
 		c.Diff = lo.Ternary(c.Assumption, c.Diff, "")
 		return c, c.Assumption || !slices.ContainsFunc(obstacles, func(o Change) bool { return o.DocumentID == c.DocumentID })
 	}), obstacles...)
-	switch f.Remedy, f.Next = fileRemedy(*f); {
+	switch adviseEdit(f); {
 	case f.Status.Accepted():
 		v.reserve(*run, intents, f.Status)
 	case f.Remedy != RemedyRetry:
@@ -153,7 +153,7 @@ func (v *viewpoint) reserve(run RunState, intents []intent, status Status) {
 		if in.before.sha256 != v.document(in.path).SHA256 {
 			v.keep(in.before)
 		}
-		v.claims.put(v.ledger, Claim{
+		v.claims.put(Claim{
 			RunID: run.ID, ConsumerID: run.ConsumerID, Scope: reservationScope(in.reservation.File),
 			ExpiresAt: v.project.Now.Add(reservationTime), Reservation: &in.reservation,
 		})

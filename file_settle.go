@@ -9,8 +9,6 @@ import (
 	"github.com/charter/charter/internal/markdown"
 )
 
-const draftEventType = "work.drafted"
-
 // Settle ends the reservations that [Run.Permit] made for these edits. If they
 // were made, it records each as the run's own: a version at a document's home, a
 // draft in a copy, and otherwise a touched path. It judges nothing, since the
@@ -31,7 +29,7 @@ func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
 		for _, c := range l.reservationsOf(run.ID) {
 			named, abandoned := lo.HasKey(byFile, c.Reservation.File), l.project.Now.Sub(c.ExpiresAt) > approvalTime
 			if named || abandoned {
-				l.claims.remove(l, c.key())
+				l.claims.remove(c.key())
 			}
 			if named && made {
 				settled = append(settled, c)
@@ -50,7 +48,7 @@ func (r *Run) vouch(ctx context.Context, edits map[File]FileEdit) error {
 		for _, c := range l.reservationsOf(run.ID) {
 			if edit := *c.Reservation; edit.Blind && lo.HasKey(edits, edit.File) {
 				edit.Made, c.Reservation = true, &edit
-				l.claims.put(l, c)
+				l.claims.put(c)
 			}
 		}
 		return nil
@@ -104,7 +102,7 @@ func (v *viewpoint) learnEdit(edit FileEdit, reserved Claim) (version int, made 
 
 	edited := markdown.Changed(before.spans, after.spans)
 	if !permit.AtHome {
-		v.emit(Event{Type: draftEventType, DocumentID: doc.ID, Spans: spanNames(edited), Provenance: v.run.provenance("")})
+		v.emit(Event{Type: EventDrafted, DocumentID: doc.ID, Spans: spanNames(edited), Provenance: v.run.provenance("")})
 	} else if made = version > permit.Version; made {
 		// If another change came in with it, only the spans that are as the runner left them are seen.
 		result := v.bodyAt(doc.ID, version)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -104,9 +105,9 @@ func (l *ledger) supersede(id, by string, lifted bool, cause Provenance) {
 	cause.Summary = lo.Ternary(lifted, "no longer superseded by ", "superseded by ") + by
 	doc.Seq = l.emit(Event{Type: supersessionEventType(doc.Kind, lifted), DocumentID: id, Provenance: cause})
 	doc.Supersessions = append(slices.Clip(doc.Supersessions), Supersession{By: by, Lifted: lifted, Seq: doc.Seq, RunID: cause.RunID})
-	l.documents.put(l, doc)
+	l.documents.put(doc)
 }
 
 func supersessionEventType(kind string, lifted bool) string {
-	return cmp.Or(kind, "document") + lo.Ternary(lifted, ".reinstated", ".superseded")
+	return cmp.Or(kind, "document") + strings.TrimPrefix(lo.Ternary(lifted, EventReinstated, EventSuperseded), "document")
 }

@@ -74,7 +74,7 @@ func (l *ledger) resolutionAfter(run RunState, number int) int64 {
 // announced, by event: as [Run.History] has them, less their proposals and
 // resolutions. A pruned run has none.
 func (c *Charter) Refusals(ctx context.Context, events []Event) (refusals map[int64]Verdict, err error) {
-	events = lo.Filter(events, func(e Event, _ int) bool { return e.Type == refusalEventType })
+	events = lo.Filter(events, func(e Event, _ int) bool { return e.Type == EventRunRefused })
 	err = c.snapshot(ctx, func(l *ledger) error {
 		refusals = map[int64]Verdict{}
 		l.loadRuns(lo.Map(events, func(e Event, _ int) string { return e.RunID }))

@@ -232,11 +232,11 @@ func (l *ledger) setFault(doc Document, fault string) {
 	}
 	doc.Fault = fault
 	doc.Seq = l.emit(Event{
-		Type:       lo.Ternary(fault == "", "document.readable", "document.unreadable"),
+		Type:       lo.Ternary(fault == "", EventReadable, EventUnreadable),
 		DocumentID: doc.ID,
 		Provenance: Provenance{Authority: ByImport, Summary: fault},
 	})
-	l.documents.put(l, doc)
+	l.documents.put(doc)
 }
 
 // writeHome hands the home the versions that did not come from it.

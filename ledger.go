@@ -25,24 +25,7 @@ type ledger struct {
 	err    error
 
 	project Project
-	cache
-	// textBytes counts the text that the current job has gone through, and quick
-	// says that it may not pass quickBytes.
-	textBytes int
-	quick     bool
 
-	// appended holds the staged records that no rule reads back.
-	appended Batch
-	writes   int
-	// targets are the versions that staged writes were reconciled with.
-	targets  map[string]int
-	homeward []HomeWrite
-	// beforeCommit is a host's callback.
-	beforeCommit func(context.Context) error
-}
-
-// A cache is the part of a ledger that can outlast its transaction.
-type cache struct {
 	documents     *table[string, Document]
 	versions      *table[VersionKey, Version]
 	events        *table[int64, Event]
@@ -59,6 +42,15 @@ type cache struct {
 	subscribers  map[string]bool // subscriptions, by consumer
 	claimants    map[string]bool // claims, by run
 	claimsAfter  *time.Time      // claims, by expiry
+
+	// appended holds the staged records that no rule reads back.
+	appended Batch
+	writes   int
+	// targets are the versions that staged writes were reconciled with.
+	targets  map[string]int
+	homeward []HomeWrite
+	// beforeCommit is a host's callback.
+	beforeCommit func(context.Context) error
 }
 
 // runRecords are one run's own records. They hold for as long as the run's
@@ -72,26 +64,18 @@ type runRecords struct {
 
 func (c *Charter) openLedger(ctx context.Context, r Reader) (*ledger, error) {
 	project, err := r.Project(ctx)
-	return &ledger{ctx: ctx, reader: r, home: c.home, project: project, cache: newCache(project.Seq), targets: map[string]int{}}, err
-}
-
-func newCache(seq int64) cache {
-	return cache{
-		documents:     newTable(func(d Document) string { return d.ID }),
-		versions:      newTable(func(v Version) VersionKey { return VersionKey{v.DocumentID, v.Number} }),
-		events:        newTable(func(e Event) int64 { return e.Seq }),
-		consumers:     newTable(func(c Consumer) string { return c.ID }),
-		subscriptions: newTable(func(s Subscription) string { return s.ID }),
-		runs:          newTable(func(r RunState) string { return r.ID }),
-		claims:        newTable(Claim.key),
-		records:       map[string]*runRecords{},
-		memo:          newMemo(),
-
-		answered:     map[string]bool{},
-		changedAfter: seq,
-		subscribers:  map[string]bool{},
-		claimants:    map[string]bool{},
+	l := &ledger{
+		ctx: ctx, reader: r, home: c.home, project: project, memo: newMemo(), records: map[string]*runRecords{}, targets: map[string]int{},
+		answered: map[string]bool{}, changedAfter: project.Seq, subscribers: map[string]bool{}, claimants: map[string]bool{},
 	}
+	l.documents = newTable(l, func(d Document) string { return d.ID })
+	l.versions = newTable(l, func(v Version) VersionKey { return VersionKey{v.DocumentID, v.Number} })
+	l.events = newTable(l, func(e Event) int64 { return e.Seq })
+	l.consumers = newTable(l, func(c Consumer) string { return c.ID })
+	l.subscriptions = newTable(l, func(s Subscription) string { return s.ID })
+	l.runs = newTable(l, func(r RunState) string { return r.ID })
+	l.claims = newTable(l, Claim.key)
+	return l, err
 }
 
 func (l *ledger) fail(err error) { l.err = cmp.Or(l.err, err) }
@@ -131,7 +115,7 @@ func (l *ledger) adopt(rehearsals []*ledger) {
 		l.documents.absorb(fetch(l, DocumentQuery{ChangedAfter: oldest}, l.reader.Documents))
 	}
 	l.loadRuns(runs)
-	l.consumers.load(l, consumers, l.reader.Consumers)
+	l.consumers.load(consumers, l.reader.Consumers)
 	l.loadSubscriptions(subscribers)
 	if claims {
 		l.loadClaims(claimants, l.project.Now)
@@ -155,7 +139,6 @@ func (l *ledger) snapshotSeq() int64 { return l.project.Seq - int64(len(l.events
 // batch returns all that was staged.
 func (l *ledger) batch() Batch {
 	b := l.appended
-	b.Stamp = l.project.Stamp
 	b.Texts = lo.UniqBy(b.Texts, func(t Text) string { return t.SHA256 })
 	b.Events = lo.Values(l.events.staged)
 	slices.SortFunc(b.Events, func(a, b Event) int { return cmp.Compare(a.Seq, b.Seq) })
@@ -182,14 +165,14 @@ func (l *ledger) saveProject() {
 func (l *ledger) emit(e Event) int64 {
 	l.project.Seq++
 	e.Seq, e.CreatedAt = l.project.Seq, l.project.Now
-	l.events.put(l, e)
+	l.events.put(e)
 	return e.Seq
 }
 
 // eventsAt returns those of the events that exist, in the order asked for.
 func (l *ledger) eventsAt(seqs []int64) []Event {
 	seqs = lo.Filter(seqs, func(seq int64, _ int) bool { return seq <= l.project.Seq })
-	l.events.load(l, seqs, func(ctx context.Context, seqs []int64) ([]Event, error) {
+	l.events.load(seqs, func(ctx context.Context, seqs []int64) ([]Event, error) {
 		return l.reader.Events(ctx, EventQuery{Seqs: seqs})
 	})
 	return lo.FilterMap(seqs, func(seq int64, _ int) (Event, bool) { return l.events.get(seq) })
@@ -232,7 +215,7 @@ func (l *ledger) loadClaims(runIDs []string, expiringAfter time.Time) {
 }
 
 func (l *ledger) loadRuns(ids []string) {
-	l.runs.load(l, ids, func(ctx context.Context, ids []string) ([]RunState, error) {
+	l.runs.load(ids, func(ctx context.Context, ids []string) ([]RunState, error) {
 		return l.reader.Runs(ctx, RunQuery{IDs: ids})
 	})
 }
@@ -249,15 +232,15 @@ func (l *ledger) run(id string) (RunState, error) {
 // saveRun must follow every change to a run's records.
 func (l *ledger) saveRun(run *RunState) {
 	run.Progress.Revision++
-	l.runs.put(l, *run)
+	l.runs.put(*run)
 }
 
 func (l *ledger) recordsOf(runID string) *runRecords {
 	if l.records[runID] == nil {
 		l.records[runID] = &runRecords{
-			knowledge:  newTable(func(k Knowledge) string { return k.DocumentID }),
-			deliveries: newTable(func(d Delivery) StepKey { return StepKey{d.RunID, d.Step} }),
-			spent:      newTable(func(v Verdict) string { return v.Key }),
+			knowledge:  newTable(l, func(k Knowledge) string { return k.DocumentID }),
+			deliveries: newTable(l, func(d Delivery) StepKey { return StepKey{d.RunID, d.Step} }),
+			spent:      newTable(l, func(v Verdict) string { return v.Key }),
 		}
 	}
 	return l.records[runID]
@@ -280,7 +263,7 @@ func (l *ledger) knowledgeAbout(runID, id string) Knowledge {
 
 func (l *ledger) delivery(runID string, step int) Delivery {
 	key, deliveries := StepKey{runID, step}, l.recordsOf(runID).deliveries
-	deliveries.load(l, []StepKey{key}, l.reader.Deliveries)
+	deliveries.load([]StepKey{key}, l.reader.Deliveries)
 	d, ok := deliveries.get(key)
 	if !ok {
 		l.fail(damaged("run %s lacks its delivery %d", runID, step))
@@ -291,7 +274,7 @@ func (l *ledger) delivery(runID string, step int) Delivery {
 // spentKey returns the verdict that spent a run's key.
 func (l *ledger) spentKey(runID, key string) (Verdict, bool) {
 	spent := l.recordsOf(runID).spent
-	spent.load(l, []string{key}, func(ctx context.Context, _ []string) ([]Verdict, error) {
+	spent.load([]string{key}, func(ctx context.Context, _ []string) ([]Verdict, error) {
 		return l.reader.Verdicts(ctx, VerdictQuery{RunID: runID, Key: key})
 	})
 	return spent.get(key)

@@ -15,7 +15,7 @@ import (
 // documentsByID returns a record for each id; that of an unknown path is at
 // version 0.
 func (l *ledger) documentsByID(ids []string) []Document {
-	l.documents.load(l, ids, func(ctx context.Context, ids []string) ([]Document, error) {
+	l.documents.load(ids, func(ctx context.Context, ids []string) ([]Document, error) {
 		return l.reader.Documents(ctx, DocumentQuery{IDs: ids})
 	})
 	return lo.Map(ids, func(id string, _ int) Document {

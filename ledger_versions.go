@@ -4,7 +4,7 @@ import "github.com/samber/lo"
 
 // loadVersions takes only keys of versions that exist, or of version 0.
 func (l *ledger) loadVersions(keys []VersionKey) {
-	l.versions.load(l, lo.Filter(keys, func(k VersionKey, _ int) bool { return k.Number > 0 }), l.reader.Versions)
+	l.versions.load(lo.Filter(keys, func(k VersionKey, _ int) bool { return k.Number > 0 }), l.reader.Versions)
 }
 
 // version returns the zero Version for number 0.

@@ -80,7 +80,7 @@ func (v *viewpoint) newsworthy(events []Event) []Event {
 		}
 		var kinds []string
 		if byKind && e.DocumentID != "" {
-			then, _, _ := strings.Cut(e.Type, ".document.")
+			then := strings.TrimSuffix(e.Type, "."+e.What())
 			kinds = []string{then, v.document(e.DocumentID).Kind}
 		}
 		return slices.ContainsFunc(v.interests, func(in interest) bool {
@@ -91,7 +91,7 @@ func (v *viewpoint) newsworthy(events []Event) []Event {
 }
 
 func (e Event) toldAsChange() bool {
-	return e.Type == touchEventType || e.Type == draftEventType || strings.HasSuffix(e.Type, ".superseded") || strings.HasSuffix(e.Type, ".reinstated")
+	return slices.Contains([]string{EventTouched, EventDrafted, EventSuperseded, EventReinstated}, e.What())
 }
 
 // line tells the event, with up to summaryLimit bytes of its summary.
@@ -100,7 +100,7 @@ func (e Event) line(summaryLimit int) string {
 	if e.NewVersion > 0 {
 		what += fmt.Sprintf(" v%d -> v%d", e.OldVersion, e.NewVersion)
 	}
-	if strings.HasSuffix(e.Type, ".updated") && len(e.Spans) > 0 {
+	if e.What() == EventUpdated && len(e.Spans) > 0 {
 		what += " in " + listOf(e.Spans)
 	}
 	return fmt.Sprintf("event %d: %s %s\n", e.Seq, what, e.credit(summaryLimit))

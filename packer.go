@@ -94,9 +94,8 @@ func (p *packer) packNeverCut(candidates []candidate, sources []Event) error {
 	}
 	if over := -p.room(); over > 0 {
 		ids := lo.Map(candidates, func(c candidate, _ int) string { return c.doc.ID })
-		return shortfallError{raisedBudget(c.budget, over), errorf(ErrBudget, "what is never cut takes %d bytes, %d more than the budget of %d (documents: %s); "+
-			"raise the budget, shorten them, or require less with 'charter require --remove' or 'charter consumer --prompt'",
-			c.size(), over, c.budget, listOf(ids))}
+		cause := fmt.Errorf("what is never cut takes %d bytes, %d more than the budget of %d (documents: %s)", c.size(), over, c.budget, listOf(ids))
+		return shortfallError{raisedBudget(c.budget, over), &Error{Kind: ErrBudget, Code: CodeNeverCutTooLarge, Cause: cause, Next: "raise the budget, shorten them, or require less"}}
 	}
 	return nil
 }

@@ -14,8 +14,6 @@ type Project struct {
 	// them. The store supplies both, and ignores them in a [Batch].
 	Seq int64     `json:"seq"`
 	Now time.Time `json:"now,omitzero"`
-	// Stamp is that of the last [Batch] written. A store that gives 0 is only slower.
-	Stamp int64 `json:"-"`
 
 	Policy Policy `json:"policy"`
 	// Mandatory documents go to every run, uncut.

@@ -17,8 +17,6 @@ type commitQueue struct {
 	mu      sync.Mutex
 	waiting []*job
 	serving bool
-
-	shelf shelf
 }
 
 func (q *commitQueue) await(c *Charter, j *job) {

@@ -219,5 +219,5 @@ func (v *viewpoint) learn(r reconciliation, version int) {
 	if r.asWritten.sha256 != r.result.sha256 {
 		v.keep(r.asWritten)
 	}
-	v.knowledge.put(v.ledger, k)
+	v.knowledge.put(k)
 }

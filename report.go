@@ -93,16 +93,16 @@ func (c Change) phrase() string {
 	versions := lo.Ternary(c.OldVersion == c.NewVersion, "", fmt.Sprintf(" (v%d -> v%d)", c.OldVersion, c.NewVersion))
 	superseded := "superseded by " + listOf(c.SupersededBy)
 	var what string
-	switch c.Type[strings.LastIndex(c.Type, ".")+1:] {
-	case "created":
+	switch c.What() {
+	case EventCreated:
 		what = fmt.Sprintf("was created (v%d)", c.NewVersion)
-	case "deleted":
+	case EventDeleted:
 		what = "was deleted" + versions
-	case "superseded":
+	case EventSuperseded:
 		return c.DocumentID + " was " + superseded
-	case "reinstated":
+	case EventReinstated:
 		what = "is no longer superseded"
-	case "touched":
+	case EventTouched:
 		what = "was touched by another run"
 		if len(c.TouchedIn) > 0 {
 			what += " in another worktree (" + listOf(c.TouchedIn) + ")"

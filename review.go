@@ -45,6 +45,7 @@ type Development struct {
 
 // Review answers for an observer. It gives up to limit developments after the
 // first skip, each with its diff: the unseen, by priority, and then the seen.
+// A limit of 0 is no limit.
 func (r *Run) Review(ctx context.Context, skip, limit int) (review Review, err error) {
 	err = r.view(ctx, func(l *ledger, run RunState) error {
 		l.loadOwnClaims([]RunState{run})
@@ -54,6 +55,7 @@ func (r *Run) Review(ctx context.Context, skip, limit int) (review Review, err e
 		unseen := lo.Filter(v.survey().changes, func(c change, _ int) bool { return c.bearsOnVerdict() && c.Type != "" })
 		seen := v.caughtUp()
 		review.Unseen, review.Seen = len(unseen), len(seen)
+		limit = cmp.Or(limit, len(unseen)+len(seen))
 		page := lo.Slice(unseen, skip, skip+limit)
 		l.addEvents(page, maxChangeEvents)
 		for _, c := range page {

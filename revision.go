@@ -45,8 +45,8 @@ func (l *ledger) revise(revisions []revision) {
 			SHA256: doc.SHA256, Size: doc.Size, Kind: doc.Kind, CreatedAt: l.project.Now, Provenance: r.by,
 		}
 		l.keep(r.body)
-		l.versions.put(l, version)
-		l.documents.put(l, doc)
+		l.versions.put(version)
+		l.documents.put(doc)
 		if !r.atHome {
 			l.homeward = append(l.homeward, HomeWrite{Version: version, Text: r.body.text, Replaces: old.SHA256})
 		}
@@ -73,12 +73,12 @@ func (d Document) withBody(b body) Document {
 func nameOrNothing(s string) string { return lo.Ternary(isName(s), s, "") }
 
 func versionEventType(kind string, existed, exists bool) string {
-	what := "document.updated"
+	what := EventUpdated
 	switch {
 	case existed && !exists:
-		what = "document.deleted"
+		what = EventDeleted
 	case exists && !existed:
-		what = "document.created"
+		what = EventCreated
 	}
 	if kind == "" {
 		return what

@@ -153,6 +153,8 @@ func (r *Run) end(ctx context.Context, phase Phase, report string) error {
 	})
 }
 
+var endEvents = map[Phase]string{Completed: EventRunCompleted, Cancelled: EventRunCancelled, Failed: EventRunFailed}
+
 // endRun returns the event that says so.
 func (l *ledger) endRun(run *RunState, phase Phase, report string) int64 {
 	by := run.provenance(report)
@@ -161,16 +163,16 @@ func (l *ledger) endRun(run *RunState, phase Phase, report string) int64 {
 		l.release(*run, claim)
 	}
 	for _, reservation := range l.reservationsOf(run.ID) {
-		l.claims.remove(l, reservation.key())
+		l.claims.remove(reservation.key())
 	}
 	if phase == Completed && run.WorkItemID != "" {
 		item := l.document(run.WorkItemID)
-		item.Seq = l.emit(Event{Type: "work.completed", DocumentID: item.ID, Provenance: by})
+		item.Seq = l.emit(Event{Type: EventWorkCompleted, DocumentID: item.ID, Provenance: by})
 		item.CompletedBy, item.CompletedSeq = run.ID, item.Seq
-		l.documents.put(l, item)
+		l.documents.put(item)
 	}
 	run.Phase, run.Report, run.EndedAt = phase, report, l.project.Now
-	run.EndSeq = l.emit(Event{Type: "run." + string(phase), Provenance: by})
+	run.EndSeq = l.emit(Event{Type: endEvents[phase], Provenance: by})
 	return run.EndSeq
 }
 

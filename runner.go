@@ -2,14 +2,10 @@ package charter
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/samber/lo"
 )
-
-// ErrTakenOver means that the run has had a delivery which went to another runner.
-var ErrTakenOver = errors.New("someone else has resumed, refreshed or read as this run")
 
 // A runner is whoever gets a run's packets and makes its proposals. It starts from
 // all that the run had when it picked that up. Of what came later, only its own

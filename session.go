@@ -91,7 +91,7 @@ func (r *Run) Continue(ctx context.Context, worktree, branch string) (*Run, erro
 
 		l.recordsOf(id).complete = true
 		for k := range l.knowledgeOf(run.ID).all() {
-			l.knowledgeOf(id).put(l, v.known(k.DocumentID).inheritedBy(id, run.Progress))
+			l.knowledgeOf(id).put(v.known(k.DocumentID).inheritedBy(id, run.Progress))
 		}
 		first := l.viewpoint(next).of(heir).newCut(ViaStart, next.Budget)
 		first.notes = []string{"continues run " + run.ID + ", whose assumptions and sightings it inherits"}

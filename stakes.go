@@ -25,7 +25,7 @@ type Stake struct {
 // Stakes says which of the board's runs claim a document, rely on it or may write
 // it, and in which spans of its current version. It gives all claims, and then
 // about limit other stakes, from the standing at the index from. Unless next is
-// 0, more may follow from there.
+// 0, more may follow from there. A limit of 0 is no limit.
 func (b *Board) Stakes(ctx context.Context, id string, from, limit int) (stakes []Stake, next int, err error) {
 	var doc Document
 	var now *markdown.Doc
@@ -50,12 +50,12 @@ func (b *Board) Stakes(ctx context.Context, id string, from, limit int) (stakes 
 	for _, i := range b.claimants.find(doc.ID) {
 		add(i, TieClaims, b.stakeholders[b.Standings[i].Run.ID].claimed.in(doc.ID))
 	}
-	limit += len(stakes)
+	claims := len(stakes)
 	for _, i := range b.concerned.find(doc.ID) {
 		if i < from {
 			continue
 		}
-		if len(stakes) >= limit {
+		if limit > 0 && len(stakes)-claims >= limit {
 			return stakes, i, nil
 		}
 		v := b.stakeholders[b.Standings[i].Run.ID]

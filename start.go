@@ -134,7 +134,7 @@ func (l *ledger) rehearseStart(req Request, caps Capabilities) error {
 	if err != nil {
 		return err
 	}
-	l.consumers.put(l, consumer)
+	l.consumers.put(consumer)
 	if _, err := l.cutFirstPacket(&run, req, claims, caps); err != nil {
 		return err
 	}
@@ -243,17 +243,19 @@ func requiredSelectors(subs []Subscription) []string {
 // given. No change to a request helps, so each names the setting that asks for it.
 func (l *ledger) checkPromptsAndMandatory(consumer Consumer) error {
 	var errs []error
-	check := func(ids []string, role, release string) {
+	check := func(ids []string, code ErrorCode, role, release string) {
 		for _, doc := range l.documentsByID(ids) {
 			if doc.Fault != "" {
-				errs = append(errs, errorf(ErrUnreadable, "%s cannot be a document (%s), and is %s; mend it, or %s", doc.ID, doc.Fault, role, release))
+				cause := fmt.Errorf("%s cannot be a document (%s), and is %s", doc.ID, doc.Fault, role)
+				errs = append(errs, &Error{Kind: ErrUnreadable, Code: code, Cause: cause, Next: "mend it, or " + release})
 			} else if !doc.Exists() {
-				errs = append(errs, errorf(ErrNotFound, "%s (%s) is missing; restore it, or %s", doc.ID, role, release))
+				cause := fmt.Errorf("%s (%s) is missing", doc.ID, role)
+				errs = append(errs, &Error{Kind: ErrNotFound, Code: code, Cause: cause, Next: "restore it, or " + release})
 			}
 		}
 	}
-	check(consumer.Prompts, "a prompt of "+consumer.ID, "change the prompts with 'charter consumer --prompt'")
-	check(l.project.Mandatory, "mandatory", "stop requiring it with 'charter require --remove'")
+	check(consumer.Prompts, CodePromptUnusable, "a prompt of "+consumer.ID, "change the consumer's prompts")
+	check(l.project.Mandatory, CodeMandatoryUnusable, "mandatory", "stop requiring it")
 	return errors.Join(errs...)
 }
 

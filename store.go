@@ -92,9 +92,6 @@ type Batch struct {
 	Claims        []Claim        `json:"claims,omitempty"`
 
 	Remove Removal `json:"-"`
-	// Stamp becomes [Project.Stamp], even if it is 0. A writer that finds its own
-	// stamp there knows that nobody has written since.
-	Stamp int64 `json:"-"`
 }
 
 // A Removal names the records that a [Batch] deletes.

@@ -36,7 +36,7 @@ func (r *Run) Submit(ctx context.Context, p Proposal) (RunFreshness, error) {
 	}
 	s := submission{Proposal: p, amendments: p.amendments(), sha256: p.fingerprint()}
 	// A callback's error must undo this proposal alone, so it shares no commit.
-	op := operation{alone: p.OnAccept != nil, proposer: r.id, amendments: s.amendments}
+	op := operation{alone: p.OnAccept != nil}
 	return r.submit(ctx, op, func(*ledger, *RunState) (submission, error) { return s, nil })
 }
 
@@ -132,19 +132,17 @@ func (v *viewpoint) accept(run *RunState, s submission, a assessment, verdict *V
 	if s.Done {
 		verdict.Seq = v.endRun(run, Completed, s.Summary)
 	} else {
-		verdict.Seq = v.emit(Event{Type: "run.accepted", Provenance: by})
+		verdict.Seq = v.emit(Event{Type: EventRunAccepted, Provenance: by})
 	}
 	verdict.Proposal, verdict.Key = verdict.Proposal.withoutTexts(), s.Key
 	if s.Key != "" {
 		// For a repeat in the same shared commit.
-		v.recordsOf(run.ID).spent.put(v.ledger, *verdict)
+		v.recordsOf(run.ID).spent.put(*verdict)
 	}
 	if s.OnAccept != nil {
 		v.beforeCommit = func(ctx context.Context) error { return s.OnAccept(ctx, *f) }
 	}
 }
-
-const refusalEventType = "run.refused"
 
 func (v *viewpoint) refuse(run *RunState, s submission, verdict *Verdict) {
 	f := &verdict.Freshness
@@ -159,5 +157,5 @@ func (v *viewpoint) refuse(run *RunState, s submission, verdict *Verdict) {
 	if run.Phase == Open {
 		run.Status, run.Progress.Blocked = f.Status, sortedUnion(lo.Keys(v.proposed))
 	}
-	verdict.Seq = v.emit(Event{Type: refusalEventType, Provenance: run.provenance(string(f.Status) + ": " + f.Findings[0].Message)})
+	verdict.Seq = v.emit(Event{Type: EventRunRefused, Provenance: run.provenance(string(f.Status) + ": " + f.Findings[0].Message)})
 }

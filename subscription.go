@@ -100,8 +100,8 @@ func (c *Charter) Subscribe(ctx context.Context, s Subscription) (Subscription, 
 		if old, ok := l.subscriptions.get(s.ID); ok {
 			s.Since, s.Cursor, s.CreatedAt = old.Since, old.Cursor, old.CreatedAt
 		}
-		l.consumers.put(l, consumer)
-		l.subscriptions.put(l, s)
+		l.consumers.put(consumer)
+		l.subscriptions.put(s)
 		return nil
 	}})
 	return s, err
@@ -142,7 +142,7 @@ func (c *Charter) Unsubscribe(ctx context.Context, consumerID, selectorOrID stri
 			return errorf(ErrNotFound, "%s has no subscription %.80q; its selectors are %s", consumerID, selectorOrID, listOf(selectors))
 		}
 		removed = named[0]
-		l.subscriptions.remove(l, removed.ID)
+		l.subscriptions.remove(removed.ID)
 		return nil
 	}})
 	return removed, err

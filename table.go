@@ -11,6 +11,7 @@ import (
 // A table caches records of one kind, and keeps the writes that are staged
 // apart from what was read.
 type table[K comparable, V any] struct {
+	ledger  *ledger
 	key     func(V) K
 	stored  map[K]V
 	asked   map[K]bool // keys whose record, or absence, is known
@@ -18,8 +19,8 @@ type table[K comparable, V any] struct {
 	removed map[K]bool
 }
 
-func newTable[K comparable, V any](key func(V) K) *table[K, V] {
-	return &table[K, V]{key: key, stored: map[K]V{}, asked: map[K]bool{}, staged: map[K]V{}, removed: map[K]bool{}}
+func newTable[K comparable, V any](l *ledger, key func(V) K) *table[K, V] {
+	return &table[K, V]{ledger: l, key: key, stored: map[K]V{}, asked: map[K]bool{}, staged: map[K]V{}, removed: map[K]bool{}}
 }
 
 func (t *table[K, V]) get(key K) (V, bool) {
@@ -60,35 +61,8 @@ func (t *table[K, V]) adopt(other *table[K, V]) {
 	maps.Copy(t.asked, other.asked)
 }
 
-// settle takes what was staged as stored, once it is.
-func (t *table[K, V]) settle() {
-	for key, row := range t.staged {
-		t.stored[key], t.asked[key] = row, true
-	}
-	for key := range t.removed {
-		delete(t.stored, key)
-	}
-	clear(t.staged)
-	clear(t.removed)
-}
-
-func (t *table[K, V]) forget(key K) {
-	delete(t.stored, key)
-	delete(t.asked, key)
-	delete(t.staged, key)
-}
-
-func (t *table[K, V]) clear() {
-	clear(t.stored)
-	clear(t.asked)
-	clear(t.staged)
-	clear(t.removed)
-}
-
-func (t *table[K, V]) size() int { return len(t.asked) }
-
 // load reads, in one query, those of keys that are not known yet.
-func (t *table[K, V]) load(l *ledger, keys []K, query func(context.Context, []K) ([]V, error)) {
+func (t *table[K, V]) load(keys []K, query func(context.Context, []K) ([]V, error)) {
 	var unknown []K
 	for _, key := range keys {
 		if !t.asked[key] && !lo.HasKey(t.staged, key) {
@@ -98,21 +72,21 @@ func (t *table[K, V]) load(l *ledger, keys []K, query func(context.Context, []K)
 	if len(unknown) == 0 {
 		return
 	}
-	t.absorb(fetch(l, lo.Uniq(unknown), query))
+	t.absorb(fetch(t.ledger, lo.Uniq(unknown), query))
 	for _, key := range unknown {
 		t.asked[key] = true
 	}
 }
 
-func (t *table[K, V]) put(l *ledger, row V) {
+func (t *table[K, V]) put(row V) {
 	key := t.key(row)
 	t.staged[key] = row
 	delete(t.removed, key)
-	l.writes++
+	t.ledger.writes++
 }
 
-func (t *table[K, V]) remove(l *ledger, key K) {
+func (t *table[K, V]) remove(key K) {
 	delete(t.staged, key)
 	t.removed[key] = true
-	l.writes++
+	t.ledger.writes++
 }

@@ -18,11 +18,8 @@ type Touch struct {
 	Seq      int64  `json:"seq"`
 }
 
-const (
-	touchEventType = "work.touched"
-	// maxTouches bounds the worktrees that a path remembers, as they come and go.
-	maxTouches = 32
-)
+// maxTouches bounds the worktrees that a path remembers, as they come and go.
+const maxTouches = 32
 
 // touchesAfter leaves out the run's own, and those of its parent and its delegates.
 func (v *viewpoint) touchesAfter(doc Document, seq int64) []Touch {
@@ -65,9 +62,9 @@ func (v *viewpoint) touch(doc Document) effect {
 }
 
 func (v *viewpoint) recordTouch(doc Document, by Provenance) {
-	doc.Seq = v.emit(Event{Type: touchEventType, DocumentID: doc.ID, Provenance: by})
+	doc.Seq = v.emit(Event{Type: EventTouched, DocumentID: doc.ID, Provenance: by})
 	touches := lo.Reject(doc.Touches, func(t Touch, _ int) bool { return t.Worktree == v.run.Worktree })
 	own := Touch{RunID: v.run.ID, Session: v.run.Session, Parent: v.run.Parent, Worktree: v.run.Worktree, Branch: v.run.Branch, Seq: doc.Seq}
 	doc.Touches = lo.Subset(append(touches, own), -maxTouches, maxTouches)
-	v.documents.put(v.ledger, doc)
+	v.documents.put(doc)
 }

@@ -84,7 +84,7 @@ func (st *standing) outdated(ctx context.Context, c *charter.Charter, now settin
 	}
 	events, err := c.Events(ctx, st.seq, 0)
 	for _, e := range events {
-		changes := e.NewVersion > 0 || strings.HasSuffix(e.Type, ".superseded") || strings.HasSuffix(e.Type, ".reinstated")
+		changes := e.NewVersion > 0 || e.What() == charter.EventSuperseded || e.What() == charter.EventReinstated
 		if changes && lo.HasKey(st.documents, e.DocumentID) {
 			return true, nil
 		}

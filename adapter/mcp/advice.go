@@ -73,7 +73,7 @@ func (c *connection) restartStep() string {
 // reading those would show a run all the changes to what it relies on.
 func rereadable(f charter.RunFreshness) (ids []string, enough bool) {
 	edited, others := lo.FilterReject(f.ChangedRelevantDocuments, func(c charter.Change, _ int) bool {
-		return c.Missing || strings.HasSuffix(c.Type, ".updated") || strings.HasSuffix(c.Type, ".created")
+		return c.Missing || c.What() == charter.EventUpdated || c.What() == charter.EventCreated
 	})
 	ids = lo.Map(edited, func(c charter.Change, _ int) string { return c.DocumentID })
 	return ids, len(ids) > 0 && lo.NoneBy(others, func(c charter.Change) bool { return c.Assumption })

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/charter/charter"
 	"github.com/charter/charter/store/sqlite"
 )
 
@@ -17,15 +16,6 @@ func measureWrites(ctx context.Context, b *bench, dir string) ([]row, error) {
 	}
 	defer st.Close() //nolint:errcheck // the store is thrown away
 	runs, err := charterWriters(ctx, st, many)
-	if err != nil {
-		return nil, err
-	}
-	other, err := sqlite.Open(ctx, filepath.Join(dir, "unstamped.db"))
-	if err != nil {
-		return nil, err
-	}
-	defer other.Close() //nolint:errcheck // the store is thrown away
-	rereading, err := charterWriters(ctx, unstampedStore{other}, many)
 	if err != nil {
 		return nil, err
 	}
@@ -48,30 +38,14 @@ func measureWrites(ctx context.Context, b *bench, dir string) ([]row, error) {
 	}{{many, atLeast(1, 2)}, {1, atLeast(0.8, 1.2)}} {
 		n := load.writers
 		s, err := takeTurns(ctx, b.turns,
-			rate("charter", runs[:n]), rate("etcd", clients[:n]), rate("direct", direct[:n]), rate("bun", bare[:n]), rate("rereading", rereading[:n]))
+			rate("charter", runs[:n]), rate("etcd", clients[:n]), rate("direct", direct[:n]), rate("bun", bare[:n]))
 		if err != nil {
 			return nil, err
 		}
 		rows = append(rows,
 			row{fmt.Sprint("writes", n, "VsEtcd"), s[0], s[1], "a second", load.goal},
 			row{fmt.Sprint("writes", n, "VsEtcdInProcess"), s[0], s[2], "a second", goal{}},
-			row{fmt.Sprint("rereading", n, "VsEtcd"), s[4], s[1], "a second", goal{}},
 			row{fmt.Sprint("bareBun", n, "VsEtcd"), s[3], s[1], "a second", goal{}})
 	}
 	return rows, nil
-}
-
-// An unstampedStore looks as if another process had written before each commit,
-// so Charter can keep nothing from the last.
-type unstampedStore struct{ charter.Store }
-
-func (s unstampedStore) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
-	return s.Store.Update(ctx, func(ctx context.Context, tx charter.Tx) error { return fn(ctx, unstampedTx{tx}) })
-}
-
-type unstampedTx struct{ charter.Tx }
-
-func (tx unstampedTx) Write(ctx context.Context, b charter.Batch) error {
-	b.Stamp = 0
-	return tx.Tx.Write(ctx, b)
 }

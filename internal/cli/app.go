@@ -128,7 +128,7 @@ func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 	}
 	_, misused := errors.AsType[usageError](err)
 	misused = misused || !a.began
-	message := err.Error()
+	message := withCommands(err)
 	for _, arg := range os.Args { // A URL that was typed in the wrong place may be quoted.
 		message = strings.ReplaceAll(message, arg, redacted(arg))
 	}

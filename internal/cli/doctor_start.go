@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -20,15 +21,15 @@ func obstaclesToStart(ctx context.Context, c *charter.Charter, subject string, m
 	}
 	consumers, err := c.Consumers(ctx)
 	if err != nil {
-		fault(causeAndRemedy(err.Error()))
+		fault(causeAndRemedy(err))
 	}
 	if len(consumers) == 0 { // The first hook will make one.
 		consumers = []charter.Consumer{{ID: "agent"}}
 	}
 	for _, consumer := range consumers {
 		budget, err := c.BudgetToStart(ctx, charter.Request{Consumer: consumer.ID}, taskboundary.NewTransport(io.Discard))
-		for _, message := range unjoined(err) {
-			fault(causeAndRemedy(message))
+		for _, err := range unjoined(err) {
+			fault(causeAndRemedy(err))
 		}
 		if budget > charter.DefaultBudget {
 			documents := phrases(labelled("prompts:", consumer.Prompts...), labelled("mandatory:", mandatory...), requiredBy(ctx, c, consumer.ID))
@@ -44,18 +45,36 @@ func requiredBy(ctx context.Context, c *charter.Charter, consumerID string) stri
 	return labelled("required by "+consumerID+":", lo.FilterMap(subs, func(s charter.Subscription, _ int) (string, bool) { return s.DocumentSelector, s.Required })...)
 }
 
-// unjoined undoes [errors.Join], which puts each error on a line of its own.
-func unjoined(err error) []string {
-	if err == nil {
-		return nil
+// unjoined undoes [errors.Join].
+func unjoined(err error) []error {
+	if _, own := err.(*charter.Error); !own { //nolint:errorlint // Only the outermost error says whether there are several.
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			return joined.Unwrap()
+		}
 	}
-	return strings.Split(err.Error(), "\n")
+	return lo.Compact([]error{err})
 }
 
-// causeAndRemedy relies on the library's errors ending with what to do, after a semicolon.
-func causeAndRemedy(message string) (cause, remedy string) {
-	if i := strings.LastIndex(message, "; "); i >= 0 {
-		return message[:i] + ".", message[i+len("; "):]
+// commandsFor names the commands that take an error's next step.
+var commandsFor = map[charter.ErrorCode]string{
+	charter.CodePromptUnusable:    " with 'charter consumer --prompt'",
+	charter.CodeMandatoryUnusable: " with 'charter require --remove'",
+	charter.CodeNeverCutTooLarge:  " with 'charter require --remove' or 'charter consumer --prompt'",
+}
+
+// withCommands words an error for the command line.
+func withCommands(err error) string {
+	return strings.Join(lo.Map(unjoined(err), func(err error, _ int) string {
+		if e, ok := errors.AsType[*charter.Error](err); ok {
+			return err.Error() + commandsFor[e.Code]
+		}
+		return err.Error()
+	}), "\n")
+}
+
+func causeAndRemedy(err error) (cause, remedy string) {
+	if e, ok := errors.AsType[*charter.Error](err); ok && e.Next != "" {
+		return e.Cause.Error() + ".", e.Next + commandsFor[e.Code]
 	}
-	return message, "mend that"
+	return err.Error(), "mend that"
 }

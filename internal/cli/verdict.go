@@ -123,44 +123,52 @@ func holderSteps(f charter.RunFreshness) []step {
 // refused, if there is one to repeat.
 func runSteps(ctx context.Context, run *charter.Run, f charter.RunFreshness, again string) []step {
 	id := short(run.ID())
-	needs := lo.GroupBy(f.Findings, func(finding charter.Finding) charter.Remedy { return finding.Remedy })
-	if f.Remedy == charter.RemedyRestart {
-		state, err := run.State(ctx)
-		if err != nil {
-			return nil
+	steps, retries := holderSteps(f), again != "" && !f.Status.Accepted()
+	refresh := step{commandLine("refresh", id), "read what changed"}
+	for _, remedy := range f.Remedies() {
+		switch remedy {
+		case charter.RemedyRestart:
+			state, err := run.State(ctx)
+			if err != nil {
+				return nil
+			}
+			return append(lo.Ternary(state.Phase == charter.Open, []step{{command: commandLine("cancel", id)}}, nil), restartStep(state))
+		case charter.RemedyNarrow:
+			steps, retries = append(steps, step{commandLine("explain", id), "see the run's scopes"}, step{commandLine("consumers"), "see who may write what"}), false
+		case charter.RemedyCommit:
+			return append(steps, patchStep(id))
+		case charter.RemedyReclaim:
+			steps = append(append(steps, reclaimSteps(ctx, run)...), refresh)
+		case charter.RemedyRefresh:
+			steps = append(steps, refresh)
+		case charter.RemedyRewrite:
+			steps, retries = append(steps, rewriteSteps(id, f)...), false
+		case charter.RemedyRebase:
+			steps, retries = append(steps, rebaseSteps(id)...), false
 		}
-		return append(lo.Ternary(state.Phase == charter.Open, []step{{command: commandLine("cancel", id)}}, nil), restartStep(state))
 	}
-	steps := holderSteps(f)
-	if needs[charter.RemedyNarrow] != nil {
-		steps = append(steps, step{commandLine("explain", id), "see the run's scopes"}, step{commandLine("consumers"), "see who may write what"})
+	if retries {
+		steps = append(steps, step{again, "then try again"})
 	}
-	if needs[charter.RemedyCommit] != nil {
-		return append(steps, patchStep(id))
-	}
-	if needs[charter.RemedyReclaim] != nil {
-		grants, _ := run.Claims(ctx) // The findings name them anyway.
-		for _, lost := range lo.Filter(grants, func(g charter.Grant, _ int) bool { return g.TakenBy != "" }) {
-			steps = append(steps, step{commandLine("claim", id, lost.Scope), "take the lost claim again, or release it"})
-		}
-	}
-	rebases := needs[charter.RemedyRebase] != nil && needs[charter.RemedyRewrite] == nil
-	if needs[charter.RemedyRefresh] != nil || needs[charter.RemedyReclaim] != nil {
-		steps = append(steps, step{commandLine("refresh", id), "read what changed"})
-	}
-	for _, finding := range lo.Slice(needs[charter.RemedyRewrite], 0, maxShown) {
+	return steps
+}
+
+func reclaimSteps(ctx context.Context, run *charter.Run) []step {
+	grants, _ := run.Claims(ctx) // The findings name them anyway.
+	return lo.FilterMap(grants, func(g charter.Grant, _ int) (step, bool) {
+		return step{commandLine("claim", short(run.ID()), g.Scope), "take the lost claim again, or release it"}, g.TakenBy != ""
+	})
+}
+
+func rewriteSteps(id string, f charter.RunFreshness) (steps []step) {
+	rewrites := lo.Filter(f.Findings, func(found charter.Finding, _ int) bool { return found.Remedy == charter.RemedyRewrite })
+	for _, finding := range lo.Slice(rewrites, 0, maxShown) {
 		doc := finding.DocumentID
 		base := fmt.Sprintf("%s=%d", doc, f.CurrentDocumentVersions[doc])
-		if !slices.ContainsFunc(f.ChangedRelevantDocuments, func(c charter.Change) bool { return c.DocumentID == doc && strings.HasSuffix(c.Type, ".deleted") }) {
+		if !slices.ContainsFunc(f.ChangedRelevantDocuments, func(c charter.Change) bool { return c.DocumentID == doc && c.What() == charter.EventDeleted }) {
 			steps = append(steps, step{commandLine("get", doc, "--run", id), "read the current text"})
 		}
 		steps = append(steps, step{commandLine("submit", id, "--put", doc+"=FILE", "--base", base), "the edit redone, with the rest of the proposal"})
-	}
-	switch {
-	case rebases:
-		steps = append(steps, rebaseSteps(id)...)
-	case again != "" && needs[charter.RemedyRewrite] == nil && needs[charter.RemedyNarrow] == nil && !f.Status.Accepted():
-		steps = append(steps, step{again, "then try again"})
 	}
 	return steps
 }

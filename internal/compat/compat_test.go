@@ -43,7 +43,7 @@ func TestCurrentFormatHasFixtures(t *testing.T) {
 	var export bytes.Buffer
 	contents := lo.Must(charter.New(st, nil).Export(t.Context(), &export))
 	require.NoError(t, st.Close())
-	require.Len(t, contents.Counts, reflect.TypeFor[charter.Batch]().NumField()-2, "every field of a batch but Remove and Stamp must be in the story and in the export")
+	require.Len(t, contents.Counts, reflect.TypeFor[charter.Batch]().NumField()-1, "every field of a batch but Remove must be in the story and in the export")
 
 	dir := filepath.Join("testdata", fmt.Sprintf("store%d-export%d", formatOf(t, path), charter.ExportFormat))
 	if *write {

@@ -104,13 +104,13 @@ func (t timelineView) lanes(events []charter.Event, runs []charter.RunState, ope
 // shapeOf tells the kinds of event apart without colour.
 func shapeOf(e charter.Event) string {
 	switch {
-	case e.Type == "run.refused":
+	case e.Type == charter.EventRunRefused:
 		return "refusal"
-	case e.Type == "run.accepted", e.Type == "run.completed":
+	case e.Type == charter.EventRunAccepted, e.Type == charter.EventRunCompleted:
 		return "acceptance"
 	case e.Scope != "":
 		return "claim"
-	case e.DocumentID != "" && e.Type != "work.completed":
+	case e.DocumentID != "" && e.Type != charter.EventWorkCompleted:
 		return "change"
 	}
 	return "other"

@@ -77,7 +77,7 @@ func (s *site) timeline(v *visit) (timelineView, error) {
 func withClaims(r excerpt[reason], earlier []charter.Event) excerpt[reason] {
 	for i, reason := range r.Items {
 		if claim, _, ok := lo.FindLastIndexOf(earlier, func(e charter.Event) bool {
-			return e.Type == "work.claimed" && e.RunID == reason.HeldBy && e.Scope == reason.Claim
+			return e.Type == charter.EventClaimed && e.RunID == reason.HeldBy && e.Scope == reason.Claim
 		}); ok {
 			r.Items[i].Causes = []charter.Event{claim}
 		}

@@ -68,9 +68,9 @@ func deed(e charter.Event) string {
 		return "published " + e.Type
 	}
 	return cmp.Or(map[string]string{
-		"run.accepted": "had a proposal accepted", "run.refused": "was refused", "run.completed": "completed its run",
-		"run.cancelled": "was cancelled", "run.failed": "failed",
-		"document.unreadable": "could not read", "document.readable": "can again read",
+		charter.EventRunAccepted: "had a proposal accepted", charter.EventRunRefused: "was refused", charter.EventRunCompleted: "completed its run",
+		charter.EventRunCancelled: "was cancelled", charter.EventRunFailed: "failed",
+		charter.EventUnreadable: "could not read", charter.EventReadable: "can again read",
 	}[e.Type], happened(e.Type))
 }
 

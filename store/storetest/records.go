@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -40,15 +39,6 @@ func (s suite) project() {
 		p.Mandatory[0] = "changed.md"
 		assert.Equal(s.t, []string{"rules.md"}, r.project().Mandatory, "a result belongs to its caller")
 	})
-}
-
-// A store need not keep stamps, but one that outlasts a later write would have
-// Charter judge by what no longer holds.
-func (s suite) stamp() {
-	for i, stamp := range []int64{1<<62 + 1, 0, 7, 8} {
-		s.write(charter.Batch{Stamp: stamp, Project: lo.Ternary(i == 2, &charter.Project{Stamp: 9}, nil), Claims: []charter.Claim{{RunID: "run", ExpiresAt: epoch}}})
-		s.view(func(r reader) { assert.Contains(s.t, []int64{stamp, 0}, r.project().Stamp) })
-	}
 }
 
 // keeps writes a sample and requires it back, in the same transaction and later.

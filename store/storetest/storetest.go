@@ -25,7 +25,6 @@ func Run(t *testing.T, open func(t *testing.T) charter.Store) {
 	}{
 		{"Empty", suite.empty},
 		{"Project", suite.project},
-		{"Stamp", suite.stamp},
 		{"RoundTrip", suite.roundTrip},
 		{"EmptyValues", suite.emptyValues},
 		{"HostileStrings", suite.hostileStrings},
@@ -120,7 +119,7 @@ func (r reader) project() charter.Project {
 
 // settings is the project less what the store supplies.
 func settings(p charter.Project) *charter.Project {
-	p.Seq, p.Now, p.Stamp = 0, time.Time{}, 0
+	p.Seq, p.Now = 0, time.Time{}
 	return &p
 }
 

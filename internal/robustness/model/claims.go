@@ -35,9 +35,9 @@ func (w *world) replayClaims() {
 			w.require(!e.CreatedAt.Before(expiry), Exclusion, "event %d (%s %s) falls within the lease of run %s", e.Seq, e.Type, path, holder)
 		}
 		switch e.Type {
-		case "work.claimed":
+		case charter.EventClaimed:
 			w.tenures[path] = append(w.tenures[path], tenure{e.Seq, e.RunID})
-		case "work.released":
+		case charter.EventReleased:
 			w.tenures[path] = append(w.tenures[path], tenure{seq: e.Seq})
 		}
 	}
@@ -45,7 +45,7 @@ func (w *world) replayClaims() {
 
 // lost reports whether, by seq, another run had taken the path from this one.
 func (w *world) lost(run, path string, seq int64) bool {
-	claim, _, claimed := lo.FindLastIndexOf(w.events[run], func(e charter.Event) bool { return e.Type == "work.claimed" && e.Seq <= seq })
+	claim, _, claimed := lo.FindLastIndexOf(w.events[run], func(e charter.Event) bool { return e.Type == charter.EventClaimed && e.Seq <= seq })
 	return claimed && lo.LastOrEmpty(w.tenuresUpTo(path, seq)).seq > claim.Seq
 }
 

@@ -118,7 +118,7 @@ func index(h History) *world {
 		subscribed: lo.GroupBy(st.Subscriptions, func(s charter.Subscription) string { return s.ConsumerID }),
 		texts:      lo.Associate(st.Texts, func(t charter.Text) (string, string) { return t.SHA256, t.Body }),
 		versions:   lo.GroupBy(st.Versions, func(v charter.Version) string { return v.DocumentID }),
-		touches: lo.GroupBy(lo.Filter(st.Events, func(e charter.Event, _ int) bool { return e.Type == "work.touched" }),
+		touches: lo.GroupBy(lo.Filter(st.Events, func(e charter.Event, _ int) bool { return e.Type == charter.EventTouched }),
 			func(e charter.Event) string { return e.DocumentID }),
 		packets: lo.Associate(st.Packets, func(p charter.PacketText) (charter.StepKey, string) {
 			return charter.StepKey{RunID: p.RunID, Step: p.Step}, p.Text

@@ -20,7 +20,7 @@ import (
 func (t *transaction) readHeader(ctx context.Context) error {
 	var p charter.Project
 	var format int
-	dest := append(targets(project.columns(&p)), &p.Stamp, &p.Seq, &format)
+	dest := append(targets(project.columns(&p)), &p.Seq, &format)
 	if t.postgres {
 		dest = append(dest, at(&p.Now))
 	}
@@ -34,12 +34,12 @@ func (t *transaction) readHeader(ctx context.Context) error {
 	if !t.postgres {
 		p.Now = time.Now().UTC().Truncate(time.Microsecond)
 	}
-	t.header, t.stamp = &p, p.Stamp
+	t.header = &p
 	return t.checkFormat(format)
 }
 
 func (d dialect) headerQuery() bun.Safe {
-	return bun.Safe(d.gen.FormatQuery("SELECT ?, stamp, (SELECT coalesce(max(seq), 0) FROM ?), (?)? FROM ? WHERE id = 'project'",
+	return bun.Safe(d.gen.FormatQuery("SELECT ?, (SELECT coalesce(max(seq), 0) FROM ?), (?)? FROM ? WHERE id = 'project'",
 		bun.Safe(project.selectList()), d.table(events.name), d.formatQuery(),
 		lo.Ternary[bun.Safe](d.postgres, ", clock_timestamp()", ""), d.indexed(project.name, primary)))
 }

@@ -56,7 +56,7 @@ func (t *transaction) Scan(ctx context.Context, fn func(charter.Batch) error) er
 	if err != nil {
 		return err
 	}
-	p.Now, p.Stamp = time.Time{}, 0 // so that two scans of the same records are equal
+	p.Now = time.Time{} // so that two scans of the same records are equal
 	if err := fn(charter.Batch{Project: &p}); err != nil {
 		return err
 	}

@@ -29,8 +29,7 @@ type transaction struct {
 	// spoiled is the error after which nothing more may be written or committed:
 	// half a batch may stand, or SQLite may have rolled back by itself.
 	spoiled error
-	logged  bool  // it wrote events
-	stamp   int64 // the project's, as stored
+	logged  bool // it wrote events
 	ended   atomic.Bool
 }
 

@@ -33,9 +33,6 @@ func (t *transaction) Write(ctx context.Context, b charter.Batch) error {
 		k.write(s, &b)
 	}
 	s.relink(b.Documents)
-	if b.Stamp != t.stamp {
-		s.restamp(b.Stamp)
-	}
 	if len(b.Events) > 0 && !t.logged {
 		t.logged = true
 		s.add(t.store.Announce)
@@ -55,15 +52,6 @@ func (s *script) remove(r charter.Removal) {
 	}
 	for _, k := range r.Packets {
 		s.add(s.gen.FormatQuery("DELETE FROM ? WHERE run_id = ? AND step = ?", s.indexed(packets.name, primary), s.literal(k.RunID), k.Step))
-	}
-}
-
-func (s *script) restamp(stamp int64) {
-	s.stamp = stamp
-	if s.postgres {
-		s.add(s.gen.FormatQuery("UPDATE ? SET stamp = ? WHERE id = 'project'", s.table(project.name), stamp))
-	} else {
-		s.bind("UPDATE "+string(s.table(project.name))+" SET stamp = ?", stamp)
 	}
 }
 
