@@ -45,7 +45,7 @@ func (v *viewpoint) assess(s submission) (assessment, error) {
 	for _, doc := range v.documentsByID(s.Touched) {
 		e.effects = append(e.effects, v.touch(doc))
 	}
-	if err := v.checkCase(revisionsOf(writes, Provenance{})); err != nil {
+	if err := v.checkNewIDs(revisionsOf(writes, Provenance{})); err != nil {
 		return assessment{}, err
 	}
 	a := v.weigh(e, writes)

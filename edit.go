@@ -70,7 +70,7 @@ func (l *ledger) put(e Edit) (version Version, refusal RunFreshness, err error) 
 	} else {
 		r.body, err = l.newBody(doc.ID, e.Text)
 	}
-	if err := cmp.Or(err, l.checkCase([]revision{r})); err != nil {
+	if err := cmp.Or(err, l.checkNewIDs([]revision{r})); err != nil {
 		return version, refusal, err
 	}
 	if f := l.judgeEdit(doc, e, r.body); !f.Status.Accepted() {

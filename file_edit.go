@@ -8,7 +8,7 @@ type FileEdit struct {
 	// Whole says that it replaces or deletes the file, whatever is in it.
 	Whole, Delete bool
 	// Read returns the file as it is now, or nil if there is none. It is called
-	// only for a tracked path, and in the end under the write lock.
+	// only for a tracked path or an ignored file, and in the end under the write lock.
 	Read func() ([]byte, error)
 	// Apply returns what the edit would make of the file's decoded text. If it
 	// is nil or cannot tell, the edit is taken to change every span.

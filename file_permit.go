@@ -18,8 +18,12 @@ func (r *Run) Permit(ctx context.Context, edits []FileEdit) (f RunFreshness, err
 	if edits, err = tidyEdits(edits); err != nil {
 		return f, err
 	}
+	ignored, err := r.c.ignoredAmong(ctx, lo.Map(edits, func(e FileEdit, _ int) File { return e.File }))
+	if err != nil {
+		return f, err
+	}
 	err = r.update(ctx, operation{}, func(l *ledger, run *RunState) error {
-		f = l.viewpoint(*run).of(r.runner).asOfTurn().permit(run, edits)
+		f = ignored.named(l.viewpoint(*run).of(r.runner).asOfTurn().permit(run, edits, ignored))
 		return nil
 	})
 	if err != nil {
@@ -38,11 +42,18 @@ type intent struct {
 	lag, undone *Change
 }
 
-func (v *viewpoint) permit(run *RunState, edits []FileEdit) RunFreshness {
-	v.proposed = lo.SliceToMap(edits, func(e FileEdit) (string, bool) { return e.Path, true })
+func (v *viewpoint) permit(run *RunState, edits []FileEdit, ignored ignoredFiles) RunFreshness {
+	v.proposed = lo.SliceToMap(edits, func(e FileEdit) (string, bool) {
+		return lo.Ternary(slices.Contains(ignored, e.File), e.alias(), e.File).Path, true
+	})
 	v.documentsByID(lo.Keys(v.proposed))
 	copies := v.copiesOf(lo.Map(edits, func(e FileEdit, _ int) File { return e.File })...)
-	intents := lo.Map(edits, func(e FileEdit, _ int) intent { return v.in(e.Worktree).intend(e, copies[e.File]) })
+	intents := lo.Map(edits, func(e FileEdit, _ int) intent {
+		if slices.Contains(ignored, e.File) {
+			return v.in(e.Worktree).intendIgnored(e)
+		}
+		return v.in(e.Worktree).intend(e, copies[e.File])
+	})
 	effects := lo.Map(intents, func(in intent, _ int) effect { return in.effect })
 
 	a := v.weigh(evidence{phase: v.run.Phase, declaresWrite: len(v.mayWrite) > 0, effects: effects, ofFiles: true}, nil)

@@ -20,6 +20,8 @@ type FileRead struct {
 	Content []byte
 	// Partial says that the runner may not have been shown all of that.
 	Partial bool
+	// Hash stands for the Content of an ignored file. Only [Charter.Redact] sets it.
+	Hash string
 }
 
 // NoteReads records reads of tracked files as pulled ones, so that the run relies
@@ -27,7 +29,8 @@ type FileRead struct {
 // seen. The packet is empty, unless the runner has to be told that a file is
 // behind its document, or that a document is superseded. Reads that add nothing,
 // or are of files that are not tracked, deliver no packet. A file that cannot be a
-// document is not relied on, and the runner is told so.
+// document is not relied on, and the runner is told so. Of a file that the [Home]
+// ignores, only a hash is kept, for [Run.Permit] to compare.
 func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) error {
 	caps, capsErr := capabilitiesOf(t)
 	reads, err := lo.MapErr(reads, func(read FileRead, _ int) (_ FileRead, err error) {
@@ -37,6 +40,10 @@ func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) erro
 	if err := cmp.Or(capsErr, err, checkCount("reads", len(reads), MaxPaths)); err != nil {
 		return err
 	}
+	if reads, err = r.c.Redact(ctx, reads); err != nil {
+		return err
+	}
+	private, reads := lo.FilterReject(reads, func(read FileRead, _ int) bool { return read.Hash != "" })
 	// Of two reads of one document, a whole one counts.
 	partial, whole := lo.FilterReject(reads, func(read FileRead, _ int) bool { return read.Partial })
 	reads = lo.UniqBy(append(whole, partial...), func(read FileRead) string { return read.Path })
@@ -46,6 +53,7 @@ func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) erro
 		if p = nil; run.Phase != Open {
 			return run.checkOpen()
 		}
+		l.viewpoint(*run).of(r.runner).noteIgnoredReads(run, private)
 		if next := l.viewpoint(*run).of(r.runner).through(caps).cutReads(reads); len(next.items)+len(next.news) > 0 {
 			l.renew(*run)
 			p = r.c.record(l, run, next, caps)

@@ -18,7 +18,10 @@ func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
 	if err != nil {
 		return err
 	}
-	byFile := lo.KeyBy(edits, func(e FileEdit) File { return e.File })
+	byFile := map[File]FileEdit{}
+	for _, e := range edits {
+		byFile[e.File], byFile[e.alias()] = e, e
+	}
 	if made {
 		if err := r.vouch(ctx, byFile); err != nil {
 			return err
@@ -60,12 +63,17 @@ func (v *viewpoint) settle(run *RunState, reservations []Claim, edits map[File]F
 	f.RequestID, f.BaseManifestID, f.Written = run.ID, v.baseManifestID(), map[string]int{}
 	s := submission{worktrees: map[string]string{}}
 	for _, reserved := range reservations {
-		edit := edits[reserved.Reservation.File]
+		file := reserved.Reservation.File
+		edit := edits[file]
 		f.Status = lo.Ternary(reserved.Reservation.Status == Stale, Stale, f.Status)
-		if tracked, _ := v.placeOf(edit.File); !tracked {
-			s.Touched, s.worktrees[edit.Path] = lo.Union(s.Touched, []string{edit.Path}), edit.Worktree
+		ignored := file != edit.File
+		if ignored {
+			v.learnIgnoredEdit(edit, *reserved.Reservation)
+		}
+		if tracked, _ := v.placeOf(file); ignored || !tracked {
+			s.Touched, s.worktrees[file.Path] = lo.Union(s.Touched, []string{file.Path}), file.Worktree
 			// With a record of the path, the run is told when others touch it.
-			v.amendFile(edit.Path, func(*FileKnowledge) {})
+			v.amendFile(file.Path, func(*FileKnowledge) {})
 			continue
 		}
 		s.Writes = append(s.Writes, Write{Target: edit.Path, Delete: edit.Delete})

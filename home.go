@@ -42,6 +42,14 @@ type Home interface {
 
 	// Files returns those of the documents that the home has, as it keeps them.
 	Files(ctx context.Context, tracked []Tracked, ids []string) ([]HomeFile, error)
+
+	// Ignored returns those of the files that may be private, as those are that
+	// git ignores. Charter stores neither their texts nor their names.
+	Ignored(ctx context.Context, tracked []Tracked, files []File) ([]File, error)
+
+	// Untracked returns those of the ids that name a file which is there, and
+	// which the home does not hold. Charter creates no document with such an id.
+	Untracked(ctx context.Context, tracked []Tracked, ids []string) ([]string, error)
 }
 
 // ErrHomeMoved is how a [Home] asks to be looked at again, under the lock.

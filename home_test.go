@@ -33,6 +33,14 @@ func (fixedHome) Files(context.Context, []charter.Tracked, []string) ([]charter.
 	return nil, nil
 }
 
+func (fixedHome) Ignored(context.Context, []charter.Tracked, []charter.File) ([]charter.File, error) {
+	return nil, nil
+}
+
+func (fixedHome) Untracked(context.Context, []charter.Tracked, []string) ([]string, error) {
+	return nil, nil
+}
+
 func (fixedHome) Write(context.Context, []charter.Tracked, []charter.HomeWrite) (func(bool), error) {
 	return nil, charter.ErrHomeMoved
 }

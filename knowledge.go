@@ -40,7 +40,8 @@ type FileKnowledge struct {
 	// BaseDrafts are the spans of that text which it read in full, or wrote, as drafts.
 	BaseDrafts []string `json:"baseDrafts,omitempty"`
 	// LeftSHA256 is the file as its last edit left it, and Drafted are the spans
-	// that it has edited in a copy.
+	// that it has edited in a copy. Of an ignored file there is only LeftSHA256,
+	// which a read sets too, and whose text is not kept.
 	LeftSHA256 string   `json:"leftSha256,omitempty"`
 	Drafted    []string `json:"drafted,omitempty"`
 	// Warned are the spans in which a denial has said that its copy is behind

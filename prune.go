@@ -21,7 +21,9 @@ type Pruning struct {
 	Keys             int `json:"keys"`
 	// Packets counts those of Runs, and the old ones of runs that stay.
 	Packets int `json:"packets"`
-	// Bytes is the size of the text in the packets and the refused proposals.
+	// Texts counts those of ignored files, and those that no record refers to.
+	Texts int `json:"texts"`
+	// Bytes is the size of those, and of the text in the packets and the refused proposals.
 	Bytes int64 `json:"bytes"`
 	// Removed is false of a plan.
 	Removed bool `json:"removed"`
@@ -51,7 +53,11 @@ const (
 // A run goes once its end and its last proposal are that old, unless an open
 // run is fenced by a claim that it took. Of a run that stays, the packets go that
 // were acknowledged that long ago, though an open run keeps its first and the
-// latest. Events, versions and texts never go.
+// latest. Events, and versions with their texts, never go.
+//
+// What an earlier release kept of the text of a file that the [Home] ignores goes
+// at any age. Texts that no record refers to have no date. They go with it, or if
+// olderThan is 0, and include those of [Charter.Kept].
 //
 // It works in small transactions, and lets other writers in between. With an
 // error it returns what it had removed, and can simply be called again.
@@ -59,11 +65,11 @@ func (c *Charter) Prune(ctx context.Context, olderThan time.Duration, approve fu
 	if olderThan < 0 {
 		return Pruning{}, errorf(ErrInvalid, "the age is %v; give one that is not negative", olderThan)
 	}
-	plan, err := read(ctx, c, func(ctx context.Context, r Reader) (prunePlan, error) { return planPruning(ctx, r, olderThan) })
+	plan, err := read(ctx, c, func(ctx context.Context, r Reader) (prunePlan, error) { return c.planPruning(ctx, r, olderThan) })
 	if err != nil {
 		return Pruning{}, err
 	}
-	if approve == nil || len(plan.runs)+len(plan.packets) == 0 || !approve(plan.summary()) {
+	if approve == nil || len(plan.runs)+len(plan.packets)+len(plan.texts.loose)+len(plan.texts.ignored) == 0 || !approve(plan.summary()) {
 		return plan.summary(), nil
 	}
 	removed, err := c.carryOut(ctx, plan)
@@ -76,6 +82,7 @@ type prunePlan struct {
 	before  time.Time
 	runs    []*agedRun
 	packets []agedPacket
+	texts   textPlan
 }
 
 type agedRun struct {
@@ -92,7 +99,7 @@ type agedPacket struct {
 }
 
 func (p prunePlan) summary() Pruning {
-	s := Pruning{Before: p.before, Runs: []PrunedRun{}, Packets: len(p.packets)}
+	s := Pruning{Before: p.before, Runs: []PrunedRun{}, Packets: len(p.packets), Texts: p.texts.count(), Bytes: int64(p.texts.bytes())}
 	for _, run := range p.runs {
 		s.Runs = append(s.Runs, run.PrunedRun)
 		s.RefusedProposals, s.Keys, s.Bytes = s.RefusedProposals+run.RefusedProposals, s.Keys+run.Keys, s.Bytes+int64(run.bytes)
@@ -111,13 +118,14 @@ type pruneSurvey struct {
 	spare   map[StepKey]bool // packets that even a run which stays can do without
 }
 
-func planPruning(ctx context.Context, r Reader, olderThan time.Duration) (prunePlan, error) {
+func (c *Charter) planPruning(ctx context.Context, r Reader, olderThan time.Duration) (prunePlan, error) {
 	project, err := r.Project(ctx)
 	if err != nil {
 		return prunePlan{}, err
 	}
 	s := pruneSurvey{before: project.Now.Add(-olderThan), runs: map[string]*agedRun{}, spare: map[StepKey]bool{}}
-	if err := r.Scan(ctx, s.note); err != nil {
+	texts := newTextSurvey(project)
+	if err := r.Scan(ctx, func(b Batch) error { s.note(b); texts.note(b); return nil }); err != nil {
 		return prunePlan{}, err
 	}
 	plan := prunePlan{
@@ -126,7 +134,8 @@ func planPruning(ctx context.Context, r Reader, olderThan time.Duration) (pruneP
 		packets: lo.Filter(s.packets, func(p agedPacket, _ int) bool { return s.spare[p.StepKey] || !s.run(p.RunID).needed }),
 	}
 	slices.SortFunc(plan.runs, func(a, b *agedRun) int { return cmp.Or(a.EndedAt.Compare(b.EndedAt), cmp.Compare(a.ID, b.ID)) })
-	return plan, nil
+	plan.texts, err = c.planTexts(ctx, r, texts, olderThan == 0)
+	return plan, err
 }
 
 // run leaves alone the records of a run that is missing: they are for verify to report.
@@ -137,7 +146,7 @@ func (s *pruneSurvey) run(id string) *agedRun {
 	return &agedRun{needed: true}
 }
 
-func (s *pruneSurvey) note(b Batch) error {
+func (s *pruneSurvey) note(b Batch) {
 	for _, run := range b.Runs {
 		s.runs[run.ID] = &agedRun{
 			PrunedRun: PrunedRun{ID: run.ID, ConsumerID: run.ConsumerID, Phase: run.Phase, EndedAt: run.EndedAt},
@@ -170,13 +179,23 @@ func (s *pruneSurvey) note(b Batch) error {
 	for _, claim := range b.Claims {
 		s.run(claim.TakenBy).needed = true // The fenced run's refusals name it.
 	}
-	return nil
 }
 
-// carryOut returns the part of the plan that it removed. Packets go first, which
+// carryOut returns the part of the plan that it removed. Packets go before runs, which
 // keeps the removal of a long run short. None can have come to be needed since.
 func (c *Charter) carryOut(ctx context.Context, plan prunePlan) (prunePlan, error) {
 	removed := prunePlan{before: plan.before}
+	if len(plan.texts.loose)+len(plan.texts.ignored) > 0 {
+		if err := c.updateAndYield(ctx, plan.texts.carryOut); err != nil {
+			return removed, err
+		}
+		removed.texts = plan.texts
+		for _, run := range plan.runs {
+			if slices.ContainsFunc(plan.texts.ignored, func(h holding) bool { return h.runID == run.ID }) {
+				run.revision++
+			}
+		}
+	}
 	for _, packets := range inPortions(plan.packets, func(p agedPacket) (int, int) { return 1, p.bytes }) {
 		keys := lo.Map(packets, func(p agedPacket, _ int) StepKey { return p.StepKey })
 		err := c.updateAndYield(ctx, func(ctx context.Context, tx Tx) error { return tx.Write(ctx, Batch{Remove: Removal{Packets: keys}}) })

@@ -140,13 +140,27 @@ func caseError(id, twin string) error {
 	return errorf(ErrInvalid, "%s differs from the document %s only by case; use that id, or another name", id, twin)
 }
 
-// checkCase fails if revisions would create a document that has a twin.
-func (l *ledger) checkCase(revisions []revision) error {
+// checkNewIDs fails if revisions would create a document that has a twin, or hides a file.
+func (l *ledger) checkNewIDs(revisions []revision) error {
 	twins := l.caseTwins(revisions)
 	for _, r := range revisions {
 		if twin, ok := twins[r.id]; ok {
 			return caseError(r.id, twin)
 		}
 	}
-	return nil
+	return l.checkHidesNoFile(lo.FilterMap(revisions, func(r revision, _ int) (string, bool) { return r.id, r.body.exists() }))
+}
+
+// checkHidesNoFile fails if a write would create a document in the store, and
+// leave a file of the same name as it is.
+func (l *ledger) checkHidesNoFile(written []string) error {
+	created := lo.Reject(l.documentsByID(written), func(d Document, _ int) bool { return d.Exists() })
+	if l.home == nil || len(created) == 0 {
+		return nil
+	}
+	files, err := l.home.Untracked(l.ctx, l.project.Tracked, documentIDs(created))
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	return errorf(ErrInvalid, "%s is a file that is not tracked, so a write would go to the store and leave the file as it is; track it first, with: charter init %[1]s", files[0])
 }

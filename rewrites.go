@@ -24,8 +24,11 @@ func parseRewrites(targets []string) (rewrites, error) {
 	return spans, nil
 }
 
-// check fails for a span that no write could replace. Only a field may be new.
+// check fails for a target that no write could replace. Only a field may be new.
 func (r rewrites) check(l *ledger) error {
+	if err := l.checkHidesNoFile(lo.Keys(r)); err != nil {
+		return err
+	}
 	for _, id := range sortedUnion(lo.Keys(r)) {
 		for _, span := range lo.Compact(r[id]) {
 			doc, err := l.readable(id)

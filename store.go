@@ -99,6 +99,7 @@ type Removal struct {
 	Subscriptions []string
 	Claims        []ClaimKey
 	Packets       []StepKey
+	Texts         []string // by hash
 	// Runs go with their knowledge, manifests, packets, deliveries, verdicts
 	// and claims.
 	Runs []string

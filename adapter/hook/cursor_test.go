@@ -1,6 +1,8 @@
 package hook_test
 
 import (
+	"encoding/base64"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter/internal/chartertest"
 )
@@ -54,6 +57,27 @@ func TestCursorsOwnReadIsNotTheModels(t *testing.T) {
 
 	c.fire("sessionEnd")
 	assert.Empty(t, lo.Must(filepath.Glob(c.path(".git/charter/reads/*"))))
+}
+
+func TestCursorsHeldReadOfAnIgnoredFileHasNoText(t *testing.T) {
+	for _, name := range []string{"docs/keys.md", ".env"} {
+		t.Run(name, func(t *testing.T) {
+			c := newCursor(t)
+			c.save(".gitignore", name+"\n")
+			c.save(name, "swordfish\n")
+			silent(t, c.read("1", name))
+			held := lo.Must(filepath.Glob(c.path(".git/charter/reads/*/*")))
+			require.Len(t, held, 1)
+			assert.NotRegexp(t, "swordfish|"+base64.StdEncoding.EncodeToString([]byte("swordfish")), string(lo.Must(os.ReadFile(held[0]))))
+
+			c.change(name, "swordfish", "marlin")
+			h := c.write("2", name, "tuna\n")
+			denied(t, h, "would undo a change to "+name)
+			assert.NotContains(t, h.raw, "marlin")
+			c.read("3", name)
+			allowed(t, c.write("4", name, "tuna\n"))
+		})
+	}
 }
 
 func TestCursorsModelCatchesUpByReading(t *testing.T) {

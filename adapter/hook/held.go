@@ -52,6 +52,9 @@ func (s *session) holdReads(ctx context.Context) (answer, error) {
 	if err != nil || len(reads) == 0 {
 		return a, err
 	}
+	if reads, err = s.c.Redact(ctx, reads); err != nil {
+		return a, err
+	}
 	return a, s.held().put(s.event.call, reads)
 }
 

@@ -94,8 +94,9 @@ func (s *session) noteReads(ctx context.Context) error {
 	return s.run.NoteReads(ctx, lo.Slice(noted, 0, charter.MaxPaths), &s.outbox)
 }
 
-// fileReads leaves out the files that are not tracked.
-func (s *session) fileReads(ctx context.Context) (noted []charter.FileRead, _ error) {
+// fileReads leaves out the files that are neither tracked nor ignored.
+func (s *session) fileReads(ctx context.Context) ([]charter.FileRead, error) {
+	var noted, others []charter.FileRead
 	for _, r := range s.event.reads {
 		info, err := os.Stat(abspath.Under(s.place.dir, r.path))
 		if err != nil || info.IsDir() {
@@ -109,12 +110,15 @@ func (s *session) fileReads(ctx context.Context) (noted []charter.FileRead, _ er
 		if err != nil {
 			return nil, err
 		}
+		content, _ := s.place.content(r.path) // The core deals with one that cannot be read.
 		if tracked {
-			content, _ := s.place.content(r.path) // The core deals with one that cannot be read.
 			noted = append(noted, r.of(file, content))
+		} else {
+			others = append(others, r.of(file, content))
 		}
 	}
-	return noted, nil
+	others, err := s.c.Redact(ctx, others)
+	return append(noted, lo.Filter(others, func(r charter.FileRead, _ int) bool { return r.Hash != "" })...), err
 }
 
 // of judges a read by what the tool showed, since the file may have changed

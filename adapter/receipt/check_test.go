@@ -181,6 +181,22 @@ func TestOnlyTheSameRunOrAPersonReplacesAReceipt(t *testing.T) {
 	assert.Len(t, p.topic.broken(), 2, "an acknowledgement is of one change")
 }
 
+func TestReceiptNamesNothingThatGitIgnores(t *testing.T) {
+	t.Parallel()
+	for name, track := range map[string]home{"folder": inTopic, "ref": atRef} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, track, map[string]string{".gitignore": "private/\n*.local.md\n"})
+			p.topic.save("docs/private/merger.md", "# Plan\n")
+			p.topic.save("docs/merger.local.md", "# Plan\n")
+			for _, scope := range []string{"docs/merger.local.md", "docs/private/merger.md", "docs/private", "docs/private/", "docs/private/merger*.md"} {
+				trailers := p.receipt(p.start(scope, auth))
+				assert.Contains(t, trailers, auth)
+				assert.NotRegexp(t, "merger|private", trailers)
+			}
+		})
+	}
+}
+
 func TestWhatAReceiptHolds(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, inMain, map[string]string{

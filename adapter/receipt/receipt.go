@@ -54,7 +54,7 @@ func (b *branch) statements(runs []*charter.Run, base string) []statement {
 }
 
 func (b *branch) statementsOf(reliance charter.Reliance) []statement {
-	outside := b.neverInGit(reliance.Beliefs)
+	outside := b.neverInGit(reliance)
 	atStart := b.trunkAt(reliance.Since)
 	seen, lessOwn := view{b, atStart, map[string]charter.Reading{}}, view{b, atStart, map[string]charter.Reading{}}
 	unsettled := map[string]bool{}
@@ -70,7 +70,7 @@ func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 	extents := lo.Reject(reliance.Extents, func(x charter.Extent, _ int) bool {
 		id, _ := x.Path()
 		// Among many, a file that the branch adds can go: git reports one that the base adds too.
-		return outside[id] || len(reliance.Extents) > readable && lessOwn.believed[id].Edition == nil && b.adds(id)
+		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 || len(reliance.Extents) > readable && lessOwn.believed[id].Edition == nil && b.adds(id)
 	})
 
 	statements := b.trunk.condense(reliance.Origin, extents)
@@ -122,22 +122,42 @@ func (v view) completed(belief charter.Belief, outside map[string]bool) charter.
 	return charter.Reading{Edition: belief.Edition, SupersededBy: by}
 }
 
-// neverInGit picks the tracked files that no commit will hold: those that git
-// ignores, and those behind a link or in a submodule.
-func (b *branch) neverInGit(beliefs []charter.Belief) map[string]bool {
+// folderOf returns the innermost folder that a scope spells, with its slash, or "".
+func folderOf(x charter.Extent) string {
+	spelled := strings.TrimPrefix(x.String(), "./")
+	if i := strings.IndexAny(spelled, "*?{#"); i >= 0 {
+		spelled = spelled[:i]
+	}
+	folder, _ := path.Split(spelled)
+	return folder
+}
+
+// neverInGit picks the files and folders that no commit will hold: those that git
+// ignores, and those behind a link or in a submodule. A scope may name one that
+// is no document, and so has no belief.
+func (b *branch) neverInGit(reliance charter.Reliance) map[string]bool {
+	var names, atRef []string
+	for _, belief := range reliance.Beliefs {
+		if belief.Home.Ref == "" {
+			names = append(append(names, belief.DocumentID), belief.SupersededBy...)
+		} else {
+			atRef = append(atRef, belief.DocumentID)
+		}
+	}
+	for _, x := range reliance.Extents {
+		names = append(names, pathOf(x), folderOf(x))
+	}
 	outside := map[string]bool{}
 	var asked strings.Builder
-	for _, belief := range beliefs {
-		for _, id := range append([]string{belief.DocumentID}, belief.SupersededBy...) {
-			if belief.Home.Ref != "" || b.trunk.has(id) {
-				continue
-			}
-			for dir := path.Dir(id); dir != "."; dir = path.Dir(dir) {
-				outside[id] = outside[id] || b.head.closed[dir]
-			}
-			if !outside[id] {
-				asked.WriteString("./" + id + "\x00") // "./" keeps a leading colon literal.
-			}
+	for _, name := range lo.Uniq(lo.Without(lo.Compact(names), atRef...)) {
+		if b.trunk.has(name) {
+			continue
+		}
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			outside[name] = outside[name] || b.head.closed[dir]
+		}
+		if !outside[name] {
+			asked.WriteString("./" + name + "\x00") // "./" keeps a leading colon literal.
 		}
 	}
 	if asked.Len() > 0 {

@@ -52,8 +52,10 @@ func TestANewFileUnderATrackedFolderDoesNotFeedBack(t *testing.T) {
 func TestAFileBesideTheTrackedOnesFollowsThem(t *testing.T) {
 	c, dir := tracking(t, "docs")
 	// A document of the store may have the file's name, and be another thing.
-	lo.Must(c.Put(t.Context(), charter.Edit{DocumentID: "AGENTS.md", Text: agentsText}))
 	file := resident.File{Path: filepath.Join(dir, "AGENTS.md")}
+	require.NoError(t, os.Remove(file.Path))
+	lo.Must(c.Put(t.Context(), charter.Edit{DocumentID: "AGENTS.md", Text: agentsText}))
+	require.NoError(t, os.WriteFile(file.Path, []byte(agentsText), 0o600))
 	r, err := resident.Start(t.Context(), c, charter.Request{Consumer: "agent"}, file)
 	require.NoError(t, err)
 

@@ -82,11 +82,12 @@ func TestWhatGitIgnoresBelongsToTheStore(t *testing.T) {
 	p.track("docs")
 	assert.Equal(t, []string{"docs/api.md", "docs/loose.md", "docs/plan.md"}, p.ids(), "git ignores nothing in its index")
 
-	for _, id := range []string{"docs/build/new.md", "docs/build/out.md", "docs/nested/new.md"} {
+	for _, id := range []string{"docs/build/new.md", "docs/nested/new.md"} {
 		require.NoError(t, p.put(id, "Stored.\n"))
 		assert.Equal(t, "Stored.\n", p.get(id).Text)
 	}
 	assert.NoFileExists(t, p.path("docs/build/new.md"))
+	require.ErrorIs(t, p.put("docs/build/out.md", "Stored.\n"), charter.ErrInvalid)
 	assert.Equal(t, "Generated.\n", p.file("docs/build/out.md"))
 
 	p.save(".git/info/exclude", "loose.md\n")
@@ -121,11 +122,13 @@ func TestOneHomeServesEveryWorktree(t *testing.T) {
 func TestTrackingLosesNoDocumentOfTheStore(t *testing.T) {
 	p := repo(t)
 	p.save(".gitignore", "build/\n")
+	p.remove("docs")
 	stored := map[string]string{"docs/deep/only.md": "Only.\n", "docs/build/x.md": "Ignored.\n", "docs/plan.md/under.md": "Under a file.\n", "docs/plan.md": plan}
 	for id, text := range stored {
 		require.NoError(t, p.put(id, text))
 	}
 	require.NoError(t, p.put("docs/api.md", "The store's.\n"))
+	p.git("restore", "docs")
 	p.track("docs")
 	p.track("docs")
 

@@ -240,7 +240,9 @@ func (a *app) pruneCommand() *cobra.Command {
 		Short: "Remove old packets and ended runs",
 		Long: `Say which old packets and ended runs can go, and remove them only with --yes, or
 after a yes on a terminal. A run goes with its manifests, its refused proposals
-and its keys. Documents, versions, events and all that an open run needs stay.`,
+and its keys. Documents, versions, events and all that an open run needs stay.
+Any text of a file that git ignores goes at any age. Texts that nothing refers
+to, such as a refused put's, go with it, or with --older-than 0.`,
 		Example: `  charter prune
   charter prune --older-than 90d --yes`,
 		Args: takes(),
@@ -275,7 +277,7 @@ func (a *app) prune(ctx context.Context, c *charter.Charter, olderThan age, yes 
 		switch {
 		case result.Removed:
 			p.linef("Removed %s.", pruned(result))
-		case len(result.Runs)+result.Packets == 0:
+		case len(result.Runs)+result.Packets+result.Texts == 0:
 			p.linef("Nothing that can go is older than %s.", &olderThan)
 		default:
 			p.linef("Nothing was removed. To remove them: charter prune --older-than %s --yes", &olderThan)
@@ -289,6 +291,9 @@ func pruned(p charter.Pruning) string {
 
 func (p *page) pruningPlan(plan charter.Pruning) {
 	p.linef("These can go: %s.", pruned(plan))
+	if plan.Texts > 0 {
+		p.linef("That includes %s of files that git ignores, or that nothing refers to, such as a refused put's.", count(plan.Texts, "text"))
+	}
 	if len(plan.Runs) == 0 {
 		return
 	}

@@ -232,7 +232,10 @@ func (s suite) removal() {
 	for _, b := range []charter.Batch{want, run("a'%", 1, 2), run("a'b", 1, 2), run("c", 1, 2)} {
 		s.write(b)
 	}
+	want.Texts = []charter.Text{{SHA256: "a1", Body: "stays"}}
+	s.write(charter.Batch{Texts: []charter.Text{want.Texts[0], {SHA256: "b2", Body: "goes"}}})
 	s.write(charter.Batch{Remove: charter.Removal{
+		Texts:         []string{"b2", "unknown"},
 		Runs:          []string{"a'%", "unknown"},
 		Subscriptions: []string{"a'%", "unknown"},
 		Packets:       []charter.StepKey{{RunID: "a'b", Step: 1}, {RunID: "c", Step: 3}},

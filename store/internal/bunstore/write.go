@@ -43,6 +43,7 @@ func (t *transaction) Write(ctx context.Context, b charter.Batch) error {
 
 func (s *script) remove(r charter.Removal) {
 	s.delete(subscriptions.name, "id", r.Subscriptions)
+	s.delete(texts.name, "sha256", r.Texts)
 	s.delete(runs.name, "id", r.Runs)
 	for _, table := range []string{knowledge.name, manifests.name, packets.name, deliveries.name, verdicts.name, claims.name} {
 		s.delete(table, "run_id", r.Runs)
