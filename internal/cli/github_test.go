@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/yuin/goldmark"
@@ -71,13 +72,14 @@ func TestWorkflowPassesActionlint(t *testing.T) {
 	s.must(s.command("actionlint", s.save("charter.yml", pullRequestBlocks(t, "yaml")[0])))
 }
 
-// Both jobs run in a clone like their service's, less the step that installs Charter.
+// The jobs run in clones like their services', less the step that installs Charter.
 func TestPullRequestManual(t *testing.T) {
+	const longer = "# API\n\n## Auth\n\nTokens last two hours.\n"
 	s := newSandbox(t)
 	shell := func(s sandbox, script string) outcome { return finish(s.command("sh", "-ec", script)) }
-	s.save("origin/docs/api.md", "# API\n\n## Auth\n\nTokens last one hour.\n")
-	origin, work := s.in("origin"), s.in("work")
-	require.Zero(t, shell(origin, "git init -qb main; git add -A; git commit -qm Start; git clone -q . ../work").code)
+	s.save("origin.git/docs/api.md", "# API\n\n## Auth\n\nTokens last one hour.\n")
+	origin, work := s.in("origin.git"), s.in("work")
+	require.Zero(t, shell(origin, "git init -qb main; git add -A; git commit -qm Start; git clone -q . ../work; git clone -q --bare . ../fork.git").code)
 	steps := pullRequestBlocks(t, "sh")
 	for _, script := range steps[:2] {
 		o := shell(work, script)
@@ -85,26 +87,56 @@ func TestPullRequestManual(t *testing.T) {
 	}
 
 	var github struct {
-		Jobs map[string]struct{ Steps []struct{ Run string } }
+		On   []string
+		Jobs map[string]struct {
+			Steps []struct {
+				Run string
+				Env map[string]string
+			}
+		}
 	}
 	var gitlab map[string]struct{ Script []string }
 	require.NoError(t, yaml.Unmarshal([]byte(pullRequestBlocks(t, "yaml")[0]), &github))
 	require.NoError(t, yaml.Unmarshal([]byte(pullRequestBlocks(t, "yaml")[1]), &gitlab))
+	action := lo.LastOrEmpty(github.Jobs["receipts"].Steps)
+	// Only GitHub can evaluate the expression, so the jobs below are given its values.
+	require.Equal(t, []string{"pull_request", "merge_group"}, github.On)
+	require.Equal(t, "${{ github.event.merge_group.base_sha || format('origin/{0}', github.base_ref) }}", action.Env["BASE"])
+
+	jobExits := func(code int, clone, script string, env ...string) {
+		t.Helper()
+		require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "ci")))
+		require.Zero(t, shell(s, "git clone -q "+clone+" ci").code)
+		o := shell(s.in("ci").with(append(env, "GITHUB_ACTIONS=")...), script)
+		require.Equal(t, code, o.code, clone+"\n"+o.stdout+o.stderr)
+		assert.NotContains(t, o.stdout, "no receipts")
+	}
 	jobsExit := func(code int) {
 		t.Helper()
-		work.git("push", "-qf", "origin", "HEAD")
-		actions := github.Jobs["receipts"].Steps
-		for flag, script := range map[string]string{"--no-single-branch": actions[len(actions)-1].Run, "--single-branch": strings.Join(gitlab["receipts"].Script[1:], "\n")} {
-			require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "ci")))
-			s.git("clone", "-q", flag, "-b", "sessions", "origin", "ci")
-			o := shell(s.in("ci").with("GITHUB_ACTIONS=", "BASE=main", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main"), script)
-			require.Equal(t, code, o.code, o.stdout+o.stderr)
-			assert.NotContains(t, o.stdout, "no receipts")
+		for _, project := range []string{"origin", "fork"} {
+			url := filepath.Join(s.dir, project+".git")
+			work.git("push", "-qf", url, "HEAD")
+			jobExits(code, "--single-branch -b sessions "+project+".git", strings.Join(gitlab["receipts"].Script[1:], "\n"),
+				"CI_REPOSITORY_URL="+url, "CI_PROJECT_PATH="+project, "CI_MERGE_REQUEST_PROJECT_PATH=origin", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main")
 		}
+		jobExits(code, "-b sessions origin.git", action.Run, "BASE=origin/main")
+	}
+	queueExits := func(code int, ahead, text string) {
+		t.Helper()
+		origin.git("switch", "-qC", "queue", "main")
+		origin.git("add", origin.save(ahead, text))
+		origin.git("commit", "-qm", "Go first")
+		previous := strings.TrimSpace(shell(origin, "git rev-parse HEAD").stdout)
+		origin.git("merge", "-q", "--no-ff", "--no-edit", "sessions")
+		origin.git("switch", "-q", "main")
+		jobExits(code, "-b queue origin.git", action.Run, "BASE="+previous)
 	}
 	jobsExit(0)
-	origin.git("commit", "-qm", "Lengthen tokens", origin.save("docs/api.md", "# API\n\n## Auth\n\nTokens last two hours.\n"))
+	queueExits(0, "docs/plan.md", "# Plan\n")
+	queueExits(3, "docs/api.md", longer)
+	origin.git("commit", "-qm", "Lengthen tokens", origin.save("docs/api.md", longer))
 	jobsExit(3)
 	require.Zero(t, shell(work, steps[2]).code)
 	jobsExit(0)
+	queueExits(0, "docs/plan.md", "# Plan\n")
 }
