@@ -1,6 +1,9 @@
 package hook
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // A kind is a moment in an agent's work, whatever a program calls it.
 type kind int
@@ -28,6 +31,8 @@ type event struct {
 	// agent is set in a subagent, which shares its parent's session.
 	session, agent string
 	dir            string
+	// at is when the program says that it happened, if that tells more: see [session.heedTime].
+	at time.Time
 
 	// call is the id of the tool call, and mayBeOfEdit says that its read may be
 	// an edit tool's own.
@@ -92,9 +97,18 @@ func dialects() map[string]dialect {
 	return map[string]dialect{
 		"claude-code": {event: claudeEvent, reply: claudeReply, beforeTool: "PreToolUse"},
 		"codex":       {event: codexEvent, reply: codexReply, beforeTool: "PreToolUse"},
+		"copilot":     {event: copilotEvent, reply: copilotReply, beforeTool: "PreToolUse"},
 		"gemini":      {event: geminiEvent, reply: geminiReply, beforeTool: "BeforeTool", promptLimit: geminiPromptLimit},
 		"cursor":      {event: cursorEvent, reply: cursorReply, beforeTool: "preToolUse", editsReadFirst: true},
 	}
+}
+
+// sender names the program that has run another's hooks, or else that other.
+func sender(hooksOf string, p payload) string {
+	if hooksOf == "claude-code" && fromCopilot(p) {
+		return "copilot"
+	}
+	return hooksOf
 }
 
 // textLimit is what every program hands to its model uncut.

@@ -1,7 +1,7 @@
 // Package hook protects a coding agent through its program's hooks: Claude Code,
-// Codex, Gemini CLI and Cursor. Each session and each subagent gets a run. What
-// the agent reads becomes an assumption, changes reach it between steps, and an
-// edit is denied while it rests on something that has changed unseen.
+// Codex, Copilot CLI, Gemini CLI and Cursor. Each session and each subagent gets a
+// run. What the agent reads becomes an assumption, changes reach it between steps,
+// and an edit is denied while it rests on something that has changed unseen.
 //
 // A program starts a process for each event, so none keeps state in memory, and
 // one call of [Serve] is the whole of a hook's life.
@@ -42,6 +42,9 @@ type Project struct {
 	// Root is the folder that paths start from, outside git. By default it is the
 	// one that the tracked paths start from.
 	Root string
+	// Fired, if set, is called unless another program has run this one's hooks,
+	// as Copilot CLI runs those of Claude Code.
+	Fired func()
 }
 
 // Programs lists the names that [Serve] takes.
@@ -60,11 +63,13 @@ const patience = 20 * time.Second
 // programs give other codes meanings of their own. If the event was an edit, the
 // answer has denied it.
 func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opts Options) error {
-	d, known := dialects()[program]
-	if !known {
+	if !slices.Contains(Programs(), program) {
 		return fmt.Errorf("%.0wthere are no hooks for %.40q; use %s", charter.ErrInvalid, program, strings.Join(Programs(), ", "))
 	}
-	e := d.read(in)
+	p, err := readPayload(in)
+	from := sender(program, p)
+	d := dialects()[from]
+	e := d.understand(p, err)
 	if e.unreadable != nil {
 		e.unreadable = fmt.Errorf("%.0wstandard input holds no hook event of %s that can be read (%w)", charter.ErrInvalid, program, e.unreadable)
 	}
@@ -76,7 +81,7 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 		e.dir = dir
 	}
 
-	s := &session{program: program, dialect: d, opts: opts, event: e, outbox: outbox{adapter: program, room: d.limit(e.kind)}}
+	s := &session{program: from, dialect: d, opts: opts, event: e, outbox: outbox{adapter: program, room: d.limit(e.kind)}}
 	a, err := s.answer(ctx)
 	if err != nil {
 		a, s.outbox.packets = failure(e, err), nil
@@ -126,7 +131,10 @@ func (s *session) answer(ctx context.Context) (a answer, err error) {
 	}
 	found, err := s.open(ctx)
 	if err == nil && found {
-		a, err = s.react(ctx)
+		var answered bool
+		if answered, err = s.heedTime(ctx); err == nil && !answered {
+			a, err = s.react(ctx)
+		}
 	}
 	if ctx.Err() != nil && err != nil {
 		err = errors.Join(context.Cause(ctx), err)

@@ -190,18 +190,18 @@ func (p *project) tryHook(program string, payload object) (heard, error) {
 		return heard{}, err
 	}
 	var reply struct {
-		Decision, Reason, Permission string
-		Context                      string `json:"additional_context"`
-		Message                      string `json:"user_message"`
-		Followup                     string `json:"followup_message"`
-		Specific                     struct {
+		Decision, Reason, Permission, AdditionalContext string
+		Context                                         string `json:"additional_context"`
+		Message                                         string `json:"user_message"`
+		Followup                                        string `json:"followup_message"`
+		Specific                                        struct {
 			AdditionalContext, PermissionDecision, PermissionDecisionReason string
 		} `json:"hookSpecificOutput"`
 	}
 	assert.NoError(p.t, json.Unmarshal(out.Bytes(), &reply))
 	h := heard{
 		refused: reply.Decision != "" || reply.Permission == "deny" || reply.Followup != "" || reply.Specific.PermissionDecision == "deny",
-		text:    reply.Reason + reply.Context + reply.Message + reply.Followup + reply.Specific.AdditionalContext + reply.Specific.PermissionDecisionReason,
+		text:    reply.Reason + reply.AdditionalContext + reply.Context + reply.Message + reply.Followup + reply.Specific.AdditionalContext + reply.Specific.PermissionDecisionReason,
 		raw:     out.String(),
 	}
 	if program != "gemini" {

@@ -36,6 +36,9 @@ func (s *session) open(ctx context.Context) (found bool, err error) {
 	if err != nil || project == nil {
 		return false, err
 	}
+	if project.Fired != nil && s.program == s.outbox.adapter {
+		project.Fired()
+	}
 	s.c = project.Charter
 	if s.place, err = locate(ctx, s.event.dir, project); err != nil {
 		return false, err

@@ -232,7 +232,7 @@ func TestStrangeInputDoesNoHarm(t *testing.T) {
 	denied(t, a.fire("PreToolUse", object{"tool_name": "Edit", "tool_input": object{"file_path": "main.go", "old_string": 7}}), "two hours")
 
 	assert.ErrorContains(t, hook.Serve(t.Context(), "codex", strings.NewReader("{"), io.Discard, p.opts), "no hook event")
-	assert.ErrorContains(t, hook.Serve(t.Context(), "vim", strings.NewReader("{}"), io.Discard, p.opts), "claude-code, codex, cursor, gemini")
+	assert.ErrorContains(t, hook.Serve(t.Context(), "vim", strings.NewReader("{}"), io.Discard, p.opts), "claude-code, codex, copilot, cursor, gemini")
 }
 
 func TestARefreshFromOutsideTakesNoNewsFromTheAgent(t *testing.T) {

@@ -31,6 +31,14 @@ type payload struct {
 	// Only Codex sends this. It is the session's id, but in a subagent.
 	Thread string `json:"thread_id"`
 
+	// Copilot CLI sends these, and never Claude Code's PermissionMode.
+	Timestamp   json.RawMessage `json:"timestamp"`
+	ParentAgent string          `json:"parent_agent_id"`
+	Result      struct {
+		Text string `json:"text_result_for_llm"`
+	} `json:"tool_result"`
+	PermissionMode string `json:"permission_mode"`
+
 	// Only Cursor sends these.
 	CursorVersion string   `json:"cursor_version"`
 	Conversation  string   `json:"conversation_id"`
@@ -65,10 +73,9 @@ func readPayload(in io.Reader) (payload, error) {
 	return decoded[payload](whole), err
 }
 
-// read returns the next event. One that cannot be understood is taken for an
-// edit, unless what can be read of it shows otherwise.
-func (d dialect) read(in io.Reader) event {
-	p, err := readPayload(in)
+// understand takes what [readPayload] returns. An event that cannot be understood
+// is taken for an edit, unless what can be read of it shows otherwise.
+func (d dialect) understand(p payload, err error) event {
 	e := d.event(p)
 	switch {
 	case p.Event == "" && e.kind == ignored:
@@ -172,6 +179,10 @@ type reply struct {
 	Decision string    `json:"decision,omitempty"`
 	Reason   string    `json:"reason,omitempty"`
 	Specific *specific `json:"hookSpecificOutput,omitempty"`
+
+	// Only Copilot CLI reads these.
+	AdditionalContext string                     `json:"additionalContext,omitempty"`
+	ModifiedArgs      map[string]json.RawMessage `json:"modifiedArgs,omitempty"`
 
 	// Only Cursor reads these.
 	Context      string `json:"additional_context,omitempty"`

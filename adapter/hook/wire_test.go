@@ -39,6 +39,7 @@ func TestWhatCannotBeReadAllowsNoEdit(t *testing.T) {
 	words := map[string]struct{ before, after, edit, denial string }{
 		"claude-code": {"PreToolUse", "PostToolUse", "Write", `"hookEventName":"PreToolUse","permissionDecision":"deny"`},
 		"codex":       {"PreToolUse", "PostToolUse", "apply_patch", `"hookEventName":"PreToolUse","permissionDecision":"deny"`},
+		"copilot":     {"PreToolUse", "PostToolUse", "Edit", `"hookEventName":"PreToolUse","permissionDecision":"deny"`},
 		"gemini":      {"BeforeTool", "AfterTool", "write_file", `"decision":"deny"`},
 		"cursor":      {"preToolUse", "postToolUse", "Write", `"permission":"deny"`},
 	}

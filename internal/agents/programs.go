@@ -17,6 +17,8 @@ type Program struct {
 	server serverPart
 	// switches are in the order of the program's precedence.
 	switches []Switch
+	// fileSwitches turn off the hooks of their own file, whatever the others say.
+	fileSwitches []Switch
 }
 
 // hookTimeout is well above any wait for a reservation or for the store, because
@@ -25,7 +27,7 @@ const hookTimeout = 2 * time.Minute
 
 // Programs returns all that are known.
 func Programs() []Program {
-	return []Program{claudeCode(), codex(), gemini(), cursor()}
+	return []Program{claudeCode(), codex(), copilot(), gemini(), cursor()}
 }
 
 // Named returns the program of that name.
@@ -67,6 +69,20 @@ func codex() Program {
 		hooks: hookList{jsonFile: jsonFile{path: ".codex/hooks.json"}, program: name, grouped: true, events: append(events(time.Second,
 			"SessionStart", "UserPromptSubmit", "PreModelRequest", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStart", "SubagentStop"), end)},
 		server: tomlServer{".codex/config.toml", serverOf(name)},
+	}
+}
+
+func copilot() Program {
+	const name, file, offSwitch = "copilot", ".github/hooks/charter.json", "disableAllHooks"
+	return Program{
+		Name: name, Title: "Copilot CLI",
+		Steps: []string{"Start Copilot CLI, and trust the folder. Until then it skips the hooks without a word."},
+		// Under these names it sends the same payloads as to the hooks of Claude Code.
+		hooks: hookList{jsonFile: jsonFile{path: file, versioned: true}, program: name, events: events(time.Second,
+			"SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
+		server:       jsonServer{jsonFile{path: ".github/mcp.json"}, serverOf(name)},
+		switches:     []Switch{{".github/copilot/settings.local.json", offSwitch}, {".github/copilot/settings.json", offSwitch}},
+		fileSwitches: []Switch{{file, offSwitch}},
 	}
 }
 

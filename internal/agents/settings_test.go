@@ -83,6 +83,8 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 		"no Claude Code settings": {"claude-code", files{}},
 		"no Codex settings":       {"codex", files{}},
 		"no Gemini settings":      {"gemini", files{}},
+		"no Copilot settings":     {"copilot", files{}},
+		"a workflow":              {"copilot", files{".github/workflows/ci.yml": "on: push\n"}},
 		"no Cursor settings":      {"cursor", files{}},
 		"other hooks and servers": {"claude-code", files{claudeSettings: busyClaude, ".mcp.json": "{\n\t\"mcpServers\": {\n\t\t\"other\": {}\n\t}\n}"}},
 		"one line":                {"claude-code", files{claudeSettings: `{"a":[1,2],"hooks":{"Stop":[{"hooks":[]}]}}`}},

@@ -151,6 +151,62 @@ func (codex) charter(tool string, arguments object) reply {
 	return reply{tool: "mcp__charter." + tool, arguments: arguments}
 }
 
+type copilot struct {
+	// patches has it use a model whose one edit tool is apply_patch.
+	patches bool
+}
+
+func (copilot) name() string { return "copilot" }
+
+func (c copilot) command(p *project, url string) *exec.Cmd {
+	return p.command([]string{
+		"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=" + url + "/v1", "COPILOT_PROVIDER_API_KEY=dummy",
+		"COPILOT_MODEL=" + lo.Ternary(c.patches, "gpt-5.5", "scripted"),
+		"COPILOT_ALLOW_ALL=true", // which also stands in for a user who trusts the folder
+	}, installed(".bin/copilot"), "--prompt", "go")
+}
+
+func (copilot) purpose(r request) purpose {
+	switch {
+	case r.path != "/v1/chat/completions":
+		return sideline
+	case r.mentions("create a detailed summary"):
+		return compaction
+	}
+	return nextStep
+}
+
+func (copilot) answer(w http.ResponseWriter, _ request, r reply) {
+	delta, reason := object{"role": "assistant", "content": r.text}, "stop"
+	if r.tool != "" {
+		delta, reason = object{"role": "assistant", "tool_calls": lo.Map(r.parts(), func(part reply, i int) object {
+			return object{"index": i, "id": rand.Text(), "type": "function", "function": object{"name": part.tool, "arguments": encoded(part.arguments)}}
+		})}, "tool_calls"
+	}
+	stream(w, object{
+		"id": rand.Text(), "choices": []object{{"index": 0, "delta": delta, "finish_reason": reason}},
+		"usage": object{"prompt_tokens": r.tokens, "completion_tokens": 1, "total_tokens": r.tokens + 1},
+	})
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+func (copilot) shell(command string) reply {
+	return reply{tool: "bash", arguments: object{"command": command, "description": "Run it"}}
+}
+
+func (copilot) read(file string) reply { return reply{tool: "view", arguments: object{"path": file}} }
+
+func (c copilot) edit(file, old, replacement string) reply {
+	if c.patches {
+		return reply{tool: "apply_patch", arguments: object{"input": codex{}.edit(file, old, replacement).text}}
+	}
+	return reply{tool: "edit", arguments: object{"path": file, "old_str": old, "new_str": replacement}}
+}
+
+func (copilot) charter(tool string, arguments object) reply {
+	return reply{tool: "charter-" + tool, arguments: arguments}
+}
+
 type gemini struct{}
 
 func (gemini) name() string { return "gemini" }

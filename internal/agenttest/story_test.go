@@ -45,7 +45,7 @@ func forEachProgram(t *testing.T, test func(t *testing.T, p *project, agent prog
 	if !enter(t) {
 		return
 	}
-	for _, agent := range []program{claudeCode{}, codex{}, gemini{}} {
+	for _, agent := range []program{claudeCode{}, codex{}, copilot{}, gemini{}} {
 		t.Run(agent.name(), func(t *testing.T) { test(t, setUp(t, agent), agent) })
 	}
 }
@@ -115,6 +115,10 @@ func (s *session) overflow(p *project) {
 		step = reply{text: "Done.", tokens: 700_000}
 	}
 	s.do(step)
+	// Copilot CLI compacts in the background, while the model goes on.
+	for steps := 0; s.program == (copilot{}) && !s.last.mentions(summary) && steps < 20; steps++ {
+		s.do(s.shell("true"))
+	}
 }
 
 func TestLongRulesArriveUncut(t *testing.T) {

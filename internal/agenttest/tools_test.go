@@ -44,26 +44,34 @@ func TestASubagentHasARunOfItsOwn(t *testing.T) {
 	if !enter(t) {
 		return
 	}
-	p := setUp(t, claudeCode{})
-	s := p.start(claudeCode{})
-	s.do(s.charter("claim", object{"scope": "src/"}))
+	help := object{"description": "Help", "prompt": "Help out."}
+	for agent, call := range map[program]reply{
+		claudeCode{}: {tool: "Agent", arguments: lo.Assign(help, object{"subagent_type": "general-purpose", "run_in_background": false})},
+		copilot{}:    {tool: "task", arguments: lo.Assign(help, object{"agent_type": "general-purpose", "name": "help"})},
+	} {
+		t.Run(agent.name(), func(t *testing.T) {
+			p := setUp(t, agent)
+			s := p.start(agent)
+			s.do(s.charter("claim", object{"scope": "src/"}))
 
-	s.do(reply{tool: "Agent", arguments: object{"description": "Help", "prompt": "Help out.", "subagent_type": "general-purpose", "run_in_background": false}})
-	require.NotContains(t, s.context(), "Claimed src/", "this is the subagent")
-	assert.Contains(t, s.context(), "Never log a secret.")
-	s.do(s.charter("read_document", object{"target": api}))
-	assert.Contains(t, s.do(reply{text: "Helped."}), "Helped.")
+			s.do(call)
+			require.NotContains(t, s.context(), "Claimed src/", "this is the subagent")
+			assert.Contains(t, s.context(), "Never log a secret.")
+			s.do(s.charter("read_document", object{"target": api}))
+			assert.Contains(t, s.do(reply{text: "Helped."}), "Helped.")
 
-	p.change(api, "one hour", "two hours")
-	s.do(s.read(p.path(code)))
-	s.do(s.edit(p.path(code), "const hours = 0", "const hours = 1"))
-	assert.Contains(t, p.text(code), "hours = 1", "only the subagent relied on that")
-	s.finish()
+			p.change(api, "one hour", "two hours")
+			s.do(s.read(p.path(code)))
+			s.do(s.edit(p.path(code), "const hours = 0", "const hours = 1"))
+			assert.Contains(t, p.text(code), "hours = 1", "only the subagent relied on that")
+			s.finish()
 
-	runs := report[struct{ Runs []charter.RunState }](p, "runs").Runs
-	require.Len(t, runs, 2)
-	assert.Equal(t, runs[1].ID, runs[0].Parent)
-	assert.Contains(t, report[charter.Explanation](p, "explain", runs[0].ID).Knows, api)
+			runs := report[struct{ Runs []charter.RunState }](p, "runs").Runs
+			require.Len(t, runs, 2)
+			assert.Equal(t, runs[1].ID, runs[0].Parent)
+			assert.Contains(t, report[charter.Explanation](p, "explain", runs[0].ID).Knows, api)
+		})
+	}
 }
 
 // enclosed is a program that charter run starts.

@@ -19,8 +19,8 @@ func (a *app) hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook PROGRAM",
 		Short: "Answer one of a coding agent's hooks (its program calls this)",
-		Long: `Read one hook event of claude-code, codex, gemini or cursor from standard input,
-and answer it. 'charter install' has the program call this.
+		Long: `Read one hook event of claude-code, codex, copilot, gemini or cursor from standard
+input, and answer it. 'charter install' has the program call this.
 
 The session's runs are those of $` + consumerVariable + `, or else of a consumer named for
 the program. Where there is no store it does nothing. It exits 0 whatever
@@ -74,16 +74,19 @@ func (a *app) openForHook(ctx context.Context, program, dir string) (*hook.Proje
 		} else if err != nil {
 			return nil, err
 		}
-		if folder, err := localFolder(ctx, at); err == nil {
-			agents.NoteFired(folder, program)
-		}
-		return &hook.Project{Charter: c, Dir: at, Root: a.location.project}, nil
+		return &hook.Project{Charter: c, Dir: at, Root: a.location.project, Fired: func() {
+			if folder, err := localFolder(ctx, at); err == nil {
+				agents.NoteFired(folder, program)
+			}
+		}}, nil
 	}
 	return nil, nil
 }
 
 // projectVariables name the folder that a program was started in.
-var projectVariables = map[string]string{"claude-code": "CLAUDE_PROJECT_DIR", "gemini": "GEMINI_PROJECT_DIR", "cursor": "CURSOR_PROJECT_DIR"}
+var projectVariables = map[string]string{
+	"claude-code": "CLAUDE_PROJECT_DIR", "copilot": "COPILOT_PROJECT_DIR", "gemini": "GEMINI_PROJECT_DIR", "cursor": "CURSOR_PROJECT_DIR",
+}
 
 // hasNoStore tells a store that never was from one that failed to open, as when
 // it has been emptied or git distrusts its repository.

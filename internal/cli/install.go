@@ -24,9 +24,9 @@ func (a *app) installCommands() []*cobra.Command {
 			Use:   "install NAME",
 			Short: "Add Charter's hooks and MCP server to a coding agent, or its hook to git",
 			Long: `Add Charter's hooks and its MCP server to the project settings of claude-code,
-codex, gemini or cursor. All else in those files stays as it is, and it is safe to
-repeat. The files can be committed: they name no path, and block nobody who lacks
-Charter.
+codex, copilot, gemini or cursor. All else in those files stays as it is, and it is
+safe to repeat. The files can be committed: they name no path, and block nobody who
+lacks Charter.
 
 With the NAME git, add a hook that stamps each commit with what its runs relied on.`,
 			Example: "  charter install claude-code\n  charter install git",
