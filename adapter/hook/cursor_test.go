@@ -23,8 +23,8 @@ func newCursor(t *testing.T) cursor {
 	return c
 }
 
-func (c cursor) read(call, name string) {
-	c.fire("postToolUse", tool("Read", object{"file_path": c.path(name)}), object{"tool_use_id": call})
+func (c cursor) read(call, name string) heard {
+	return c.fire("postToolUse", tool("Read", object{"file_path": c.path(name)}), object{"tool_use_id": call})
 }
 
 func (c cursor) ask(call, name, text string) heard {
