@@ -19,7 +19,7 @@ type runner struct {
 }
 
 func newRunner(run RunState) runner {
-	return runner{name: randomHex(idLength / 2), since: run.Progress.Steps}
+	return runner{name: newRunID(), since: run.Progress.Steps}
 }
 
 // As returns a handle that acts for the named runner. It is for an adapter that

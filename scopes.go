@@ -23,6 +23,10 @@ func SplitTarget(target string) (id, span string, err error) {
 	return id, span, invalid(err)
 }
 
+// ScopeOf returns the scope of just the document with this clean id, whatever
+// characters it holds.
+func ScopeOf(id string) string { return scope.Literal(id).String() }
+
 // Matcher returns a function that reports whether a scope matches a document id
 // or a path. It disregards any span, and takes no "kind:" selector.
 func Matcher(pattern string) (func(id string) bool, error) {

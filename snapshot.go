@@ -111,7 +111,12 @@ func (v *viewpoint) cutSnapshot(plan snapshotPlan) (*cut, error) {
 	if missing := lo.Without(v.run.SourceEventIDs, lo.Map(sources, func(e Event, _ int) int64 { return e.Seq })...); len(missing) > 0 {
 		return nil, errorf(ErrNotFound, "there is no event %d; the log runs from 1 to %d", missing[0], v.project.Seq)
 	}
-	c, err := lo.Ternary(v.transport.ReadsFiles, v.packIndexed, v.packTexts)(plan, candidates, sources)
+	var c *cut
+	if v.transport.ReadsFiles {
+		c, err = v.packIndexed(plan, candidates, sources)
+	} else {
+		c, err = v.packTexts(plan, candidates, sources)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,6 @@ package charter
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -170,11 +168,7 @@ func (req Request) plan(caps Capabilities) (run RunState, claims []string, err e
 		checkCount("attachments", len(run.Attach)+len(req.Rewrites), MaxPaths), checkCount("source events", len(run.SourceEventIDs), MaxScopes))
 }
 
-func newRunID() string {
-	id := make([]byte, idLength/2)
-	_, _ = rand.Read(id) // It never fails.
-	return hex.EncodeToString(id)
-}
+func newRunID() string { return randomHex(idLength / 2) }
 
 func checkBudget(budget int) error {
 	if budget < 0 {

@@ -53,7 +53,7 @@ func (c *Charter) CreateToken(ctx context.Context, t Token) (created Token, secr
 	if err := t.check(); err != nil {
 		return Token{}, "", err
 	}
-	t = Token{ID: randomHex(idLength / 2), Name: t.Name, Role: t.Role, ConsumerID: t.ConsumerID}
+	t = Token{ID: newRunID(), Name: t.Name, Role: t.Role, ConsumerID: t.ConsumerID}
 	secret = secretPrefix + t.ID + "_" + randomHex(secretBytes)
 	t.SHA256 = text.Hash(secret)
 

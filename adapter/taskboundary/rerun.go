@@ -89,10 +89,7 @@ func (t Task) rerunRequest(ctx context.Context, c *charter.Charter, refused atte
 		return req, err
 	}
 	if e.Policy.RequireScopes && len(req.Write) == 0 {
-		req.Write = lo.Map(refused.written, func(id string, _ int) string {
-			whole, _ := charter.ExtentOf(id, "") // It was judged, so it is valid.
-			return whole.String()
-		})
+		req.Write = lo.Map(refused.written, func(id string, _ int) string { return charter.ScopeOf(id) })
 	}
 
 	own := cmp.Or(req.Budget, charter.DefaultBudget)
