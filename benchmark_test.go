@@ -13,6 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 var stores = []struct {
@@ -101,8 +102,8 @@ func BenchmarkHostile(b *testing.B) {
 	p := emptyProject(b, chartertest.SQLite(b))
 	p.consumer("agent", nil)
 	const cycle = 1000
-	p.importAll(lo.Times(cycle, func(i int) charter.Import {
-		return charter.Import{DocumentID: manyID(i), Content: fmt.Appendf(nil, "---\ndepends_on: %s\n---\n", manyID((i+1)%cycle))}
+	p.importAll(lo.Times(cycle, func(i int) store.Import {
+		return store.Import{DocumentID: manyID(i), Content: fmt.Appendf(nil, "---\ndepends_on: %s\n---\n", manyID((i+1)%cycle))}
 	}))
 	aliases := "---\na0: &a0 [x, x]\n"
 	for i := 1; i < 60; i++ {

@@ -10,11 +10,14 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/store/record"
 )
 
-func (p *project) board(last *charter.Board) *charter.Board {
+func (p *project) board(last *inspect.Board) *inspect.Board {
 	p.t.Helper()
-	b, err := p.Board(p.ctx, last)
+	b, err := inspect.NewBoard(p.ctx, bridge.DB(p.Charter), last)
 	require.NoError(p.t, err)
 	return b
 }
@@ -32,9 +35,9 @@ func putsTroubleFirst(t *testing.T, st charter.Store) {
 	outOfScope := p.start(request{Write: list{"plan.md"}})
 	require.Equal(t, rejected, outOfScope.write("other.md", "c"))
 
-	standings := p.board(nil).Standings
-	assert.Equal(t, list{refused.ID(), stopped.ID(), outOfScope.ID()}, lo.FilterMap(standings, func(s charter.Standing, _ int) (string, bool) { return s.Run.ID, s.InTrouble() }))
-	assert.Equal(t, []charter.Status{refresh, refresh, fresh, stale, fresh}, lo.Map(standings, func(s charter.Standing, _ int) charter.Status { return s.Freshness.Status }))
+	standings := p.board(nil).Runs
+	assert.Equal(t, list{refused.ID(), stopped.ID(), outOfScope.ID()}, lo.FilterMap(standings, func(s inspect.RunStatus, _ int) (string, bool) { return s.Run.ID, s.InTrouble() }))
+	assert.Equal(t, []charter.Status{refresh, refresh, fresh, stale, fresh}, lo.Map(standings, func(s inspect.RunStatus, _ int) charter.Status { return s.Freshness.Status }))
 }
 
 func TestABoardIsKeptUntilSomethingHappens(t *testing.T) {
@@ -67,19 +70,19 @@ func TestStakesAreBySpan(t *testing.T) {
 	p.subscribe(charter.Subscription{ConsumerID: "keeper", DocumentSelector: "kind:spec", Required: true})
 	keeper := p.start(request{Consumer: "keeper", Read: list{"todo.md"}})
 	board := p.board(nil)
-	stakes, next, err := board.Stakes(p.ctx, "shop.md", 0, 10)
+	stakes, next, err := board.Uses(p.ctx, "shop.md", 0, 10)
 	require.NoError(t, err)
-	stake := func(a *agent, tie charter.Tie, spans ...string) charter.Stake {
-		return charter.Stake{RunID: a.ID(), ConsumerID: a.ConsumerID(), Status: fresh, Tie: tie, Spans: spans}
+	stake := func(a *agent, tie record.UseKind, spans ...string) inspect.DocumentUse {
+		return inspect.DocumentUse{RunID: a.ID(), ConsumerID: a.ConsumerID(), Status: fresh, Use: tie, Spans: spans}
 	}
-	assert.Equal(t, []charter.Stake{
-		stake(part, charter.TieClaims, "Payment"), stake(keeper, charter.TieRelies),
-		stake(part, charter.TieRelies, "Cart", "Cart/Coupons"), stake(part, charter.TieWrites, "Shipping"), stake(whole, charter.TieRelies),
+	assert.Equal(t, []inspect.DocumentUse{
+		stake(part, record.UseClaims, "Payment"), stake(keeper, record.UseRelies),
+		stake(part, record.UseRelies, "Cart", "Cart/Coupons"), stake(part, record.UseWrites, "Shipping"), stake(whole, record.UseRelies),
 	}, stakes)
 	assert.Zero(t, next)
 
-	first, next := lo.Must2(board.Stakes(p.ctx, "shop.md", 0, 1))
-	second, _ := lo.Must2(board.Stakes(p.ctx, "shop.md", next, 10))
+	first, next := lo.Must2(board.Uses(p.ctx, "shop.md", 0, 1))
+	second, _ := lo.Must2(board.Uses(p.ctx, "shop.md", next, 10))
 	assert.Equal(t, stakes, append(first, second[1:]...), "each page has the claims")
 }
 
@@ -101,22 +104,22 @@ func TestAReviewTellsSeenFromUnseen(t *testing.T) {
 	a.refresh()
 	p.edit("shop.md", "Monday", "Friday")
 
-	review, err := a.Review(p.ctx, 0, 10)
+	review, err := inspect.ReviewOf(p.ctx, bridge.Handle(a.Run), 0, 10)
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 3}, []int{review.Unseen, review.Seen})
-	assert.Equal(t, charter.Holding{DocumentID: "shop.md", Version: 2, Current: 3, Relied: true}, review.Holdings[0])
-	unseen, seen := review.Developments[0], review.Developments[1]
+	assert.Equal(t, inspect.SeenDocument{DocumentID: "shop.md", Version: 2, Current: 3, Relied: true}, review.Documents[0])
+	unseen, seen := review.Changes[0], review.Changes[1]
 	assert.Equal(t, []bool{false, true}, []bool{unseen.Seen, seen.Seen})
 	assert.Contains(t, unseen.Diff, "+Parcels leave on Friday.")
 	assert.Contains(t, seen.Diff, "+We take cash.")
 	assert.NotContains(t, seen.Diff, "Friday")
-	assert.Equal(t, list{"later.md"}, review.Developments[2].SupersededBy)
+	assert.Equal(t, list{"later.md"}, review.Changes[2].SupersededBy)
 
-	second, err := a.Review(p.ctx, 2, 2)
+	second, err := inspect.ReviewOf(p.ctx, bridge.Handle(a.Run), 2, 2)
 	require.NoError(t, err)
-	assert.Equal(t, review.Developments[2:], second.Developments)
+	assert.Equal(t, review.Changes[2:], second.Changes)
 
-	spent, err := a.Spending(p.ctx, "")
+	spent, err := inspect.Spending(p.ctx, bridge.Handle(a.Run), "")
 	require.NoError(t, err)
 	assert.Equal(t, map[charter.Role]int{charter.RoleInScope: len(shop), charter.RoleSubscribed: len(todo)}, spent)
 }
@@ -130,11 +133,11 @@ func TestPagesOfHistoryAddUpToTheVerdicts(t *testing.T) {
 	all, err := a.Verdicts(p.ctx)
 	require.NoError(t, err)
 	for i := range all {
-		assert.Equal(t, all[i:i+1], lo.Must(a.History(p.ctx, i+2, 1)))
+		assert.Equal(t, all[i:i+1], lo.Must(inspect.VerdictPage(p.ctx, bridge.Handle(a.Run), i+2, 1)))
 	}
-	assert.Equal(t, []charter.Verdict{all[4], all[3]}, lo.Must(a.History(p.ctx, 0, 2)))
+	assert.Equal(t, []charter.Verdict{all[4], all[3]}, lo.Must(inspect.VerdictPage(p.ctx, bridge.Handle(a.Run), 0, 2)))
 
-	refusals, err := p.Refusals(p.ctx, lo.Must(p.Events(p.ctx, 0, 0)))
+	refusals, err := inspect.Refusals(p.ctx, bridge.DB(p.Charter), lo.Must(p.Events(p.ctx, 0, 0)))
 	require.NoError(t, err)
 	assert.Equal(t, map[int64]int{all[0].Seq: 1, all[1].Seq: 2, all[3].Seq: 4, all[4].Seq: 5}, lo.MapValues(refusals, func(v charter.Verdict, _ int64) int { return v.Number }))
 }
@@ -147,8 +150,8 @@ func TestARefusalIsTracedToTheEditOfWhatTheRunReliedOn(t *testing.T) {
 	p.edit("shop.md", "Monday", "Friday")
 	require.Equal(t, refresh, a.write("plan.md", "a"))
 
-	standing, verdict := p.board(nil).Standings[0], lo.Must(a.History(p.ctx, 0, 1))[0]
-	announced := lo.Must(p.Refusals(p.ctx, lo.Must(p.Events(p.ctx, 0, 0))))[verdict.Seq]
+	standing, verdict := p.board(nil).Runs[0], lo.Must(inspect.VerdictPage(p.ctx, bridge.Handle(a.Run), 0, 1))[0]
+	announced := lo.Must(inspect.Refusals(p.ctx, bridge.DB(p.Charter), lo.Must(p.Events(p.ctx, 0, 0))))[verdict.Seq]
 	for _, f := range []charter.RunFreshness{standing.Freshness, *standing.Refusal, verdict.Freshness, announced.Freshness} {
 		assert.Equal(t, []int{3}, lo.Map(f.ChangedRelevantDocuments[0].Events, func(e charter.Event, _ int) int { return e.NewVersion }))
 	}
@@ -160,9 +163,9 @@ func TestADeletionIsNoHolding(t *testing.T) {
 	p.remove("todo.md")
 	a.refresh()
 
-	review, err := a.Review(p.ctx, 0, 10)
+	review, err := inspect.ReviewOf(p.ctx, bridge.Handle(a.Run), 0, 10)
 	require.NoError(t, err)
-	assert.Equal(t, []charter.Holding{{DocumentID: "shop.md", Version: 1, Current: 1, Relied: true}}, review.Holdings)
+	assert.Equal(t, []inspect.SeenDocument{{DocumentID: "shop.md", Version: 1, Current: 1, Relied: true}}, review.Documents)
 }
 
 func TestAHistoryWithNoLimitIsWhole(t *testing.T) {
@@ -171,7 +174,7 @@ func TestAHistoryWithNoLimitIsWhole(t *testing.T) {
 	a.write("plan.md", "One.\n")
 	a.write("plan.md", "Two.\n")
 
-	verdicts, err := a.History(p.ctx, 0, 0)
+	verdicts, err := inspect.VerdictPage(p.ctx, bridge.Handle(a.Run), 0, 0)
 	require.NoError(t, err)
 	assert.Equal(t, []int{2, 1}, lo.Map(verdicts, func(v charter.Verdict, _ int) int { return v.Number }))
 }

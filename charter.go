@@ -2,20 +2,23 @@ package charter
 
 import (
 	"context"
-	"sync/atomic"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/lifecycle"
+	"github.com/charter/charter/store"
 )
 
 // Charter is one project. It is safe for concurrent use, and callers that
 // write at the same time share a commit.
-type Charter struct {
-	store       Store
-	home        Home
-	countTokens func(string) int
+type Charter struct{ project }
 
-	queue commitQueue
-	// lastLook is when the home was last looked at, in Unix nanoseconds.
-	lastLook atomic.Int64
-}
+type project = bridge.Project
+
+func (c *Charter) db() *ledger.DB { return bridge.DB(c.project) }
 
 // Options adjust a [Charter]. The zero value is ready to use.
 type Options struct {
@@ -30,17 +33,81 @@ type Options struct {
 // New returns the project that st holds. opts may be nil. The caller still owns
 // st, and closes it.
 func New(st Store, opts *Options) *Charter {
-	if opts == nil {
-		opts = &Options{}
-	}
-	return &Charter{store: st, home: opts.Home, countTokens: opts.CountTokens}
+	o := lo.FromPtr(opts)
+	return &Charter{bridge.NewProject(&ledger.DB{Store: st, Home: o.Home, CountTokens: o.CountTokens})}
 }
 
-// read runs one query in a snapshot of its own.
-func read[T any](ctx context.Context, c *Charter, query func(context.Context, Reader) (T, error)) (result T, err error) {
-	err = c.store.View(ctx, func(ctx context.Context, r Reader) (err error) {
-		result, err = query(ctx, r)
-		return err
-	})
-	return result, err
+// A Request says what a run is for. Only Consumer is needed, which must exist:
+// [Charter.Subscribe] or [Charter.SetConsumer] makes one.
+type Request struct {
+	Consumer string
+	// WorkItem is a document of kind "work". The run claims it and relies on it.
+	WorkItem string
+	// SourceEvents are the events that the run responds to.
+	SourceEvents []int64
+	// Attach are further documents for the packet.
+	Attach []string
+	// Rewrites are the targets, ID or ID#SPAN, that the runner is going to replace.
+	// Those that exist are attached, and of one that does not fit the spans go
+	// alone. If not even they fit, no run starts and the error is [ErrBudget].
+	// Nor does one start if a span is not there to replace, unless it is a field.
+	Rewrites []string
+
+	// Read are the scopes that the run relies on. With none, it relies on all
+	// that its first packet gives: safe, but more changes will stop it.
+	Read []string
+	// Write are the scopes that it may write. Others' changes outside them are
+	// joined with its own. With none, it may write whatever its consumer may.
+	Write []string
+	// Claim are the scopes to reserve, for Lease ([DefaultLease] if 0).
+	Claim []string
+	Lease time.Duration
+
+	// Budget bounds the whole packet, in bytes ([DefaultBudget] if 0).
+	Budget int
+	// Instructions end the packet, and are never cut.
+	Instructions string
+	// Replaces is a refused run that this one repeats. The packet holds the refusal.
+	Replaces string
+
+	// Worktree is the absolute root of the checkout that the runner works in, and
+	// Branch what is checked out there. Runs in different worktrees that touch
+	// one path are told of each other, and do not conflict.
+	Worktree, Branch string
+	// Session names the runner's conversation, so that [RunQuery] finds its run
+	// again. A session has one open run at most. A subagent's name is its
+	// parent's, a slash, and one of its own.
+	Session string
+	// Parent is the run that delegated this work. The two do not stand in each
+	// other's way with the paths that they touch, nor the parent with its claims.
+	Parent string
+	// Runner names the runner for [Run.As]. By default it is the transport's adapter.
+	Runner string
+}
+
+// Start opens a run and delivers its first packet, which shows the project
+// at one moment. If a claim is held elsewhere, the error is a [*RefusalError] and no
+// run starts. If the delivery fails, the run ends.
+func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, error) {
+	return runOrError(lifecycle.Start(ctx, c.db(), lifecycle.Request(req), t))
+}
+
+// A Store keeps one project's records. It holds no rule: it reads what it is
+// asked for and writes what it is given. Package store/storetest checks an
+// implementation.
+type Store = store.Store
+
+// A Batch is a set of records. Writing one adds each record, or replaces the
+// one with the same key; no key occurs twice. Versions, events and manifests
+// never change, so writing one whose key exists is an error. Times are in UTC,
+// in whole microseconds. A string that the store cannot keep exactly is refused
+// with [ErrInvalid], never altered.
+type Batch = store.Batch
+
+// Observer returns the project for reading only. A call on it that would change
+// anything, a cursor or a lease included, fails with [ErrInvalid]. It imports
+// nothing either, so it shows tracked files as [Charter.Sync] on the original
+// last found them.
+func (c *Charter) Observer() *Charter {
+	return &Charter{bridge.NewProject(c.db().Observer())}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/core/bridge"
 )
 
 func TestVerdictIsThatAtTheCommit(t *testing.T) {
@@ -155,7 +156,7 @@ func (p *project) arriveLate(call func(), atItsWrite func(context.Context)) (wai
 	var late sync.WaitGroup
 	p.store.beforeWrite.Store(new(func(context.Context) {
 		late.Go(call)
-		assert.Eventually(p.t, func() bool { return p.Waiting() == 1 }, patience, tick)
+		assert.Eventually(p.t, func() bool { return bridge.DB(p).Waiting() == 1 }, patience, tick)
 		p.store.beforeWrite.Store(&atItsWrite)
 	}))
 	return late.Wait

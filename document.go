@@ -1,112 +1,196 @@
 package charter
 
 import (
-	"maps"
-	"slices"
-	"time"
+	"context"
+	"iter"
 
-	"github.com/charter/charter/internal/scope"
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/settings"
+	"github.com/charter/charter/internal/core/submit"
+	"github.com/charter/charter/store/record"
 )
+
+// Decode returns a file's content as Charter stores it: UTF-8 with LF line
+// ends. It honours a byte-order mark (UTF-8, UTF-16) and changes nothing else.
+// Every text that Charter takes goes through it.
+func Decode(content []byte) (string, error) {
+	return check.Decode(content)
+}
+
+// EncodeLike returns a document's text as original was saved: with its
+// byte-order mark, its encoding and its line ends.
+func EncodeLike(document string, original []byte) []byte {
+	return check.EncodeLike(document, original)
+}
+
+// Validate returns the reason why a decoded text cannot be a document, if any.
+func Validate(id, decoded string) error {
+	return ledger.Validate(id, decoded)
+}
 
 // A Document is the present state of one path. A path that runs have only
 // touched, or whose file could never be read, has one too, at version 0.
-type Document struct {
-	ID      string `json:"documentId"`
-	Version int    `json:"version"`
-	Deleted bool   `json:"deleted,omitempty"`
-	SHA256  string `json:"sha256,omitempty"`
-	Size    int    `json:"size"`
-
-	// Kind, Name (the field "id"), Status and the links come from front matter.
-	Kind       string   `json:"kind,omitempty"`
-	Name       string   `json:"name,omitempty"`
-	Status     string   `json:"status,omitempty"`
-	DependsOn  []string `json:"dependsOn,omitempty"`
-	Supersedes []string `json:"supersedes,omitempty"`
-
-	Supersessions []Supersession `json:"supersessions,omitempty"`
-
-	// Fault says why the file at the document's home cannot be read.
-	Fault string `json:"fault,omitempty"`
-
-	// Touches are the last report from each worktree, oldest first.
-	Touches []Touch `json:"touches,omitempty"`
-
-	// CompletedBy is the run that last completed it as a work item, at the event CompletedSeq.
-	CompletedBy  string `json:"completedBy,omitempty"`
-	CompletedSeq int64  `json:"completedSeq,omitempty"`
-
-	// Seq is the last event that changed any of the above.
-	Seq int64 `json:"seq"`
-}
-
-// A Supersession records that another document began, or ceased, to supersede
-// this one.
-type Supersession struct {
-	By     string `json:"by"`
-	Lifted bool   `json:"lifted,omitempty"`
-	Seq    int64  `json:"seq"`
-	RunID  string `json:"requestId,omitempty"`
-}
-
-// Exists reports whether the path holds a document now.
-func (d Document) Exists() bool { return d.Version > 0 && !d.Deleted }
-
-// FoldedID is equal for ids that differ only by case.
-func (d Document) FoldedID() string { return scope.Fold(d.ID) }
-
-// SupersededBy lists the documents that supersede this one now.
-func (d Document) SupersededBy() []string {
-	return d.supersededBy(func(Supersession) bool { return true })
-}
-
-func (d Document) supersededBy(counts func(Supersession) bool) []string {
-	by := map[string]bool{}
-	for _, s := range d.Supersessions {
-		if counts(s) {
-			by[s.By] = !s.Lifted
-		}
-	}
-	maps.DeleteFunc(by, func(_ string, holds bool) bool { return !holds })
-	return slices.Sorted(maps.Keys(by))
-}
+type Document = record.Document
 
 // A Version is one state of a document. It never changes. A deletion is a
 // version too.
-type Version struct {
-	DocumentID string    `json:"documentId"`
-	Number     int       `json:"version"`
-	Seq        int64     `json:"seq"`
-	Deleted    bool      `json:"deleted,omitempty"`
-	SHA256     string    `json:"sha256,omitempty"`
-	Size       int       `json:"size"`
-	Kind       string    `json:"kind,omitempty"`
-	CreatedAt  time.Time `json:"createdAt"`
-	Provenance
-}
-
-func (v Version) exists() bool { return v.Number > 0 && !v.Deleted }
+type Version = record.Version
 
 // Provenance says who caused a version or an event, and why.
-type Provenance struct {
-	Actor     string    `json:"actor,omitempty"`
-	Authority Authority `json:"authority"`
-	RunID     string    `json:"requestId,omitempty"`
-	Summary   string    `json:"summary,omitempty"`
-	// Commit is the git commit that an import came from, where there is one.
-	Commit string `json:"commit,omitempty"`
-	// Stale marks the effects of a proposal that was accepted as [Stale].
-	Stale bool `json:"stale,omitempty"`
-}
+type Provenance = record.Provenance
 
 // Authority is the right by which an actor acted.
-type Authority string
+type Authority = record.Authority
 
 // The authorities.
 const (
-	ByPerson Authority = "person" // an edit that passed the checks
-	ByForce  Authority = "forced" // an edit that skipped them
-	ByAgent  Authority = "agent"  // a run; the actor is its consumer
-	ByImport Authority = "import" // a change found at the document's home
-	ByHost   Authority = "host"   // an event that the host published
+	ByPerson = record.ByPerson // an edit that passed the checks
+	ByForce  = record.ByForce  // an edit that skipped them
+	ByAgent  = record.ByAgent  // a run; the actor is its consumer
+	ByImport = record.ByImport // a change found at the document's home
+	ByHost   = record.ByHost   // an event that the host published
 )
+
+// An Edit is a person's write, made outside any run.
+type Edit struct {
+	DocumentID string
+	// Text may be as a file was saved: see [Decode].
+	Text   string
+	Delete bool
+	// Base is the version that the edit was made from, which must be the
+	// current one. It is 0 for a new document.
+	Base int
+	// Force disregards Base and claims.
+	Force   bool
+	Actor   string
+	Summary string
+}
+
+// Put applies a person's edit, and returns the document's version afterwards.
+// The same text again makes no version. An edit from the wrong base, or in a
+// run's claim, gets a [*RefusalError], and its text is kept.
+func (c *Charter) Put(ctx context.Context, e Edit) (Version, error) {
+	return submit.Put(ctx, c.db(), submit.Edit(e))
+}
+
+// An Event is one entry of the project's log. Seq counts from 1, with no gaps.
+// Type is one of the constants such as [EventUpdated], or whatever a host publishes.
+type Event = record.Event
+
+// Events returns up to limit events after seq, oldest first. A limit of 0 is no
+// limit.
+func (c *Charter) Events(ctx context.Context, after int64, limit int) ([]Event, error) {
+	return inspect.Events(ctx, c.db(), after, limit)
+}
+
+// Watch yields every event after seq, in order and with no gap, whichever
+// process caused it, until ctx ends. It waits out a store that is unavailable;
+// any other error is the last thing that it yields. It holds no transaction
+// while the caller works, so a slow watcher delays no writer.
+func (c *Charter) Watch(ctx context.Context, after int64) iter.Seq2[Event, error] {
+	return inspect.Watch(ctx, c.db(), after)
+}
+
+// Publish adds a host's own event to the log, such as "ci.failed", and returns
+// it. Of e it takes Type, DocumentID, Actor and Summary.
+func (c *Charter) Publish(ctx context.Context, e Event) (Event, error) {
+	return settings.Publish(ctx, c.db(), e)
+}
+
+// A Lookup names a text to read.
+type Lookup struct {
+	// Target is ID or ID#SPAN.
+	Target string
+	// Version is the current one if 0.
+	Version int
+	// Outline asks for the fields and headings only.
+	Outline bool
+}
+
+// Get reads a document or a span, for no run. A run reads with [Run.Pull].
+func (c *Charter) Get(ctx context.Context, q Lookup) (Excerpt, error) {
+	return inspect.Get(ctx, c.db(), ledger.Lookup(q))
+}
+
+// A Listing selects documents.
+type Listing struct {
+	// Selector is a scope or a kind; with none, all documents match.
+	Selector string
+	// Deleted includes the deleted ones.
+	Deleted bool
+	// After is the last id of the previous page, and Limit a page's size.
+	After string
+	Limit int
+}
+
+// Documents lists documents by id, with the tracked files that cannot be read.
+func (c *Charter) Documents(ctx context.Context, q Listing) ([]Document, error) {
+	return inspect.Documents(ctx, c.db(), inspect.Listing(q))
+}
+
+// History returns a document's versions below before, newest first, and at
+// most limit of them. Zero sets no bound for either.
+func (c *Charter) History(ctx context.Context, id string, before, limit int) ([]Version, error) {
+	return inspect.History(ctx, c.db(), id, before, limit)
+}
+
+// Diff compares two versions of a document. A to of 0 is the current version,
+// and a from of 0 the one before to.
+func (c *Charter) Diff(ctx context.Context, id string, from, to int) (Change, error) {
+	return inspect.Diff(ctx, c.db(), id, from, to)
+}
+
+// CleanID returns a path as a document id: relative, with forward slashes, in
+// Unicode NFC.
+func CleanID(path string) (string, error) {
+	return check.CleanID(path)
+}
+
+// SplitTarget takes ID or ID#SPAN apart. The id is as from [CleanID].
+func SplitTarget(target string) (string, string, error) {
+	return check.SplitTarget(target)
+}
+
+// ScopeOf returns the scope of just the document with this clean id, whatever
+// characters it holds.
+func ScopeOf(id string) string {
+	return check.ScopeOf(id)
+}
+
+// Matcher returns a function that reports whether a scope matches a document id
+// or a path. It disregards any span, and takes no "kind:" selector.
+func Matcher(pattern string) (func(id string) bool, error) {
+	return check.Matcher(pattern)
+}
+
+// Kept returns the text of a refused [Edit], by the KeptAs of its refusal.
+func (c *Charter) Kept(ctx context.Context, keptAs string) (string, error) {
+	return inspect.Kept(ctx, c.db(), keptAs)
+}
+
+// The types of Charter's own events. Those of a document with a kind also name that,
+// as in spec.document.updated and decision.superseded; [Event.What] leaves it out.
+const (
+	EventCreated       = record.EventCreated
+	EventUpdated       = record.EventUpdated
+	EventDeleted       = record.EventDeleted
+	EventSuperseded    = record.EventSuperseded
+	EventReinstated    = record.EventReinstated
+	EventUnreadable    = record.EventUnreadable
+	EventReadable      = record.EventReadable
+	EventClaimed       = record.EventClaimed
+	EventReleased      = record.EventReleased
+	EventTouched       = record.EventTouched
+	EventDrafted       = record.EventDrafted
+	EventWorkCompleted = record.EventWorkCompleted
+	EventRunAccepted   = record.EventRunAccepted
+	EventRunRefused    = record.EventRunRefused
+	EventRunCompleted  = record.EventRunCompleted
+	EventRunCancelled  = record.EventRunCancelled
+	EventRunFailed     = record.EventRunFailed
+)
+
+// An Excerpt is the answer to a [Lookup].
+type Excerpt = record.Excerpt

@@ -10,6 +10,8 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 func TestVersionsAndEvents(t *testing.T) {
@@ -128,7 +130,7 @@ func TestWatchFollowsAnotherWriter(t *testing.T) {
 func TestVerifyFindsDamage(t *testing.T) {
 	for want, damage := range map[string]func(run charter.RunState) charter.Batch{
 		"does not match its hash": func(charter.RunState) charter.Batch {
-			return charter.Batch{Texts: []charter.Text{{SHA256: "00", Body: "x"}}}
+			return charter.Batch{Texts: []record.Text{{SHA256: "00", Body: "x"}}}
 		},
 		"follows event": func(charter.RunState) charter.Batch {
 			return charter.Batch{Events: []charter.Event{{Seq: 9, Type: "x"}}}
@@ -137,7 +139,7 @@ func TestVerifyFindsDamage(t *testing.T) {
 			return charter.Batch{Documents: []charter.Document{{ID: "todo.md", Version: 2}}}
 		},
 		"does not match its manifest": func(run charter.RunState) charter.Batch {
-			return charter.Batch{Packets: []charter.PacketText{{RunID: run.ID, Step: 1, Text: "Forged."}}}
+			return charter.Batch{Packets: []record.PacketText{{RunID: run.ID, Step: 1, Text: "Forged."}}}
 		},
 		"chain": func(run charter.RunState) charter.Batch {
 			return charter.Batch{Manifests: []charter.Manifest{{RequestID: run.ID, Step: 2}}}
@@ -148,7 +150,7 @@ func TestVerifyFindsDamage(t *testing.T) {
 		p := (&project{charter.New(watched, nil), t, t.Context(), watched}).seeded()
 		run, err := p.start(request{}).State(p.ctx)
 		require.NoError(t, err)
-		require.NoError(t, st.Update(p.ctx, func(ctx context.Context, tx charter.Tx) error { return tx.Write(ctx, damage(run)) }))
+		require.NoError(t, st.Update(p.ctx, func(ctx context.Context, tx store.Tx) error { return tx.Write(ctx, damage(run)) }))
 
 		_, err = p.Verify(p.ctx)
 		assert.ErrorIs(t, err, charter.ErrDamaged)

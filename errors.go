@@ -1,92 +1,63 @@
 package charter
 
 import (
-	"errors"
-	"fmt"
+	"github.com/charter/charter/store/record"
 )
 
 // The kinds of error that callers can act on, for [errors.Is]. A refusal is a
 // [*RefusalError] instead.
 var (
 	// ErrInvalid means bad input. Nothing was changed.
-	ErrInvalid = errors.New("invalid input")
+	ErrInvalid = record.ErrInvalid
 	// ErrNotFound means an unknown document, version, run, consumer or the like.
-	ErrNotFound = errors.New("not found")
+	ErrNotFound = record.ErrNotFound
 	// ErrBudget means that text which may not be cut does not fit the packet.
-	ErrBudget = errors.New("over budget")
+	ErrBudget = record.ErrBudget
 	// ErrEnded means a delivery to a run that has ended.
-	ErrEnded = errors.New("the run has ended")
+	ErrEnded = record.ErrEnded
 	// ErrTakenOver means that the run has had a delivery which went to another runner.
-	ErrTakenOver = errors.New("someone else has resumed, refreshed or read as this run")
+	ErrTakenOver = record.ErrTakenOver
 	// ErrUnreadable means that a file which the call needs cannot be a document.
-	ErrUnreadable = errors.New("unreadable document")
+	ErrUnreadable = record.ErrUnreadable
 	// ErrUnavailable means that the store is locked or out of reach. Nothing
 	// was changed, and the same call may work later.
-	ErrUnavailable = errors.New("the store is unavailable")
+	ErrUnavailable = record.ErrUnavailable
 	// ErrUnknownOutcome means that a commit was sent and no answer came. Repeat
 	// a proposal with the same key to settle it.
-	ErrUnknownOutcome = errors.New("the outcome of the commit is unknown")
+	ErrUnknownOutcome = record.ErrUnknownOutcome
 	// ErrDamaged means that the store lacks a record or holds a wrong one.
-	ErrDamaged = errors.New("the store is damaged")
+	ErrDamaged = record.ErrDamaged
 )
 
 // An Error is one of Charter's own. [errors.Is] finds its kind and its cause.
-type Error struct {
-	// Kind is one of the errors above.
-	Kind error
-	// Code tells apart some errors of one kind.
-	Code ErrorCode
-	// Cause says what is wrong. Next says what to do, unless Cause does.
-	Cause error
-	Next  string
-}
-
-func (e *Error) Error() string {
-	if e.Next == "" {
-		return e.Cause.Error()
-	}
-	return e.Cause.Error() + "; " + e.Next
-}
-
-func (e *Error) Unwrap() []error { return []error{e.Kind, e.Cause} }
+type Error = record.Error
 
 // An ErrorCode names the cause of an [Error], for programs.
-type ErrorCode string
+type ErrorCode = record.ErrorCode
 
-// The codes. The first are those of the kinds, which any error of that kind may have.
+// Defaults and limits. Sizes are in bytes.
 const (
-	CodeInvalid        ErrorCode = "invalid"
-	CodeNotFound       ErrorCode = "not-found"
-	CodeBudget         ErrorCode = "over-budget"
-	CodeEnded          ErrorCode = "ended"
-	CodeUnreadable     ErrorCode = "unreadable"
-	CodeUnavailable    ErrorCode = "unavailable"
-	CodeUnknownOutcome ErrorCode = "unknown-outcome"
-	CodeDamaged        ErrorCode = "damaged"
-	CodeTakenOver      ErrorCode = "taken-over"
-
-	CodePromptUnusable    ErrorCode = "prompt-unusable"     // a consumer's prompt document is missing or unreadable
-	CodeMandatoryUnusable ErrorCode = "mandatory-unusable"  // so is a mandatory document
-	CodeNeverCutTooLarge  ErrorCode = "never-cut-too-large" // such documents do not fit the budget
+	DefaultBudget = record.DefaultBudget
+	DefaultLease  = record.DefaultLease
+	// MaxDocumentSize applies to the decoded text. No file larger than
+	// MaxFileSize can be within it.
+	MaxDocumentSize = record.MaxDocumentSize
+	MaxFileSize     = record.MaxFileSize
+	MaxProposalSize = record.MaxProposalSize
+	// MaxPaths is the most writes, or touched paths, in one proposal.
+	MaxPaths = record.MaxPaths
+	// MaxSpanWrites is the most writes to spans of one document in one proposal.
+	// Each counts as the whole document towards MaxProposalSize.
+	MaxSpanWrites = record.MaxSpanWrites
+	// MaxScopes is the most scopes in one list, and links in one field.
+	MaxScopes = record.MaxScopes
+	// MaxSummarySize applies to a run's instructions too.
+	MaxSummarySize = record.MaxSummarySize
+	// MaxNameSize applies to consumers, actors, keys, kinds and event types.
+	MaxNameSize = record.MaxNameSize
+	// MaxOmissions is how many omissions a manifest lists one by one.
+	MaxOmissions = record.MaxOmissions
 )
 
-var kindCodes = map[error]ErrorCode{
-	ErrInvalid: CodeInvalid, ErrNotFound: CodeNotFound, ErrBudget: CodeBudget, ErrEnded: CodeEnded, ErrUnreadable: CodeUnreadable,
-	ErrUnavailable: CodeUnavailable, ErrUnknownOutcome: CodeUnknownOutcome, ErrDamaged: CodeDamaged, ErrTakenOver: CodeTakenOver,
-}
-
-func errorf(kind error, format string, args ...any) error {
-	return &Error{Kind: kind, Code: kindCodes[kind], Cause: fmt.Errorf(format, args...)}
-}
-
-// invalid marks err, if there is one, as bad input.
-func invalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return errorf(ErrInvalid, "%w", err)
-}
-
-func damaged(format string, args ...any) error {
-	return errorf(ErrDamaged, "%w: %s; verify it, and restore it from a backup", ErrDamaged, fmt.Sprintf(format, args...))
-}
+// ErrUnauthenticated means a secret that belongs to no token, or to a revoked one.
+var ErrUnauthenticated = record.ErrUnauthenticated

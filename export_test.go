@@ -21,6 +21,8 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 func (p *project) export() string {
@@ -244,8 +246,8 @@ func TestExportIsOneSnapshot(t *testing.T) {
 
 func TestADamagedStoreGivesNoBackup(t *testing.T) {
 	st := chartertest.SQLite(t)
-	require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
-		return tx.Write(ctx, charter.Batch{Texts: []charter.Text{{SHA256: "0", Body: "Rotten.\n"}}})
+	require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
+		return tx.Write(ctx, charter.Batch{Texts: []record.Text{{SHA256: "0", Body: "Rotten.\n"}}})
 	}))
 	var file strings.Builder
 	_, err := charter.New(st, nil).Export(t.Context(), &file)
@@ -257,7 +259,7 @@ func TestADamagedStoreGivesNoBackup(t *testing.T) {
 // A reconnectingStore runs each view twice, as after a lost connection.
 type reconnectingStore struct{ charter.Store }
 
-func (s reconnectingStore) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
+func (s reconnectingStore) View(ctx context.Context, fn func(context.Context, store.Reader) error) error {
 	return errors.Join(s.Store.View(ctx, fn), s.Store.View(ctx, fn))
 }
 

@@ -1,106 +1,121 @@
 package charter
 
 import (
-	"cmp"
+	"context"
 
-	"github.com/samber/lo"
-
-	"github.com/charter/charter/internal/markdown"
-	"github.com/charter/charter/internal/scope"
+	"github.com/charter/charter/internal/core/fileguard"
+	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/core/submit"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // A File is a path in one checkout, which a runner reads and edits with its own
 // tools. It may be a document at its home, a copy of one, or any other file.
-type File struct {
-	// Worktree is the checkout's absolute root, and Path the way from there.
-	Worktree string `json:"worktree"`
-	Path     string `json:"path"`
+type File = record.File
+
+// Redact returns the reads with a hash in place of the content of each file that
+// the [Home] ignores. [Run.NoteReads] does that itself; this is for a caller
+// that saves reads, to note them later.
+func (c *Charter) Redact(ctx context.Context, reads []FileRead) ([]FileRead, error) {
+	return fileguard.Redact(ctx, c.db(), reads)
 }
 
-func (f File) tidied() (_ File, err error) {
-	if f.Worktree == "" {
-		return f, errorf(ErrInvalid, "the file %.80q names no worktree; give its checkout's root", f.Path)
-	}
-	f.Path, err = CleanID(f.Path)
-	return f, cmp.Or(err, checkPlace(f.Worktree, ""))
+// Permit judges edits that the runner will make itself, as [Run.Submit] judges
+// a proposal. If it allows them, their files are reserved until [Run.Settle], or
+// for 30 seconds. A refusal comes as a [*RefusalError] and is kept, unless its
+// remedy is [RemedyRetry]. The caller owes the runner its diffs, and a refresh.
+func (r *Run) Permit(ctx context.Context, edits []FileEdit) (RunFreshness, error) {
+	return fileguard.Permit(ctx, r.handle(), edits)
 }
 
-const anyMarkdown = "**/*.{md,mdx,markdown}"
-
-// Selector returns a scope that covers the documents of a tracked path.
-func (t Tracked) Selector() string {
-	switch {
-	case !t.Folder:
-		return "./" + t.Path
-	case t.Path == ".":
-		return anyMarkdown
-	}
-	return scope.Literal(t.Path).String() + "/"
+// NoteReads records reads of tracked files as pulled ones, so that the run relies
+// on those documents from then on. A partial read does not move what the run has
+// seen. The packet is empty, unless the runner has to be told that a file is
+// behind its document, or that a document is superseded. Reads that add nothing,
+// or are of files that are not tracked, deliver no packet. A file that cannot be a
+// document is not relied on, and the runner is told so. Of a file that the [Home]
+// ignores, only a hash is kept, for [Run.Permit] to compare.
+func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) error {
+	return fileguard.NoteReads(ctx, r.handle(), reads, t)
 }
 
-// placeOf says whether a file's path is tracked, and if so whether this file is the truth.
-func (l *ledger) placeOf(f File) (tracked, atHome bool) {
-	t, tracked := l.holder(f.Path)
-	return tracked, tracked && t.Ref == "" && t.Location == f.Worktree
+// Settle ends the reservations that [Run.Permit] made for these edits. If they
+// were made, it records each as the run's own: a version at a document's home, a
+// draft in a copy, and otherwise a touched path. It judges nothing, since the
+// files have changed already, and passes over an edit that was never permitted.
+func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
+	return fileguard.Settle(ctx, r.handle(), edits, made)
 }
 
-// copiesOf returns those of the files that are copies, and differ from their homes.
-func (l *ledger) copiesOf(files ...File) map[File]copyState {
-	copies := map[File]copyState{}
-	elsewhere := lo.Filter(files, func(f File, _ int) bool { tracked, atHome := l.placeOf(f); return tracked && !atHome })
-	for worktree, group := range lo.GroupBy(elsewhere, func(f File) string { return f.Worktree }) {
-		ids := sortedUnion(lo.Map(group, func(f File, _ int) string { return f.Path }))
-		for _, c := range l.copies(CopyQuery{DocumentIDs: ids, Worktree: worktree}) {
-			copies[File{worktree, c.DocumentID}] = c
-		}
-	}
-	return copies
+// A Home keeps the documents whose truth lies outside the store, such as the
+// files of a folder. Charter looks at it before every call that reads or judges
+// documents, and writes to it whatever it accepts. Package adapter/worktree
+// has one.
+type Home = store.Home
+
+// Tracked is a path whose documents live at a [Home]. Only the home interprets it.
+type Tracked = record.Tracked
+
+// Holder returns the tracked path that holds a document, or would if it were
+// created. ok is false if its home is the store.
+func (c *Charter) Holder(ctx context.Context, path string) (Tracked, bool, error) {
+	return c.db().Holder(ctx, path)
 }
 
-// lagOf is the change from a text that is no longer the document's. dated says
-// that it was a recent version, which the change's events then start from.
-func (l *ledger) lagOf(doc Document, from body) (lag Change, dated bool) {
-	recent := recentVersions(doc, 0, maxChangeEvents)
-	l.loadVersions(recent)
-	then, _, dated := lo.FindLastIndexOf(recent, func(k VersionKey) bool { return l.version(doc.ID, k.Number).SHA256 == from.sha256 })
-	return l.changeFrom(doc, lo.Ternary(dated, then.Number, max(doc.Version-1, 0)), from), dated
+// Sync imports what has changed at the home, in one transaction. Calls that
+// need it do so themselves.
+func (c *Charter) Sync(ctx context.Context) error {
+	return c.db().Sync(ctx)
 }
 
-// oweText holds back the run's edits until refreshes have brought a document,
-// unless the runner has it.
-func (v *viewpoint) oweText(doc Document) {
-	if p := v.sighted(doc.ID, v.held); doc.Exists() && !p.whole {
-		v.amendFile(doc.ID, func(f *FileKnowledge) { f.Owed = true })
-	}
+// Track replaces the tracked paths with what change makes of them, and imports
+// from the result in the same transaction. change may be called more than once.
+// The documents of a path that is no longer tracked stay, in the store; the home
+// gets a last look, even if no path is left.
+func (c *Charter) Track(ctx context.Context, change func([]Tracked) ([]Tracked, error)) error {
+	return c.db().Track(ctx, change)
 }
 
-// withoutOwnDraft takes out of a drift what the run itself drafted, and has since
-// reached the home as it left it.
-func (v *viewpoint) withoutOwnDraft(doc Document, d drift) drift {
-	file := v.known(doc.ID).File
-	if len(file.Drafted) == 0 || !d.edited() {
-		return d
-	}
-	left := v.body(doc.ID, file.LeftSHA256)
-	own := lo.Filter(spanKeys(file.Drafted), func(key markdown.Key, _ int) bool { return markdown.Same(left.spans, d.now, key) })
-	d.spans, d.existence = lo.Without(d.spans, own...), d.existence && left.sha256 != doc.SHA256
-	return d
+// Patch returns the run's last refused proposal as a patch against the files at
+// the home. It is merged onto them as by [Run.Rebase], so it undoes nobody's
+// later change, and it fails where that would conflict. It leaves out a document
+// that the run has written since, and changes nothing.
+func (r *Run) Patch(ctx context.Context) (Patch, error) {
+	return submit.Patch(ctx, r.handle())
 }
 
-// fileBase is the text that the runner takes a file to have: its last read or,
-// failing that, what Charter gave it.
-func (v *viewpoint) fileBase(doc Document) (number int, b body) {
-	if file := v.known(doc.ID).File; file.BaseSHA256 != "" || file.BaseGone {
-		return file.BaseVersion, v.body(doc.ID, file.BaseSHA256)
-	}
-	if v.sighted(doc.ID, v.had).whole {
-		return v.defaultBase(doc)
-	}
-	return 0, body{}
+// A Copy is a tracked document's file in a git worktree that is not its home,
+// where the two differ. With a ref for a home, every working file is a copy.
+// Copies inform, and never change a verdict.
+type Copy = record.Copy
+
+// A CopyQuery narrows [Charter.Copies]. The zero value asks for all.
+type CopyQuery = store.CopyQuery
+
+// Copies returns the copies that differ from their homes, ordered by document
+// and worktree. It passes over a worktree that is missing or in the middle of a
+// rebase, and a file that has a conflict or cannot be a document.
+func (c *Charter) Copies(ctx context.Context, q CopyQuery) ([]Copy, error) {
+	return inspect.Copies(ctx, c.db(), q)
 }
 
-func (v *viewpoint) amendFile(id string, change func(*FileKnowledge)) {
-	k := v.knowledgeAbout(v.run.ID, id)
-	change(&k.File)
-	v.knowledge.put(k)
+// Copies is [Charter.Copies] for the spans that the run relies on.
+func (r *Run) Copies(ctx context.Context) ([]Copy, error) {
+	return inspect.CopiesOfRun(ctx, r.handle())
 }
+
+// A FileEdit is a change that the runner is about to make with its own tools.
+type FileEdit = record.FileEdit
+
+// A FileRead is a read that the runner has made with its own tools.
+type FileRead = record.FileRead
+
+// A Hold says that a tracked path's files are in no state to be imported, as
+// during a rebase. Their documents stay as last imported, and runs are told so.
+// The zero Hold holds nothing back.
+type Hold = record.Hold
+
+// A Patch is a refused proposal's writes to tracked documents, for git apply at
+// the root of a worktree.
+type Patch = record.Patch

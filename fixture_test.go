@@ -16,6 +16,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 // Properties run from a fixed seed, unless -rapid.seed gives another.
@@ -250,21 +251,21 @@ type watchedStore struct {
 	beforeWrite atomic.Pointer[func(context.Context)]
 }
 
-func (s *watchedStore) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
+func (s *watchedStore) View(ctx context.Context, fn func(context.Context, store.Reader) error) error {
 	defer s.views.Add(1)
-	return s.Store.View(ctx, func(ctx context.Context, r charter.Reader) error { return fn(ctx, aheadTx{Reader: r, store: s}) })
+	return s.Store.View(ctx, func(ctx context.Context, r store.Reader) error { return fn(ctx, aheadTx{Reader: r, store: s}) })
 }
 
-func (s *watchedStore) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+func (s *watchedStore) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	if interlude := s.beforeUpdate.Swap(nil); interlude != nil {
 		(*interlude)()
 	}
 	s.updates.Add(1)
-	return s.Store.Update(ctx, func(ctx context.Context, tx charter.Tx) error { return fn(ctx, aheadTx{tx, tx.Write, s}) })
+	return s.Store.Update(ctx, func(ctx context.Context, tx store.Tx) error { return fn(ctx, aheadTx{tx, tx.Write, s}) })
 }
 
 type aheadTx struct {
-	charter.Reader
+	store.Reader
 	write func(context.Context, charter.Batch) error
 	store *watchedStore
 }

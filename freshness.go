@@ -1,140 +1,141 @@
 package charter
 
 import (
-	"slices"
-	"time"
+	"context"
+
+	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/core/submit"
+	"github.com/charter/charter/store/record"
 )
 
+// An Explanation says what a run knows, what has changed since, and whether its
+// result is still safe to apply.
+type Explanation = record.Explanation
+
+// Explain answers for an observer: it renews no claim, and a refusal is no error.
+func (r *Run) Explain(ctx context.Context) (Explanation, error) {
+	return inspect.Explain(ctx, r.handle())
+}
+
 // Status is a verdict on a run or a proposal.
-type Status string
+type Status = record.Status
 
 // The verdicts, from best to worst. The first two are acceptances.
 const (
 	// Fresh: nothing that concerns the run changed unseen.
-	Fresh Status = "fresh"
+	Fresh = record.Fresh
 	// Stale: something changed unseen that the run neither relied on nor
 	// collides with.
-	Stale Status = "stale"
+	Stale = record.Stale
 	// RefreshRequired: the run relied on, or would replace, text that it has
 	// not seen.
-	RefreshRequired Status = "refresh-required"
+	RefreshRequired = record.RefreshRequired
 	// RebaseRequired: the work has to be reconciled with the current text.
-	RebaseRequired Status = "rebase-required"
+	RebaseRequired = record.RebaseRequired
 	// Conflict: someone else changed the same thing.
-	Conflict Status = "conflict"
+	Conflict = record.Conflict
 	// Rejected: a scope, authority, a claim or policy forbids it.
-	Rejected Status = "rejected"
+	Rejected = record.Rejected
 )
 
-// Accepted reports whether a proposal with this status is applied.
-func (s Status) Accepted() bool { return s == Fresh || s == Stale }
-
-func (s Status) severity() int {
-	return slices.Index([]Status{Fresh, Stale, RefreshRequired, RebaseRequired, Conflict, Rejected}, s)
-}
-
 // RunFreshness is a verdict with its grounds.
-type RunFreshness struct {
-	RequestID      string    `json:"requestId"`
-	Status         Status    `json:"status"`
-	BaseManifestID string    `json:"baseManifestId"`
-	CheckedAt      time.Time `json:"checkedAt"`
-	// CurrentDocumentVersions covers what the run was given, relies on or
-	// writes, and what changed. After an acceptance it includes the new versions.
-	CurrentDocumentVersions  map[string]int `json:"currentDocumentVersions"`
-	ChangedRelevantDocuments []Change       `json:"changedRelevantDocuments"`
-	// Findings are all the grounds, worst first.
-	Findings []Finding `json:"findings"`
-	// Written gives the version of each document that an acceptance wrote.
-	Written map[string]int `json:"written,omitempty"`
-
-	// Remedy is the way out of a refusal, and Next says it in words.
-	Remedy Remedy `json:"remedy,omitempty"`
-	Next   string `json:"next,omitempty"`
-	// Outpaced says that the run has been refused several times in a row, and
-	// would do well to rely on less, or to claim what it needs.
-	Outpaced bool `json:"outpaced,omitempty"`
-	// ResolutionEventID is the acceptance, or the end of the run, that followed
-	// a refusal. It is set in a run's history.
-	ResolutionEventID int64 `json:"resolutionEventId,omitempty"`
-	// KeptAs names the text of a refused [Edit], for [Charter.Kept].
-	KeptAs string `json:"keptAs,omitempty"`
-}
-
-// Curable reports whether a fresh look could overcome a refusal, as in a new run
-// of the same request. It cannot where the work itself is forbidden.
-func (f RunFreshness) Curable() bool {
-	forbids := func(found Finding) bool { return found.Status == Rejected && found.Code != FoundStaleRefused }
-	return !f.Status.Accepted() && !slices.ContainsFunc(f.Findings, forbids)
-}
+type RunFreshness = record.RunFreshness
 
 // A Change is the net difference between a path now and what a run knows of it.
-type Change struct {
-	DocumentID string   `json:"documentId"`
-	Type       string   `json:"type"` // as for an [Event]
-	OldVersion int      `json:"oldVersion"`
-	NewVersion int      `json:"newVersion"`
-	Spans      []string `json:"spans,omitempty"`
-	// Assumption says that the run relied on what changed.
-	Assumption   bool `json:"assumption"`
-	InWriteScope bool `json:"inWriteScope,omitempty"`
-	// Missing says that the document is never cut, and has yet to reach the run.
-	Missing      bool     `json:"missing,omitempty"`
-	SupersededBy []string `json:"supersededBy,omitempty"`
-	// TouchedIn names the branches on which it was touched, if only in other worktrees.
-	TouchedIn []string `json:"touchedIn,omitempty"`
-	// Events are the latest of those that caused it, oldest first.
-	Events []Event `json:"events,omitempty"`
-	// Diff is given where the change may stop the run.
-	Diff string `json:"diff,omitempty"`
+type Change = record.Change
+
+// Verdicts returns the run's proposals with their outcomes, oldest first. Those
+// that were refused come with their texts.
+func (r *Run) Verdicts(ctx context.Context) ([]Verdict, error) {
+	return inspect.Verdicts(ctx, r.handle())
+}
+
+// Impact says whom it would disturb if all in a scope changed: the documents or
+// spans that it matches, and the paths that could be created or touched there.
+// It only looks, and renews no claim.
+func (c *Charter) Impact(ctx context.Context, changed string) (Impact, error) {
+	return inspect.Impact(ctx, c.db(), changed)
+}
+
+// A Proposal is what a run asks to have applied: all of it, or none.
+type Proposal = record.Proposal
+
+// A Write replaces or deletes a document, or one span of it.
+type Write = record.Write
+
+// A Verdict is the stored outcome of one proposal.
+type Verdict = record.Verdict
+
+// Rebase merges the run's last refused proposal onto the current text, and
+// delivers the result with what others changed in those documents. It applies
+// nothing. The run has then seen those changes, but a declared read, a prompt,
+// a mandatory document or the work item still needs a refresh.
+func (r *Run) Rebase(ctx context.Context, t Transport) (*Packet, error) {
+	return submit.Rebase(ctx, r.handle(), t)
+}
+
+// RebaseOptions adjust [Run.ApplyRebase]. The zero value is ready to use.
+type RebaseOptions struct {
+	// ManifestID replaces the manifest that the refused proposal named, once the
+	// runner has taken in later deliveries.
+	ManifestID string
+	// OnAccept is as in a [Proposal]. It is needed if the refused proposal had
+	// one, since a store cannot keep a function.
+	OnAccept func(ctx context.Context, accepted RunFreshness) error
+}
+
+// ApplyRebase is [Run.Rebase] followed by [Run.Submit] of the result, with the
+// rest of that proposal, in one transaction. If a document does not merge
+// cleanly, the proposal is refused again. opts may be nil.
+func (r *Run) ApplyRebase(ctx context.Context, opts *RebaseOptions) (RunFreshness, error) {
+	return submit.ApplyRebase(ctx, r.handle(), (*submit.RebaseOptions)(opts))
+}
+
+// Remedy is the kind of step that overcomes a refusal.
+type Remedy = record.Remedy
+
+// The remedies.
+const (
+	RemedyRefresh = record.RemedyRefresh // refresh, reconsider, submit again
+	RemedyRebase  = record.RemedyRebase  // take the merge that [Run.Rebase] offers
+	RemedyRewrite = record.RemedyRewrite // redo the edit on the current version, and name that as the base
+	RemedyRestart = record.RemedyRestart // start a new run
+	RemedyWait    = record.RemedyWait    // until another run's claim ends
+	RemedyRetry   = record.RemedyRetry   // in a few seconds, once another run's edit of the file is over
+	RemedyCommit  = record.RemedyCommit  // make the change in git, as its home is a ref
+	RemedyReclaim = record.RemedyReclaim // release the lost claim, or take it again
+	RemedyMend    = record.RemedyMend    // repair a file that cannot be read
+	RemedyNarrow  = record.RemedyNarrow  // leave out what the run may not write
+)
+
+// A RefusalError is a verdict that is not an acceptance. Nothing was applied.
+type RefusalError = record.RefusalError
+
+// Check returns the verdict that the run would get now with nothing to write.
+// It applies nothing, and renews the run's claims. Any status but [Fresh] and
+// [Stale] also comes as a [*RefusalError].
+func (r *Run) Check(ctx context.Context) (RunFreshness, error) {
+	return submit.Check(ctx, r.handle())
+}
+
+// Submit checks a proposal and applies it, in one transaction. A refusal comes
+// as a [*RefusalError]: nothing is applied, the proposal is kept, and the run
+// stays open.
+func (r *Run) Submit(ctx context.Context, p Proposal) (RunFreshness, error) {
+	return submit.Submit(ctx, r.handle(), p)
 }
 
 // A Finding is one ground for a verdict.
-type Finding struct {
-	Status Status `json:"status"`
-	// Code is for programs, and Message for people and models.
-	Code       FindingCode `json:"code,omitempty"`
-	DocumentID string      `json:"documentId,omitempty"`
-	Message    string      `json:"message"`
-	Remedy     Remedy      `json:"remedy,omitempty"`
-	// HeldBy is the run whose claim is in the way, and Claim that claim's scope.
-	HeldBy string `json:"heldBy,omitempty"`
-	Claim  string `json:"claim,omitempty"`
-}
+type Finding = record.Finding
 
 // A FindingCode names the rule behind a [Finding]. Verdicts stored by the first release have none.
-type FindingCode string
+type FindingCode = record.FindingCode
 
-// The codes, from those of [Stale] to those of [Rejected].
-const (
-	FoundUnrelated         FindingCode = "unrelated" // something changed that the run did not rely on
-	FoundContextLost       FindingCode = "context-lost"
-	FoundNotDelivered      FindingCode = "not-delivered" // a document that is never cut has yet to arrive
-	FoundAssumptionChanged FindingCode = "assumption-changed"
-	FoundNeverRead         FindingCode = "never-read" // a file would be replaced unread
-	FoundBaseUnseen        FindingCode = "base-unseen"
-	FoundCopyBehind        FindingCode = "copy-behind"
-	FoundNeverGiven        FindingCode = "never-given" // text would be replaced that the run was not given
-	FoundMergeable         FindingCode = "mergeable"   // the write would undo a change that merges with it
-	FoundWriteScopeChanged FindingCode = "write-scope-changed"
-	FoundSameLines         FindingCode = "same-lines"
-	FoundSameSpan          FindingCode = "same-span"
-	FoundBothCreated       FindingCode = "both-created"
-	FoundDeletedAndChanged FindingCode = "deleted-and-changed"
-	FoundUndoesRevert      FindingCode = "undoes-revert"
-	FoundBothTouched       FindingCode = "both-touched"
-	FoundChangedSinceRead  FindingCode = "changed-since-read"
-	FoundDeletedSinceRead  FindingCode = "deleted-since-read"
-	FoundWrongBase         FindingCode = "wrong-base" // a person's edit names another base than the current version
-	FoundRunEnded          FindingCode = "run-ended"
-	FoundClaimLost         FindingCode = "claim-lost"
-	FoundWorkDone          FindingCode = "work-done"      // another run has completed the work item
-	FoundNoWriteScope      FindingCode = "no-write-scope" // policy demands a declared write scope
-	FoundUnreadable        FindingCode = "unreadable"
-	FoundOutsideWriteScope FindingCode = "outside-write-scope"
-	FoundNoAuthority       FindingCode = "no-authority"
-	FoundHomeIsRef         FindingCode = "home-is-ref"
-	FoundReserved          FindingCode = "reserved" // another run is editing the file
-	FoundClaimed           FindingCode = "claimed"
-	FoundStaleRefused      FindingCode = "stale-refused" // policy refuses stale results
-)
+// An Impact says whom a change in a scope would disturb.
+type Impact = record.Impact
+
+// A AffectedRun is what a change would mean to one run.
+type AffectedRun = record.AffectedRun
+
+// Merged is one document of a refused proposal, merged onto the current text.
+type Merged = record.Merged

@@ -11,13 +11,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // A fixedHome always finds the same files. The tests of adapter/worktree use real ones.
-type fixedHome []charter.Import
+type fixedHome []store.Import
 
-func (h fixedHome) Look(context.Context, []charter.Tracked, charter.Reader, bool) (charter.Survey, error) {
-	return charter.Survey{Imports: h}, nil
+func (h fixedHome) Scan(context.Context, []charter.Tracked, store.Reader, bool) (store.ScanResult, error) {
+	return store.ScanResult{Imports: h}, nil
 }
 
 func (fixedHome) Holder(tracked []charter.Tracked, id string) (charter.Tracked, bool, error) {
@@ -25,11 +27,11 @@ func (fixedHome) Holder(tracked []charter.Tracked, id string) (charter.Tracked, 
 	return t, ok, nil
 }
 
-func (fixedHome) Copies(context.Context, []charter.Tracked, charter.Reader, charter.CopyQuery) ([]charter.HomeCopy, error) {
+func (fixedHome) Copies(context.Context, []charter.Tracked, store.Reader, charter.CopyQuery) ([]store.HomeCopy, error) {
 	return nil, nil
 }
 
-func (fixedHome) Files(context.Context, []charter.Tracked, []string) ([]charter.HomeFile, error) {
+func (fixedHome) Files(context.Context, []charter.Tracked, []string) ([]store.HomeFile, error) {
 	return nil, nil
 }
 
@@ -41,8 +43,8 @@ func (fixedHome) Untracked(context.Context, []charter.Tracked, []string) ([]stri
 	return nil, nil
 }
 
-func (fixedHome) Write(context.Context, []charter.Tracked, []charter.HomeWrite) (func(bool), error) {
-	return nil, charter.ErrHomeMoved
+func (fixedHome) Write(context.Context, []charter.Tracked, []store.HomeWrite) (func(bool), error) {
+	return nil, record.ErrHomeMoved
 }
 
 func (p *project) track(home fixedHome, paths ...string) *charter.Charter {
@@ -54,7 +56,7 @@ func (p *project) track(home fixedHome, paths ...string) *charter.Charter {
 }
 
 // importAll puts many documents in the store, in one transaction.
-func (p *project) importAll(imports []charter.Import) {
+func (p *project) importAll(imports []store.Import) {
 	p.track(imports, "docs")
 	p.track(nil)
 }
@@ -62,8 +64,8 @@ func (p *project) importAll(imports []charter.Import) {
 func manyID(i int) string { return fmt.Sprintf("docs/%03d/%d.md", i%1000, i) }
 
 func (p *project) importMany(count int) {
-	p.importAll(lo.Times(count, func(i int) charter.Import {
-		return charter.Import{DocumentID: manyID(i), Content: fmt.Appendf(nil, "# Document %d\n\n## Notes\n\nSome text.\n", i)}
+	p.importAll(lo.Times(count, func(i int) store.Import {
+		return store.Import{DocumentID: manyID(i), Content: fmt.Appendf(nil, "# Document %d\n\n## Notes\n\nSome text.\n", i)}
 	}))
 }
 
@@ -79,7 +81,7 @@ func TestTrackedProjectNeedsItsHome(t *testing.T) {
 func TestWriteThatTheHomeNeverTakesIsNotStored(t *testing.T) {
 	p := newProject(t)
 	_, err := p.track(nil, "todo.md").Put(p.ctx, charter.Edit{DocumentID: "todo.md", Text: "Mine.\n", Base: 1})
-	require.ErrorIs(t, err, charter.ErrHomeMoved)
+	require.ErrorIs(t, err, record.ErrHomeMoved)
 	p.track(nil)
 	assert.Equal(t, todo, p.text("todo.md"))
 }
@@ -87,7 +89,7 @@ func TestWriteThatTheHomeNeverTakesIsNotStored(t *testing.T) {
 func TestUnreadableFileStopsOnlyWhatNeedsIt(t *testing.T) {
 	p := newProject(t)
 	relying, other := p.start(request{Read: list{"shop.md#Cart"}}), p.start(request{Read: list{"todo.md"}})
-	p.importAll([]charter.Import{
+	p.importAll([]store.Import{
 		{DocumentID: "shop.md", Content: []byte("caf\xe9")}, {DocumentID: "Todo.md", Content: []byte("Twin.\n")}, {DocumentID: "good.md", Content: []byte("Good.\n")},
 	})
 	assert.Equal(t, "Good.\n", p.text("good.md"))
@@ -100,7 +102,7 @@ func TestUnreadableFileStopsOnlyWhatNeedsIt(t *testing.T) {
 	assert.ErrorContains(t, err, "UTF-8")
 	assert.ErrorIs(t, p.newAgent().tryStart(request{Read: list{"s*"}}), charter.ErrUnreadable)
 
-	p.importAll([]charter.Import{{DocumentID: "shop.md", Content: []byte(shop)}})
+	p.importAll([]store.Import{{DocumentID: "shop.md", Content: []byte(shop)}})
 	assert.Equal(t, fresh, relying.check())
 }
 
@@ -110,7 +112,7 @@ type askedHome struct {
 	asked charter.CopyQuery
 }
 
-func (h *askedHome) Copies(_ context.Context, _ []charter.Tracked, _ charter.Reader, q charter.CopyQuery) ([]charter.HomeCopy, error) {
+func (h *askedHome) Copies(_ context.Context, _ []charter.Tracked, _ store.Reader, q charter.CopyQuery) ([]store.HomeCopy, error) {
 	h.asked = q
 	return nil, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store/record"
 )
 
 func (p *project) impact(scope string) charter.Impact {
@@ -23,8 +24,8 @@ func (p *project) impact(scope string) charter.Impact {
 	return impact
 }
 
-func ties(disturbed []charter.Disturbance) map[string]charter.Tie {
-	return lo.SliceToMap(disturbed, func(d charter.Disturbance) (string, charter.Tie) { return d.RunID, d.Tie })
+func ties(disturbed []charter.AffectedRun) map[string]record.UseKind {
+	return lo.SliceToMap(disturbed, func(d charter.AffectedRun) (string, record.UseKind) { return d.RunID, d.Use })
 }
 
 func TestImpactNamesWhomAChangeWouldDisturb(t *testing.T) {
@@ -41,8 +42,8 @@ func TestImpactNamesWhomAChangeWouldDisturb(t *testing.T) {
 		updates := p.store.updates.Load()
 
 		impact := p.impact("shop.md#cart")
-		assert.Equal(t, map[string]charter.Tie{reader.ID(): charter.TieRelies, writer.ID(): charter.TieWrites}, ties(impact.Stopped))
-		assert.Equal(t, map[string]charter.Tie{bystander.ID(): charter.TieGiven, watcher.ID(): charter.TieSubscribed}, ties(impact.Told))
+		assert.Equal(t, map[string]record.UseKind{reader.ID(): record.UseRelies, writer.ID(): record.UseWrites}, ties(impact.Stopped))
+		assert.Equal(t, map[string]record.UseKind{bystander.ID(): record.UseGiven, watcher.ID(): record.UseSubscribed}, ties(impact.Told))
 		assert.Equal(t, list{"plan.md", "launch.md"}, impact.Dependents)
 		assert.Len(t, impact.Claims, 1)
 		assert.Len(t, p.impact("kind:spec").Claims, 1)
@@ -126,7 +127,7 @@ func TestImpactAgreesWithTheCheckThatFollows(t *testing.T) {
 
 		scope := rapid.SampledFrom(slices.Sorted(slices.Values(lo.Keys(sweepingEdits)))).Draw(rt, "scope")
 		impact := p.impact(scope)
-		foretold := lo.KeyBy(slices.Concat(impact.Stopped, impact.Told), func(d charter.Disturbance) string { return d.RunID })
+		foretold := lo.KeyBy(slices.Concat(impact.Stopped, impact.Told), func(d charter.AffectedRun) string { return d.RunID })
 		sweepingEdits[scope](p)
 		for _, a := range runs {
 			require.Equal(rt, lo.CoalesceOrEmpty(foretold[a.ID()].Status, fresh), a.check())

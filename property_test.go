@@ -13,7 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
-	"github.com/charter/charter/internal/pack"
+	"github.com/charter/charter/internal/text/pack"
 )
 
 // Whatever the documents say and however small the budget, every packet keeps

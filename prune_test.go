@@ -14,6 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store/record"
 )
 
 const month = 30 * 24 * time.Hour
@@ -28,7 +29,7 @@ func (p *project) prune(approve func(charter.Pruning) bool) charter.Pruning {
 }
 
 func prunedIDs(p charter.Pruning) list {
-	return lo.Map(p.Runs, func(run charter.PrunedRun, _ int) string { return run.ID })
+	return lo.Map(p.Runs, func(run record.PrunedRun, _ int) string { return run.ID })
 }
 
 func (a *agent) cancel() *agent {
@@ -59,7 +60,7 @@ func TestPruneRemovesOnlyWhatWasApproved(t *testing.T) {
 		plan := p.prune(nil)
 		assert.Equal(t, charter.Pruning{
 			Before: plan.Before, RefusedProposals: 1, Keys: 1, Packets: 2, Bytes: int64(len(old.last.Text + endedLate.last.Text + "Closed.\n")),
-			Runs: []charter.PrunedRun{{
+			Runs: []record.PrunedRun{{
 				ID: old.ID(), ConsumerID: "agent", Phase: charter.Completed, EndedAt: lo.Must(old.State(p.ctx)).EndedAt, RefusedProposals: 1, Keys: 1,
 			}},
 		}, plan)

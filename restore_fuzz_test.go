@@ -14,6 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 // jsonValue finds each field's value: a string, a flat list or a bare word.
@@ -35,7 +36,7 @@ func FuzzRestore(f *testing.F) {
 	f.Fuzz(func(t *testing.T, pick uint16, input string) {
 		at := values[int(pick)%len(values)]
 		for _, file := range []string{input, resealed(input), resealed(sample[:at[2]] + input + sample[at[3]:])} {
-			err := st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+			err := st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 				c := charter.New(withinTx{Store: st, tx: tx}, nil)
 				if _, err := c.Restore(ctx, strings.NewReader(file)); err == nil {
 					_, err = c.Export(ctx, io.Discard)
@@ -55,14 +56,14 @@ func FuzzRestore(f *testing.F) {
 // new store is to make.
 type withinTx struct {
 	charter.Store
-	tx charter.Tx
+	tx store.Tx
 }
 
-func (s withinTx) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
+func (s withinTx) View(ctx context.Context, fn func(context.Context, store.Reader) error) error {
 	return fn(ctx, s.tx)
 }
 
-func (s withinTx) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+func (s withinTx) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	return fn(ctx, s.tx)
 }
 

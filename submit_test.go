@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 func TestWriteMeetsTheirChange(t *testing.T) {
@@ -207,7 +208,7 @@ func TestRunThatWritesOnAndOnCarriesLittle(t *testing.T) {
 	for i := range 50 {
 		require.Equal(t, fresh, a.write("todo.md", strings.Repeat("x", i)))
 	}
-	require.NoError(t, p.store.View(p.ctx, func(ctx context.Context, r charter.Reader) error {
+	require.NoError(t, p.store.View(p.ctx, func(ctx context.Context, r store.Reader) error {
 		knowledge, err := r.Knowledge(ctx, a.ID())
 		for _, k := range knowledge {
 			assert.Less(t, len(k.Sightings), 40)

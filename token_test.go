@@ -12,6 +12,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 func TestTokenWorksUntilRevoked(t *testing.T) {
@@ -29,7 +30,7 @@ func TestTokenWorksUntilRevoked(t *testing.T) {
 		assert.Equal(t, charter.Token{ID: token.ID, Name: "ci", Role: charter.TokenConsumer, ConsumerID: "planner", CreatedAt: token.CreatedAt}, got)
 
 		var stored []charter.Token
-		require.NoError(t, st.View(ctx, func(ctx context.Context, r charter.Reader) (err error) {
+		require.NoError(t, st.View(ctx, func(ctx context.Context, r store.Reader) (err error) {
 			stored, err = r.Tokens(ctx, []string{token.ID})
 			return err
 		}))

@@ -1,10 +1,53 @@
 package charter
 
 import (
-	"cmp"
 	"context"
-	"errors"
+
+	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/packet"
+	"github.com/charter/charter/store/record"
 )
+
+// Acknowledge records that a packet reached the runner. Only this moves cursors
+// and what the run has seen. It may be repeated, and called in any order.
+func (r *Run) Acknowledge(ctx context.Context, packetID string) error {
+	return packet.Acknowledge(ctx, r.handle(), packetID)
+}
+
+// Pull reads a document or a span for the run, in any mode. The packet is the
+// bare text. What is pulled goes on the manifest chain, and the run relies on
+// it from then on; an outline is recorded, but gives no text to rely on.
+func (r *Run) Pull(ctx context.Context, q Lookup, t Transport) (Excerpt, error) {
+	return packet.Pull(ctx, r.handle(), ledger.Lookup(q), t)
+}
+
+// RefreshOptions adjust [Run.Refresh]. The zero value asks for what has changed.
+type RefreshOptions struct {
+	// Full sends a snapshot, for a runner that has lost its context.
+	Full bool
+	// Read, unless empty, replaces the run's declared read scopes, and sends the
+	// documents that they name unless the run holds them.
+	Read []string
+	// Attach, unless nil, replaces the run's attachments, and sends the new ones.
+	// Unlike a pulled read, that adds no assumption.
+	Attach []string
+	// Budget is the run's own if 0.
+	Budget int
+	// Pushed says that the runner did not ask, so its claims are not renewed.
+	Pushed bool
+}
+
+// Refresh delivers the net changes that the run has not seen, first those that
+// would stop it, and returns the packet. With no news it delivers nothing and
+// returns nil. What does not fit stays owed, and later refreshes bring it.
+// opts may be nil.
+//
+// To a [PromptResident] transport each delivery replaces the last, so news
+// comes as a whole snapshot, which is never split.
+func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*Packet, error) {
+	return packet.Refresh(ctx, r.handle(), t, (*packet.RefreshOptions)(opts))
+}
 
 // A Transport carries packets to a runner. It holds no rule. One is passed with
 // each delivery, since any process may serve a run.
@@ -20,33 +63,13 @@ type Transport interface {
 
 // ErrAcknowledgeLater is how [Transport.Deliver] says that it took the packet,
 // and that [Run.Acknowledge] will follow once that has reached the runner.
-var ErrAcknowledgeLater = errors.New("the packet will be acknowledged later")
+var ErrAcknowledgeLater = record.ErrAcknowledgeLater
 
 // Capabilities describe a [Transport].
-type Capabilities struct {
-	// Adapter names it in manifests.
-	Adapter string
-	// Mode is needed. It becomes that of a run which the transport starts.
-	Mode Mode
-	// MaxBytes limits one delivery; 0 is no limit. A larger packet is split, and
-	// refreshes bring the rest.
-	MaxBytes int
-	// ReadsFiles says that the runner reads documents from their files itself.
-	// A snapshot then holds only what is never cut, with an index of the rest,
-	// and a change comes as a diff even if Charter never gave the text.
-	ReadsFiles bool
-}
+type Capabilities = record.Capabilities
 
 // A Packet is what one delivery hands over.
-type Packet struct {
-	// Text is for the model. Of a pulled read it is the bare text.
-	Text     string   `json:"packet"`
-	Manifest Manifest `json:"manifest"`
-	// Texts holds what Text quotes for each of Manifest.Entries, in their order.
-	Texts []string `json:"-"`
-	// Merged is set by [Run.Rebase].
-	Merged []Merged `json:"documents,omitempty"`
-}
+type Packet = record.Packet
 
 // NewTransport makes a [Transport] of a function.
 func NewTransport(caps Capabilities, deliver func(context.Context, Packet) error) Transport {
@@ -61,21 +84,19 @@ type funcTransport struct {
 func (t funcTransport) Capabilities() Capabilities                  { return t.caps }
 func (t funcTransport) Deliver(ctx context.Context, p Packet) error { return t.deliver(ctx, p) }
 
-func capabilitiesOf(t Transport) (Capabilities, error) {
-	if t == nil {
-		return Capabilities{}, errorf(ErrInvalid, "a delivery needs a transport; use an adapter's, or NewTransport")
-	}
-	caps := t.Capabilities()
-	if caps.Mode == "" {
-		return caps, errorf(ErrInvalid, "the transport has no Capabilities.Mode; set one, such as charter.Pull")
-	}
-	return caps, cmp.Or(checkMode(caps.Mode), checkName("the adapter", caps.Adapter))
+// Packet returns a packet that was recorded for the run, by the id of the
+// packet or of its manifest. Reading it is no delivery.
+func (r *Run) Packet(ctx context.Context, id string) (Packet, error) {
+	return inspect.Packet(ctx, r.handle(), id)
 }
 
-// limit returns the smaller of a budget and what one delivery can carry.
-func (c Capabilities) limit(budget int) int {
-	if c.MaxBytes > 0 {
-		return min(budget, c.MaxBytes)
-	}
-	return budget
-}
+// Mode is a way in which context reaches a runner.
+type Mode = record.Mode
+
+// The modes. A run can be refreshed in all but the first.
+const (
+	TaskBoundary   = record.TaskBoundary
+	Pull           = record.Pull
+	BetweenStep    = record.BetweenStep
+	PromptResident = record.PromptResident
+)

@@ -20,6 +20,7 @@ import (
 	"github.com/charter/charter/adapter/hook"
 	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 const (
@@ -63,7 +64,7 @@ type watchedStore struct {
 }
 
 type lateReader struct {
-	charter.Tx
+	store.Tx
 	ahead time.Duration
 }
 
@@ -73,19 +74,19 @@ func (r lateReader) Project(ctx context.Context) (charter.Project, error) {
 	return p, err
 }
 
-type readOnly struct{ charter.Reader }
+type readOnly struct{ store.Reader }
 
 func (readOnly) Write(context.Context, charter.Batch) error { return os.ErrPermission }
 
-func (s *watchedStore) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
-	return s.Store.View(ctx, func(ctx context.Context, r charter.Reader) error {
+func (s *watchedStore) View(ctx context.Context, fn func(context.Context, store.Reader) error) error {
+	return s.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
 		return fn(ctx, lateReader{readOnly{r}, time.Duration(s.ahead.Load())})
 	})
 }
 
-func (s *watchedStore) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+func (s *watchedStore) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	s.locks.Add(1)
-	return s.Store.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
+	return s.Store.Update(ctx, func(ctx context.Context, tx store.Tx) error {
 		return fn(ctx, lateReader{tx, time.Duration(s.ahead.Load())})
 	})
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 // An operation is a route, as the description gives it.
@@ -88,7 +89,7 @@ func newScene(t *testing.T) scene {
 // records is all that the store holds.
 func (f *fixture) records() (all []charter.Batch) {
 	f.t.Helper()
-	require.NoError(f.t, f.st.View(f.t.Context(), func(ctx context.Context, r charter.Reader) error {
+	require.NoError(f.t, f.st.View(f.t.Context(), func(ctx context.Context, r store.Reader) error {
 		return r.Scan(ctx, func(b charter.Batch) error {
 			if b.Project != nil {
 				b.Project.Now = time.Time{}

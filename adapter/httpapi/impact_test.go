@@ -8,6 +8,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store/record"
 )
 
 func TestImpact(t *testing.T) {
@@ -15,7 +16,7 @@ func TestImpact(t *testing.T) {
 	f.put("api.md", "# API\n\n## Auth\n\n## Limits\n", 0)
 	run := f.consumer("planner").begin(`{"read": ["api.md#Auth"]}`)
 
-	assert.Equal(t, []charter.Disturbance{{RunID: run.first.RequestID, ConsumerID: "planner", Status: charter.RefreshRequired, Tie: charter.TieRelies}},
+	assert.Equal(t, []charter.AffectedRun{{RunID: run.first.RequestID, ConsumerID: "planner", Status: charter.RefreshRequired, Use: record.UseRelies}},
 		ok[charter.Impact](f.admin.call("GET /impact/api.md%23Auth", "")).Stopped)
 	assert.Len(t, ok[charter.Impact](f.admin.call("GET /impact/api.md%23Limits", "")).Told, 1)
 	f.admin.call("GET /impact/api.md%23Oauth", "").expect(http.StatusUnprocessableEntity)

@@ -18,6 +18,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/httpapi"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 func TestEveryRouteRefusesMalformedRequests(t *testing.T) {
@@ -118,7 +119,7 @@ type failingStore struct {
 	err atomic.Pointer[error]
 }
 
-func (s *failingStore) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+func (s *failingStore) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	if err := s.err.Load(); err != nil {
 		return *err
 	}

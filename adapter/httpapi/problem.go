@@ -11,6 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 const problemMediaType = "application/problem+json"
@@ -60,7 +61,7 @@ const (
 var errorKinds = []errorKind{
 	{charter.ErrUnknownOutcome, http.StatusGatewayTimeout, "unknown-outcome", "the store did not answer, and " + unsettled},
 	{charter.ErrUnavailable, http.StatusServiceUnavailable, "unavailable", "the store is busy or out of reach, and " + tryAgain},
-	{charter.ErrHomeMoved, http.StatusServiceUnavailable, "unavailable", "the tracked files kept changing, and " + tryAgain},
+	{record.ErrHomeMoved, http.StatusServiceUnavailable, "unavailable", "the tracked files kept changing, and " + tryAgain},
 	{context.DeadlineExceeded, http.StatusGatewayTimeout, "unknown-outcome", "the request ran out of time, and " + unsettled},
 	{charter.ErrDamaged, http.StatusInternalServerError, "internal", seeLog},
 	{charter.ErrUnauthenticated, http.StatusUnauthorized, "unauthenticated", "the token is unknown or revoked; ask for a new one"},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/httpapi/internal/param"
+	"github.com/charter/charter/store/record"
 )
 
 // addRecordRoutes adds the routes that look at runs. None renews a claim.
@@ -39,14 +40,14 @@ func (h *Handler) listRuns(ctx context.Context, in *runFilter) (page[charter.Run
 	}
 	runs, err := h.c.Runs(ctx, q)
 	for i := range runs {
-		runs[i].Progress = charter.Progress{}
+		runs[i].Progress = record.Progress{}
 	}
 	return pageOf(runs, in.Limit, func(r charter.RunState) string { return r.ID }), err
 }
 
 func getRun(ctx context.Context, run *charter.Run, _ *none) (charter.RunState, error) {
 	state, err := run.State(ctx)
-	state.Progress = charter.Progress{}
+	state.Progress = record.Progress{}
 	return state, err
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // yieldsToAck reports whether a broken receipt only repeats what a person has
@@ -34,7 +34,9 @@ func (p *pullRequest) yieldsToAck(s carried) bool {
 		return false
 	}
 	if saw != nil { // Of a line for many files, only those that have changed need a person's word.
-		s.extents = lo.Filter(s.extents, func(x charter.Extent, _ int) bool { return x.Digest(saw.readings(x)) != x.Digest(p.base.readings(x)) })
+		s.extents = lo.Filter(s.extents, func(x reliance.PathScope, _ int) bool {
+			return x.Digest(saw.readings(x)) != x.Digest(p.base.readings(x))
+		})
 	}
 	return len(s.extents) > 0 && accepted.replaces(s.statement)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // A branch is the checkout in which a commit is being made.
@@ -105,7 +106,7 @@ func (b *branch) trunkAt(moment time.Time) *tree {
 // lessOwn takes the branch's own edits out of what a run saw. Only a folder
 // home in this checkout can have shown it any. settled says that the result is
 // known to be text from the trunk.
-func (b *branch) lessOwn(belief charter.Belief, seen charter.Reading) (less charter.Reading, settled bool) {
+func (b *branch) lessOwn(belief reliance.SeenText, seen reliance.Reading) (less reliance.Reading, settled bool) {
 	id := belief.DocumentID
 	if belief.Home.Ref != "" {
 		return seen, true
@@ -114,21 +115,21 @@ func (b *branch) lessOwn(belief charter.Belief, seen charter.Reading) (less char
 		return seen, false
 	}
 	if belief.Home.Location != b.dir {
-		return seen, seen.Edition.Same(b.trunk.get(id)) && slices.Equal(seen.SupersededBy, b.trunk.reading(id).SupersededBy)
+		return seen, seen.Text.Same(b.trunk.get(id)) && slices.Equal(seen.SupersededBy, b.trunk.reading(id).SupersededBy)
 	}
-	less.Edition, settled = b.unedited(belief)
+	less.Text, settled = b.unedited(belief)
 	less.SupersededBy = lo.Reject(seen.SupersededBy, func(by string, _ int) bool {
 		onTrunk := slices.Contains(slices.Concat(b.trunk.reading(id).SupersededBy, b.fork.reading(id).SupersededBy), by)
-		return !onTrunk && slices.Contains(charter.Superseders([]*charter.Edition{b.working(by)})(belief.Edition), by) && !b.trunkHad(by, b.working(by))
+		return !onTrunk && slices.Contains(reliance.Superseders([]*reliance.ParsedText{b.working(by)})(belief.Text), by) && !b.trunkHad(by, b.working(by))
 	})
 	return less, settled
 }
 
-func (b *branch) unedited(belief charter.Belief) (e *charter.Edition, settled bool) {
+func (b *branch) unedited(belief reliance.SeenText) (e *reliance.ParsedText, settled bool) {
 	id := belief.DocumentID
 	fork, trunk := b.fork.get(id), b.trunk.get(id)
-	texts := append([]*charter.Edition{belief.Edition}, belief.Unedited...)
-	if e, ok := lo.Find(texts, func(e *charter.Edition) bool { return e.Same(trunk) || e.Same(fork) }); ok {
+	texts := append([]*reliance.ParsedText{belief.Text}, belief.Unedited...)
+	if e, ok := lo.Find(texts, func(e *reliance.ParsedText) bool { return e.Same(trunk) || e.Same(fork) }); ok {
 		return e, true
 	}
 	// A text that the trunk has had is no edit, even if the branch puts it back.
@@ -137,13 +138,13 @@ func (b *branch) unedited(belief charter.Belief) (e *charter.Edition, settled bo
 		return given, true
 	}
 	if b.isTrunk {
-		return belief.Edition, false
+		return belief.Text, false
 	}
 	// The run saw edits that others made on the branch. A span that the branch
 	// still has as the run saw it stands for the one that it was made from.
 	head, working := b.head.get(id), b.working(id)
-	e = given.Taking(fork, func(same func(a, b *charter.Edition) bool) bool {
-		return !same(given, trunk) && (same(given, head) || same(given, working) || !same(given, belief.Edition) && same(belief.Edition, working))
+	e = given.Taking(fork, func(same func(a, b *reliance.ParsedText) bool) bool {
+		return !same(given, trunk) && (same(given, head) || same(given, working) || !same(given, belief.Text) && same(belief.Text, working))
 	})
 	return e, e.Same(fork)
 }
@@ -153,7 +154,7 @@ func (b *branch) adds(id string) bool {
 }
 
 // trunkHad reports whether a document was ever like this on the trunk.
-func (b *branch) trunkHad(id string, e *charter.Edition) bool {
+func (b *branch) trunkHad(id string, e *reliance.ParsedText) bool {
 	return slices.ContainsFunc(b.past(b.trunk), func(c commit) bool {
 		old := c.edits[id].old
 		return old != (git.Entry{}) && e.Same(b.editionAt(c.parents[0], id, old))
@@ -161,7 +162,7 @@ func (b *branch) trunkHad(id string, e *charter.Edition) bool {
 }
 
 // working returns the checkout's own file, and follows no link out of it.
-func (b *branch) working(id string) *charter.Edition {
+func (b *branch) working(id string) *reliance.ParsedText {
 	root, err := os.OpenRoot(b.dir)
 	if err != nil {
 		return nil
@@ -175,5 +176,5 @@ func (b *branch) working(id string) *charter.Edition {
 	if err != nil {
 		return nil
 	}
-	return charter.NewEdition(id, content)
+	return reliance.Parse(id, content)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // A Report says whether what a branch relied on still holds at its base.
@@ -47,8 +48,8 @@ type Receipt struct {
 	// Changes are how the base differs from what the run saw. If the base's
 	// history lacks what it saw, BrokenBy is nil, and Changes are those since
 	// the run's first commit was written, which may be none.
-	BrokenBy *Cause               `json:"brokenBy,omitempty"`
-	Changes  []charter.Difference `json:"changes,omitempty"`
+	BrokenBy *Cause                `json:"brokenBy,omitempty"`
+	Changes  []reliance.Difference `json:"changes,omitempty"`
 }
 
 // A Cause is a commit at the base.
@@ -108,7 +109,7 @@ func (r *repo) check(base string) Report {
 	}
 	p.base = r.treeOf(report.BaseCommit)
 
-	broken := map[string][]charter.Extent{}
+	broken := map[string][]reliance.PathScope{}
 	for _, s := range p.standing() {
 		receipt := p.judge(s)
 		if report.Receipts = append(report.Receipts, receipt); !receipt.Holds {
@@ -116,7 +117,7 @@ func (r *repo) check(base string) Report {
 		}
 	}
 	for _, run := range slices.Sorted(maps.Keys(broken)) {
-		for _, s := range p.base.condense(run, lo.UniqBy(broken[run], charter.Extent.String)) {
+		for _, s := range p.base.condense(run, lo.UniqBy(broken[run], reliance.PathScope.String)) {
 			s.hash, s.ack = s.hashOver(p.base.readings), true
 			report.Acks = append(report.Acks, s.Trailer)
 		}

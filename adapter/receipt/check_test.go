@@ -12,6 +12,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/receipt"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 const successor = "---\nsupersedes: api\n---\n# The new API\n"
@@ -253,7 +254,7 @@ func TestOddNamesAndSettings(t *testing.T) {
 	files, scopes := map[string]string{".gitattributes": "*.md diff=loud\n"}, []string{}
 	for _, name := range names {
 		files[name] = text
-		x, err := charter.ExtentOf(name, heading[1:])
+		x, err := reliance.PathScopeOf(name, heading[1:])
 		require.NoError(t, err)
 		scopes = append(scopes, x.String())
 	}

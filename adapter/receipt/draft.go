@@ -5,13 +5,13 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // addDrafts puts in a view the drafts that its run has read or written. Those
 // of the branch below a stacked one are the text of its base.
-func (v view) addDrafts(drafts map[string]*charter.Edition, outside map[string]bool) {
-	drafts = lo.PickBy(drafts, func(id string, _ *charter.Edition) bool {
+func (v view) addDrafts(drafts map[string]*reliance.ParsedText, outside map[string]bool) {
+	drafts = lo.PickBy(drafts, func(id string, _ *reliance.ParsedText) bool {
 		home, _, err := v.c.Holder(v.ctx, id)
 		v.fail(err)
 		// Where this checkout is the home, a draft is some other branch's.
@@ -21,11 +21,11 @@ func (v view) addDrafts(drafts map[string]*charter.Edition, outside map[string]b
 		return
 	}
 	for id, draft := range drafts {
-		v.believed[id] = charter.Reading{Edition: draft, SupersededBy: v.believed[id].SupersededBy}
+		v.believed[id] = reliance.Reading{Text: draft, SupersededBy: v.believed[id].SupersededBy}
 	}
-	superseders := charter.Superseders(lo.Values(drafts))
+	superseders := reliance.Superseders(lo.Values(drafts))
 	for id, reading := range v.believed {
-		reading.SupersededBy = lo.Union(reading.SupersededBy, superseders(reading.Edition))
+		reading.SupersededBy = lo.Union(reading.SupersededBy, superseders(reading.Text))
 		slices.Sort(reading.SupersededBy)
 		v.believed[id] = reading
 	}

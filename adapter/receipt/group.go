@@ -16,6 +16,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // A group names many files in a few bytes, as a choice among all that matched
@@ -66,7 +67,7 @@ func hashOf(values []string) string {
 }
 
 // listing returns the files that a pattern matches, of any type, in order.
-func (t *tree) listing(pattern charter.Extent) []string {
+func (t *tree) listing(pattern reliance.PathScope) []string {
 	matches, _ := charter.Matcher(pattern.String()) // An extent is a valid pattern.
 	return lo.Filter(t.ids(), func(id string, _ int) bool { return matches(id) })
 }
@@ -85,14 +86,14 @@ func newGroup(listing, chosen []string) *group {
 	return g
 }
 
-func packSpans(byFile [][]charter.Extent) []byte {
-	return deflate([]byte(strings.Join(lo.Map(byFile, func(extents []charter.Extent, _ int) string {
-		return strings.Join(lo.Map(extents, func(x charter.Extent, _ int) string { return x.Span() }), "\x00")
+func packSpans(byFile [][]reliance.PathScope) []byte {
+	return deflate([]byte(strings.Join(lo.Map(byFile, func(extents []reliance.PathScope, _ int) string {
+		return strings.Join(lo.Map(extents, func(x reliance.PathScope, _ int) string { return x.Span() }), "\x00")
 	}), "\n")))
 }
 
 // extents returns what the group stands for, if listing is the one that it was made from.
-func (g *group) extents(listing []string, span string) ([]charter.Extent, bool) {
+func (g *group) extents(listing []string, span string) ([]reliance.PathScope, bool) {
 	if hashOf(listing) != g.listing {
 		return nil, false
 	}
@@ -107,10 +108,10 @@ func (g *group) extents(listing []string, span string) ([]charter.Extent, bool) 
 	if len(listing) != g.size || len(spans) != g.size {
 		return nil, false
 	}
-	var extents []charter.Extent
+	var extents []reliance.PathScope
 	for i, id := range listing {
 		for span := range strings.SplitSeq(spans[i], "\x00") {
-			x, err := charter.ExtentOf(id, span)
+			x, err := reliance.PathScopeOf(id, span)
 			if err != nil {
 				return nil, false
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 func TestReceiptOf200DocumentsIsShortAndExact(t *testing.T) {
@@ -45,7 +45,7 @@ func TestReceiptOf200DocumentsIsShortAndExact(t *testing.T) {
 		broken := p.topic.check().Broken()
 		require.Len(t, broken, 1)
 		assert.Equal(t, 200, broken[0].Files)
-		assert.ElementsMatch(t, relied[:2], lo.Map(broken[0].Changes, func(d charter.Difference, _ int) string { return d.DocumentID }))
+		assert.ElementsMatch(t, relied[:2], lo.Map(broken[0].Changes, func(d reliance.Difference, _ int) string { return d.DocumentID }))
 
 		p.refresh(run)
 		p.topic.commit(p.receipt(run))

@@ -6,7 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // describes reports whether the run saw what t holds.
@@ -31,7 +31,7 @@ func (p *pullRequest) judge(s carried) Receipt {
 		first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool { return anyOf(p.trailers[c.id], s.run) })
 		saw = p.base.without(func(c commit) bool { return !c.committed.Before(first.authored) })
 	}
-	r.Changes = lo.FlatMap(s.extents, func(x charter.Extent, _ int) []charter.Difference {
+	r.Changes = lo.FlatMap(s.extents, func(x reliance.PathScope, _ int) []reliance.Difference {
 		return x.Compare(saw.readings(x), p.base.readings(x))
 	})
 	return r
@@ -89,9 +89,9 @@ func (p *pullRequest) wasOwnChange(s statement) bool {
 	})
 	first.parents = strings.Fields(p.ask("", "merge-base", p.base.commit, first.id))
 	return slices.ContainsFunc(p.withEdits([]commit{first}), func(c commit) bool {
-		return s.describes(p.base.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
+		return s.describes(p.base.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
 			old, now := p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
-			return p.base.get(id).Taking(now, func(same func(a, b *charter.Edition) bool) bool { return !same(old, now) })
+			return p.base.get(id).Taking(now, func(same func(a, b *reliance.ParsedText) bool) bool { return !same(old, now) })
 		})))
 	})
 }
@@ -126,9 +126,9 @@ func (p *pullRequest) holdsLessLanded(s statement) bool {
 		then := p.base.without(func(landed commit) bool {
 			return landed.committed.After(c.committed) || landed.committed.Equal(c.committed) && namesRun(landed.message, s.run)
 		})
-		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
+		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
 			current, old, now := t.get(id), p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
-			return current.Taking(old, func(same func(a, b *charter.Edition) bool) bool {
+			return current.Taking(old, func(same func(a, b *reliance.ParsedText) bool) bool {
 				return same(current, now) && !same(then.get(id), now)
 			})
 		}))
@@ -146,9 +146,9 @@ func (p *pullRequest) holdsLessLanded(s statement) bool {
 func (p *pullRequest) holdsWithOwnEdits(s statement, base, saw *tree) bool {
 	t := base
 	for _, c := range slices.Backward(p.ownEdits()) {
-		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *charter.Edition {
+		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
 			current, old := t.get(id), p.editionAt(c.parents[0], id, e.old)
-			return current.Taking(p.editionAt(c.id, id, e.now), func(same func(a, b *charter.Edition) bool) bool {
+			return current.Taking(p.editionAt(c.id, id, e.now), func(same func(a, b *reliance.ParsedText) bool) bool {
 				return same(current, old) && (saw == nil || same(saw.get(id), base.get(id)))
 			})
 		}))

@@ -10,6 +10,8 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // Options adjust [For]. The zero value is ready to use.
@@ -41,24 +43,24 @@ func trailersOf(statements []statement) []Trailer {
 
 // statements must be called once: it reads the trees.
 func (b *branch) statements(runs []*charter.Run, base string) []statement {
-	reliances := lo.Map(runs, func(run *charter.Run, _ int) charter.Reliance {
-		reliance, err := run.Reliance(b.ctx)
+	reliances := lo.Map(runs, func(run *charter.Run, _ int) reliance.Reliance {
+		relied, err := reliance.Of(b.ctx, bridge.Handle(run))
 		b.fail(err)
-		for _, x := range reliance.Extents {
+		for _, x := range relied.Scopes {
 			b.want(x)
 		}
-		return reliance
+		return relied
 	})
 	b.readTrees(base)
-	return lo.FlatMap(reliances, func(reliance charter.Reliance, _ int) []statement { return b.statementsOf(reliance) })
+	return lo.FlatMap(reliances, func(relied reliance.Reliance, _ int) []statement { return b.statementsOf(relied) })
 }
 
-func (b *branch) statementsOf(reliance charter.Reliance) []statement {
-	outside := b.neverInGit(reliance)
-	atStart := b.trunkAt(reliance.Since)
-	seen, lessOwn := view{b, atStart, map[string]charter.Reading{}}, view{b, atStart, map[string]charter.Reading{}}
+func (b *branch) statementsOf(relied reliance.Reliance) []statement {
+	outside := b.neverInGit(relied)
+	atStart := b.trunkAt(relied.Since)
+	seen, lessOwn := view{b, atStart, map[string]reliance.Reading{}}, view{b, atStart, map[string]reliance.Reading{}}
 	unsettled := map[string]bool{}
-	for _, belief := range reliance.Beliefs {
+	for _, belief := range relied.Seen {
 		if id := belief.DocumentID; !outside[id] {
 			seen.believed[id] = seen.completed(belief, outside)
 			var settled bool
@@ -66,18 +68,18 @@ func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 			unsettled[id] = !settled
 		}
 	}
-	seen.addDrafts(reliance.Drafts, outside)
-	extents := lo.Reject(reliance.Extents, func(x charter.Extent, _ int) bool {
+	seen.addDrafts(relied.Drafts, outside)
+	extents := lo.Reject(relied.Scopes, func(x reliance.PathScope, _ int) bool {
 		id, _ := x.Path()
 		// Among many, a file that the branch adds can go: git reports one that the base adds too.
-		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 || len(reliance.Extents) > readable && lessOwn.believed[id].Edition == nil && b.adds(id)
+		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 || len(relied.Scopes) > readable && lessOwn.believed[id].Text == nil && b.adds(id)
 	})
 
-	statements := b.trunk.condense(reliance.Origin, extents)
+	statements := b.trunk.condense(relied.Origin, extents)
 	for i := range statements {
 		s := &statements[i]
 		s.hash = s.hashOver(lessOwn.readings)
-		inDoubt := slices.ContainsFunc(s.extents, func(x charter.Extent) bool {
+		inDoubt := slices.ContainsFunc(s.extents, func(x reliance.PathScope) bool {
 			return slices.ContainsFunc(seen.covered(x), func(id string) bool { return unsettled[id] })
 		})
 		if asSeen := s.hashOver(seen.readings); inDoubt || asSeen != s.hash {
@@ -92,18 +94,18 @@ func (b *branch) statementsOf(reliance charter.Reliance) []statement {
 type view struct {
 	*branch
 	atStart  *tree
-	believed map[string]charter.Reading
+	believed map[string]reliance.Reading
 }
 
-func (v view) covered(x charter.Extent) []string {
+func (v view) covered(x reliance.PathScope) []string {
 	if id, _ := x.Path(); lo.HasKey(v.believed, id) {
 		return []string{id}
 	}
 	return lo.Union(lo.Filter(lo.Keys(v.believed), func(id string, _ int) bool { return x.Covers(id) }), v.atStart.covered(x))
 }
 
-func (v view) readings(x charter.Extent) []charter.Reading {
-	return lo.Map(v.covered(x), func(id string, _ int) charter.Reading {
+func (v view) readings(x reliance.PathScope) []reliance.Reading {
+	return lo.Map(v.covered(x), func(id string, _ int) reliance.Reading {
 		if reading, ok := v.believed[id]; ok || v.tracks(id) {
 			return reading
 		}
@@ -113,17 +115,17 @@ func (v view) readings(x charter.Extent) []charter.Reading {
 
 // completed returns a belief with the superseders that a check will find: none
 // from the store, and those in Markdown that is not tracked.
-func (v view) completed(belief charter.Belief, outside map[string]bool) charter.Reading {
+func (v view) completed(belief reliance.SeenText, outside map[string]bool) reliance.Reading {
 	by := slices.Concat(
 		lo.Filter(belief.SupersededBy, func(id string, _ int) bool { return v.tracks(id) && !outside[id] }),
 		lo.Reject(v.atStart.reading(belief.DocumentID).SupersededBy, func(id string, _ int) bool { return v.tracks(id) }),
 	)
 	slices.Sort(by)
-	return charter.Reading{Edition: belief.Edition, SupersededBy: by}
+	return reliance.Reading{Text: belief.Text, SupersededBy: by}
 }
 
 // folderOf returns the innermost folder that a scope spells, with its slash, or "".
-func folderOf(x charter.Extent) string {
+func folderOf(x reliance.PathScope) string {
 	spelled := strings.TrimPrefix(x.String(), "./")
 	if i := strings.IndexAny(spelled, "*?{#"); i >= 0 {
 		spelled = spelled[:i]
@@ -135,16 +137,16 @@ func folderOf(x charter.Extent) string {
 // neverInGit picks the files and folders that no commit will hold: those that git
 // ignores, and those behind a link or in a submodule. A scope may name one that
 // is no document, and so has no belief.
-func (b *branch) neverInGit(reliance charter.Reliance) map[string]bool {
+func (b *branch) neverInGit(relied reliance.Reliance) map[string]bool {
 	var names, atRef []string
-	for _, belief := range reliance.Beliefs {
+	for _, belief := range relied.Seen {
 		if belief.Home.Ref == "" {
 			names = append(append(names, belief.DocumentID), belief.SupersededBy...)
 		} else {
 			atRef = append(atRef, belief.DocumentID)
 		}
 	}
-	for _, x := range reliance.Extents {
+	for _, x := range relied.Scopes {
 		names = append(names, pathOf(x), folderOf(x))
 	}
 	outside := map[string]bool{}

@@ -12,6 +12,8 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
 	"github.com/charter/charter/adapter/worktree"
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // A repo reads one repository, for the length of one call. After a failure its
@@ -23,7 +25,7 @@ type repo struct {
 
 	// extensions are those of the files that matter besides Markdown.
 	extensions map[string]bool
-	editions   map[editionKey]*charter.Edition
+	editions   map[editionKey]*reliance.ParsedText
 	pasts      map[string][]commit
 
 	files *git.Reader
@@ -37,7 +39,7 @@ func openRepo(ctx context.Context, dir string) (*repo, worktree.Checkout, error)
 	dir = cmp.Or(checkout.Root, dir)
 	return &repo{
 		ctx: ctx, dir: dir, files: git.NewReader(ctx, dir, charter.MaxFileSize),
-		extensions: map[string]bool{}, editions: map[editionKey]*charter.Edition{}, pasts: map[string][]commit{},
+		extensions: map[string]bool{}, editions: map[editionKey]*reliance.ParsedText{}, pasts: map[string][]commit{},
 	}, checkout, err
 }
 
@@ -70,7 +72,7 @@ func (r *repo) resolve(name string) string {
 }
 
 // want makes the trees that are read from now on hold the files that x may name.
-func (r *repo) want(x charter.Extent) {
+func (r *repo) want(x reliance.PathScope) {
 	name, spelled := x.Path()
 	if !spelled {
 		name = x.String()
@@ -80,7 +82,7 @@ func (r *repo) want(x charter.Extent) {
 
 // wanted returns the id of the document that a file would be, if it matters and could be one.
 func (r *repo) wanted(name string) (id string, ok bool) {
-	if !charter.IsMarkdown(name) && !r.extensions[path.Ext(name)] || strings.Contains(name, `\`) {
+	if !check.IsMarkdown(name) && !r.extensions[path.Ext(name)] || strings.Contains(name, `\`) {
 		return "", false
 	}
 	id, err := charter.CleanID(name)
@@ -88,7 +90,7 @@ func (r *repo) wanted(name string) (id string, ok bool) {
 }
 
 // editionAt returns nil for the zero entry.
-func (r *repo) editionAt(commit, id string, f git.Entry) *charter.Edition {
+func (r *repo) editionAt(commit, id string, f git.Entry) *reliance.ParsedText {
 	if f == (git.Entry{}) {
 		return nil
 	}
@@ -125,7 +127,7 @@ func (r *repo) load(commit string, files map[string]git.Entry) {
 		if f.Outcome != git.Found { // A link that leads nowhere, say, gets bytes that no document holds.
 			f.Content = []byte("\x00" + files[id].Object)
 		}
-		r.editions[keys[i]] = charter.NewEdition(id, f.Content)
+		r.editions[keys[i]] = reliance.Parse(id, f.Content)
 	})
 	if err = cmp.Or(missing, err); err != nil {
 		r.fail(fmt.Errorf("git cannot give the documents (%w); if this is a partial clone, complete it with: git fetch --refetch --no-filter", err))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // A pullRequest is the commits that a base lacks, each before its parents.
@@ -66,7 +66,7 @@ func (p *pullRequest) expanded(t Trailer) statement {
 }
 
 // coverage is what the later trailers of one run speak of.
-type coverage map[string]charter.Extent
+type coverage map[string]reliance.PathScope
 
 func (c coverage) add(s statement) {
 	for _, x := range s.extents {
@@ -76,7 +76,7 @@ func (c coverage) add(s statement) {
 
 // replaces reports whether nothing of s is left.
 func (c coverage) replaces(s statement) bool {
-	return lo.EveryBy(s.extents, func(x charter.Extent) bool {
-		return lo.HasKey(c, x.String()) || slices.ContainsFunc(lo.Values(c), func(later charter.Extent) bool { return later.Contains(x) })
+	return lo.EveryBy(s.extents, func(x reliance.PathScope) bool {
+		return lo.HasKey(c, x.String()) || slices.ContainsFunc(lo.Values(c), func(later reliance.PathScope) bool { return later.Contains(x) })
 	})
 }

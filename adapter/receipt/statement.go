@@ -8,7 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 const (
@@ -21,20 +21,20 @@ const (
 // A statement is a trailer with the extents that it stands for.
 type statement struct {
 	Trailer
-	extents []charter.Extent
+	extents []reliance.PathScope
 	// lost says that no commit has the files among which its group chose. It
 	// then stands for its whole pattern, and cannot hold.
 	lost bool
 }
 
 // hashOver returns what a trailer for s would hold, if readings were what the run saw.
-func (s statement) hashOver(readings func(charter.Extent) []charter.Reading) string {
-	return hashOf(lo.Map(s.extents, func(x charter.Extent, _ int) string { return x.Digest(readings(x)) }))
+func (s statement) hashOver(readings func(reliance.PathScope) []reliance.Reading) string {
+	return hashOf(lo.Map(s.extents, func(x reliance.PathScope, _ int) string { return x.Digest(readings(x)) }))
 }
 
 // expand looks for a group's files in the history of a tree.
 func (r *repo) expand(t Trailer, from *tree) statement {
-	whole := statement{Trailer: t, extents: []charter.Extent{t.extent}, lost: t.group != nil}
+	whole := statement{Trailer: t, extents: []reliance.PathScope{t.extent}, lost: t.group != nil}
 	if t.group == nil {
 		return whole
 	}
@@ -48,13 +48,13 @@ func (r *repo) expand(t Trailer, from *tree) statement {
 
 // condense returns a statement, yet without hashes, for each extent or, if that
 // would be too many to read, for each group of like files in t.
-func (t *tree) condense(run string, extents []charter.Extent) []statement {
+func (t *tree) condense(run string, extents []reliance.PathScope) []statement {
 	type likeness struct {
 		extension, span string
 		mixed           bool
 	}
-	manySpans := len(lo.UniqBy(extents, charter.Extent.Span)) > readable
-	alike := lo.GroupBy(extents, func(x charter.Extent) likeness {
+	manySpans := len(lo.UniqBy(extents, reliance.PathScope.Span)) > readable
+	alike := lo.GroupBy(extents, func(x reliance.PathScope) likeness {
 		switch id := pathOf(x); {
 		case len(extents) <= readable || !t.has(id):
 			return likeness{}
@@ -71,16 +71,16 @@ func (t *tree) condense(run string, extents []charter.Extent) []statement {
 		if pattern, ok := patternFor(ids, like.extension, like.span); ok && len(ids) >= leastGroup {
 			g := newGroup(t.listing(pattern), ids)
 			if like.mixed {
-				g.spans = packSpans(lo.Map(ids, func(id string, _ int) []charter.Extent { return byID[id] }))
+				g.spans = packSpans(lo.Map(ids, func(id string, _ int) []reliance.PathScope { return byID[id] }))
 			}
 			statements = append(statements, statement{
 				Trailer: Trailer{run: run, extent: pattern, group: g},
-				extents: lo.FlatMap(ids, func(id string, _ int) []charter.Extent { return byID[id] }),
+				extents: lo.FlatMap(ids, func(id string, _ int) []reliance.PathScope { return byID[id] }),
 			})
 			continue
 		}
 		for _, x := range members {
-			statements = append(statements, statement{Trailer: Trailer{run: run, extent: x}, extents: []charter.Extent{x}})
+			statements = append(statements, statement{Trailer: Trailer{run: run, extent: x}, extents: []reliance.PathScope{x}})
 		}
 	}
 	slices.SortFunc(statements, func(a, b statement) int { return strings.Compare(a.String(), b.String()) })
@@ -88,21 +88,21 @@ func (t *tree) condense(run string, extents []charter.Extent) []statement {
 }
 
 // pathOf is "" for a pattern.
-func pathOf(x charter.Extent) string {
+func pathOf(x reliance.PathScope) string {
 	id, _ := x.Path()
 	return id
 }
 
 // patternFor returns the pattern for an extension below the folder that holds all of ids.
-func patternFor(ids []string, extension, span string) (charter.Extent, bool) {
+func patternFor(ids []string, extension, span string) (reliance.PathScope, bool) {
 	folder := path.Dir(ids[0])
 	for folder != "." && !strings.HasPrefix(ids[len(ids)-1], folder+"/") {
 		folder = path.Dir(folder)
 	}
-	top, err := charter.ExtentOf(folder, "")
+	top, err := reliance.PathScopeOf(folder, "")
 	if err != nil || extension == "" || strings.ContainsAny(extension, "*?{}") {
-		return charter.Extent{}, false
+		return reliance.PathScope{}, false
 	}
-	pattern, err := charter.ParseExtent(top.String() + "/**/*" + extension + lo.Ternary(span == "", "", "#"+span))
+	pattern, err := reliance.ParsePathScope(top.String() + "/**/*" + extension + lo.Ternary(span == "", "", "#"+span))
 	return pattern, err == nil
 }

@@ -17,8 +17,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // Key is the name of the trailer.
@@ -39,7 +39,7 @@ type Trailer struct {
 	// the rest. seen is with them, and with any drafts that the run read. It is
 	// empty if there can be none.
 	hash, seen string
-	extent     charter.Extent
+	extent     reliance.PathScope
 	// group, if set, narrows the extent to some of its files.
 	group *group
 	// ack marks a person's word, which no hook replaces.
@@ -128,7 +128,7 @@ func parseTrailer(value string) (t Trailer, err error) {
 		scope, _ = strconv.Unquote(quoted)
 		rest = value[len(quoted):]
 	}
-	if t.extent, err = charter.ParseExtent(scope); err != nil {
+	if t.extent, err = reliance.ParsePathScope(scope); err != nil {
 		return t, err
 	}
 	rest, t.ack = strings.CutSuffix(rest, ackMark)

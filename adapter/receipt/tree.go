@@ -6,8 +6,9 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // A tree is the documents of one commit, with any that were put in their place.
@@ -16,12 +17,12 @@ type tree struct {
 	commit string
 	files  map[string]git.Entry
 	// replaced holds nil for a document that was taken out.
-	replaced map[string]*charter.Edition
+	replaced map[string]*reliance.ParsedText
 	// closed are the links and submodules, below which git lists nothing.
 	closed map[string]bool
 
 	sorted      []string
-	superseders func(*charter.Edition) []string
+	superseders func(*reliance.ParsedText) []string
 }
 
 // treeOf returns an empty tree for no commit.
@@ -44,7 +45,7 @@ func (r *repo) treeOf(commit string) *tree {
 }
 
 // with returns a copy of t that has these editions instead.
-func (t *tree) with(editions map[string]*charter.Edition) *tree {
+func (t *tree) with(editions map[string]*reliance.ParsedText) *tree {
 	return &tree{repo: t.repo, commit: t.commit, files: t.files, replaced: lo.Assign(t.replaced, editions)}
 }
 
@@ -63,33 +64,33 @@ func (t *tree) ids() []string {
 	return t.sorted
 }
 
-func (t *tree) get(id string) *charter.Edition {
+func (t *tree) get(id string) *reliance.ParsedText {
 	if e, ok := t.replaced[id]; ok {
 		return e
 	}
 	return t.editionAt(t.commit, id, t.files[id])
 }
 
-func (t *tree) reading(id string) charter.Reading {
+func (t *tree) reading(id string) reliance.Reading {
 	if t.superseders == nil {
-		ids := lo.Filter(t.ids(), func(id string, _ int) bool { return charter.IsMarkdown(id) })
+		ids := lo.Filter(t.ids(), func(id string, _ int) bool { return check.IsMarkdown(id) })
 		t.load(t.commit, lo.PickByKeys(t.files, ids))
-		t.superseders = charter.Superseders(lo.Map(ids, func(id string, _ int) *charter.Edition { return t.get(id) }))
+		t.superseders = reliance.Superseders(lo.Map(ids, func(id string, _ int) *reliance.ParsedText { return t.get(id) }))
 	}
 	e := t.get(id)
-	return charter.Reading{Edition: e, SupersededBy: t.superseders(e)}
+	return reliance.Reading{Text: e, SupersededBy: t.superseders(e)}
 }
 
 // covered returns the ids in an extent.
-func (t *tree) covered(x charter.Extent) []string {
+func (t *tree) covered(x reliance.PathScope) []string {
 	if id, _ := x.Path(); t.has(id) {
 		return []string{id}
 	}
 	return lo.Filter(t.ids(), func(id string, _ int) bool { return x.Covers(id) })
 }
 
-func (t *tree) readings(x charter.Extent) []charter.Reading {
-	return lo.Map(t.covered(x), func(id string, _ int) charter.Reading { return t.reading(id) })
+func (t *tree) readings(x reliance.PathScope) []reliance.Reading {
+	return lo.Map(t.covered(x), func(id string, _ int) reliance.Reading { return t.reading(id) })
 }
 
 // before returns the tree as it was before a commit, whose result t must be.

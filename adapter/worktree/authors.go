@@ -19,6 +19,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/abspath"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/store"
 )
 
 // An origin is the commit that gave a file its state at HEAD.
@@ -56,7 +57,7 @@ func (k *look) attribute(ctx context.Context) error {
 		return ctx.Err()
 	}
 
-	committed := map[string]*charter.Import{}
+	committed := map[string]*store.Import{}
 	for n, i := range k.imports {
 		name := k.listing.names[i.DocumentID]
 		// No commit removed a file that was never in one.
@@ -65,7 +66,7 @@ func (k *look) attribute(ctx context.Context) error {
 			committed[name] = &k.imports[n]
 		}
 	}
-	wanted := lo.MapValues(committed, func(_ *charter.Import, name string) string { return blobs[name] })
+	wanted := lo.MapValues(committed, func(_ *store.Import, name string) string { return blobs[name] })
 	origins := k.home.memoryOf(k.location).authors.find(ctx, &repository{dir: k.location, common: commonDirOf(k.gitDir)}, head, wanted)
 	for name, i := range committed {
 		i.Commit, i.Actor, i.Summary = origins[name].commit, origins[name].author, origins[name].subject

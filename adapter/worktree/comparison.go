@@ -10,18 +10,19 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 // A comparison gathers how one home differs from the store.
 type comparison struct {
 	home    *Home
-	reader  charter.Reader
+	reader  store.Reader
 	docs    map[string]charter.Document // those that exist or have a fault
-	imports []charter.Import
+	imports []store.Import
 }
 
 // documentsAt returns the documents of one home that exist or have a fault.
-func documentsAt(ctx context.Context, r charter.Reader, l layout, home string) (map[string]charter.Document, error) {
+func documentsAt(ctx context.Context, r store.Reader, l layout, home string) (map[string]charter.Document, error) {
 	var files, bases []string
 	for _, rule := range l {
 		switch {
@@ -32,11 +33,11 @@ func documentsAt(ctx context.Context, r charter.Reader, l layout, home string) (
 			bases = append(bases, baseOf(rule.Tracked))
 		}
 	}
-	queries := lo.Map(outermost(bases), func(base string, _ int) charter.DocumentQuery {
-		return charter.DocumentQuery{Prefix: strings.TrimPrefix(base+"/", "./")}
+	queries := lo.Map(outermost(bases), func(base string, _ int) store.DocumentQuery {
+		return store.DocumentQuery{Prefix: strings.TrimPrefix(base+"/", "./")}
 	})
 	if len(files) > 0 {
-		queries = append(queries, charter.DocumentQuery{IDs: files})
+		queries = append(queries, store.DocumentQuery{IDs: files})
 	}
 	docs := map[string]charter.Document{}
 	for _, q := range queries {
@@ -60,25 +61,25 @@ func (k *comparison) currentVersions(ctx context.Context, ids []string) (map[str
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	versions, err := k.reader.Versions(ctx, lo.Map(ids, func(id string, _ int) charter.VersionKey {
-		return charter.VersionKey{DocumentID: id, Number: k.docs[id].Version}
+	versions, err := k.reader.Versions(ctx, lo.Map(ids, func(id string, _ int) store.VersionKey {
+		return store.VersionKey{DocumentID: id, Number: k.docs[id].Version}
 	}))
 	return lo.KeyBy(versions, func(v charter.Version) string { return v.DocumentID }), err
 }
 
 // asStored returns the import that leaves a document's text as it is, and clears its fault.
-func asStored(ctx context.Context, r charter.Reader, doc charter.Document) (charter.Import, error) {
+func asStored(ctx context.Context, r store.Reader, doc charter.Document) (store.Import, error) {
 	if !doc.Exists() {
-		return charter.Import{DocumentID: doc.ID, Deleted: true}, nil
+		return store.Import{DocumentID: doc.ID, Deleted: true}, nil
 	}
 	texts, err := r.Texts(ctx, []string{doc.SHA256})
 	if err == nil && len(texts) == 0 {
 		err = fmt.Errorf("%w: the text of %s is missing", charter.ErrDamaged, doc.ID)
 	}
 	if err != nil {
-		return charter.Import{}, err
+		return store.Import{}, err
 	}
-	return charter.Import{DocumentID: doc.ID, Content: charter.EncodeLike(texts[0].Body, nil)}, nil
+	return store.Import{DocumentID: doc.ID, Content: charter.EncodeLike(texts[0].Body, nil)}, nil
 }
 
 func (k *comparison) interpret(s file, content []byte) reading {
@@ -109,7 +110,7 @@ func (k *comparison) report(id string, r reading, content []byte) {
 		content = nil
 	}
 	if !agrees(r, doc) {
-		k.imports = append(k.imports, charter.Import{DocumentID: id, Content: content, Fault: r.Fault})
+		k.imports = append(k.imports, store.Import{DocumentID: id, Content: content, Fault: r.Fault})
 	}
 }
 

@@ -13,11 +13,12 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/abspath"
+	"github.com/charter/charter/store"
 )
 
 // Copies implements [charter.Home]. They only inform, so what git cannot tell of
 // them is a warning and never an error.
-func (h *Home) Copies(ctx context.Context, tracked []charter.Tracked, r charter.Reader, q charter.CopyQuery) (copies []charter.HomeCopy, err error) {
+func (h *Home) Copies(ctx context.Context, tracked []charter.Tracked, r store.Reader, q charter.CopyQuery) (copies []store.HomeCopy, err error) {
 	l, err := h.layout(tracked)
 	if err != nil {
 		return nil, err
@@ -86,12 +87,12 @@ func (h *Home) searchBesideRef(ctx context.Context, home refHome) *search {
 
 // A find is a copy that differs from the home, before its base is known.
 type find struct {
-	charter.HomeCopy
+	store.HomeCopy
 	suspect
 	head string
 }
 
-func (s *search) run(ctx context.Context, r charter.Reader, q charter.CopyQuery) (_ []charter.HomeCopy, err error) {
+func (s *search) run(ctx context.Context, r store.Reader, q charter.CopyQuery) (_ []store.HomeCopy, err error) {
 	roots := lo.Without(s.worktrees(), s.key)
 	if q.Worktree != "" {
 		roots = lo.Intersect(roots, []string{abspath.Resolve(q.Worktree)})
@@ -131,16 +132,16 @@ func (s *search) run(ctx context.Context, r charter.Reader, q charter.CopyQuery)
 	return copies, nil
 }
 
-func (s *search) documents(ctx context.Context, r charter.Reader) (map[string]charter.Document, error) {
+func (s *search) documents(ctx context.Context, r store.Reader) (map[string]charter.Document, error) {
 	if s.ids == nil {
 		return documentsAt(ctx, r, s.layout, s.key)
 	}
-	docs, err := r.Documents(ctx, charter.DocumentQuery{IDs: s.ids})
+	docs, err := r.Documents(ctx, store.DocumentQuery{IDs: s.ids})
 	return lo.KeyBy(docs, func(d charter.Document) string { return d.ID }), err
 }
 
 // withBases takes three processes at most, however many worktrees and files there are.
-func (s *search) withBases(ctx context.Context, finds []find) ([]charter.HomeCopy, error) {
+func (s *search) withBases(ctx context.Context, finds []find) ([]store.HomeCopy, error) {
 	bases, err := s.mergeBases(ctx, lo.Map(finds, func(f find, _ int) string { return f.head }), s.tip)
 	if err != nil {
 		return nil, err
@@ -167,7 +168,7 @@ func (s *search) withBases(ctx context.Context, finds []find) ([]charter.HomeCop
 	if err := s.readObjects(ctx, objects, func(i int, o object) { contents[objects[i]] = o.content }); err != nil {
 		return nil, err
 	}
-	return lo.Map(finds, func(f find, i int) charter.HomeCopy {
+	return lo.Map(finds, func(f find, i int) store.HomeCopy {
 		name, _ := lo.Find(spellings(f, i), func(name string) bool { return contents[name] != nil })
 		f.Base = lo.Ternary(asAtBase(f), f.File, contents[name])
 		return f.HomeCopy

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 func (p *project) query(q charter.CopyQuery) []charter.Copy {
@@ -224,7 +225,7 @@ func TestNamedCopiesTakeAtMostTwoCallsToGit(t *testing.T) {
 		})
 		ask := func(id string, want int) func() {
 			return func() {
-				require.NoError(t, p.store.View(t.Context(), func(ctx context.Context, r charter.Reader) error {
+				require.NoError(t, p.store.View(t.Context(), func(ctx context.Context, r store.Reader) error {
 					copies, err := p.home.Copies(ctx, lo.Must(r.Project(ctx)).Tracked, r, charter.CopyQuery{DocumentIDs: []string{id}})
 					assert.Len(t, copies, want)
 					return err

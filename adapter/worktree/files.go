@@ -9,10 +9,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 // Files implements [charter.Home].
-func (h *Home) Files(ctx context.Context, tracked []charter.Tracked, ids []string) (files []charter.HomeFile, err error) {
+func (h *Home) Files(ctx context.Context, tracked []charter.Tracked, ids []string) (files []store.HomeFile, err error) {
 	l, err := h.layout(tracked)
 	if err != nil {
 		return nil, err
@@ -35,7 +36,7 @@ func (h *Home) Files(ctx context.Context, tracked []charter.Tracked, ids []strin
 	return files, nil
 }
 
-func filesInFolder(ctx context.Context, l layout, location string, ids []string) (files []charter.HomeFile, err error) {
+func filesInFolder(ctx context.Context, l layout, location string, ids []string) (files []store.HomeFile, err error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -45,7 +46,7 @@ func filesInFolder(ctx context.Context, l layout, location string, ids []string)
 	}
 	defer f.close()
 	for _, id := range ids {
-		file := charter.HomeFile{DocumentID: id, Name: f.spell(id)}
+		file := store.HomeFile{DocumentID: id, Name: f.spell(id)}
 		info, err := os.Lstat(f.abs(file.Name))
 		if err == nil {
 			file.Mode = info.Mode()
@@ -60,7 +61,7 @@ func filesInFolder(ctx context.Context, l layout, location string, ids []string)
 	return files, nil
 }
 
-func (h *Home) filesAtRef(ctx context.Context, home refHome, ids []string) (files []charter.HomeFile, err error) {
+func (h *Home) filesAtRef(ctx context.Context, home refHome, ids []string) (files []store.HomeFile, err error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -74,9 +75,9 @@ func (h *Home) filesAtRef(ctx context.Context, home refHome, ids []string) (file
 	}
 	names, _ := home.layout.namesIn(tree, home.key)
 	for id, name := range lo.PickByKeys(names, ids) {
-		files = append(files, charter.HomeFile{DocumentID: id, Name: name, Mode: tree[name].mode})
+		files = append(files, store.HomeFile{DocumentID: id, Name: name, Mode: tree[name].mode})
 	}
-	objects := lo.Map(files, func(f charter.HomeFile, _ int) string { return s.tip + ":" + f.Name })
+	objects := lo.Map(files, func(f store.HomeFile, _ int) string { return s.tip + ":" + f.Name })
 	return files, s.readObjects(ctx, objects, func(i int, o object) { files[i].Content = o.content })
 }
 

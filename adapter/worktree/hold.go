@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 // A holdError says why a path's files can be neither imported nor written. Its
@@ -48,13 +49,13 @@ func hasMarkers(content []byte) bool { return bytes.Contains(content, []byte("<<
 
 // news is what a look at one home found.
 type news struct {
-	imports []charter.Import
+	imports []store.Import
 	// holds are by tracked path.
 	holds map[string]charter.Hold
 }
 
 // heldWhole is the news of a home of which nothing can be imported.
-func (h *Home) heldWhole(ctx context.Context, l layout, home string, r charter.Reader, why *holdError) (n news, err error) {
+func (h *Home) heldWhole(ctx context.Context, l layout, home string, r store.Reader, why *holdError) (n news, err error) {
 	h.warnf("%v", why)
 	n.holds = lo.SliceToMap(l, func(r rule) (string, charter.Hold) { return r.Path, why.hold })
 	if why.hold.Missing {
@@ -66,27 +67,27 @@ func (h *Home) heldWhole(ctx context.Context, l layout, home string, r charter.R
 }
 
 // faultsOfMissing leaves a document the fault that it has, which may outlast the home's absence.
-func faultsOfMissing(docs map[string]charter.Document) []charter.Import {
-	return lo.FilterMap(slices.Sorted(slices.Values(lo.Keys(docs))), func(id string, _ int) (charter.Import, bool) {
-		return charter.Import{DocumentID: id, Fault: missingFault}, docs[id].Fault == ""
+func faultsOfMissing(docs map[string]charter.Document) []store.Import {
+	return lo.FilterMap(slices.Sorted(slices.Values(lo.Keys(docs))), func(id string, _ int) (store.Import, bool) {
+		return store.Import{DocumentID: id, Fault: missingFault}, docs[id].Fault == ""
 	})
 }
 
 // backAtRef clears the faults that a missing ref left. A look may not, as it
 // reads nothing of a ref that has not moved on.
-func backAtRef(ctx context.Context, home refHome, r charter.Reader, found []charter.Import) ([]charter.Import, error) {
+func backAtRef(ctx context.Context, home refHome, r store.Reader, found []store.Import) ([]store.Import, error) {
 	docs, err := documentsAt(ctx, r, home.layout, home.key)
 	if err != nil {
 		return nil, err
 	}
-	docs = lo.OmitByKeys(docs, lo.Map(found, func(i charter.Import, _ int) string { return i.DocumentID }))
+	docs = lo.OmitByKeys(docs, lo.Map(found, func(i store.Import, _ int) string { return i.DocumentID }))
 	faulty := lo.FilterKeys(docs, func(_ string, doc charter.Document) bool { return doc.Fault == missingFault })
 	slices.Sort(faulty)
-	return lo.MapErr(faulty, func(id string, _ int) (charter.Import, error) { return asStored(ctx, r, docs[id]) })
+	return lo.MapErr(faulty, func(id string, _ int) (store.Import, error) { return asStored(ctx, r, docs[id]) })
 }
 
 // recordHolds puts a home's holds into the survey, if they are not those that are stored.
-func (h *Home) recordHolds(s *charter.Survey, l layout, home string, holds map[string]charter.Hold) {
+func (h *Home) recordHolds(s *store.ScanResult, l layout, home string, holds map[string]charter.Hold) {
 	for i, r := range l {
 		hold := holds[r.Path]
 		if r.home != home || hold.Reason == r.Hold.Reason && slices.Equal(hold.DocumentIDs, r.Hold.DocumentIDs) {

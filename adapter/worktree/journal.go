@@ -18,6 +18,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // Files and a store cannot commit together. So before a write touches a file, it
@@ -148,7 +150,7 @@ func (j *journal) make(c change) error {
 	case !c.Version.Deleted:
 		return j.put(j.root, c.Name, c.content, c.Old, untouched)
 	case !untouched():
-		return charter.ErrHomeMoved
+		return record.ErrHomeMoved
 	case c.Old == nil:
 		return nil
 	}
@@ -177,7 +179,7 @@ func (j *journal) put(root *os.Root, name string, content []byte, like *savedFil
 		err = errors.Join(err, file.Chmod(like.Mode))
 	}
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = charter.ErrHomeMoved
+		err = record.ErrHomeMoved
 		if still() {
 			err = root.Rename(temp, name)
 		}
@@ -252,7 +254,7 @@ func (j *journal) unmake(c change) error {
 	default:
 		err = j.put(j.root, c.Name, c.Old.Content, c.Old, asWritten)
 	}
-	return lo.Ternary(isAbsent(err) || errors.Is(err, charter.ErrHomeMoved), nil, err)
+	return lo.Ternary(isAbsent(err) || errors.Is(err, record.ErrHomeMoved), nil, err)
 }
 
 // discard may run in two processes at once: the writer's and the lock holder's.
@@ -261,7 +263,7 @@ func (j *journal) discard() error {
 }
 
 // recover settles the journals of earlier writes. The caller holds the store's lock.
-func (f *folder) recover(ctx context.Context, journals []*journal, r charter.Reader) error {
+func (f *folder) recover(ctx context.Context, journals []*journal, r store.Reader) error {
 	defer clear(f.spellings)
 	defer clear(f.linked)
 	for _, j := range journals {
@@ -272,7 +274,7 @@ func (f *folder) recover(ctx context.Context, journals []*journal, r charter.Rea
 	return nil
 }
 
-func (j *journal) recover(ctx context.Context, r charter.Reader) error {
+func (j *journal) recover(ctx context.Context, r store.Reader) error {
 	err := j.inParent(func(parent *os.Root) error {
 		encoded, err := parent.ReadFile(path.Join(j.dir, journalFile))
 		if err != nil {
@@ -289,7 +291,7 @@ func (j *journal) recover(ctx context.Context, r charter.Reader) error {
 	if len(j.changes) > 0 {
 		// The versions were one transaction, so one speaks for all.
 		want := j.changes[0].Version
-		held, err := r.Versions(ctx, []charter.VersionKey{{DocumentID: want.DocumentID, Number: want.Number}})
+		held, err := r.Versions(ctx, []store.VersionKey{{DocumentID: want.DocumentID, Number: want.Number}})
 		if err != nil {
 			return err
 		}

@@ -22,6 +22,8 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 	"github.com/charter/charter/store/sqlite"
 )
 
@@ -33,7 +35,7 @@ type interruptedHome struct {
 	settle func(committed bool)
 }
 
-func (h *interruptedHome) Write(ctx context.Context, tracked []charter.Tracked, writes []charter.HomeWrite) (_ func(bool), err error) {
+func (h *interruptedHome) Write(ctx context.Context, tracked []charter.Tracked, writes []store.HomeWrite) (_ func(bool), err error) {
 	h.settle, err = h.Home.Write(ctx, tracked, writes)
 	return nil, errors.Join(err, h.fail)
 }
@@ -130,8 +132,8 @@ func TestAWriteThatWasCommittedStaysAndSettlesOnlyItself(t *testing.T) {
 
 	project, err := p.c.Project(t.Context())
 	require.NoError(t, err)
-	_, err = p.home.Write(t.Context(), project.Tracked, []charter.HomeWrite{{Version: charter.Version{DocumentID: "docs/other.md"}}})
-	require.ErrorIs(t, err, charter.ErrHomeMoved)
+	_, err = p.home.Write(t.Context(), project.Tracked, []store.HomeWrite{{Version: charter.Version{DocumentID: "docs/other.md"}}})
+	require.ErrorIs(t, err, record.ErrHomeMoved)
 	assert.Equal(t, "Written.\n", p.get("docs/api.md").Text)
 }
 
@@ -188,7 +190,7 @@ func round(n int) []charter.Write {
 // A timedHome prints when a write begins.
 type timedHome struct{ *worktree.Home }
 
-func (h timedHome) Write(ctx context.Context, tracked []charter.Tracked, writes []charter.HomeWrite) (func(bool), error) {
+func (h timedHome) Write(ctx context.Context, tracked []charter.Tracked, writes []store.HomeWrite) (func(bool), error) {
 	fmt.Println("writing")
 	return h.Home.Write(ctx, tracked, writes)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/store"
 )
 
 // These are the [charter.Tracked.Home] of this package's records. Their Location
@@ -55,7 +57,7 @@ func newLayout(tracked []charter.Tracked) (layout, error) {
 		case t.Home != lo.Ternary(t.Ref == "", folderHome, refHomeKind):
 			return r, fmt.Errorf("%s is tracked at a home of the kind %q, which this program does not know; upgrade it", t.Path, t.Home)
 		case t.Folder:
-			r.matches = func(id string) bool { return within(id, t.Path) && charter.IsMarkdown(id) }
+			r.matches = func(id string) bool { return within(id, t.Path) && check.IsMarkdown(id) }
 		case isFile(t):
 			r.matches = func(id string) bool { return id == t.Path }
 		default:
@@ -69,7 +71,7 @@ func newLayout(tracked []charter.Tracked) (layout, error) {
 }
 
 // amend returns the survey's record of the path at i, to be changed.
-func (l layout) amend(s *charter.Survey, i int) *charter.Tracked {
+func (l layout) amend(s *store.ScanResult, i int) *charter.Tracked {
 	if s.Tracked == nil {
 		s.Tracked = lo.Map(l, func(r rule, _ int) charter.Tracked {
 			r.Location = cmp.Or(r.strayedFrom, r.Location)

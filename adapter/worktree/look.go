@@ -13,10 +13,12 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // Look implements [charter.Home].
-func (h *Home) Look(ctx context.Context, tracked []charter.Tracked, r charter.Reader, locked bool) (s charter.Survey, err error) {
+func (h *Home) Scan(ctx context.Context, tracked []charter.Tracked, r store.Reader, locked bool) (s store.ScanResult, err error) {
 	l, err := h.layout(tracked)
 	if err != nil {
 		return s, err
@@ -65,7 +67,7 @@ type look struct {
 	known   map[string]reading
 }
 
-func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.Reader, locked bool) (none news, err error) {
+func (h *Home) lookAt(ctx context.Context, l layout, location string, r store.Reader, locked bool) (none news, err error) {
 	f, err := openFolder(l, location)
 	if err != nil {
 		return none, err
@@ -73,7 +75,7 @@ func (h *Home) lookAt(ctx context.Context, l layout, location string, r charter.
 	defer f.close()
 	if journals := f.journals(); len(journals) > 0 {
 		if !locked {
-			return none, charter.ErrHomeMoved
+			return none, record.ErrHomeMoved
 		}
 		if err := f.recover(ctx, journals, r); err != nil {
 			return none, err
@@ -177,7 +179,7 @@ func (k *look) placeUnlisted(ctx context.Context) error {
 	}
 	for id := range ignored {
 		if doc := k.docs[id]; versions[id].Authority == charter.ByImport {
-			k.imports = append(k.imports, charter.Import{DocumentID: id, Deleted: true})
+			k.imports = append(k.imports, store.Import{DocumentID: id, Deleted: true})
 		} else if doc.Fault != "" {
 			cleared, err := asStored(ctx, k.reader, doc)
 			if err != nil {
@@ -221,13 +223,13 @@ func (k *look) compare(ctx context.Context) error {
 		}
 	}
 	k.cache().update(k.folder, fresh, k.listing.names)
-	slices.SortFunc(k.imports, func(a, b charter.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
+	slices.SortFunc(k.imports, func(a, b store.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
 	return nil
 }
 
 // catchConflicts holds back the files that got a conflict after git had listed them.
 func (k *look) catchConflicts(ctx context.Context) error {
-	if k.gitDir == "" || !slices.ContainsFunc(k.imports, func(i charter.Import) bool { return hasMarkers(i.Content) }) {
+	if k.gitDir == "" || !slices.ContainsFunc(k.imports, func(i store.Import) bool { return hasMarkers(i.Content) }) {
 		return nil
 	}
 	again := newListing()
@@ -235,7 +237,7 @@ func (k *look) catchConflicts(ctx context.Context) error {
 		return err
 	}
 	maps.Copy(k.listing.conflicts, again.conflicts)
-	k.imports = slices.DeleteFunc(k.imports, func(i charter.Import) bool { return again.conflicts[i.DocumentID] })
+	k.imports = slices.DeleteFunc(k.imports, func(i store.Import) bool { return again.conflicts[i.DocumentID] })
 	return nil
 }
 
@@ -247,7 +249,7 @@ func (k *look) unreadable(id string, err error) {
 	case absent && k.listing.sparse[id]:
 		k.report(id, reading{Fault: errSparse.Error()}, nil)
 	case absent:
-		k.imports = append(k.imports, charter.Import{DocumentID: id, Deleted: true})
+		k.imports = append(k.imports, store.Import{DocumentID: id, Deleted: true})
 	case system:
 		k.report(id, reading{Fault: fmt.Sprintf("it cannot be read (%v); make it readable, or remove it", cause(err))}, nil)
 	default:

@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 // A lull records a look that found nothing to import and nothing to warn of.
@@ -85,14 +86,14 @@ func (l *lull) lasts(ctx context.Context) bool {
 	if len(l.stamps) == 0 {
 		return false
 	}
-	events, err := l.reader.Events(ctx, charter.EventQuery{After: l.seq - 1, Limit: 2})
+	events, err := l.reader.Events(ctx, store.EventQuery{After: l.seq - 1, Limit: 2})
 	if err != nil || len(events) == 0 || l.sum(events[0]) != l.digest {
 		return false
 	}
 	if len(events) == 1 {
 		return true
 	}
-	changed, err := l.reader.Documents(ctx, charter.DocumentQuery{ChangedAfter: l.seq, Limit: maxLullChanges})
+	changed, err := l.reader.Documents(ctx, store.DocumentQuery{ChangedAfter: l.seq, Limit: maxLullChanges})
 	return err == nil && len(changed) < maxLullChanges &&
 		!slices.ContainsFunc(changed, func(doc charter.Document) bool { return l.holds(doc.ID) })
 }
@@ -103,7 +104,7 @@ func (l *lull) renew(ctx context.Context) {
 	if !foldersHaveStamps || l.stamps == nil || l.locked || !l.uneventful() {
 		return
 	}
-	last, err := l.reader.Events(ctx, charter.EventQuery{Newest: true, Limit: 1})
+	last, err := l.reader.Events(ctx, store.EventQuery{Newest: true, Limit: 1})
 	if err != nil || len(last) == 0 {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 // restarted returns the project in a new process, for which every file is settled.
@@ -145,18 +146,18 @@ func TestALullOutlastsChangesElsewhereButNotToItsDocuments(t *testing.T) {
 	assert.Equal(t, file, p.file(".git/charter-lull"))
 
 	// The store takes a text that the file never had.
-	liar := charter.New(p.store, &charter.Options{Home: importing{p.home, charter.Import{DocumentID: "docs/plan.md", Content: []byte("Other.\n")}}})
+	liar := charter.New(p.store, &charter.Options{Home: importing{p.home, store.Import{DocumentID: "docs/plan.md", Content: []byte("Other.\n")}}})
 	require.NoError(t, liar.Sync(t.Context()))
 	assert.Equal(t, plan, p.restarted().get("docs/plan.md").Text)
 }
 
 type importing struct {
 	charter.Home
-	found charter.Import
+	found store.Import
 }
 
-func (h importing) Look(context.Context, []charter.Tracked, charter.Reader, bool) (charter.Survey, error) {
-	return charter.Survey{Imports: []charter.Import{h.found}}, nil
+func (h importing) Scan(context.Context, []charter.Tracked, store.Reader, bool) (store.ScanResult, error) {
+	return store.ScanResult{Imports: []store.Import{h.found}}, nil
 }
 
 func TestNoLullHidesAWarningOrTrustsANewFile(t *testing.T) {

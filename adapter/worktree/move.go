@@ -10,6 +10,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // A move is a change of the tracked paths. It travels in the context to the look
@@ -21,9 +23,9 @@ type move struct {
 	before    layout
 
 	after    layout
-	fileless []charter.Import // documents of the store that the new home lacks
-	kept     []string         // scopes of those that cannot have a file
-	notes    []string         // to be told once it is committed
+	fileless []store.Import // documents of the store that the new home lacks
+	kept     []string       // scopes of those that cannot have a file
+	notes    []string       // to be told once it is committed
 }
 
 type moveKey struct{}
@@ -44,7 +46,7 @@ func (m *move) run(ctx context.Context, c *charter.Charter, change func([]charte
 	return err
 }
 
-func (m *move) look(ctx context.Context, after layout, r charter.Reader, locked bool) (s charter.Survey, err error) {
+func (m *move) look(ctx context.Context, after layout, r store.Reader, locked bool) (s store.ScanResult, err error) {
 	m.after = after
 	from, at, atRef := after, m.adopt, m.adoptRef
 	if m.releasing {
@@ -69,7 +71,7 @@ func (m *move) notef(format string, args ...any) {
 	m.notes = append(m.notes, fmt.Sprintf(format, args...))
 }
 
-func (m *move) adopt(ctx context.Context, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
+func (m *move) adopt(ctx context.Context, location string, r store.Reader, locked bool) ([]store.Import, error) {
 	found, err := m.home.lookAt(ctx, m.after, location, r, locked)
 	if m.passesOver(location, err) {
 		return nil, nil
@@ -113,7 +115,7 @@ func sameAt(home string, a, b layout) bool {
 
 // export gives the fileless documents their files.
 func (m *move) export(ctx context.Context) error {
-	for location, docs := range lo.GroupBy(m.fileless, func(i charter.Import) string { return m.after.home(i.DocumentID) }) {
+	for location, docs := range lo.GroupBy(m.fileless, func(i store.Import) string { return m.after.home(i.DocumentID) }) {
 		if m.after.holder(docs[0].DocumentID).Ref != "" {
 			m.keepInStore(docs)
 		} else if err := m.exportTo(ctx, location, docs); err != nil {
@@ -123,14 +125,14 @@ func (m *move) export(ctx context.Context) error {
 	return nil
 }
 
-func (m *move) exportTo(ctx context.Context, location string, docs []charter.Import) error {
+func (m *move) exportTo(ctx context.Context, location string, docs []store.Import) error {
 	f, err := openFolder(m.after, location)
 	if err != nil {
 		return err
 	}
 	defer f.close()
 	l := newListing()
-	if _, err := l.place(ctx, f, lo.Map(docs, func(i charter.Import, _ int) string { return i.DocumentID })); err != nil {
+	if _, err := l.place(ctx, f, lo.Map(docs, func(i store.Import, _ int) string { return i.DocumentID })); err != nil {
 		return err
 	}
 	j := newJournal(f) // never recorded: the store holds these texts either way
@@ -145,7 +147,7 @@ func (m *move) exportTo(ctx context.Context, location string, docs []charter.Imp
 			m.home.warnf("%s stays in the store, as no file by that name could be tracked", id)
 			continue
 		}
-		if err := j.make(c); errors.Is(err, charter.ErrHomeMoved) {
+		if err := j.make(c); errors.Is(err, record.ErrHomeMoved) {
 			continue // it has a file by now
 		} else if err != nil {
 			return f.cannotWrite(id, err)
@@ -157,9 +159,9 @@ func (m *move) exportTo(ctx context.Context, location string, docs []charter.Imp
 }
 
 // release makes the last import.
-func (m *move) release(ctx context.Context, location string, r charter.Reader, locked bool) ([]charter.Import, error) {
+func (m *move) release(ctx context.Context, location string, r store.Reader, locked bool) ([]store.Import, error) {
 	last, err := m.home.lookAt(ctx, m.before, location, r, locked)
-	if errors.Is(err, charter.ErrHomeMoved) {
+	if errors.Is(err, record.ErrHomeMoved) {
 		return nil, err
 	}
 	if err != nil {
@@ -172,14 +174,14 @@ const unreachableNote = "the documents stay as they were last imported, since %s
 
 // withoutFaults amends a home's last imports. The store has no use for a file's
 // fault, which nothing would ever clear.
-func (m *move) withoutFaults(ctx context.Context, home string, r charter.Reader, imports []charter.Import) ([]charter.Import, error) {
+func (m *move) withoutFaults(ctx context.Context, home string, r store.Reader, imports []store.Import) ([]store.Import, error) {
 	docs, err := documentsAt(ctx, r, m.before, home)
 	if err != nil {
 		return nil, err
 	}
 	leaves := func(id string) bool { return m.after.home(id) == "" }
-	imports = slices.DeleteFunc(imports, func(i charter.Import) bool { return i.Fault != "" && leaves(i.DocumentID) })
-	imported := lo.KeyBy(imports, func(i charter.Import) string { return i.DocumentID })
+	imports = slices.DeleteFunc(imports, func(i store.Import) bool { return i.Fault != "" && leaves(i.DocumentID) })
+	imported := lo.KeyBy(imports, func(i store.Import) string { return i.DocumentID })
 	for id, doc := range docs {
 		if doc.Fault == "" || !leaves(id) || lo.HasKey(imported, id) {
 			continue

@@ -15,6 +15,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 const (
@@ -63,7 +64,7 @@ type countingStore struct {
 	locks atomic.Int64
 }
 
-func (s *countingStore) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+func (s *countingStore) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	s.locks.Add(1)
 	return s.Store.Update(ctx, fn)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 // A refHome is the paths that are tracked at one ref.
@@ -90,10 +91,10 @@ func (h *Home) here(ctx context.Context) string {
 type refNews struct {
 	home, commit string
 	trail        trail
-	imports      []charter.Import
+	imports      []store.Import
 }
 
-func (n refNews) addTo(s *charter.Survey, l layout) {
+func (n refNews) addTo(s *store.ScanResult, l layout) {
 	s.Imports = append(s.Imports, n.imports...)
 	for i, r := range l {
 		if r.home != n.home || n.commit == "" {
@@ -106,7 +107,7 @@ func (n refNews) addTo(s *charter.Survey, l layout) {
 
 // lookAtRef returns what has changed at a ref. With afresh it compares every
 // file, as the paths have changed.
-func (h *Home) lookAtRef(ctx context.Context, home refHome, r charter.Reader, afresh bool) (none refNews, err error) {
+func (h *Home) lookAtRef(ctx context.Context, home refHome, r store.Reader, afresh bool) (none refNews, err error) {
 	s, err := h.sourceOf(ctx, home)
 	switch {
 	case err != nil:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 // A refLook compares one commit with the store.
@@ -45,10 +45,10 @@ func (k *refLook) run(ctx context.Context, since string) (err error) {
 	}
 	for id := range k.docs {
 		if k.names[id] == "" {
-			k.imports = append(k.imports, charter.Import{DocumentID: id, Deleted: true})
+			k.imports = append(k.imports, store.Import{DocumentID: id, Deleted: true})
 		}
 	}
-	slices.SortFunc(k.imports, func(a, b charter.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
+	slices.SortFunc(k.imports, func(a, b store.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
 	earlier, _ := k.at.layout.namesIn(before, k.at.key)
 	k.names = lo.Assign(earlier, k.names)
 	k.attribute(ctx)
@@ -79,7 +79,7 @@ func (k *refLook) compare(ctx context.Context, ids []string) error {
 
 // attribute gives each import the commit that made it or, if none is found, the tip.
 func (k *refLook) attribute(ctx context.Context) {
-	nameOf := func(i charter.Import) string { return lo.CoalesceOrEmpty(k.names[i.DocumentID], i.DocumentID) }
+	nameOf := func(i store.Import) string { return lo.CoalesceOrEmpty(k.names[i.DocumentID], i.DocumentID) }
 	wanted := map[string]string{}
 	for _, i := range k.imports {
 		if b := k.tree[nameOf(i)]; i.Fault == "" && !b.isLink() {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 // fewFiles can be read in less time than git takes to say which have changed.
@@ -101,7 +102,7 @@ func (s *search) differing(ctx context.Context, f *folder, suspects map[string]s
 		case r.err == nil && doc.Exists() && r.sha256 == doc.SHA256:
 		case s.livesInStore(doc):
 		default:
-			finds = append(finds, find{HomeCopy: charter.HomeCopy{DocumentID: id, File: r.content}, suspect: file})
+			finds = append(finds, find{HomeCopy: store.HomeCopy{DocumentID: id, File: r.content}, suspect: file})
 		}
 	}
 	return finds

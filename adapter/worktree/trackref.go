@@ -11,6 +11,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/store"
 )
 
 // TrackRef is [Home.Track] with a git ref for the home, such as "origin/main":
@@ -88,7 +89,7 @@ func (ref *namedRef) adopt(t charter.Tracked, tracked []charter.Tracked) (_ char
 }
 
 // adoptRef is [move.adopt] for a ref. It cannot give the store's documents files.
-func (m *move) adoptRef(ctx context.Context, home refHome, r charter.Reader, found *charter.Survey) error {
+func (m *move) adoptRef(ctx context.Context, home refHome, r store.Reader, found *store.ScanResult) error {
 	news, err := m.home.lookAtRef(ctx, home, r, !sameAt(home.key, m.before, m.after))
 	if m.passesOver(home.key, err) {
 		return nil
@@ -101,10 +102,10 @@ func (m *move) adoptRef(ctx context.Context, home refHome, r charter.Reader, fou
 	if k.docs, err = documentsAt(ctx, r, m.after, home.key); err != nil {
 		return err
 	}
-	newcomers := lo.Filter(news.imports, func(i charter.Import, _ int) bool {
+	newcomers := lo.Filter(news.imports, func(i store.Import, _ int) bool {
 		return k.docs[i.DocumentID].Exists() && i.Fault == "" && m.before.home(i.DocumentID) == ""
 	})
-	versions, err := k.currentVersions(ctx, lo.Map(newcomers, func(i charter.Import, _ int) string { return i.DocumentID }))
+	versions, err := k.currentVersions(ctx, lo.Map(newcomers, func(i store.Import, _ int) string { return i.DocumentID }))
 	for _, i := range newcomers {
 		switch v := versions[i.DocumentID]; {
 		case !i.Deleted:
@@ -119,7 +120,7 @@ func (m *move) adoptRef(ctx context.Context, home refHome, r charter.Reader, fou
 }
 
 // keepInStore makes exceptions of documents that a ref lacks.
-func (m *move) keepInStore(docs []charter.Import) {
+func (m *move) keepInStore(docs []store.Import) {
 	for _, doc := range docs {
 		m.kept = append(m.kept, escape(doc.DocumentID))
 		m.home.warnf("%s stays in the store, as %s has no such file; once it has, track it by name", doc.DocumentID, m.after.holder(doc.DocumentID).Ref)
@@ -127,7 +128,7 @@ func (m *move) keepInStore(docs []charter.Import) {
 }
 
 // releaseRef is [move.release] for a ref.
-func (m *move) releaseRef(ctx context.Context, home refHome, r charter.Reader, found *charter.Survey) error {
+func (m *move) releaseRef(ctx context.Context, home refHome, r store.Reader, found *store.ScanResult) error {
 	last, err := m.home.lookAtRef(ctx, home, r, false)
 	if err != nil {
 		m.notef(unreachableNote, home.Ref)

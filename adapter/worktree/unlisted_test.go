@@ -164,15 +164,15 @@ func TestNoDocumentIsCreatedBehindAFile(t *testing.T) {
 	p.save(".gitignore", "*.local.md\n")
 	p.save("docs/keys.local.md", "Old.\n")
 	p.save("README.md", "Old.\n")
-	require.ErrorContains(t, p.put("README.md", "New.\n"), "charter init README.md", "with nothing tracked")
+	require.ErrorContains(t, p.put("README.md", "New.\n"), "README.md is a file that is not tracked", "with nothing tracked")
 
 	p.track("docs")
 	for _, id := range []string{"README.md", "docs/keys.local.md"} {
-		require.ErrorContains(t, p.from(tempDir(t)).put(id, "New.\n"), "charter init "+id)
+		require.ErrorContains(t, p.from(tempDir(t)).put(id, "New.\n"), id+" is a file that is not tracked")
 		_, err := p.editor().run.Submit(t.Context(), charter.Proposal{Writes: []charter.Write{{Target: id, Text: "New.\n"}}})
-		require.ErrorContains(t, err, "charter init "+id)
+		require.ErrorContains(t, err, id+" is a file that is not tracked")
 		_, err = p.c.Start(t.Context(), charter.Request{Consumer: "editor", Rewrites: []string{id}}, discard)
-		require.ErrorContains(t, err, "charter init "+id)
+		require.ErrorContains(t, err, id+" is a file that is not tracked")
 	}
 	assert.Equal(t, []string{"docs/api.md", "docs/plan.md"}, p.ids())
 

@@ -11,10 +11,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // Write implements [charter.Home].
-func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []charter.HomeWrite) (settle func(committed bool), err error) {
+func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []store.HomeWrite) (settle func(committed bool), err error) {
 	l, err := h.layout(tracked)
 	if err != nil {
 		return nil, err
@@ -24,7 +26,7 @@ func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []ch
 			return nil, invalidf("%s lives at %s, which Charter never writes; change it on a branch, and merge that", w.Version.DocumentID, r.Ref)
 		}
 	}
-	byHome := lo.GroupBy(netWrites(writes), func(w charter.HomeWrite) string { return l.home(w.Version.DocumentID) })
+	byHome := lo.GroupBy(netWrites(writes), func(w store.HomeWrite) string { return l.home(w.Version.DocumentID) })
 	var journals []*journal
 	defer func() {
 		if settle == nil {
@@ -63,7 +65,7 @@ func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []ch
 }
 
 // netWrites makes one write of several to a document.
-func netWrites(writes []charter.HomeWrite) (net []charter.HomeWrite) {
+func netWrites(writes []store.HomeWrite) (net []store.HomeWrite) {
 	place := map[string]int{}
 	for _, w := range writes {
 		if n, again := place[w.Version.DocumentID]; again {
@@ -77,15 +79,15 @@ func netWrites(writes []charter.HomeWrite) (net []charter.HomeWrite) {
 }
 
 // plan works out the journal's changes, and touches nothing.
-func (j *journal) plan(ctx context.Context, writes []charter.HomeWrite) error {
+func (j *journal) plan(ctx context.Context, writes []store.HomeWrite) error {
 	if len(j.journals()) > 0 {
-		return charter.ErrHomeMoved
+		return record.ErrHomeMoved
 	}
 	l, err := j.list(ctx)
 	if err != nil {
 		return err
 	}
-	ignored, err := l.place(ctx, j.folder, lo.Map(writes, func(w charter.HomeWrite, _ int) string { return w.Version.DocumentID }))
+	ignored, err := l.place(ctx, j.folder, lo.Map(writes, func(w store.HomeWrite, _ int) string { return w.Version.DocumentID }))
 	if err != nil {
 		return err
 	}
@@ -123,7 +125,7 @@ func (f *folder) cannotWrite(id string, err error) error {
 	return fmt.Errorf("cannot write %s in %s: %w", id, f.location, err)
 }
 
-func (f *folder) planChange(ctx context.Context, w charter.HomeWrite, name string) (c change, err error) {
+func (f *folder) planChange(ctx context.Context, w store.HomeWrite, name string) (c change, err error) {
 	c = change{Name: name, Version: w.Version}
 	if f.isLinked(path.Dir(name)) {
 		return c, invalidf("it lies below a symbolic link; name it by its real path")
@@ -137,11 +139,11 @@ func (f *folder) planChange(ctx context.Context, w charter.HomeWrite, name strin
 		c.content = charter.EncodeLike(w.Text, nil)
 		c.NewFolders, err = f.foldersFor(name)
 	case isAbsent(err):
-		return c, charter.ErrHomeMoved
+		return c, record.ErrHomeMoved
 	case err != nil:
 		return c, err
 	case !holdsText(c.Old.Content, w.Replaces):
-		return c, charter.ErrHomeMoved
+		return c, record.ErrHomeMoved
 	case target != name && c.Version.Deleted:
 		c.Old = &savedFile{}
 		c.Old.Link, err = f.root.Readlink(name)
@@ -172,7 +174,7 @@ func (f *folder) foldersFor(name string) (missing []string, err error) {
 		case err != nil:
 			return nil, err
 		case at == name:
-			return nil, lo.Ternary(info.IsDir(), invalidf("a folder has that name; choose another"), charter.ErrHomeMoved)
+			return nil, lo.Ternary(info.IsDir(), invalidf("a folder has that name; choose another"), record.ErrHomeMoved)
 		case !info.IsDir():
 			return nil, invalidf("%s is a file, not a folder; choose another name", at)
 		default:

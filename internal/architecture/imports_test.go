@@ -27,7 +27,7 @@ func (s set) has(path string) bool {
 
 var (
 	everything = set{"./..."}
-	helpers    = set{"./internal/markdown", "./internal/merge", "./internal/pack", "./internal/scope", "./internal/text"}
+	helpers    = set{"./internal/text/markdown", "./internal/text/merge", "./internal/text/pack", "./internal/text/scope", "./internal/text"}
 	// plainLibraries only compute.
 	plainLibraries = set{
 		"github.com/samber/lo/...", "github.com/yuin/goldmark/...", "go.yaml.in/yaml/...", "golang.org/x/text/...",

@@ -118,7 +118,7 @@ type onceHome struct {
 	imports []charter.Import
 }
 
-func (h onceHome) Look(context.Context, []charter.Tracked, charter.Reader, bool) (charter.Survey, error) {
+func (h onceHome) Scan(context.Context, []charter.Tracked, charter.Reader, bool) (charter.Survey, error) {
 	return charter.Survey{Imports: h.imports, Tracked: []charter.Tracked{}}, nil
 }
 

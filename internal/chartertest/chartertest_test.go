@@ -9,13 +9,14 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 )
 
 func TestEachStoreStartsEmpty(t *testing.T) {
 	for range 2 {
 		chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
-			require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
-				found, err := tx.Documents(ctx, charter.DocumentQuery{})
+			require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
+				found, err := tx.Documents(ctx, store.DocumentQuery{})
 				require.NoError(t, err)
 				assert.Empty(t, found)
 				return tx.Write(ctx, charter.Batch{Documents: []charter.Document{{ID: "a.md"}}})

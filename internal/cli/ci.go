@@ -10,6 +10,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/receipt"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 // A ciResult is a report, and what the command makes of it.
@@ -145,7 +146,7 @@ func history(r receipt.Receipt) []string {
 	return []string{relied, "What it saw is not in the base's history: that was rewritten, or the text was never merged."}
 }
 
-func describeDifference(d charter.Difference) string {
+func describeDifference(d reliance.Difference) string {
 	var what string
 	switch {
 	case d.Unreadable:

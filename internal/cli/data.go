@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 func (a *app) dataCommands() []*cobra.Command {
@@ -297,7 +298,7 @@ func (p *page) pruningPlan(plan charter.Pruning) {
 	if len(plan.Runs) == 0 {
 		return
 	}
-	p.excerpt(lo.Map(plan.Runs, func(run charter.PrunedRun, _ int) []cell {
+	p.excerpt(lo.Map(plan.Runs, func(run record.PrunedRun, _ int) []cell {
 		refused := lo.Ternary(run.RefusedProposals == 0, "", count(run.RefusedProposals, "refused proposal"))
 		return []cell{plain(short(run.ID)), plain(run.ConsumerID), plain(string(run.Phase)), faint(run.EndedAt.Local().Format(time.DateOnly)), yellow(refused)}
 	}), "charter prune --json")

@@ -17,6 +17,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/agents"
+	"github.com/charter/charter/store"
 )
 
 // A level says how much a diagnosis matters.
@@ -82,7 +83,7 @@ func (a *app) examineStore(ctx context.Context, k *checkup) *charter.Charter {
 		v, err = c.Verify(ctx)
 	}
 	if err == nil { // Hooks also have to write.
-		err = a.store.Update(ctx, func(context.Context, charter.Tx) error { return nil })
+		err = a.store.Update(ctx, func(context.Context, store.Tx) error { return nil })
 	}
 	switch {
 	case err == nil:

@@ -10,8 +10,8 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/receipt"
+	"github.com/charter/charter/internal/core/reliance"
 )
 
 const (
@@ -48,7 +48,7 @@ func annotations(r ciResult) string {
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var lines []string
-	add := func(level, title string, at charter.Difference, message string) {
+	add := func(level, title string, at reliance.Difference, message string) {
 		properties := "title=" + property.Replace(harmless(title, ""))
 		if at.DocumentID != "" {
 			properties = fmt.Sprintf("file=%s,line=%d,%s", property.Replace(at.DocumentID), max(at.Line, 1), properties)
@@ -56,15 +56,15 @@ func annotations(r ciResult) string {
 		lines = append(lines, fmt.Sprintf("::%s %s::%s\n", level, properties, data.Replace(clipped(harmless(message, "\n\t"), maxAnnotation))))
 	}
 	if len(r.Receipts) == 0 {
-		add(lo.Ternary(r.Status.Accepted(), "notice", "error"), "No receipts", charter.Difference{}, r.headline())
+		add(lo.Ternary(r.Status.Accepted(), "notice", "error"), "No receipts", reliance.Difference{}, r.headline())
 	}
 	for _, broken := range r.Broken() {
 		title := scopeName(broken) + " has changed"
 		if len(broken.Changes) == 0 {
-			add("error", title, charter.Difference{}, account(broken))
+			add("error", title, reliance.Difference{}, account(broken))
 		}
 		for _, d := range lo.Slice(broken.Changes, 0, maxAnnotations) {
-			broken.Changes = []charter.Difference{d}
+			broken.Changes = []reliance.Difference{d}
 			add("error", title, d, account(broken))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 func (a *app) impactCommand() *cobra.Command {
@@ -33,7 +34,7 @@ documents that depend on it. This only looks, and exits 0 whatever it finds.`,
 
 func (p *page) impact(i charter.Impact) {
 	p.linef("%s matches %s", bold(i.Scope), lo.Ternary(i.Matches == 0, "no document yet", fmt.Sprintf("%s: %s", count(i.Matches, "document"), few(i.Documents, i.Matches))))
-	disturbed := func(d charter.Disturbance, _ int) []cell {
+	disturbed := func(d charter.AffectedRun, _ int) []cell {
 		return []cell{yellow(short(d.RunID)), bold(d.ConsumerID), statusCell(d.Status), aside(phrases(tieWords(d), labelled("works on", d.WorkItemID)))}
 	}
 	anyone := false
@@ -54,9 +55,9 @@ func (p *page) impact(i charter.Impact) {
 	}
 }
 
-func tieWords(d charter.Disturbance) string {
-	words := map[charter.Tie]string{
-		charter.TieRelies: "relies on it", charter.TieWrites: "may write it", charter.TieGiven: "was given it", charter.TieSubscribed: "subscribes to it",
-	}[d.Tie]
+func tieWords(d charter.AffectedRun) string {
+	words := map[record.UseKind]string{
+		record.UseRelies: "relies on it", record.UseWrites: "may write it", record.UseGiven: "was given it", record.UseSubscribed: "subscribes to it",
+	}[d.Use]
 	return words + lo.Ternary(d.Status == charter.Rejected, ", and policy refuses stale results", "")
 }

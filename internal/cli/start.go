@@ -10,6 +10,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
+	"github.com/charter/charter/store/record"
 )
 
 // A delivery is a packet as --json gives it.
@@ -205,7 +206,7 @@ func (a *app) cancelCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			state.Progress = charter.Progress{}
+			state.Progress = record.Progress{}
 			return a.print(ctx, state, func(p *page) { p.linef("Run %s has ended (%s).", yellow(state.ID), state.Phase) })
 		}),
 	}

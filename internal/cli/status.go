@@ -10,13 +10,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/store/record"
 )
 
 // overview is all that status shows.
 type overview struct {
 	holdings
 	Consumers     []string               `json:"consumers"`
-	DanglingLinks []charter.DanglingLink `json:"danglingLinks"`
+	DanglingLinks []inspect.DanglingLink `json:"danglingLinks"`
 	// Runs are the newest open ones; MoreRuns says that there are others.
 	Runs     []openRun       `json:"runs"`
 	MoreRuns bool            `json:"moreRuns"`
@@ -52,7 +55,7 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 	if o.holdings, err = a.holdings(ctx, c); err != nil {
 		return o, err
 	}
-	if o.DanglingLinks, err = c.DanglingLinks(ctx, o.all); err != nil {
+	if o.DanglingLinks, err = inspect.DanglingLinks(ctx, bridge.DB(c), o.all); err != nil {
 		return o, err
 	}
 	if o.Consumers, err = consumerNames(ctx, c, nil, ""); err != nil {
@@ -148,7 +151,7 @@ func (a *app) runsCommand() *cobra.Command {
 				return err
 			}
 			for i := range runs {
-				runs[i].Progress = charter.Progress{}
+				runs[i].Progress = record.Progress{}
 			}
 			if len(runs) == q.Limit && q.Limit > 0 && !a.json {
 				defer a.remark(func(p *page) { p.linef("%s", faint("These are the newest; -n 0 lists all.")) })

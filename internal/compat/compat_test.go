@@ -21,6 +21,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/core/backup"
 	"github.com/charter/charter/internal/pgtest"
 	"github.com/charter/charter/store/postgres"
 	"github.com/charter/charter/store/sqlite"
@@ -45,7 +46,7 @@ func TestCurrentFormatHasFixtures(t *testing.T) {
 	require.NoError(t, st.Close())
 	require.Len(t, contents.Counts, reflect.TypeFor[charter.Batch]().NumField()-1, "every field of a batch but Remove must be in the story and in the export")
 
-	dir := filepath.Join("testdata", fmt.Sprintf("store%d-export%d", formatOf(t, path), charter.ExportFormat))
+	dir := filepath.Join("testdata", fmt.Sprintf("store%d-export%d", formatOf(t, path), backup.ExportFormat))
 	if *write {
 		require.NoDirExists(t, dir, "fixtures are never replaced; if this format was not released, remove the folder first")
 		files := map[string][]byte{sqliteFile: lo.Must(os.ReadFile(path)), exportFile: export.Bytes(), dumpFile: dumpOf(t, export.Bytes())}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 const menu = `---
@@ -85,7 +86,7 @@ func beginStory(t *testing.T, st charter.Store) {
 	// Straight to the store, since the folder is on no machine.
 	project := lo.Must(c.Project(ctx))
 	project.Tracked = []charter.Tracked{{Path: "handbook", Home: "folder", Location: "/srv/cafe", Folder: true}}
-	lo.Must0(st.Update(ctx, func(ctx context.Context, tx charter.Tx) error { return tx.Write(ctx, charter.Batch{Project: &project}) }))
+	lo.Must0(st.Update(ctx, func(ctx context.Context, tx store.Tx) error { return tx.Write(ctx, charter.Batch{Project: &project}) }))
 }
 
 // finishStory has to work on the fixtures of every format.

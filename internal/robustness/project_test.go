@@ -17,6 +17,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/robustness/model"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/postgres"
 	"github.com/charter/charter/store/sqlite"
 )
@@ -90,7 +91,7 @@ func (p project) audit(t *testing.T, c *charter.Charter, st charter.Store, calls
 	if h.Damage = verification.Problems; !errors.Is(err, charter.ErrDamaged) || len(h.Damage) == 0 {
 		require.NoError(t, err)
 	}
-	require.NoError(t, st.View(ctx, func(ctx context.Context, r charter.Reader) error {
+	require.NoError(t, st.View(ctx, func(ctx context.Context, r store.Reader) error {
 		h.Store = charter.Batch{}
 		return r.Scan(ctx, func(b charter.Batch) error {
 			all := &h.Store

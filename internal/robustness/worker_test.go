@@ -20,6 +20,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/robustness/model"
+	"github.com/charter/charter/store"
 )
 
 // ordersVariable makes the test binary a worker.
@@ -86,7 +87,7 @@ type fatalHome struct {
 	took  atomic.Int64 // by the last such write
 }
 
-func (h *fatalHome) Write(ctx context.Context, tracked []charter.Tracked, writes []charter.HomeWrite) (func(bool), error) {
+func (h *fatalHome) Write(ctx context.Context, tracked []charter.Tracked, writes []store.HomeWrite) (func(bool), error) {
 	if len(writes) > 1 {
 		if took := h.took.Load(); took > 0 && len(h.armed) > 0 {
 			time.AfterFunc(time.Duration(rand.N(took+took/2)), func() { lo.Must0(syscall.Kill(os.Getpid(), syscall.SIGKILL)) })

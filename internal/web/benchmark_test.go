@@ -10,6 +10,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
 )
 
 // grow gives the project n thousand documents, n hundred runs and over ten
@@ -68,9 +70,13 @@ func BenchmarkViews(b *testing.B) {
 	}
 
 	// These two are what the server does in the background, and grow with the open runs.
-	boards := make([]*charter.Board, 2)
-	compare("board-after-a-change", func(side int) { boards[side] = lo.Must(projects[side].Board(b.Context(), nil)) })
-	compare("board-unchanged", func(side int) { boards[side] = lo.Must(projects[side].Board(b.Context(), boards[side])) })
+	boards := make([]*inspect.Board, 2)
+	compare("board-after-a-change", func(side int) {
+		boards[side] = lo.Must(inspect.NewBoard(b.Context(), bridge.DB(projects[side].Charter), nil))
+	})
+	compare("board-unchanged", func(side int) {
+		boards[side] = lo.Must(inspect.NewBoard(b.Context(), bridge.DB(projects[side].Charter), boards[side]))
+	})
 
 	projects[0].serve()
 	projects[1].serve()

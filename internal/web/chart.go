@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/inspect"
 )
 
 const (
@@ -49,7 +50,7 @@ type mark struct {
 	Y      int
 }
 
-func (t timelineView) draw(events []charter.Event, runs []charter.RunState, open []charter.Standing) chart {
+func (t timelineView) draw(events []charter.Event, runs []charter.RunState, open []inspect.RunStatus) chart {
 	// edge is where the columns of the events up to seq end.
 	edge := func(seq int64) float64 {
 		return 100 * float64(lo.CountBy(events, func(e charter.Event) bool { return e.Seq <= seq })) / float64(len(events))
@@ -79,7 +80,7 @@ func (t timelineView) draw(events []charter.Event, runs []charter.RunState, open
 }
 
 // lanes has people first, and then runs in the order in which they started.
-func (t timelineView) lanes(events []charter.Event, runs []charter.RunState, open []charter.Standing, edge func(int64) float64) []lane {
+func (t timelineView) lanes(events []charter.Event, runs []charter.RunState, open []inspect.RunStatus, edge func(int64) float64) []lane {
 	lanes := lo.Uniq(lo.Map(events, func(e charter.Event, _ int) lane { return lane{Name: actor(e.Provenance), RunID: e.RunID} }))
 	states, verdicts := lo.KeyBy(runs, func(r charter.RunState) string { return r.ID }), map[string]charter.Status{}
 	for i := range open {

@@ -10,7 +10,9 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/markdown"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/text/markdown"
 )
 
 const (
@@ -41,14 +43,14 @@ func (s *site) documents(v *visit) (documentsView, error) {
 func idOf(d charter.Document) string { return d.ID }
 
 type documentView struct {
-	charter.Neighbours
+	inspect.Neighbours
 	Self string
 	// Shown is the version whose text is on the page.
 	Shown    charter.Version
 	Sections page[section]
-	Stakes   page[charter.Stake]
+	Stakes   page[inspect.DocumentUse]
 	// Whole are the stakes in all of it.
-	Whole      excerpt[charter.Stake]
+	Whole      excerpt[inspect.DocumentUse]
 	History    page[charter.Version]
 	Dependents page[charter.Document]
 }
@@ -62,7 +64,7 @@ type section struct {
 	// Sought says that the address names it.
 	Sought bool
 	// Stakes are those that stop short of the whole document.
-	Stakes excerpt[charter.Stake]
+	Stakes excerpt[inspect.DocumentUse]
 }
 
 // IsMarkdown is false of front matter, and of a document of another type.
@@ -73,14 +75,14 @@ func (s section) IsMarkdown() bool {
 func (d documentView) heading() (title, menu string) { return d.Document.ID, "documents" }
 
 func (s *site) document(v *visit) (d documentView, err error) {
-	if d.Neighbours, err = s.observer.Neighbours(v.ctx, v.PathValue("id"), v.FormValue("dependents"), dependentsPerPage+1); err != nil {
+	if d.Neighbours, err = inspect.NeighboursOf(v.ctx, bridge.DB(s.observer), v.PathValue("id"), v.FormValue("dependents"), dependentsPerPage+1); err != nil {
 		return d, err
 	}
 	d.Self = v.self()
 	id, number := d.Document.ID, cmp.Or(v.number("version"), d.Document.Version)
 	shown, shownErr := s.observer.History(v.ctx, id, number+1, 1)
 	history, historyErr := s.observer.History(v.ctx, id, v.number("history"), rowsPerPage+1)
-	stakes, next, stakesErr := v.board.Stakes(v.ctx, id, v.number("stakes"), stakesPerPage)
+	stakes, next, stakesErr := v.board.Uses(v.ctx, id, v.number("stakes"), stakesPerPage)
 	if err := cmp.Or(shownErr, historyErr, stakesErr); err != nil {
 		return d, err
 	}
@@ -89,16 +91,16 @@ func (s *site) document(v *visit) (d documentView, err error) {
 	}
 	d.History = pageByKey(v, "history", history, rowsPerPage, func(v charter.Version) int { return v.Number })
 	d.Dependents = pageByKey(v, "dependents", d.Neighbours.Dependents, dependentsPerPage, idOf)
-	d.Stakes = page[charter.Stake]{stakes, v.byKey("stakes", lo.Ternary(next > 0, strconv.Itoa(next), ""))}
+	d.Stakes = page[inspect.DocumentUse]{stakes, v.byKey("stakes", lo.Ternary(next > 0, strconv.Itoa(next), ""))}
 	if !d.Shown.Deleted {
 		stakes = lo.Ternary(number == d.Document.Version, stakes, nil)
-		d.Whole = firstOf(maxChips, lo.Filter(stakes, func(s charter.Stake, _ int) bool { return len(s.Spans) == 0 }))
+		d.Whole = firstOf(maxChips, lo.Filter(stakes, func(s inspect.DocumentUse, _ int) bool { return len(s.Spans) == 0 }))
 		d.Sections, err = s.sections(v, d.Shown, stakes)
 	}
 	return d, err
 }
 
-func (s *site) sections(v *visit, shown charter.Version, stakes []charter.Stake) (page[section], error) {
+func (s *site) sections(v *visit, shown charter.Version, stakes []inspect.DocumentUse) (page[section], error) {
 	whole, err := s.observer.Get(v.ctx, charter.Lookup{Target: shown.DocumentID, Version: shown.Number})
 	if err != nil {
 		return page[section]{}, err
@@ -113,7 +115,7 @@ func (s *site) sections(v *visit, shown charter.Version, stakes []charter.Stake)
 		number = max(slices.IndexFunc(pages, func(p []section) bool { return slices.ContainsFunc(p, func(s section) bool { return s.Sought }) }), 0)
 	}
 
-	bySpan := map[markdown.Key][]charter.Stake{}
+	bySpan := map[markdown.Key][]inspect.DocumentUse{}
 	for _, stake := range stakes {
 		for _, span := range stake.Spans {
 			bySpan[markdown.Key(span)] = append(bySpan[markdown.Key(span)], stake)

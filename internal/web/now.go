@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/inspect"
 )
 
 const runsPerPage = 50
@@ -13,7 +14,7 @@ const runsPerPage = 50
 type nowView struct {
 	Open, Troubled int
 	// These are the runs on this page. Refused are those that nothing stops now.
-	Stopped, Refused, OnCourse []charter.Standing
+	Stopped, Refused, OnCourse []inspect.RunStatus
 	Pager                      pager
 	// HasDocuments and Consumer tell a project with no open run what to do next.
 	HasDocuments bool
@@ -25,11 +26,11 @@ func (n nowView) heading() (title, menu string) {
 }
 
 func (s *site) now(v *visit) (nowView, error) {
-	all := v.board.Standings
+	all := v.board.Runs
 	shown := pageOf(v, "open", all, runsPerPage)
 	n := nowView{Open: len(all), Pager: shown.Pager}
-	troubled, onCourse := lo.FilterReject(shown.Items, func(s charter.Standing, _ int) bool { return s.InTrouble() })
-	n.Refused, n.Stopped = lo.FilterReject(troubled, func(s charter.Standing, _ int) bool { return s.Freshness.Status.Accepted() })
+	troubled, onCourse := lo.FilterReject(shown.Items, func(s inspect.RunStatus, _ int) bool { return s.InTrouble() })
+	n.Refused, n.Stopped = lo.FilterReject(troubled, func(s inspect.RunStatus, _ int) bool { return s.Freshness.Status.Accepted() })
 	n.OnCourse = onCourse
 	for n.Troubled < len(all) && all[n.Troubled].InTrouble() {
 		n.Troubled++

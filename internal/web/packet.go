@@ -8,6 +8,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
 )
 
 // A receipt is a manifest with a picture of its budget.
@@ -37,7 +39,7 @@ func receiptOf(v *visit, run *charter.Run, step, omissions int) (receipt, error)
 	if err != nil {
 		return receipt{}, err
 	}
-	spent, err := run.Spending(v.ctx, m.ID)
+	spent, err := inspect.Spending(v.ctx, bridge.Handle(run), m.ID)
 	return receipt{m, sharesOf(m, spent), pageOf(v, "omissions", m.Omissions, omissions)}, err
 }
 

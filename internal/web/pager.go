@@ -6,7 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/internal/pack"
+	"github.com/charter/charter/internal/text/pack"
 )
 
 // A pager leads to the other pages of a list. The parameter that it sets is also

@@ -7,15 +7,17 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
 )
 
 // rowsPerPage keeps each of a run's lists short, so that all three answers are near.
 const rowsPerPage = 10
 
 type runView struct {
-	charter.Review
+	inspect.Review
 	Self     string
-	Holdings page[charter.Holding]
+	Holdings page[inspect.SeenDocument]
 	// First is the receipt of the first packet.
 	First      receipt
 	Deliveries page[charter.Manifest]
@@ -34,10 +36,10 @@ func (r runView) heading() (title, menu string) {
 }
 
 // Known counts the documents whose text the run has had.
-func (r runView) Known() int { return len(r.Review.Holdings) }
+func (r runView) Known() int { return len(r.Review.Documents) }
 
 // Made reports whether a change is wholly the run's own.
-func (r runView) Made(d charter.Development) bool {
+func (r runView) Made(d inspect.ChangeSinceStart) bool {
 	return len(d.Events) > 0 && lo.EveryBy(d.Events, func(e charter.Event) bool { return e.RunID == r.Run.ID })
 }
 
@@ -56,12 +58,12 @@ func (s *site) run(v *visit) (runView, error) {
 		return runView{}, err
 	}
 	skip := v.number("changes")
-	review, err := run.Review(v.ctx, skip, rowsPerPage)
+	review, err := inspect.ReviewOf(v.ctx, bridge.Handle(run), skip, rowsPerPage)
 	if err != nil {
 		return runView{}, err
 	}
 	r := runView{
-		Review: review, Self: v.self(), Holdings: pageOf(v, "holdings", review.Holdings, rowsPerPage),
+		Review: review, Self: v.self(), Holdings: pageOf(v, "holdings", review.Documents, rowsPerPage),
 		Changes: v.byOffset("changes", skip, rowsPerPage, review.Unseen+review.Seen),
 	}
 	var errs [3]error
@@ -74,7 +76,7 @@ func (s *site) run(v *visit) (runView, error) {
 }
 
 func (s *site) outcomes(v *visit, run *charter.Run) (page[outcome], error) {
-	verdicts, err := run.History(v.ctx, v.number("verdicts"), rowsPerPage+1)
+	verdicts, err := inspect.VerdictPage(v.ctx, bridge.Handle(run), v.number("verdicts"), rowsPerPage+1)
 	outcomes := make([]outcome, len(verdicts))
 	for i, verdict := range verdicts {
 		outcomes[i].Verdict = verdict
@@ -96,7 +98,7 @@ func (s *site) proposedText(v *visit) (string, error) {
 		return "", err
 	}
 	number, write := v.number("number"), v.number("write")
-	found, err := run.History(v.ctx, number+1, 1)
+	found, err := inspect.VerdictPage(v.ctx, bridge.Handle(run), number+1, 1)
 	if len(found) == 0 || found[0].Number != number || found[0].Freshness.Status.Accepted() || write >= len(found[0].Proposal.Writes) {
 		return "", cmp.Or(err, notFoundf("run %s has no such refused write", run.ID()))
 	}

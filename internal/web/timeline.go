@@ -9,6 +9,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
 )
 
 const (
@@ -48,7 +50,7 @@ func (s *site) timeline(v *visit) (timelineView, error) {
 	if err != nil {
 		return t, err
 	}
-	refusals, err := s.observer.Refusals(v.ctx, events)
+	refusals, err := inspect.Refusals(v.ctx, bridge.DB(s.observer), events)
 	if err != nil {
 		return t, err
 	}
@@ -68,7 +70,7 @@ func (s *site) timeline(v *visit) (timelineView, error) {
 
 	drawn := t.drawn()
 	runs, err := s.observer.Runs(v.ctx, charter.RunQuery{IDs: lo.Uniq(lo.Map(drawn, func(e charter.Event, _ int) string { return e.RunID }))})
-	t.Chart = t.draw(drawn, runs, v.board.Standings)
+	t.Chart = t.draw(drawn, runs, v.board.Runs)
 	return t, err
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
 	"github.com/charter/charter/internal/text"
 )
 
@@ -28,7 +30,7 @@ type watcher struct {
 
 // An outlook is the last board that could be made.
 type outlook struct {
-	board *charter.Board
+	board *inspect.Board
 	// fault says why it may be out of date.
 	fault error
 }
@@ -37,12 +39,12 @@ func newWatcher(c *charter.Charter) *watcher { return &watcher{c: c, ready: make
 
 func (w *watcher) watch(ctx context.Context) {
 	announce := sync.OnceFunc(func() { close(w.ready) })
-	var board *charter.Board
+	var board *inspect.Board
 	for observer := w.c.Observer(); ctx.Err() == nil; {
 		began := time.Now()
 		// A home that is away leaves the rest of the project worth showing.
 		importErr := w.c.Sync(ctx)
-		next, err := observer.Board(ctx, board)
+		next, err := inspect.NewBoard(ctx, bridge.DB(observer), board)
 		if err == nil {
 			board = next
 		}

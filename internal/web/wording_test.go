@@ -16,6 +16,8 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
 )
 
 var tags = regexp.MustCompile(`<[^>]*>`)
@@ -32,7 +34,7 @@ func TestViewsSayWhatHappened(t *testing.T) {
 	lo.Must(p.Put(t.Context(), charter.Edit{DocumentID: "guide.md", Delete: true, Force: true}))
 	p.serve()
 
-	assert.Contains(t, p.words("runs/"+c.barred.ID()), "But its last proposal was not applied. It was told: "+lo.Must(c.barred.History(t.Context(), 0, 1))[0].Freshness.Next)
+	assert.Contains(t, p.words("runs/"+c.barred.ID()), "But its last proposal was not applied. It was told: "+lo.Must(inspect.VerdictPage(t.Context(), bridge.Handle(c.barred), 0, 1))[0].Freshness.Next)
 	assert.NotContains(t, p.words("runs/"+c.recovered.ID()), "not applied")
 	assert.Regexp(t, `See the holder architect \w+ claimed specs/api.md#Limits`, p.words("timeline"))
 	assert.Contains(t, p.words("documents/guide.md?version=1"), "Deleted in version 2")

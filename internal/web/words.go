@@ -11,8 +11,9 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/markdown"
-	"github.com/charter/charter/internal/pack"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/pack"
+	"github.com/charter/charter/store/record"
 )
 
 func short(id string) string { return id[:min(len(id), 8)] }
@@ -55,8 +56,8 @@ func verdictName(s charter.Status) string {
 	return strings.TrimSpace(lo.Capitalize(first) + " " + rest)
 }
 
-func tieName(t charter.Tie) string {
-	return map[charter.Tie]string{charter.TieClaims: "claimed by", charter.TieRelies: "relied on by", charter.TieWrites: "writable by"}[t]
+func tieName(t record.UseKind) string {
+	return map[record.UseKind]string{record.UseClaims: "claimed by", record.UseRelies: "relied on by", record.UseWrites: "writable by"}[t]
 }
 
 // happened is the last word of an event's type.

@@ -17,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/uptrace/bun"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 // Every transaction starts with these, which end with it. Bun's quoting and the
@@ -112,15 +112,15 @@ func (*engine) InDoubt(err error) bool {
 func (e *engine) Explain(err error) error {
 	switch code := state(err); {
 	case code == "08P01" && strings.Contains(err.Error(), "unsupported startup parameter"):
-		return fmt.Errorf("%w: the pooler before %s refuses a setting (%w); take it out of the URL or PGOPTIONS, and set it with ALTER ROLE", charter.ErrInvalid, e.name, err)
+		return fmt.Errorf("%w: the pooler before %s refuses a setting (%w); take it out of the URL or PGOPTIONS, and set it with ALTER ROLE", record.ErrInvalid, e.name, err)
 	case lost(err):
-		return fmt.Errorf("%w: no connection to %s (%w); nothing was changed, so check the server and try again", charter.ErrUnavailable, e.name, err)
+		return fmt.Errorf("%w: no connection to %s (%w); nothing was changed, so check the server and try again", record.ErrUnavailable, e.name, err)
 	case code == "55P03" || code == "57014" || code == "40P01":
-		return fmt.Errorf("%w: %s is locked by another writer, or too busy (%w); try again", charter.ErrUnavailable, e.name, err)
+		return fmt.Errorf("%w: %s is locked by another writer, or too busy (%w); try again", record.ErrUnavailable, e.name, err)
 	case strings.HasPrefix(code, "28"):
 		return fmt.Errorf("the server refused the login for %s (%w); check the user and the password", e.name, err)
 	case code == "3D000":
-		return fmt.Errorf("%w: there is no database for %s (%w); check the URL, or create the database", charter.ErrNotFound, e.name, err)
+		return fmt.Errorf("%w: there is no database for %s (%w); check the URL, or create the database", record.ErrNotFound, e.name, err)
 	case code == "25006":
 		return fmt.Errorf("the store in %s is read-only (%w); connect to the primary server, as a user who may write", e.name, err)
 	case code == "42501":
@@ -128,7 +128,7 @@ func (e *engine) Explain(err error) error {
 	case code == "53100":
 		return fmt.Errorf("the disk under %s is full (%w); nothing was changed, so free some space and try again", e.name, err)
 	case code == "42P01" || code == "42703" || code == "XX001" || code == "XX002":
-		return fmt.Errorf("%w: %s: %w; restore it from a backup", charter.ErrDamaged, e.name, err)
+		return fmt.Errorf("%w: %s: %w; restore it from a backup", record.ErrDamaged, e.name, err)
 	}
 	return fmt.Errorf("the store in %s: %w", e.name, err)
 }

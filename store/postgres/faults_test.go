@@ -18,6 +18,8 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // A wire counts a store's round trips, and can lose the answer to a commit.
@@ -61,11 +63,11 @@ func TestFaults(t *testing.T) {
 	t.Run("an update takes five round trips", func(t *testing.T) {
 		st, w := wired(t, url("trips"))
 		w.sends.Store(0)
-		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 			return tx.Write(ctx, charter.Batch{
 				Events:    []charter.Event{{Seq: lo.Must(tx.Project(ctx)).Seq + 1}},
 				Documents: []charter.Document{{ID: "a.md"}}, Runs: []charter.RunState{{ID: "a"}, {ID: "b"}},
-				Verdicts: []charter.Verdict{{RunID: "a"}}, Remove: charter.Removal{Claims: []charter.ClaimKey{{RunID: "a"}}},
+				Verdicts: []charter.Verdict{{RunID: "a"}}, Remove: store.Removal{Claims: []record.ClaimKey{{RunID: "a"}}},
 			})
 		}))
 		assert.EqualValues(t, 5, w.sends.Load(), "begin, lock, project, write, commit")
@@ -94,7 +96,7 @@ func TestFaults(t *testing.T) {
 	t.Run("within a call", func(t *testing.T) {
 		st := opened(t)(Open(t.Context(), url("within")))
 		calls := 0
-		cutOnce := func(ctx context.Context, r charter.Reader) error {
+		cutOnce := func(ctx context.Context, r store.Reader) error {
 			if calls++; calls == 1 {
 				server.CutConnections()
 			}
@@ -105,7 +107,7 @@ func TestFaults(t *testing.T) {
 		assert.Equal(t, 2, calls)
 
 		calls = 0
-		assert.ErrorIs(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+		assert.ErrorIs(t, st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 			require.NoError(t, appendEvent(ctx, tx))
 			return cutOnce(ctx, tx)
 		}), charter.ErrUnavailable)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/storetest"
 )
 
@@ -37,7 +38,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	t.Run("a host finds its tables by the URL's search_path", func(t *testing.T) {
 		lo.Must(direct.ExecContext(t.Context(), `CREATE SCHEMA "it's\?"; CREATE TABLE "it's\?".outbox (message text)`))
 		for _, path := range []string{"search_path=team,%22it's%5C%3F%22", "options=-c%20search_path%3Dteam,%5C%20%22it's%5C%5C%3F%22"} {
-			require.NoError(t, opened(t)(Open(t.Context(), url+"&"+path)).Update(t.Context(), func(ctx context.Context, charterTx charter.Tx) error {
+			require.NoError(t, opened(t)(Open(t.Context(), url+"&"+path)).Update(t.Context(), func(ctx context.Context, charterTx store.Tx) error {
 				tx, _ := Tx(ctx)
 				assert.Equal(t, "hello", ask(ctx, t, tx, "INSERT INTO outbox VALUES ('hello') RETURNING message"))
 				return appendEvent(ctx, charterTx)

@@ -16,8 +16,9 @@ import (
 	"github.com/uptrace/bun/dialect"
 	"github.com/uptrace/bun/dialect/pgdialect"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/internal/bunstore"
+	"github.com/charter/charter/store/record"
 )
 
 const (
@@ -30,7 +31,7 @@ type Store struct {
 	core *bunstore.Store
 }
 
-var _ charter.Store = (*Store)(nil)
+var _ store.Store = (*Store)(nil)
 
 // An Option changes how a store is opened.
 type Option func(*settings)
@@ -59,7 +60,7 @@ func settle(searchPath string, options []Option) (settings, error) {
 	s.schema = cmp.Or(s.schema, firstSchema(searchPath), defaultSchema)
 	// Postgres would cut a longer name, and two projects could become one.
 	if len(s.schema) > 63 || !utf8.ValidString(s.schema) || strings.Contains(s.schema, "\x00") {
-		return s, fmt.Errorf("%w: %q cannot name a schema; use at most 63 bytes of text", charter.ErrInvalid, s.schema)
+		return s, fmt.Errorf("%w: %q cannot name a schema; use at most 63 bytes of text", record.ErrInvalid, s.schema)
 	}
 	return s, nil
 }
@@ -108,7 +109,7 @@ func openURL(ctx context.Context, url string, options []Option, create bool) (*S
 // one pool share it.
 func Wrap(ctx context.Context, db *bun.DB, options ...Option) (*Store, error) {
 	if name := db.Dialect().Name(); name != dialect.PG {
-		return nil, fmt.Errorf("%w: postgres.Wrap was given a database with the %s dialect", charter.ErrInvalid, name)
+		return nil, fmt.Errorf("%w: postgres.Wrap was given a database with the %s dialect", record.ErrInvalid, name)
 	}
 	s, err := settle("", options)
 	if err != nil {
@@ -133,7 +134,7 @@ func open(ctx context.Context, db *bun.DB, e *engine, owned, create bool) (*Stor
 	switch {
 	case err != nil:
 	case format == 0 && !create:
-		err = fmt.Errorf("%w: there is no store in %s; check the URL, or create one with charter init", charter.ErrNotFound, e.name)
+		err = fmt.Errorf("%w: there is no store in %s; check the URL, or create one with charter init", record.ErrNotFound, e.name)
 	default:
 		err = core.Migrate(ctx, format)
 	}
@@ -158,7 +159,7 @@ func Tx(ctx context.Context) (bun.Tx, bool) {
 }
 
 // View implements [charter.Store]. It starts again if the connection is lost.
-func (s *Store) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
+func (s *Store) View(ctx context.Context, fn func(context.Context, store.Reader) error) error {
 	return s.core.View(ctx, fn)
 }
 
@@ -166,7 +167,7 @@ func (s *Store) View(ctx context.Context, fn func(context.Context, charter.Reade
 // seconds without the lock, or if the connection is lost while fn runs, and
 // [charter.ErrUnknownOutcome] if its commit gets no answer. If fn leaves the
 // transaction idle for a minute, the server ends it and frees the lock.
-func (s *Store) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+func (s *Store) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	return s.core.Update(ctx, fn)
 }
 

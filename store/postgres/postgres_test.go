@@ -16,6 +16,8 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // opened(t)(Open(...)) is a store that is closed after the test.
@@ -42,7 +44,7 @@ func ask(ctx context.Context, t *testing.T, db bun.IConn, query string, args ...
 	return answer
 }
 
-func appendEvent(ctx context.Context, tx charter.Tx) error {
+func appendEvent(ctx context.Context, tx store.Tx) error {
 	p, err := tx.Project(ctx)
 	if err != nil {
 		return err
@@ -53,7 +55,7 @@ func appendEvent(ctx context.Context, tx charter.Tx) error {
 func seq(t *testing.T, st *Store) int64 {
 	t.Helper()
 	var p charter.Project
-	require.NoError(t, st.View(t.Context(), func(ctx context.Context, r charter.Reader) (err error) {
+	require.NoError(t, st.View(t.Context(), func(ctx context.Context, r store.Reader) (err error) {
 		p, err = r.Project(ctx)
 		return err
 	}))
@@ -77,7 +79,7 @@ func TestOpenExistingCreatesNothing(t *testing.T) {
 func TestTheLockIsPerSchemaAndItsWaitEnds(t *testing.T) {
 	url := pgtest.URL(t)
 	holder, other := opened(t)(Open(t.Context(), url)), opened(t)(Open(t.Context(), pgtest.URL(t)))
-	require.NoError(t, holder.Update(t.Context(), func(context.Context, charter.Tx) error {
+	require.NoError(t, holder.Update(t.Context(), func(context.Context, store.Tx) error {
 		assert.NoError(t, other.Update(t.Context(), appendEvent))
 
 		hasty := opened(t)(Open(t.Context(), url, func(s *settings) { s.lockWait = 50 * time.Millisecond }))
@@ -97,7 +99,7 @@ func TestAStuckHolderLosesTheLock(t *testing.T) {
 	url := pgtest.URL(t)
 	next := opened(t)(Open(t.Context(), url))
 	stuck := opened(t)(Open(t.Context(), url, func(s *settings) { s.lockHold = 300 * time.Millisecond }))
-	err := stuck.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+	err := stuck.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 		require.NoError(t, next.Update(t.Context(), appendEvent))
 		return appendEvent(ctx, tx)
 	})
@@ -113,7 +115,7 @@ func TestWrapLeavesTheHostAlone(t *testing.T) {
 	st := opened(t)(Wrap(t.Context(), db, WithSchema(schema)))
 
 	for _, outcome := range []error{errors.New("undone"), nil} {
-		assert.Equal(t, outcome, st.Update(t.Context(), func(ctx context.Context, charterTx charter.Tx) error {
+		assert.Equal(t, outcome, st.Update(t.Context(), func(ctx context.Context, charterTx store.Tx) error {
 			tx, ok := Tx(ctx)
 			require.True(t, ok)
 			lo.Must(tx.ExecContext(ctx, "INSERT INTO outbox VALUES ('hello')"))
@@ -123,8 +125,8 @@ func TestWrapLeavesTheHostAlone(t *testing.T) {
 				assert.Equal(t, want, ask(ctx, t, tx, "SHOW "+setting))
 			}
 			require.NoError(t, appendEvent(ctx, charterTx))
-			assert.Equal(t, []charter.Event{{Seq: 1}}, lo.Must(charterTx.Events(ctx, charter.EventQuery{})), "the zero time, in any zone")
-			texts := []charter.Text{{SHA256: "a", Body: "é"}}
+			assert.Equal(t, []charter.Event{{Seq: 1}}, lo.Must(charterTx.Events(ctx, store.EventQuery{})), "the zero time, in any zone")
+			texts := []record.Text{{SHA256: "a", Body: "é"}}
 			require.NoError(t, charterTx.Write(ctx, charter.Batch{Texts: texts}))
 			assert.Equal(t, texts, lo.Must(charterTx.Texts(ctx, []string{"a"})))
 			return outcome
@@ -140,7 +142,7 @@ func TestWrapLeavesTheHostAlone(t *testing.T) {
 
 func TestAHostsSwallowedErrorIsNoCommit(t *testing.T) {
 	st := opened(t)(Open(t.Context(), pgtest.URL(t)))
-	err := st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+	err := st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 		require.NoError(t, appendEvent(ctx, tx))
 		host, _ := Tx(ctx)
 		_, _ = host.ExecContext(ctx, "SELECT 1/0")
@@ -157,8 +159,8 @@ func TestNamesAndRights(t *testing.T) {
 	db := hostDB(t, url)
 	for _, schema := range []string{"", `a.b ?0 "$1" '%s\`, "$KEY $.*"} {
 		st := opened(t)(Open(t.Context(), url, WithSchema(schema)))
-		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
-			return tx.Write(ctx, charter.Batch{Events: []charter.Event{{Seq: 1}}, Texts: []charter.Text{{SHA256: "a"}}})
+		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
+			return tx.Write(ctx, charter.Batch{Events: []charter.Event{{Seq: 1}}, Texts: []record.Text{{SHA256: "a"}}})
 		}))
 		assert.EqualValues(t, 1, seq(t, st))
 	}

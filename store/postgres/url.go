@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 const hidden = "xxxxx"
@@ -54,7 +54,7 @@ func userPassword(url string) (start, end int, found bool) {
 
 func parse(url string) (*pgx.ConnConfig, error) {
 	refuse := func(why string) (*pgx.ConnConfig, error) {
-		return nil, fmt.Errorf("%w: cannot use the URL %s: %s", charter.ErrInvalid, Redact(url), why)
+		return nil, fmt.Errorf("%w: cannot use the URL %s: %s", record.ErrInvalid, Redact(url), why)
 	}
 	const encode = "write it as postgres://user:password@host/database, and percent-encode characters such as @, /, ?, # and % within a part"
 	if !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {

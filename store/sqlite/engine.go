@@ -12,8 +12,8 @@ import (
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"github.com/charter/charter"
 	"github.com/charter/charter/store/internal/bunstore"
+	"github.com/charter/charter/store/record"
 )
 
 // engine is the [bunstore.Engine] for one file.
@@ -113,7 +113,7 @@ func (e engine) Explain(err error) error {
 	switch c := code(err); {
 	case locked(err):
 		return fmt.Errorf("%w: %s is locked by another writer (%w); try again, or end the process that holds it",
-			charter.ErrUnavailable, e.path, err)
+			record.ErrUnavailable, e.path, err)
 	case c == codes.SQLITE_READONLY || c == codes.SQLITE_PERM:
 		return fmt.Errorf("the store %s is read-only (%w); get write access to it, its folder and any -wal and -shm files beside it", e.path, err)
 	case c == codes.SQLITE_CANTOPEN:
@@ -124,9 +124,9 @@ func (e engine) Explain(err error) error {
 		return fmt.Errorf("the disk under the store %s failed, or is full (%w); free some space or check the disk, and try again", e.path, err)
 	case c == codes.SQLITE_NOTADB:
 		return fmt.Errorf("%w: %s is not a Charter store, or has lost its header (%w); check the path, or restore it from a backup",
-			charter.ErrDamaged, e.path, err)
+			record.ErrDamaged, e.path, err)
 	case c == codes.SQLITE_CORRUPT || c == codes.SQLITE_ERROR && strings.Contains(err.Error(), "no such "):
-		return fmt.Errorf("%w: %s: %w; restore it from a backup", charter.ErrDamaged, e.path, err)
+		return fmt.Errorf("%w: %s: %w; restore it from a backup", record.ErrDamaged, e.path, err)
 	}
 	return fmt.Errorf("the store %s: %w", e.path, err)
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 	"github.com/charter/charter/store/sqlite"
 )
 
@@ -67,8 +69,8 @@ func TestAFileThatCannotGrow(t *testing.T) {
 	path := closedStore(t)
 	st := opened(t)(sqlite.Open(t.Context(), path))
 	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 19, Max: 1 << 19}))
-	err := st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
-		return tx.Write(ctx, charter.Batch{Events: []charter.Event{{Seq: 2}}, Texts: []charter.Text{{SHA256: "a", Body: strings.Repeat("a", 1<<20)}}})
+	err := st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
+		return tx.Write(ctx, charter.Batch{Events: []charter.Event{{Seq: 2}}, Texts: []record.Text{{SHA256: "a", Body: strings.Repeat("a", 1<<20)}}})
 	})
 	explains(t, err, path, "is full", "free some space")
 	assert.NoError(t, st.Update(t.Context(), appendEvent))

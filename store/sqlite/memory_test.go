@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 	"github.com/charter/charter/store/sqlite"
 	"github.com/charter/charter/store/storetest"
 )
@@ -54,7 +56,7 @@ func TestReadersInMemorySeeOnlyWholeCommits(t *testing.T) {
 	for range 4 {
 		readers.Go(func() {
 			for {
-				assert.NoError(t, st.View(ctx, func(ctx context.Context, r charter.Reader) error {
+				assert.NoError(t, st.View(ctx, func(ctx context.Context, r store.Reader) error {
 					p := lo.Must(r.Project(ctx))
 					texts, err := r.Texts(ctx, keys)
 					assert.Len(t, texts, int(p.Seq))
@@ -71,9 +73,9 @@ func TestReadersInMemorySeeOnlyWholeCommits(t *testing.T) {
 	for i := range writes {
 		writer.Go(func() {
 			outcome := lo.Ternary(i%3 == 0, undone, nil)
-			assert.Equal(t, outcome, st.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
-				text := charter.Text{SHA256: keys[i], Body: strings.Repeat("a", lo.Ternary(i%15 < 2, 3<<20, 5000))}
-				assert.NoError(t, errors.Join(tx.Write(ctx, charter.Batch{Texts: []charter.Text{text}}), appendEvent(ctx, tx)))
+			assert.Equal(t, outcome, st.Update(ctx, func(ctx context.Context, tx store.Tx) error {
+				text := record.Text{SHA256: keys[i], Body: strings.Repeat("a", lo.Ternary(i%15 < 2, 3<<20, 5000))}
+				assert.NoError(t, errors.Join(tx.Write(ctx, charter.Batch{Texts: []record.Text{text}}), appendEvent(ctx, tx)))
 				return outcome
 			}))
 		})
@@ -81,7 +83,7 @@ func TestReadersInMemorySeeOnlyWholeCommits(t *testing.T) {
 	writer.Wait()
 	close(stop)
 	readers.Wait()
-	require.NoError(t, st.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
+	require.NoError(t, st.Update(ctx, func(ctx context.Context, tx store.Tx) error {
 		host, _ := sqlite.Tx(ctx)
 		assert.Equal(t, "ok", pragma(ctx, t, host, "integrity_check"))
 		assert.EqualValues(t, writes*2/3, lo.Must(tx.Project(ctx)).Seq)

@@ -25,8 +25,9 @@ import (
 	"github.com/uptrace/bun/dialect/sqlitedialect"
 	modernc "modernc.org/sqlite"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/internal/bunstore"
+	"github.com/charter/charter/store/record"
 )
 
 const (
@@ -40,7 +41,7 @@ type Store struct {
 	core *bunstore.Store
 }
 
-var _ charter.Store = (*Store)(nil)
+var _ store.Store = (*Store)(nil)
 
 // Open opens the store at path. If need be it creates the folder, and a file that
 // only its owner can read. It migrates a store that an older Charter wrote.
@@ -52,7 +53,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return open(ctx, newPool(newMemory()), engine{path: inMemory, owned: true, lockWait: bunstore.LockWait}, true)
 	}
 	if meansMemory(path) {
-		return nil, fmt.Errorf("%w: %s would name a file, for a store's path is not a URI; for a store in memory, open %q", charter.ErrInvalid, path, inMemory)
+		return nil, fmt.Errorf("%w: %s would name a file, for a store's path is not a URI; for a store in memory, open %q", record.ErrInvalid, path, inMemory)
 	}
 	if path != "" {
 		if err := createPrivately(path); err != nil {
@@ -91,17 +92,17 @@ func createPrivately(path string) error {
 // is a database without a store, the error wraps [charter.ErrNotFound].
 func OpenExisting(ctx context.Context, path string) (*Store, error) {
 	if path == inMemory {
-		return nil, fmt.Errorf("%w: a store in memory cannot be opened again; pass on the one that Open returned", charter.ErrNotFound)
+		return nil, fmt.Errorf("%w: a store in memory cannot be opened again; pass on the one that Open returned", record.ErrNotFound)
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: there is no store at %s; check the path, or create one with charter init", charter.ErrNotFound, path)
+		return nil, fmt.Errorf("%w: there is no store at %s; check the path, or create one with charter init", record.ErrNotFound, path)
 	}
 	return openFile(ctx, path, false, bunstore.LockWait)
 }
 
 func openFile(ctx context.Context, path string, create bool, lockWait time.Duration) (*Store, error) {
 	if path == "" {
-		return nil, fmt.Errorf("%w: the store's path is empty", charter.ErrInvalid)
+		return nil, fmt.Errorf("%w: the store's path is empty", record.ErrInvalid)
 	}
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -145,7 +146,7 @@ func dataSource(path string, create bool) string {
 // ?_pragma=busy_timeout(20000)&_txlock=immediate after the path.
 func Wrap(ctx context.Context, db *bun.DB) (*Store, error) {
 	if name := db.Dialect().Name(); name != dialect.SQLite {
-		return nil, fmt.Errorf("%w: sqlite.Wrap was given a database with the %s dialect", charter.ErrInvalid, name)
+		return nil, fmt.Errorf("%w: sqlite.Wrap was given a database with the %s dialect", record.ErrInvalid, name)
 	}
 	e := engine{path: "the host's database", lockWait: bunstore.LockWait}
 	var file string
@@ -177,7 +178,7 @@ func (s *Store) checkOneDatabase(ctx context.Context) error {
 		return err
 	}
 	return fmt.Errorf("%w: the host's database has no file, and each of its connections has different tables; call SetMaxOpenConns(1) on it, or use sqlite.Open with %q",
-		charter.ErrInvalid, inMemory)
+		record.ErrInvalid, inMemory)
 }
 
 func open(ctx context.Context, db *bun.DB, e engine, create bool) (_ *Store, err error) {
@@ -193,7 +194,7 @@ func open(ctx context.Context, db *bun.DB, e engine, create bool) (_ *Store, err
 		return nil, err
 	}
 	if format == 0 && !create {
-		return nil, fmt.Errorf("%w: %s is not a Charter store; check the path, or create one with charter init", charter.ErrNotFound, e.path)
+		return nil, fmt.Errorf("%w: %s is not a Charter store; check the path, or create one with charter init", record.ErrNotFound, e.path)
 	}
 	if err := e.useWAL(ctx, db); err != nil {
 		return nil, err
@@ -216,13 +217,13 @@ func Tx(ctx context.Context) (bun.Tx, bool) {
 }
 
 // View implements [charter.Store].
-func (s *Store) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
+func (s *Store) View(ctx context.Context, fn func(context.Context, store.Reader) error) error {
 	return s.core.View(ctx, fn)
 }
 
 // Update implements [charter.Store]. After 20 seconds without the lock it gives
 // up, with [charter.ErrUnavailable].
-func (s *Store) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+func (s *Store) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	return s.core.Update(ctx, fn)
 }
 

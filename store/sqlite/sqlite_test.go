@@ -20,6 +20,8 @@ import (
 	"github.com/uptrace/bun/dialect/sqlitedialect"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 	"github.com/charter/charter/store/sqlite"
 )
 
@@ -49,7 +51,7 @@ func alter(t *testing.T, path, statements string) {
 	require.NoError(t, errors.Join(err, db.Close()))
 }
 
-func appendEvent(ctx context.Context, tx charter.Tx) error {
+func appendEvent(ctx context.Context, tx store.Tx) error {
 	p, err := tx.Project(ctx)
 	if err != nil {
 		return err
@@ -57,7 +59,7 @@ func appendEvent(ctx context.Context, tx charter.Tx) error {
 	return tx.Write(ctx, charter.Batch{Events: []charter.Event{{Seq: p.Seq + 1}}})
 }
 
-func readAll(ctx context.Context, r charter.Reader) error {
+func readAll(ctx context.Context, r store.Reader) error {
 	return r.Scan(ctx, func(charter.Batch) error { return nil })
 }
 
@@ -149,7 +151,7 @@ func TestALockedStore(t *testing.T) {
 	time.AfterFunc(50*time.Millisecond, func() { assert.NoError(t, lock.Rollback()) })
 	assert.NoError(t, patient.Update(t.Context(), appendEvent))
 
-	require.NoError(t, hasty.Update(t.Context(), func(context.Context, charter.Tx) error {
+	require.NoError(t, hasty.Update(t.Context(), func(context.Context, store.Tx) error {
 		assert.ErrorIs(t, hasty.Update(t.Context(), appendEvent), charter.ErrUnavailable, "behind a writer in this process")
 		return nil
 	}))
@@ -158,14 +160,14 @@ func TestALockedStore(t *testing.T) {
 func TestAFullStore(t *testing.T) {
 	path := closedStore(t)
 	st := opened(t)(sqlite.Wrap(t.Context(), hostDB(t, path+"?_pragma=max_page_count(100)")))
-	err := st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+	err := st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 		require.NoError(t, appendEvent(ctx, tx))
-		_ = tx.Write(ctx, charter.Batch{Texts: []charter.Text{{SHA256: "a", Body: strings.Repeat("a", 1<<20)}}})
+		_ = tx.Write(ctx, charter.Batch{Texts: []record.Text{{SHA256: "a", Body: strings.Repeat("a", 1<<20)}}})
 		// SQLite may have rolled back already; this must not be committed alone.
 		return tx.Write(ctx, charter.Batch{Events: []charter.Event{{Seq: 3}}})
 	})
 	explains(t, err, filepath.Base(path), "is full", "free some space")
-	require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+	require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 		assert.EqualValues(t, 1, lo.Must(tx.Project(ctx)).Seq)
 		return appendEvent(ctx, tx)
 	}))
@@ -198,7 +200,7 @@ func TestCommitsAreSynced(t *testing.T) {
 	db := hostDB(t, newPath(t)+"?_pragma=synchronous(OFF)")
 	db.SetMaxOpenConns(1)
 	for _, st := range []*sqlite.Store{opened(t)(sqlite.Open(t.Context(), newPath(t))), opened(t)(sqlite.Wrap(t.Context(), db))} {
-		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, _ charter.Tx) error {
+		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, _ store.Tx) error {
 			tx, _ := sqlite.Tx(ctx)
 			assert.Equal(t, "2", pragma(ctx, t, tx, "synchronous"))
 			assert.Equal(t, "wal", pragma(ctx, t, tx, "journal_mode"))
@@ -215,7 +217,7 @@ func TestWrapLocksFirstWhateverTheHostSet(t *testing.T) {
 		st := opened(t)(sqlite.Wrap(t.Context(), hostDB(t, path+settings)))
 		wg.Go(func() {
 			for range 25 {
-				assert.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+				assert.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 					return errors.Join(st.View(ctx, readAll), appendEvent(ctx, tx))
 				}))
 			}
@@ -236,7 +238,7 @@ func TestAHostsRowsShareTheTransaction(t *testing.T) {
 	db := hostDB(t, path)
 	st := opened(t)(sqlite.Wrap(t.Context(), db))
 	for _, outcome := range []error{errors.New("undone"), nil} {
-		assert.Equal(t, outcome, st.Update(t.Context(), func(ctx context.Context, _ charter.Tx) error {
+		assert.Equal(t, outcome, st.Update(t.Context(), func(ctx context.Context, _ store.Tx) error {
 			tx, ok := sqlite.Tx(ctx)
 			require.True(t, ok)
 			lo.Must(tx.ExecContext(ctx, "INSERT INTO outbox VALUES ('hello')"))

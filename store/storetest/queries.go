@@ -12,7 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // combinations returns a query for every subset of the fields of full.
@@ -54,29 +55,29 @@ func reversed[R any](records []R) []R {
 	return records
 }
 
-func byID(a, b charter.Document) int { return cmp.Compare(a.ID, b.ID) }
+func byID(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
 
 func (s suite) documents() {
-	all := lo.Times(120, func(i int) charter.Document {
-		return charter.Document{
+	all := lo.Times(120, func(i int) record.Document {
+		return record.Document{
 			ID: fmt.Sprintf("%s/D%03d.md", []string{"a", "B", "a-b"}[i%3], i), Version: i % 4, Deleted: i%5 == 1,
 			Kind: []string{"spec", "Spec"}[i/3%2], Name: fmt.Sprint("n", i%7),
 			DependsOn: []string{fmt.Sprint("s", i%5)}, Supersedes: []string{fmt.Sprint("s", i%11), fmt.Sprint("s", i%4)}, Seq: int64(i*7%120 + 1),
 		}
 	})
-	s.write(charter.Batch{Documents: all})
-	ids := lo.Map(all, func(d charter.Document, _ int) string { return d.ID })
-	folded := lo.Map(all[10:], func(d charter.Document, _ int) string { return d.FoldedID() })
+	s.write(store.Batch{Documents: all})
+	ids := lo.Map(all, func(d record.Document, _ int) string { return d.ID })
+	folded := lo.Map(all[10:], func(d record.Document, _ int) string { return d.FoldedID() })
 	slices.SortFunc(all, byID)
 
-	queries := append(combinations(charter.DocumentQuery{
+	queries := append(combinations(store.DocumentQuery{
 		IDs: slices.Concat(ids[:100], []string{ids[0], "unknown"}), FoldedIDs: folded, Names: []string{"n1", "n2", "n3", "n5", "N4"},
 		Superseding: []string{"s0", "s1", "s2"}, DependingOn: []string{"s0", "s3", "s4"},
 		Prefix: "a/", Kind: "spec", ChangedAfter: 8, After: "a/D018.md", Limit: 3,
-	}), []charter.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}, {DependingOn: []string{}}}...)
+	}), []store.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}, {DependingOn: []string{}}}...)
 	s.view(func(r reader) {
 		for _, q := range queries {
-			agrees(r, q, get(r, r.Documents, q), all, q.Limit, func(d charter.Document) bool {
+			agrees(r, q, get(r, r.Documents, q), all, q.Limit, func(d record.Document) bool {
 				return in(q.IDs, d.ID) && in(q.FoldedIDs, d.FoldedID()) && in(q.Names, d.Name) && in(q.Superseding, d.Supersedes...) &&
 					in(q.DependingOn, d.DependsOn...) && strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
 			})
@@ -90,13 +91,13 @@ func (s suite) prefixes() {
 		"A", "a", "a b", "a%", "a%b", "a-b", "a/b", "a0", `a\`, `a\b`, "a_", "a_b", "ab", "a\u007f", "b", "z", "é", "éa", "ê",
 		"\ud7ff", "\ud7ffa", "\ue000", "\uffff", "😀", "a\U0010ffff", "a\U0010ffffz", "\U0010ffff", "\U0010ffffz",
 	}
-	all := lo.Map(ids, func(id string, _ int) charter.Document { return charter.Document{ID: id} })
-	s.write(charter.Batch{Documents: all})
+	all := lo.Map(ids, func(id string, _ int) record.Document { return record.Document{ID: id} })
+	s.write(store.Batch{Documents: all})
 	slices.SortFunc(all, byID)
 	s.view(func(r reader) {
 		for _, id := range ids {
-			for _, q := range []charter.DocumentQuery{{Prefix: id}, {After: id}} {
-				agrees(r, q, get(r, r.Documents, q), all, 0, func(d charter.Document) bool {
+			for _, q := range []store.DocumentQuery{{Prefix: id}, {After: id}} {
+				agrees(r, q, get(r, r.Documents, q), all, 0, func(d record.Document) bool {
 					return strings.HasPrefix(d.ID, q.Prefix) && d.ID > q.After
 				})
 			}
@@ -105,13 +106,13 @@ func (s suite) prefixes() {
 }
 
 func (s suite) versions() {
-	a1 := charter.Version{DocumentID: "a", Number: 1, Seq: 2}
-	b1 := charter.Version{DocumentID: "b", Number: 1, Seq: 3}
-	a2 := charter.Version{DocumentID: "a", Number: 2, Seq: 9, Deleted: true}
-	a3 := charter.Version{DocumentID: "a", Number: 3, Seq: 10}
-	s.write(charter.Batch{Versions: []charter.Version{a3, a1, b1, a2}})
+	a1 := record.Version{DocumentID: "a", Number: 1, Seq: 2}
+	b1 := record.Version{DocumentID: "b", Number: 1, Seq: 3}
+	a2 := record.Version{DocumentID: "a", Number: 2, Seq: 9, Deleted: true}
+	a3 := record.Version{DocumentID: "a", Number: 3, Seq: 10}
+	s.write(store.Batch{Versions: []record.Version{a3, a1, b1, a2}})
 	s.view(func(r reader) {
-		assert.ElementsMatch(s.t, []charter.Version{a2, b1}, get(r, r.Versions, []charter.VersionKey{
+		assert.ElementsMatch(s.t, []record.Version{a2, b1}, get(r, r.Versions, []store.VersionKey{
 			{DocumentID: "a", Number: 2}, {DocumentID: "a", Number: 2}, {DocumentID: "b", Number: 1}, {DocumentID: "b", Number: 2},
 		}))
 		assert.Empty(s.t, get(r, r.Versions, nil))
@@ -119,14 +120,14 @@ func (s suite) versions() {
 }
 
 func (s suite) events() {
-	all := lo.Times(30, func(i int) charter.Event { return charter.Event{Seq: int64(i + 1), NewVersion: i % 2} })
-	s.write(charter.Batch{Events: reversed(all)})
-	queries := append(combinations(charter.EventQuery{
+	all := lo.Times(30, func(i int) record.Event { return record.Event{Seq: int64(i + 1), NewVersion: i % 2} })
+	s.write(store.Batch{Events: reversed(all)})
+	queries := append(combinations(store.EventQuery{
 		Seqs: []int64{21, 3, 3, 5, 6, 9, 11, 12, 19, 25, 99}, After: 5, Before: 21, SkipVersions: true, Newest: true, Limit: 2,
-	}), charter.EventQuery{Seqs: []int64{}})
+	}), store.EventQuery{Seqs: []int64{}})
 	s.view(func(r reader) {
 		for _, q := range queries {
-			agrees(r, q, get(r, r.Events, q), lo.Ternary(q.Newest, reversed(all), all), q.Limit, func(e charter.Event) bool {
+			agrees(r, q, get(r, r.Events, q), lo.Ternary(q.Newest, reversed(all), all), q.Limit, func(e record.Event) bool {
 				return in(q.Seqs, e.Seq) && e.Seq > q.After && (q.Before == 0 || e.Seq < q.Before) && (!q.SkipVersions || e.NewVersion == 0)
 			})
 		}
@@ -134,11 +135,11 @@ func (s suite) events() {
 }
 
 func (s suite) settings() {
-	b := charter.Batch{
-		Consumers:     []charter.Consumer{{ID: "a"}, {ID: "b"}},
-		Subscriptions: []charter.Subscription{{ID: "x", ConsumerID: "a"}, {ID: "y", ConsumerID: "a"}, {ID: "a", ConsumerID: "b"}},
-		Tokens:        []charter.Token{{ID: "a"}, {ID: "b"}},
-		Texts:         []charter.Text{{SHA256: "a"}},
+	b := store.Batch{
+		Consumers:     []record.Consumer{{ID: "a"}, {ID: "b"}},
+		Subscriptions: []record.Subscription{{ID: "x", ConsumerID: "a"}, {ID: "y", ConsumerID: "a"}, {ID: "a", ConsumerID: "b"}},
+		Tokens:        []record.Token{{ID: "a"}, {ID: "b"}},
+		Texts:         []record.Text{{SHA256: "a"}},
 	}
 	s.write(b)
 	s.view(func(r reader) {
@@ -158,25 +159,25 @@ func (s suite) settings() {
 func (s suite) runs() {
 	// Times tie, and have fractions of different lengths, which sort badly as text.
 	offsets := []time.Duration{0, 500 * time.Millisecond, time.Microsecond, 510 * time.Millisecond, time.Second}
-	all := lo.Times(60, func(i int) charter.RunState {
-		return charter.RunState{
-			ID: fmt.Sprintf("%c%02d", "aB_a"[i%4], i), ConsumerID: fmt.Sprint("c", i%3), Phase: lo.Ternary(i%7 < 5, charter.Open, charter.Failed),
+	all := lo.Times(60, func(i int) record.RunState {
+		return record.RunState{
+			ID: fmt.Sprintf("%c%02d", "aB_a"[i%4], i), ConsumerID: fmt.Sprint("c", i%3), Phase: lo.Ternary(i%7 < 5, record.Open, record.Failed),
 			Session: fmt.Sprint("s", i%2), Worktree: fmt.Sprint("/w", i%9/6), CreatedAt: epoch.Truncate(time.Second).Add(offsets[i%5]),
 		}
 	})
-	s.write(charter.Batch{Runs: all})
-	ids := lo.Map(all[5:], func(r charter.RunState, _ int) string { return r.ID })
-	order := func(a, b charter.RunState) int {
+	s.write(store.Batch{Runs: all})
+	ids := lo.Map(all[5:], func(r record.RunState, _ int) string { return r.ID })
+	order := func(a, b record.RunState) int {
 		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID))
 	}
 	slices.SortFunc(all, order)
 	after := all[17]
 
-	queries := append(combinations(charter.RunQuery{IDs: ids, IDPrefix: "a", ConsumerID: "c0", Phase: charter.Open, Session: "s0", Worktree: "/w0", After: after.ID, Limit: 2}),
-		charter.RunQuery{IDs: []string{}}, charter.RunQuery{IDPrefix: "_"})
+	queries := append(combinations(store.RunQuery{IDs: ids, IDPrefix: "a", ConsumerID: "c0", Phase: record.Open, Session: "s0", Worktree: "/w0", After: after.ID, Limit: 2}),
+		store.RunQuery{IDs: []string{}}, store.RunQuery{IDPrefix: "_"})
 	s.view(func(r reader) {
 		for _, q := range queries {
-			agrees(r, q, get(r, r.Runs, q), all, q.Limit, func(run charter.RunState) bool {
+			agrees(r, q, get(r, r.Runs, q), all, q.Limit, func(run record.RunState) bool {
 				return in(q.IDs, run.ID) && strings.HasPrefix(run.ID, q.IDPrefix) && is(q.ConsumerID, run.ConsumerID) &&
 					is(q.Phase, run.Phase) && is(q.Session, run.Session) && is(q.Worktree, run.Worktree) && (q.After == "" || order(after, run) < 0)
 			})
@@ -187,22 +188,22 @@ func (s suite) runs() {
 }
 
 func (s suite) verdicts() {
-	all := lo.Times(24, func(i int) charter.Verdict {
-		return charter.Verdict{
+	all := lo.Times(24, func(i int) record.Verdict {
+		return record.Verdict{
 			RunID: []string{"a", "b"}[i%2], Number: i/2 + 1, Key: lo.Ternary(i/2%3 == 0, fmt.Sprint("k", i/2), ""),
-			Proposal: charter.Proposal{Summary: "kept", Key: "k9"},
+			Proposal: record.Proposal{Summary: "kept", Key: "k9"},
 		}
 	})
-	s.write(charter.Batch{Verdicts: reversed(all)})
-	bare := lo.Map(all, func(v charter.Verdict, _ int) charter.Verdict {
-		v.Proposal = charter.Proposal{}
+	s.write(store.Batch{Verdicts: reversed(all)})
+	bare := lo.Map(all, func(v record.Verdict, _ int) record.Verdict {
+		v.Proposal = record.Proposal{}
 		return v
 	})
-	queries := append(combinations(charter.VerdictQuery{RunID: "a", From: 9, Key: "k9", WithProposal: true, Limit: 2}),
-		charter.VerdictQuery{RunID: "a", From: 9, Key: "k3"})
+	queries := append(combinations(store.VerdictQuery{RunID: "a", From: 9, Key: "k9", WithProposal: true, Limit: 2}),
+		store.VerdictQuery{RunID: "a", From: 9, Key: "k3"})
 	s.view(func(r reader) {
 		for _, q := range queries {
-			agrees(r, q, get(r, r.Verdicts, q), lo.Ternary(q.WithProposal, all, bare), q.Limit, func(v charter.Verdict) bool {
+			agrees(r, q, get(r, r.Verdicts, q), lo.Ternary(q.WithProposal, all, bare), q.Limit, func(v record.Verdict) bool {
 				return v.RunID == q.RunID && v.Number >= q.From && is(q.Key, v.Key)
 			})
 		}
@@ -211,8 +212,8 @@ func (s suite) verdicts() {
 
 func (s suite) claims() {
 	now := epoch.Truncate(time.Second)
-	of := func(run string) []charter.Claim {
-		return []charter.Claim{
+	of := func(run string) []record.Claim {
+		return []record.Claim{
 			{RunID: run, Scope: "live", ExpiresAt: now.Add(time.Microsecond)},
 			{RunID: run, Scope: "just lapsed", ExpiresAt: now},
 			{RunID: run, Scope: "lapsed", ExpiresAt: now.Add(-time.Microsecond)},
@@ -220,7 +221,7 @@ func (s suite) claims() {
 		}
 	}
 	a, b := of("a"), of("b")
-	s.write(charter.Batch{Claims: slices.Concat(a, b)})
+	s.write(store.Batch{Claims: slices.Concat(a, b)})
 	s.view(func(r reader) {
 		assert.ElementsMatch(s.t, slices.Concat(a[:1], b[:1]), r.claims(nil, now))
 		assert.ElementsMatch(s.t, slices.Concat(a[:1], b[:1]), r.claims(nil, now.In(time.FixedZone("", 3600))))

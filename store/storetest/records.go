@@ -10,11 +10,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 func (s suite) empty() {
-	assert.Equal(s.t, charter.Batch{Project: &charter.Project{}}, s.all())
+	assert.Equal(s.t, store.Batch{Project: &record.Project{}}, s.all())
 	s.view(func(r reader) {
 		assert.Zero(s.t, r.project().Seq)
 		for _, list := range lists(new(r.byKeys((&filler{truth: always}).sample()))) {
@@ -24,11 +25,11 @@ func (s suite) empty() {
 }
 
 func (s suite) project() {
-	s.write(charter.Batch{
-		Project: &charter.Project{Seq: 99, Now: epoch, Mandatory: []string{"rules.md"}},
-		Events:  []charter.Event{{Seq: 2}, {Seq: 1}},
+	s.write(store.Batch{
+		Project: &record.Project{Seq: 99, Now: epoch, Mandatory: []string{"rules.md"}},
+		Events:  []record.Event{{Seq: 2}, {Seq: 1}},
 	})
-	s.write(charter.Batch{}) // leaves the project alone
+	s.write(store.Batch{}) // leaves the project alone
 	s.view(func(r reader) {
 		p := r.project()
 		assert.Equal(s.t, []string{"rules.md"}, p.Mandatory)
@@ -42,9 +43,9 @@ func (s suite) project() {
 }
 
 // keeps writes a sample and requires it back, in the same transaction and later.
-func (s suite) keeps(b charter.Batch) {
+func (s suite) keeps(b store.Batch) {
 	s.t.Helper()
-	require.NoError(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+	require.NoError(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx store.Tx) error {
 		require.NoError(s.t, tx.Write(ctx, b))
 		require.Equal(s.t, b, reader{tx, s.t, ctx}.byKeys(b))
 		return nil
@@ -53,7 +54,7 @@ func (s suite) keeps(b charter.Batch) {
 }
 
 func (s suite) roundTrip() {
-	var all charter.Batch
+	var all store.Batch
 	f := &filler{truth: always}
 	// Any two booleans differ in one of the rounds, so that a swap shows.
 	for bit := range 8 {
@@ -67,19 +68,19 @@ func (s suite) roundTrip() {
 
 func (s suite) emptyValues() {
 	f := &filler{truth: always}
-	s.keeps(withKeysOf(f.sample(), charter.Batch{Project: &charter.Project{}}))
+	s.keeps(withKeysOf(f.sample(), store.Batch{Project: &record.Project{}}))
 
 	// A manifest is hashed as JSON, where null and [] differ.
 	b := f.sample()
 	m := &b.Manifests[0]
-	m.SourceEventIDs, m.ReadScopes, m.WriteScopes, m.Entries = nil, []string{}, nil, []charter.Entry{}
+	m.SourceEventIDs, m.ReadScopes, m.WriteScopes, m.Entries = nil, []string{}, nil, []record.Entry{}
 	m.DocumentVersions, m.PromptDocumentVersions = map[string]int{}, nil
-	b.Verdicts[0].Freshness.Findings, b.Subscriptions[0].EventTypes = []charter.Finding{}, []string{}
+	b.Verdicts[0].Freshness.Findings, b.Subscriptions[0].EventTypes = []record.Finding{}, []string{}
 	s.keeps(b)
 }
 
 func (s suite) hostileStrings() {
-	var all charter.Batch
+	var all store.Batch
 	f := &filler{truth: always}
 	for _, text := range []string{
 		`'); DROP TABLE charter_documents; --`, `"`, `''`, `\`, `\'`, `\\x41`, `\u0000`, `\?`,
@@ -95,35 +96,35 @@ func (s suite) hostileStrings() {
 }
 
 // findsBySearch finds a sample's records by everything other than their keys.
-func (r reader) findsBySearch(b charter.Batch) {
+func (r reader) findsBySearch(b store.Batch) {
 	r.t.Helper()
 	d, run, v := b.Documents[0], b.Runs[0], b.Verdicts[0]
-	for _, q := range []charter.DocumentQuery{
+	for _, q := range []store.DocumentQuery{
 		{FoldedIDs: []string{d.FoldedID()}}, {Names: []string{d.Name}}, {Superseding: d.Supersedes}, {DependingOn: d.DependsOn}, {Prefix: d.ID}, {Kind: d.Kind},
 	} {
 		assert.Equal(r.t, b.Documents, get(r, r.Documents, q), "%+v", q)
 	}
-	for _, q := range []charter.RunQuery{{IDPrefix: run.ID}, {ConsumerID: run.ConsumerID}, {Phase: run.Phase}} {
+	for _, q := range []store.RunQuery{{IDPrefix: run.ID}, {ConsumerID: run.ConsumerID}, {Phase: run.Phase}} {
 		assert.Equal(r.t, b.Runs, get(r, r.Runs, q), "%+v", q)
 	}
-	assert.Equal(r.t, b.Verdicts, get(r, r.Verdicts, charter.VerdictQuery{RunID: v.RunID, Key: v.Key, WithProposal: true}))
+	assert.Equal(r.t, b.Verdicts, get(r, r.Verdicts, store.VerdictQuery{RunID: v.RunID, Key: v.Key, WithProposal: true}))
 }
 
 // A store may refuse a string that is not text, but must never alter it.
 func (s suite) bytesThatAreNotText() {
 	f := &filler{truth: always}
 	for _, bad := range []string{"\x00", "\xff"} {
-		for _, spoil := range []func(*charter.Batch){
-			func(b *charter.Batch) { b.Events[0].Summary += bad },
-			func(b *charter.Batch) { b.Documents[0].DependsOn[0] += bad },
-			func(b *charter.Batch) { b.Manifests[0].DocumentVersions[bad] = 1 },
-			func(b *charter.Batch) { b.Verdicts[0].Proposal.Writes[0].Text += bad },
-			func(b *charter.Batch) { b.Texts[0].Body += bad },
+		for _, spoil := range []func(*store.Batch){
+			func(b *store.Batch) { b.Events[0].Summary += bad },
+			func(b *store.Batch) { b.Documents[0].DependsOn[0] += bad },
+			func(b *store.Batch) { b.Manifests[0].DocumentVersions[bad] = 1 },
+			func(b *store.Batch) { b.Verdicts[0].Proposal.Writes[0].Text += bad },
+			func(b *store.Batch) { b.Texts[0].Body += bad },
 		} {
 			before, b := s.all(), f.sample()
 			spoil(&b)
 			if err := s.tryWrite(b); err != nil {
-				assert.ErrorIs(s.t, err, charter.ErrInvalid)
+				assert.ErrorIs(s.t, err, record.ErrInvalid)
 				assert.Equal(s.t, before, s.all())
 			} else {
 				s.view(func(r reader) { assert.Equal(s.t, b, r.byKeys(b)) })
@@ -131,24 +132,24 @@ func (s suite) bytesThatAreNotText() {
 		}
 	}
 
-	s.write(charter.Batch{Documents: []charter.Document{{ID: "a"}, {ID: "a\ufffd"}}})
+	s.write(store.Batch{Documents: []record.Document{{ID: "a"}, {ID: "a\ufffd"}}})
 	s.view(func(r reader) {
 		ids := []string{"a\x00", "a\xff"}
-		assert.Empty(s.t, get(r, r.Documents, charter.DocumentQuery{IDs: ids}))
-		assert.Empty(s.t, get(r, r.Documents, charter.DocumentQuery{Prefix: ids[1]}))
-		assert.Empty(s.t, get(r, r.Runs, charter.RunQuery{IDPrefix: ids[0]}))
-		assert.Empty(s.t, get(r, r.Versions, []charter.VersionKey{{DocumentID: ids[0]}, {DocumentID: ids[1]}}))
+		assert.Empty(s.t, get(r, r.Documents, store.DocumentQuery{IDs: ids}))
+		assert.Empty(s.t, get(r, r.Documents, store.DocumentQuery{Prefix: ids[1]}))
+		assert.Empty(s.t, get(r, r.Runs, store.RunQuery{IDPrefix: ids[0]}))
+		assert.Empty(s.t, get(r, r.Versions, []store.VersionKey{{DocumentID: ids[0]}, {DocumentID: ids[1]}}))
 	})
 }
 
 // Sightings that are much alike tempt a store to fold them. Each must come back as it was.
 func (s suite) likeSightings() {
-	k := charter.Knowledge{RunID: "r", DocumentID: "a"}
-	next := charter.Sighting{Step: 1, Via: charter.ViaWrite}
+	k := record.Knowledge{RunID: "r", DocumentID: "a"}
+	next := record.Sighting{Step: 1, Via: record.ViaWrite}
 	for _, change := range []func(){
 		func() {}, func() { next.Version++ }, func() { next.Version-- }, func() { next.Step++ }, func() { next.Seq++ },
-		func() { next.Via = charter.ViaPull }, func() { next.Pending = true }, func() { next.Spans = []string{"A"} },
-		func() { next.Edited = []string{"B"} }, func() { next.Part = &charter.Part{End: 1, Size: 2} },
+		func() { next.Via = record.ViaPull }, func() { next.Pending = true }, func() { next.Spans = []string{"A"} },
+		func() { next.Edited = []string{"B"} }, func() { next.Part = &record.Part{End: 1, Size: 2} },
 	} {
 		change()
 		for range 300 {
@@ -156,8 +157,8 @@ func (s suite) likeSightings() {
 			k.Sightings = append(k.Sightings, next)
 		}
 	}
-	s.write(charter.Batch{Knowledge: []charter.Knowledge{k}})
-	assert.Equal(s.t, []charter.Knowledge{k}, s.all().Knowledge)
+	s.write(store.Batch{Knowledge: []record.Knowledge{k}})
+	assert.Equal(s.t, []record.Knowledge{k}, s.all().Knowledge)
 }
 
 // noise is text that does not compress.
@@ -189,7 +190,7 @@ func (s suite) replacement() {
 	first := f.sample()
 	s.write(first)
 	f.truth = func(int) bool { return false }
-	for _, next := range []charter.Batch{f.sample(), {Project: &charter.Project{}}} {
+	for _, next := range []store.Batch{f.sample(), {Project: &record.Project{}}} {
 		next = withKeysOf(first, next)
 		next.Texts = first.Texts // the same hash means the same body
 		next.Events, next.Versions, next.Manifests = nil, nil, nil
@@ -197,7 +198,7 @@ func (s suite) replacement() {
 		next.Events, next.Versions, next.Manifests = first.Events, first.Versions, first.Manifests
 		assert.Equal(s.t, next, s.all())
 		s.view(func(r reader) {
-			assert.Empty(s.t, get(r, r.Documents, charter.DocumentQuery{Superseding: first.Documents[0].Supersedes}))
+			assert.Empty(s.t, get(r, r.Documents, store.DocumentQuery{Superseding: first.Documents[0].Supersedes}))
 		})
 	}
 }
@@ -207,7 +208,7 @@ func (s suite) immutability() {
 	first := f.sample()
 	s.write(first)
 	next := withKeysOf(first, f.sample())
-	for _, b := range []charter.Batch{{Events: next.Events}, {Versions: next.Versions}, {Manifests: next.Manifests}} {
+	for _, b := range []store.Batch{{Events: next.Events}, {Versions: next.Versions}, {Manifests: next.Manifests}} {
 		b.Documents = next.Documents
 		assert.Error(s.t, s.tryWrite(b))
 	}
@@ -215,31 +216,31 @@ func (s suite) immutability() {
 }
 
 func (s suite) removal() {
-	run := func(id string, steps ...int) (b charter.Batch) {
-		b.Runs = []charter.RunState{{ID: id}}
-		b.Knowledge = []charter.Knowledge{{RunID: id, DocumentID: "a.md"}}
-		b.Manifests = []charter.Manifest{{RequestID: id, Step: 1}}
-		b.Deliveries = []charter.Delivery{{RunID: id, Step: 1}}
-		b.Verdicts = []charter.Verdict{{RunID: id, Number: 1}}
-		b.Subscriptions = []charter.Subscription{{ID: id}}
+	run := func(id string, steps ...int) (b store.Batch) {
+		b.Runs = []record.RunState{{ID: id}}
+		b.Knowledge = []record.Knowledge{{RunID: id, DocumentID: "a.md"}}
+		b.Manifests = []record.Manifest{{RequestID: id, Step: 1}}
+		b.Deliveries = []record.Delivery{{RunID: id, Step: 1}}
+		b.Verdicts = []record.Verdict{{RunID: id, Number: 1}}
+		b.Subscriptions = []record.Subscription{{ID: id}}
 		for _, step := range steps {
-			b.Packets = append(b.Packets, charter.PacketText{RunID: id, Step: step})
-			b.Claims = append(b.Claims, charter.Claim{RunID: id, Scope: fmt.Sprint(step)})
+			b.Packets = append(b.Packets, record.PacketText{RunID: id, Step: step})
+			b.Claims = append(b.Claims, record.Claim{RunID: id, Scope: fmt.Sprint(step)})
 		}
 		return b
 	}
-	want := charter.Batch{Project: &charter.Project{}, Events: []charter.Event{{Seq: 1, Provenance: charter.Provenance{RunID: "a'%"}}}}
-	for _, b := range []charter.Batch{want, run("a'%", 1, 2), run("a'b", 1, 2), run("c", 1, 2)} {
+	want := store.Batch{Project: &record.Project{}, Events: []record.Event{{Seq: 1, Provenance: record.Provenance{RunID: "a'%"}}}}
+	for _, b := range []store.Batch{want, run("a'%", 1, 2), run("a'b", 1, 2), run("c", 1, 2)} {
 		s.write(b)
 	}
-	want.Texts = []charter.Text{{SHA256: "a1", Body: "stays"}}
-	s.write(charter.Batch{Texts: []charter.Text{want.Texts[0], {SHA256: "b2", Body: "goes"}}})
-	s.write(charter.Batch{Remove: charter.Removal{
+	want.Texts = []record.Text{{SHA256: "a1", Body: "stays"}}
+	s.write(store.Batch{Texts: []record.Text{want.Texts[0], {SHA256: "b2", Body: "goes"}}})
+	s.write(store.Batch{Remove: store.Removal{
 		Texts:         []string{"b2", "unknown"},
 		Runs:          []string{"a'%", "unknown"},
 		Subscriptions: []string{"a'%", "unknown"},
-		Packets:       []charter.StepKey{{RunID: "a'b", Step: 1}, {RunID: "c", Step: 3}},
-		Claims:        []charter.ClaimKey{{RunID: "a'b", Scope: "1"}, {RunID: "c", Scope: "3"}},
+		Packets:       []store.StepKey{{RunID: "a'b", Step: 1}, {RunID: "c", Step: 3}},
+		Claims:        []record.ClaimKey{{RunID: "a'b", Scope: "1"}, {RunID: "c", Scope: "3"}},
 	}})
 	add(&want, run("a'b", 2))
 	add(&want, run("c", 1, 2))

@@ -6,7 +6,8 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // A filler gives every field a value, each different from the last. It finds
@@ -23,8 +24,8 @@ type filler struct {
 func always(int) bool { return true }
 
 // sample returns a batch with the project and one record of each kind.
-func (f *filler) sample() (b charter.Batch) {
-	b.Project = new(charter.Project)
+func (f *filler) sample() (b store.Batch) {
+	b.Project = new(record.Project)
 	f.fill(reflect.ValueOf(b.Project).Elem())
 	b.Project = settings(*b.Project)
 	for _, list := range lists(&b) {
@@ -78,7 +79,7 @@ func (f *filler) fill(v reflect.Value) {
 }
 
 // lists returns a batch's lists of records, in the order of its fields.
-func lists(b *charter.Batch) (lists []reflect.Value) {
+func lists(b *store.Batch) (lists []reflect.Value) {
 	for _, field := range reflect.ValueOf(b).Elem().Fields() {
 		if field.Kind() == reflect.Slice {
 			lists = append(lists, field)
@@ -88,7 +89,7 @@ func lists(b *charter.Batch) (lists []reflect.Value) {
 }
 
 // add puts the records of b after those of all.
-func add(all *charter.Batch, b charter.Batch) {
+func add(all *store.Batch, b store.Batch) {
 	if b.Project != nil {
 		all.Project = b.Project
 	}
@@ -108,7 +109,7 @@ var keyFields = map[string][]string{
 
 // withKeysOf gives each record of b the key of its counterpart in a sample. A
 // kind that b lacks gets a record with nothing but that key.
-func withKeysOf(sample, b charter.Batch) charter.Batch {
+func withKeysOf(sample, b store.Batch) store.Batch {
 	from := lists(&sample)
 	for i, list := range lists(&b) {
 		if list.Len() == 0 {
@@ -122,23 +123,23 @@ func withKeysOf(sample, b charter.Batch) charter.Batch {
 }
 
 // byKeys reads back the records of a sample, each through its own method.
-func (r reader) byKeys(b charter.Batch) charter.Batch {
+func (r reader) byKeys(b store.Batch) store.Batch {
 	r.t.Helper()
-	return charter.Batch{
+	return store.Batch{
 		Project:       settings(r.project()),
 		Texts:         get(r, r.Texts, []string{b.Texts[0].SHA256}),
-		Events:        get(r, r.Events, charter.EventQuery{Seqs: []int64{b.Events[0].Seq}}),
-		Versions:      get(r, r.Versions, []charter.VersionKey{{DocumentID: b.Versions[0].DocumentID, Number: b.Versions[0].Number}}),
-		Documents:     get(r, r.Documents, charter.DocumentQuery{IDs: []string{b.Documents[0].ID}}),
+		Events:        get(r, r.Events, store.EventQuery{Seqs: []int64{b.Events[0].Seq}}),
+		Versions:      get(r, r.Versions, []store.VersionKey{{DocumentID: b.Versions[0].DocumentID, Number: b.Versions[0].Number}}),
+		Documents:     get(r, r.Documents, store.DocumentQuery{IDs: []string{b.Documents[0].ID}}),
 		Consumers:     get(r, r.Consumers, []string{b.Consumers[0].ID}),
 		Subscriptions: get(r, r.Subscriptions, []string{b.Subscriptions[0].ConsumerID}),
 		Tokens:        get(r, r.Tokens, []string{b.Tokens[0].ID}),
-		Runs:          get(r, r.Runs, charter.RunQuery{IDs: []string{b.Runs[0].ID}}),
+		Runs:          get(r, r.Runs, store.RunQuery{IDs: []string{b.Runs[0].ID}}),
 		Knowledge:     get(r, r.Knowledge, b.Knowledge[0].RunID),
-		Manifests:     get(r, r.Manifests, []charter.StepKey{{RunID: b.Manifests[0].RequestID, Step: b.Manifests[0].Step}}),
-		Packets:       get(r, r.Packets, []charter.StepKey{{RunID: b.Packets[0].RunID, Step: b.Packets[0].Step}}),
-		Deliveries:    get(r, r.Deliveries, []charter.StepKey{{RunID: b.Deliveries[0].RunID, Step: b.Deliveries[0].Step}}),
-		Verdicts:      get(r, r.Verdicts, charter.VerdictQuery{RunID: b.Verdicts[0].RunID, WithProposal: true}),
+		Manifests:     get(r, r.Manifests, []store.StepKey{{RunID: b.Manifests[0].RequestID, Step: b.Manifests[0].Step}}),
+		Packets:       get(r, r.Packets, []store.StepKey{{RunID: b.Packets[0].RunID, Step: b.Packets[0].Step}}),
+		Deliveries:    get(r, r.Deliveries, []store.StepKey{{RunID: b.Deliveries[0].RunID, Step: b.Deliveries[0].Step}}),
+		Verdicts:      get(r, r.Verdicts, store.VerdictQuery{RunID: b.Verdicts[0].RunID, WithProposal: true}),
 		Claims:        r.claims([]string{b.Claims[0].RunID}, epoch.AddDate(1, 0, 0)),
 	}
 }

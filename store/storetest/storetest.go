@@ -13,12 +13,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // Run checks a store in subtests. Each calls open for a new, empty store, and
 // closes it; open may register a cleanup for whatever else it made.
-func Run(t *testing.T, open func(t *testing.T) charter.Store) {
+func Run(t *testing.T, open func(t *testing.T) store.Store) {
 	for _, check := range []struct {
 		name string
 		run  func(suite)
@@ -66,38 +67,38 @@ func Run(t *testing.T, open func(t *testing.T) charter.Store) {
 type suite struct {
 	t   *testing.T
 	ctx context.Context
-	st  charter.Store
+	st  store.Store
 }
 
 // epoch is a time with every digit that a store must keep.
 var epoch = time.Date(2031, 2, 3, 4, 5, 6, 123456000, time.UTC)
 
-func (s suite) tryWrite(b charter.Batch) error {
-	return s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error { return tx.Write(ctx, b) })
+func (s suite) tryWrite(b store.Batch) error {
+	return s.st.Update(s.ctx, func(ctx context.Context, tx store.Tx) error { return tx.Write(ctx, b) })
 }
 
-func (s suite) write(b charter.Batch) {
+func (s suite) write(b store.Batch) {
 	s.t.Helper()
 	require.NoError(s.t, s.tryWrite(b))
 }
 
 func (s suite) view(fn func(reader)) {
 	s.t.Helper()
-	require.NoError(s.t, s.st.View(s.ctx, func(ctx context.Context, r charter.Reader) error {
+	require.NoError(s.t, s.st.View(s.ctx, func(ctx context.Context, r store.Reader) error {
 		fn(reader{r, s.t, ctx})
 		return nil
 	}))
 }
 
 // all returns every record.
-func (s suite) all() (b charter.Batch) {
+func (s suite) all() (b store.Batch) {
 	s.view(func(r reader) { b = r.all() })
 	return b
 }
 
 // A reader fails the test at an error.
 type reader struct {
-	charter.Reader
+	store.Reader
 	t   *testing.T
 	ctx context.Context
 }
@@ -110,7 +111,7 @@ func get[Q, R any](r reader, method func(context.Context, Q) ([]R, error), q Q) 
 	return records
 }
 
-func (r reader) project() charter.Project {
+func (r reader) project() record.Project {
 	r.t.Helper()
 	p, err := r.Project(r.ctx)
 	require.NoError(r.t, err)
@@ -118,14 +119,14 @@ func (r reader) project() charter.Project {
 }
 
 // settings is the project less what the store supplies.
-func settings(p charter.Project) *charter.Project {
+func settings(p record.Project) *record.Project {
 	p.Seq, p.Now = 0, time.Time{}
 	return &p
 }
 
-func (r reader) all() (all charter.Batch) {
+func (r reader) all() (all store.Batch) {
 	r.t.Helper()
-	require.NoError(r.t, r.Scan(r.ctx, func(b charter.Batch) error {
+	require.NoError(r.t, r.Scan(r.ctx, func(b store.Batch) error {
 		add(&all, b)
 		return nil
 	}))
@@ -134,7 +135,7 @@ func (r reader) all() (all charter.Batch) {
 	return all
 }
 
-func (r reader) claims(runIDs []string, expiringAfter time.Time) []charter.Claim {
+func (r reader) claims(runIDs []string, expiringAfter time.Time) []record.Claim {
 	r.t.Helper()
 	claims, err := r.Claims(r.ctx, runIDs, expiringAfter)
 	require.NoError(r.t, err)

@@ -10,16 +10,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // appendEvent takes the next seq as Charter does.
-func appendEvent(ctx context.Context, tx charter.Tx) error {
+func appendEvent(ctx context.Context, tx store.Tx) error {
 	p, err := tx.Project(ctx)
 	if err != nil {
 		return err
 	}
-	return tx.Write(ctx, charter.Batch{Events: []charter.Event{{Seq: p.Seq + 1, CreatedAt: p.Now}}})
+	return tx.Write(ctx, store.Batch{Events: []record.Event{{Seq: p.Seq + 1, CreatedAt: p.Now}}})
 }
 
 func (s suite) seq() (seq int64) {
@@ -31,7 +32,7 @@ func (s suite) seq() (seq int64) {
 func (s suite) hold() (finish func()) {
 	held, release, done := make(chan error, 1), make(chan struct{}), make(chan error, 1)
 	go func() {
-		done <- s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+		done <- s.st.Update(s.ctx, func(ctx context.Context, tx store.Tx) error {
 			held <- appendEvent(ctx, tx)
 			select {
 			case <-release:
@@ -57,27 +58,27 @@ func (s suite) snapshot() {
 	s.view(func(r reader) {
 		assert.Zero(s.t, r.project().Seq, "a View neither waits for a writer nor sees its work")
 		finish()
-		s.write(charter.Batch{Documents: []charter.Document{{ID: "a.md"}}})
+		s.write(store.Batch{Documents: []record.Document{{ID: "a.md"}}})
 		assert.Zero(s.t, r.project().Seq)
-		assert.Equal(s.t, charter.Batch{Project: &charter.Project{}}, r.all())
+		assert.Equal(s.t, store.Batch{Project: &record.Project{}}, r.all())
 	})
 	assert.EqualValues(s.t, 1, s.seq())
 
 	failure := errors.New("from fn")
-	assert.ErrorIs(s.t, s.st.View(s.ctx, func(context.Context, charter.Reader) error { return failure }), failure)
+	assert.ErrorIs(s.t, s.st.View(s.ctx, func(context.Context, store.Reader) error { return failure }), failure)
 }
 
 func (s suite) rollback() {
 	f := &filler{truth: always}
 	first := f.sample()
 	s.write(first)
-	change := func(ctx context.Context, tx charter.Tx) {
+	change := func(ctx context.Context, tx store.Tx) {
 		require.NoError(s.t, tx.Write(ctx, f.sample()))
-		require.NoError(s.t, tx.Write(ctx, charter.Batch{Remove: charter.Removal{Runs: []string{first.Runs[0].ID}}}))
+		require.NoError(s.t, tx.Write(ctx, store.Batch{Remove: store.Removal{Runs: []string{first.Runs[0].ID}}}))
 	}
 
 	failure, calls := errors.New("from fn"), 0
-	assert.ErrorIs(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+	assert.ErrorIs(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx store.Tx) error {
 		calls++
 		change(ctx, tx)
 		return failure
@@ -85,7 +86,7 @@ func (s suite) rollback() {
 	assert.Equal(s.t, 1, calls)
 
 	assert.PanicsWithValue(s.t, "from fn", func() {
-		_ = s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+		_ = s.st.Update(s.ctx, func(ctx context.Context, tx store.Tx) error {
 			change(ctx, tx)
 			panic("from fn")
 		})
@@ -101,7 +102,7 @@ func (s suite) exclusion() {
 	for range writers {
 		wg.Go(func() {
 			for range each {
-				assert.NoError(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx charter.Tx) error {
+				assert.NoError(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx store.Tx) error {
 					calls.Add(1)
 					assert.EqualValues(s.t, 1, inside.Add(1), "two Updates at once")
 					defer inside.Add(-1)
@@ -123,7 +124,7 @@ func (s suite) cancellation() {
 	shutOut := func() {
 		brief, cancel := context.WithTimeout(s.ctx, 20*time.Millisecond)
 		defer cancel()
-		assert.ErrorIs(s.t, s.st.Update(brief, func(context.Context, charter.Tx) error {
+		assert.ErrorIs(s.t, s.st.Update(brief, func(context.Context, store.Tx) error {
 			return errors.New("fn was called without the lock")
 		}), context.DeadlineExceeded)
 	}
@@ -136,7 +137,7 @@ func (s suite) cancellation() {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	want := int64(2)
-	if err := s.st.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
+	if err := s.st.Update(ctx, func(ctx context.Context, tx store.Tx) error {
 		err := appendEvent(ctx, tx)
 		cancel()
 		shutOut()
@@ -153,7 +154,7 @@ func (s suite) wait() {
 	// Wait may return early, so its callers look and wait again.
 	await := func(ctx context.Context, after int64) error {
 		for seq := int64(0); seq <= after; {
-			err := errors.Join(s.st.Wait(ctx, after), s.st.View(ctx, func(ctx context.Context, r charter.Reader) error {
+			err := errors.Join(s.st.Wait(ctx, after), s.st.View(ctx, func(ctx context.Context, r store.Reader) error {
 				p, err := r.Project(ctx)
 				seq = p.Seq
 				return err

@@ -13,6 +13,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // A Promise is one of the six.
@@ -100,8 +102,8 @@ type world struct {
 	versions   map[string][]charter.Version      // by path, from version 1
 	touches    map[string][]charter.Event
 	tenures    map[string][]tenure
-	packets    map[charter.StepKey]string
-	arrivals   map[charter.StepKey]bool
+	packets    map[store.StepKey]string
+	arrivals   map[store.StepKey]bool
 	// writers are the calls that may have made a version, by summary.
 	writers map[string]*Call
 }
@@ -116,15 +118,15 @@ func index(h History) *world {
 		manifests:  lo.GroupBy(st.Manifests, func(m charter.Manifest) string { return m.RequestID }),
 		leases:     lo.Associate(st.Runs, func(r charter.RunState) (string, time.Duration) { return r.ID, r.Lease }),
 		subscribed: lo.GroupBy(st.Subscriptions, func(s charter.Subscription) string { return s.ConsumerID }),
-		texts:      lo.Associate(st.Texts, func(t charter.Text) (string, string) { return t.SHA256, t.Body }),
+		texts:      lo.Associate(st.Texts, func(t record.Text) (string, string) { return t.SHA256, t.Body }),
 		versions:   lo.GroupBy(st.Versions, func(v charter.Version) string { return v.DocumentID }),
 		touches: lo.GroupBy(lo.Filter(st.Events, func(e charter.Event, _ int) bool { return e.Type == charter.EventTouched }),
 			func(e charter.Event) string { return e.DocumentID }),
-		packets: lo.Associate(st.Packets, func(p charter.PacketText) (charter.StepKey, string) {
-			return charter.StepKey{RunID: p.RunID, Step: p.Step}, p.Text
+		packets: lo.Associate(st.Packets, func(p record.PacketText) (store.StepKey, string) {
+			return store.StepKey{RunID: p.RunID, Step: p.Step}, p.Text
 		}),
-		arrivals: lo.Associate(st.Deliveries, func(d charter.Delivery) (charter.StepKey, bool) {
-			return charter.StepKey{RunID: d.RunID, Step: d.Step}, !d.AcknowledgedAt.IsZero()
+		arrivals: lo.Associate(st.Deliveries, func(d record.Delivery) (store.StepKey, bool) {
+			return store.StepKey{RunID: d.RunID, Step: d.Step}, !d.AcknowledgedAt.IsZero()
 		}),
 	}
 	delete(w.calls, "")

@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 )
 
 func hash(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
@@ -23,8 +24,8 @@ func sealed(m charter.Manifest) bool {
 	return hash(lo.Must(json.Marshal(m))) == seal
 }
 
-func stepOf(m charter.Manifest) charter.StepKey {
-	return charter.StepKey{RunID: m.RequestID, Step: m.Step}
+func stepOf(m charter.Manifest) store.StepKey {
+	return store.StepKey{RunID: m.RequestID, Step: m.Step}
 }
 
 // checkChains checks the hashes that bind a stored manifest to its packet and its parent.

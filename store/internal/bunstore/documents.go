@@ -8,12 +8,13 @@ import (
 
 	"github.com/uptrace/bun"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // Documents finds candidates through the index of the query's narrowest field,
 // and holds them to the others.
-func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([]charter.Document, error) {
+func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) ([]record.Document, error) {
 	if none(q.IDs) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) || none(q.DependingOn) {
 		return nil, nil
 	}
@@ -30,10 +31,10 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 		}
 	}
 	switch {
-	case q.IDs != nil && reflect.DeepEqual(q, charter.DocumentQuery{IDs: q.IDs}):
+	case q.IDs != nil && reflect.DeepEqual(q, store.DocumentQuery{IDs: q.IDs}):
 		found, err := documents.readBy(ctx, t, primary, "id", q.IDs)
 		return ordered(found), err
-	case q.Limit > 0 && q.DependingOn != nil && reflect.DeepEqual(q, charter.DocumentQuery{DependingOn: q.DependingOn, After: q.After, Limit: q.Limit}):
+	case q.Limit > 0 && q.DependingOn != nil && reflect.DeepEqual(q, store.DocumentQuery{DependingOn: q.DependingOn, After: q.After, Limit: q.Limit}):
 		return t.pageOfDependents(ctx, q)
 	case q.IDs != nil:
 		keys, q.IDs = q.IDs, nil
@@ -66,8 +67,8 @@ func (t *transaction) Documents(ctx context.Context, q charter.DocumentQuery) ([
 }
 
 // pageOfDependents reads no more of each target's links than fit the page.
-func (t *transaction) pageOfDependents(ctx context.Context, q charter.DocumentQuery) ([]charter.Document, error) {
-	var all []charter.Document
+func (t *transaction) pageOfDependents(ctx context.Context, q store.DocumentQuery) ([]record.Document, error) {
+	var all []record.Document
 	for _, target := range q.DependingOn {
 		page := t.linkers(dependsOn, []string{target}).Where("document_id || '' > ?", t.literal(q.After)).Distinct().OrderExpr("1")
 		found, err := documents.read(ctx, t, documents.from(t, primary).Where("?", t.idAmong(limited(page, q.Limit))))
@@ -79,13 +80,13 @@ func (t *transaction) pageOfDependents(ctx context.Context, q charter.DocumentQu
 	return first(ordered(all), q.Limit), nil
 }
 
-func ordered(docs []charter.Document) []charter.Document {
-	slices.SortFunc(docs, func(a, b charter.Document) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.CompactFunc(docs, func(a, b charter.Document) bool { return a.ID == b.ID })
+func ordered(docs []record.Document) []record.Document {
+	slices.SortFunc(docs, func(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(docs, func(a, b record.Document) bool { return a.ID == b.ID })
 }
 
 // matchDocuments adds the rest of a query, with id worded as its index has it.
-func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q charter.DocumentQuery) *bun.SelectQuery {
+func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q store.DocumentQuery) *bun.SelectQuery {
 	if q.FoldedIDs != nil {
 		s.Where("?", t.in("folded_id", q.FoldedIDs))
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 // insert writes records. SQLite's cost is in compiling statements, so it gets one
@@ -38,7 +38,7 @@ func (tb table[R]) values(s *script, records []R) iter.Seq2[int, []any] {
 				var err error
 				if values[i], err = c.value(); err != nil {
 					_ = s.spoil(fmt.Errorf("%w: cannot store %s among the %s: its %s %w; correct it and try again",
-						charter.ErrInvalid, columns[0].describe(), tb.name, c.name, err))
+						record.ErrInvalid, columns[0].describe(), tb.name, c.name, err))
 				}
 			}
 			if s.spoiled != nil || !yield(n, values) {

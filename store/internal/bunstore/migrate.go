@@ -9,7 +9,7 @@ import (
 
 	"github.com/uptrace/bun"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 // Format is the version of the tables that this code reads and writes.
@@ -96,7 +96,7 @@ func (t *transaction) checkFormat(format int) error {
 		return t.damaged(errors.New("its format is not recorded"))
 	case format > Format:
 		return fmt.Errorf("%w: %s has format %d, from a newer Charter, and this one knows formats up to %d; upgrade Charter",
-			charter.ErrInvalid, t.store.Name, format, Format)
+			record.ErrInvalid, t.store.Name, format, Format)
 	}
 	return nil
 }

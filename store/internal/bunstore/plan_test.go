@@ -19,8 +19,10 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/internal/bunstore"
 	"github.com/charter/charter/store/postgres"
+	"github.com/charter/charter/store/record"
 	"github.com/charter/charter/store/sqlite"
 )
 
@@ -40,11 +42,11 @@ func records(from, to int, alike bool) (b charter.Batch) {
 		b.Documents = append(b.Documents, charter.Document{ID: id(i), Kind: lo.Ternary(isRare, rare, "common"), Name: rare, DependsOn: []string{rare, "hub"}, Supersedes: []string{rare}, Seq: seq})
 		b.Versions = append(b.Versions, charter.Version{DocumentID: id(i % 2), Number: i, Seq: seq})
 		b.Events = append(b.Events, charter.Event{Seq: seq, NewVersion: lo.Ternary(isRare, 0, 1)})
-		b.Texts = append(b.Texts, charter.Text{SHA256: id(i)})
+		b.Texts = append(b.Texts, record.Text{SHA256: id(i)})
 		b.Subscriptions = append(b.Subscriptions, charter.Subscription{ID: id(i), ConsumerID: rare})
 		b.Runs = append(b.Runs, charter.RunState{ID: id(i), ConsumerID: rare, Phase: charter.Phase(rare), CreatedAt: at})
-		b.Knowledge = append(b.Knowledge, charter.Knowledge{RunID: id(i)})
-		b.Deliveries = append(b.Deliveries, charter.Delivery{RunID: id(0), Step: i})
+		b.Knowledge = append(b.Knowledge, record.Knowledge{RunID: id(i)})
+		b.Deliveries = append(b.Deliveries, record.Delivery{RunID: id(0), Step: i})
 		b.Verdicts = append(b.Verdicts, charter.Verdict{RunID: id(0), Number: i, Key: rare})
 		b.Claims = append(b.Claims, charter.Claim{RunID: id(i), ExpiresAt: at})
 	}
@@ -53,38 +55,38 @@ func records(from, to int, alike bool) (b charter.Batch) {
 
 type query struct {
 	index string // the one that it must use, less "charter_"
-	run   func(context.Context, charter.Reader) error
+	run   func(context.Context, store.Reader) error
 }
 
-func ask[Q, R any](index string, method func(charter.Reader, context.Context, Q) (R, error), q Q) query {
-	return query{index, func(ctx context.Context, r charter.Reader) error {
+func ask[Q, R any](index string, method func(store.Reader, context.Context, Q) (R, error), q Q) query {
+	return query{index, func(ctx context.Context, r store.Reader) error {
 		_, err := method(r, ctx, q)
 		return err
 	}}
 }
 
 func queries() []query {
-	type reader = charter.Reader
+	type reader = store.Reader
 	ids, rare := []string{id(1), id(7)}, []string{"rare", "absent"}
 	return []query{
-		ask("documents_pkey", reader.Documents, charter.DocumentQuery{IDs: ids, Kind: "rare"}),
-		ask("documents_pkey", reader.Documents, charter.DocumentQuery{Prefix: "d/00150"}),
-		ask("documents_pkey", reader.Documents, charter.DocumentQuery{After: id(1500), Limit: 5}),
-		ask("documents_folded_id", reader.Documents, charter.DocumentQuery{FoldedIDs: ids}),
-		ask("documents_name", reader.Documents, charter.DocumentQuery{Names: rare}),
-		ask("documents_kind", reader.Documents, charter.DocumentQuery{Kind: "rare", Limit: 20}),
-		ask("documents_kind", reader.Documents, charter.DocumentQuery{Kind: "common", After: id(1500), Limit: 20}),
-		ask("documents_seq", reader.Documents, charter.DocumentQuery{ChangedAfter: rows - 5}),
-		ask("documents_seq", reader.Documents, charter.DocumentQuery{ChangedAfter: rows - 5, Prefix: "d/", After: id(1), Limit: 1}),
-		ask("links_target", reader.Documents, charter.DocumentQuery{Superseding: rare}),
-		ask("links_target", reader.Documents, charter.DocumentQuery{DependingOn: rare}),
-		ask("links_target", reader.Documents, charter.DocumentQuery{DependingOn: []string{"hub"}, After: id(1500), Limit: 20}),
-		ask("versions_pkey", reader.Versions, []charter.VersionKey{{DocumentID: id(0), Number: 1500}, {DocumentID: id(1), Number: 1501}}),
+		ask("documents_pkey", reader.Documents, store.DocumentQuery{IDs: ids, Kind: "rare"}),
+		ask("documents_pkey", reader.Documents, store.DocumentQuery{Prefix: "d/00150"}),
+		ask("documents_pkey", reader.Documents, store.DocumentQuery{After: id(1500), Limit: 5}),
+		ask("documents_folded_id", reader.Documents, store.DocumentQuery{FoldedIDs: ids}),
+		ask("documents_name", reader.Documents, store.DocumentQuery{Names: rare}),
+		ask("documents_kind", reader.Documents, store.DocumentQuery{Kind: "rare", Limit: 20}),
+		ask("documents_kind", reader.Documents, store.DocumentQuery{Kind: "common", After: id(1500), Limit: 20}),
+		ask("documents_seq", reader.Documents, store.DocumentQuery{ChangedAfter: rows - 5}),
+		ask("documents_seq", reader.Documents, store.DocumentQuery{ChangedAfter: rows - 5, Prefix: "d/", After: id(1), Limit: 1}),
+		ask("links_target", reader.Documents, store.DocumentQuery{Superseding: rare}),
+		ask("links_target", reader.Documents, store.DocumentQuery{DependingOn: rare}),
+		ask("links_target", reader.Documents, store.DocumentQuery{DependingOn: []string{"hub"}, After: id(1500), Limit: 20}),
+		ask("versions_pkey", reader.Versions, []store.VersionKey{{DocumentID: id(0), Number: 1500}, {DocumentID: id(1), Number: 1501}}),
 		ask("texts_pkey", reader.Texts, ids),
-		ask("events_pkey", reader.Events, charter.EventQuery{Seqs: []int64{5, 2500}, SkipVersions: true}),
-		ask("events_pkey", reader.Events, charter.EventQuery{After: 9, Limit: 5}),
-		ask("events_pkey", reader.Events, charter.EventQuery{Before: 1500, Newest: true, Limit: 5}),
-		ask("events_unversioned", reader.Events, charter.EventQuery{After: 9, SkipVersions: true}),
+		ask("events_pkey", reader.Events, store.EventQuery{Seqs: []int64{5, 2500}, SkipVersions: true}),
+		ask("events_pkey", reader.Events, store.EventQuery{After: 9, Limit: 5}),
+		ask("events_pkey", reader.Events, store.EventQuery{Before: 1500, Newest: true, Limit: 5}),
+		ask("events_unversioned", reader.Events, store.EventQuery{After: 9, SkipVersions: true}),
 		ask("subscriptions_consumer_id", reader.Subscriptions, rare),
 		ask("runs_pkey", reader.Runs, charter.RunQuery{IDs: ids}),
 		ask("runs_pkey", reader.Runs, charter.RunQuery{IDPrefix: "d/00150", Limit: 2}),
@@ -92,9 +94,9 @@ func queries() []query {
 		ask("runs_phase", reader.Runs, charter.RunQuery{Phase: "rare", ConsumerID: "rare", Limit: 20}),
 		ask("runs_consumer_id", reader.Runs, charter.RunQuery{ConsumerID: "rare", After: id(2500), Limit: 20}),
 		ask("knowledge_pkey", reader.Knowledge, id(7)),
-		ask("deliveries_pkey", reader.Deliveries, []charter.StepKey{{RunID: id(0), Step: 1500}, {RunID: id(0), Step: 7}}),
-		ask("verdicts_pkey", reader.Verdicts, charter.VerdictQuery{RunID: id(0), From: 1500, Limit: 1}),
-		ask("verdicts_spent_key", reader.Verdicts, charter.VerdictQuery{RunID: id(0), Key: id(1501)}),
+		ask("deliveries_pkey", reader.Deliveries, []store.StepKey{{RunID: id(0), Step: 1500}, {RunID: id(0), Step: 7}}),
+		ask("verdicts_pkey", reader.Verdicts, store.VerdictQuery{RunID: id(0), From: 1500, Limit: 1}),
+		ask("verdicts_spent_key", reader.Verdicts, store.VerdictQuery{RunID: id(0), Key: id(1501)}),
 		{"claims_live", func(ctx context.Context, r reader) error {
 			return second(r.Claims(ctx, ids, epoch.Add((rows-5)*time.Second)))
 		}},
@@ -160,7 +162,7 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 		for statistics, analyzeAfter := range map[string]int{"no": -1, "empty": 0, "misleading": 1, "fresh": 2} {
 			t.Run(name+"/"+statistics+" statistics", func(t *testing.T) {
 				last := new(lastQuery)
-				require.NoError(t, p.open(t, last).Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+				require.NoError(t, p.open(t, last).Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 					raw, _ := bunstore.Tx(ctx)
 					for step, b := range []charter.Batch{{}, records(0, 15, true), records(15, rows, false)} {
 						require.NoError(t, tx.Write(ctx, b))

@@ -19,6 +19,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/postgres"
 	"github.com/charter/charter/store/sqlite"
 )
@@ -64,7 +65,7 @@ func open(ctx context.Context, where string) (charter.Store, error) {
 	return sqlite.Open(ctx, where)
 }
 
-func appendEvent(ctx context.Context, tx charter.Tx) error {
+func appendEvent(ctx context.Context, tx store.Tx) error {
 	p, err := tx.Project(ctx)
 	if err != nil {
 		return err
@@ -106,8 +107,8 @@ func eachPlace(t *testing.T, fn func(t *testing.T, fresh func() string)) {
 func log(t *testing.T, where string) (events []charter.Event) {
 	st, err := open(t.Context(), where)
 	require.NoError(t, err)
-	require.NoError(t, st.View(t.Context(), func(ctx context.Context, r charter.Reader) (err error) {
-		events, err = r.Events(ctx, charter.EventQuery{})
+	require.NoError(t, st.View(t.Context(), func(ctx context.Context, r store.Reader) (err error) {
+		events, err = r.Events(ctx, store.EventQuery{})
 		return err
 	}))
 	require.NoError(t, st.Close())
@@ -155,7 +156,7 @@ func TestCancellingDoesNotFreeTheLockEarly(t *testing.T) {
 		where := fresh()
 		holder, other := lo.Must(open(t.Context(), where)), lo.Must(open(t.Context(), where))
 		ctx, cancel := context.WithCancel(t.Context())
-		assert.NoError(t, holder.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
+		assert.NoError(t, holder.Update(ctx, func(ctx context.Context, tx store.Tx) error {
 			err := appendEvent(ctx, tx)
 			cancel()
 			brief, stop := context.WithTimeout(t.Context(), 100*time.Millisecond)

@@ -11,14 +11,15 @@ import (
 	"github.com/samber/lo"
 	"github.com/uptrace/bun"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // readHeader starts a transaction's work. In one round trip it fixes the
 // snapshot, checks that no newer Charter has migrated the store, and reads the
 // project, which nearly every caller wants.
 func (t *transaction) readHeader(ctx context.Context) error {
-	var p charter.Project
+	var p record.Project
 	var format int
 	dest := append(targets(project.columns(&p)), &p.Seq, &format)
 	if t.postgres {
@@ -44,10 +45,10 @@ func (d dialect) headerQuery() bun.Safe {
 		lo.Ternary[bun.Safe](d.postgres, ", clock_timestamp()", ""), d.indexed(project.name, primary)))
 }
 
-func (t *transaction) Project(ctx context.Context) (charter.Project, error) {
+func (t *transaction) Project(ctx context.Context) (record.Project, error) {
 	if t.header == nil {
 		if err := t.readHeader(ctx); err != nil {
-			return charter.Project{}, err
+			return record.Project{}, err
 		}
 	}
 	p := *t.header
@@ -55,15 +56,15 @@ func (t *transaction) Project(ctx context.Context) (charter.Project, error) {
 	return p, nil
 }
 
-func (t *transaction) Versions(ctx context.Context, keys []charter.VersionKey) ([]charter.Version, error) {
-	return versions.readKeys(ctx, t, lo.Map(keys, func(k charter.VersionKey, _ int) pair { return pair{k.DocumentID, int64(k.Number)} }))
+func (t *transaction) Versions(ctx context.Context, keys []store.VersionKey) ([]record.Version, error) {
+	return versions.readKeys(ctx, t, lo.Map(keys, func(k store.VersionKey, _ int) pair { return pair{k.DocumentID, int64(k.Number)} }))
 }
 
-func (t *transaction) Texts(ctx context.Context, sha256s []string) ([]charter.Text, error) {
+func (t *transaction) Texts(ctx context.Context, sha256s []string) ([]record.Text, error) {
 	return texts.readBy(ctx, t, primary, "sha256", sha256s)
 }
 
-func (t *transaction) Events(ctx context.Context, q charter.EventQuery) ([]charter.Event, error) {
+func (t *transaction) Events(ctx context.Context, q store.EventQuery) ([]record.Event, error) {
 	index, seq := primary, "seq"
 	if q.SkipVersions && q.Seqs == nil {
 		index, seq = "unversioned", "seq + 0"
@@ -97,39 +98,39 @@ func (t *transaction) Events(ctx context.Context, q charter.EventQuery) ([]chart
 	return first(found, q.Limit), err
 }
 
-func (t *transaction) Consumers(ctx context.Context, ids []string) ([]charter.Consumer, error) {
+func (t *transaction) Consumers(ctx context.Context, ids []string) ([]record.Consumer, error) {
 	return consumers.readByOrAll(ctx, t, primary, "id", ids)
 }
 
-func (t *transaction) Subscriptions(ctx context.Context, consumerIDs []string) ([]charter.Subscription, error) {
+func (t *transaction) Subscriptions(ctx context.Context, consumerIDs []string) ([]record.Subscription, error) {
 	return subscriptions.readByOrAll(ctx, t, "consumer_id", "consumer_id", consumerIDs)
 }
 
-func (t *transaction) Tokens(ctx context.Context, ids []string) ([]charter.Token, error) {
+func (t *transaction) Tokens(ctx context.Context, ids []string) ([]record.Token, error) {
 	return tokens.readByOrAll(ctx, t, primary, "id", ids)
 }
 
-func (t *transaction) Knowledge(ctx context.Context, runID string) ([]charter.Knowledge, error) {
+func (t *transaction) Knowledge(ctx context.Context, runID string) ([]record.Knowledge, error) {
 	return knowledge.readBy(ctx, t, primary, "run_id", []string{runID})
 }
 
-func steps(keys []charter.StepKey) []pair {
-	return lo.Map(keys, func(k charter.StepKey, _ int) pair { return pair{k.RunID, int64(k.Step)} })
+func steps(keys []store.StepKey) []pair {
+	return lo.Map(keys, func(k store.StepKey, _ int) pair { return pair{k.RunID, int64(k.Step)} })
 }
 
-func (t *transaction) Manifests(ctx context.Context, keys []charter.StepKey) ([]charter.Manifest, error) {
+func (t *transaction) Manifests(ctx context.Context, keys []store.StepKey) ([]record.Manifest, error) {
 	return manifests.readKeys(ctx, t, steps(keys))
 }
 
-func (t *transaction) Packets(ctx context.Context, keys []charter.StepKey) ([]charter.PacketText, error) {
+func (t *transaction) Packets(ctx context.Context, keys []store.StepKey) ([]record.PacketText, error) {
 	return packets.readKeys(ctx, t, steps(keys))
 }
 
-func (t *transaction) Deliveries(ctx context.Context, keys []charter.StepKey) ([]charter.Delivery, error) {
+func (t *transaction) Deliveries(ctx context.Context, keys []store.StepKey) ([]record.Delivery, error) {
 	return deliveries.readKeys(ctx, t, steps(keys))
 }
 
-func (t *transaction) Verdicts(ctx context.Context, q charter.VerdictQuery) ([]charter.Verdict, error) {
+func (t *transaction) Verdicts(ctx context.Context, q store.VerdictQuery) ([]record.Verdict, error) {
 	tb := verdicts
 	if !q.WithProposal {
 		tb = tb.without("proposal")
@@ -144,13 +145,13 @@ func (t *transaction) Verdicts(ctx context.Context, q charter.VerdictQuery) ([]c
 
 // Claims asks for up to a minute more than it needs, so that the statement stays
 // the same for that long, and need not be compiled again.
-func (t *transaction) Claims(ctx context.Context, runIDs []string, expiringAfter time.Time) ([]charter.Claim, error) {
+func (t *transaction) Claims(ctx context.Context, runIDs []string, expiringAfter time.Time) ([]record.Claim, error) {
 	found, err := t.claimsAfter(ctx, runIDs, t.moment(expiringAfter.Truncate(time.Minute)))
 	asked := lo.Keyify(runIDs)
-	return slices.DeleteFunc(found, func(c charter.Claim) bool { return !c.ExpiresAt.After(expiringAfter) && !lo.HasKey(asked, c.RunID) }), err
+	return slices.DeleteFunc(found, func(c record.Claim) bool { return !c.ExpiresAt.After(expiringAfter) && !lo.HasKey(asked, c.RunID) }), err
 }
 
-func (t *transaction) claimsAfter(ctx context.Context, runIDs []string, expiry bun.Safe) ([]charter.Claim, error) {
+func (t *transaction) claimsAfter(ctx context.Context, runIDs []string, expiry bun.Safe) ([]record.Claim, error) {
 	live := claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", expiry)
 	if len(runIDs) == 0 {
 		return claims.read(ctx, t, live)
@@ -166,7 +167,7 @@ func (t *transaction) claimsAfter(ctx context.Context, runIDs []string, expiry b
 	})
 }
 
-func (t *transaction) Runs(ctx context.Context, q charter.RunQuery) ([]charter.RunState, error) {
+func (t *transaction) Runs(ctx context.Context, q store.RunQuery) ([]record.RunState, error) {
 	if q.IDs == nil && q.IDPrefix == "" {
 		return runs.read(ctx, t, t.newestRuns(q))
 	}
@@ -181,12 +182,12 @@ func (t *transaction) Runs(ctx context.Context, q charter.RunQuery) ([]charter.R
 		return runs.read(ctx, t, among(t.hasPrefix("id", q.IDPrefix)))
 	}
 	found, err := readEach(ctx, t, runs, q.IDs, func(ids []string) *bun.SelectQuery {
-		if reflect.DeepEqual(q, charter.RunQuery{IDs: q.IDs}) {
+		if reflect.DeepEqual(q, store.RunQuery{IDs: q.IDs}) {
 			return runs.from(t, primary).Where("?", t.in("id", ids))
 		}
 		return among(t.in("id", ids))
 	})
-	slices.SortFunc(found, func(a, b charter.RunState) int {
+	slices.SortFunc(found, func(a, b record.RunState) int {
 		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID))
 	})
 	return first(found, q.Limit), err
@@ -194,7 +195,7 @@ func (t *transaction) Runs(ctx context.Context, q charter.RunQuery) ([]charter.R
 
 // newestRuns walks an index backwards. Its first column is bounded by a range
 // and kept in the order, which leaves a planner no other index to prefer.
-func (t *transaction) newestRuns(q charter.RunQuery) *bun.SelectQuery {
+func (t *transaction) newestRuns(q store.RunQuery) *bun.SelectQuery {
 	column, value := "created_at", bun.Safe("")
 	switch {
 	case q.Session != "":
@@ -217,7 +218,7 @@ func (t *transaction) newestRuns(q charter.RunQuery) *bun.SelectQuery {
 }
 
 // matchRuns adds conditions that no index is to be chosen for.
-func (t *transaction) matchRuns(s *bun.SelectQuery, q charter.RunQuery) *bun.SelectQuery {
+func (t *transaction) matchRuns(s *bun.SelectQuery, q store.RunQuery) *bun.SelectQuery {
 	if q.IDPrefix != "" {
 		s.Where("?", t.hasPrefix("id", q.IDPrefix))
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/samber/lo"
 	"github.com/uptrace/bun"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // pageBytes bounds a batch of large records, unless it holds only one.
@@ -16,34 +17,34 @@ const pageBytes = 4 << 20
 
 // A kind ties a table to its field of a batch.
 type kind struct {
-	write func(*script, *charter.Batch)
-	scan  func(context.Context, *transaction, func(charter.Batch) error) error
+	write func(*script, *store.Batch)
+	scan  func(context.Context, *transaction, func(store.Batch) error) error
 }
 
 // kinds are in the order of the fields of a batch.
 var kinds = []kind{
-	kindOf(texts, func(b *charter.Batch) *[]charter.Text { return &b.Texts }),
-	kindOf(events, func(b *charter.Batch) *[]charter.Event { return &b.Events }),
-	kindOf(versions, func(b *charter.Batch) *[]charter.Version { return &b.Versions }),
-	kindOf(documents, func(b *charter.Batch) *[]charter.Document { return &b.Documents }),
-	kindOf(consumers, func(b *charter.Batch) *[]charter.Consumer { return &b.Consumers }),
-	kindOf(subscriptions, func(b *charter.Batch) *[]charter.Subscription { return &b.Subscriptions }),
-	kindOf(tokens, func(b *charter.Batch) *[]charter.Token { return &b.Tokens }),
-	kindOf(runs, func(b *charter.Batch) *[]charter.RunState { return &b.Runs }),
-	kindOf(knowledge, func(b *charter.Batch) *[]charter.Knowledge { return &b.Knowledge }),
-	kindOf(manifests, func(b *charter.Batch) *[]charter.Manifest { return &b.Manifests }),
-	kindOf(packets, func(b *charter.Batch) *[]charter.PacketText { return &b.Packets }),
-	kindOf(deliveries, func(b *charter.Batch) *[]charter.Delivery { return &b.Deliveries }),
-	kindOf(verdicts, func(b *charter.Batch) *[]charter.Verdict { return &b.Verdicts }),
-	kindOf(claims, func(b *charter.Batch) *[]charter.Claim { return &b.Claims }),
+	kindOf(texts, func(b *store.Batch) *[]record.Text { return &b.Texts }),
+	kindOf(events, func(b *store.Batch) *[]record.Event { return &b.Events }),
+	kindOf(versions, func(b *store.Batch) *[]record.Version { return &b.Versions }),
+	kindOf(documents, func(b *store.Batch) *[]record.Document { return &b.Documents }),
+	kindOf(consumers, func(b *store.Batch) *[]record.Consumer { return &b.Consumers }),
+	kindOf(subscriptions, func(b *store.Batch) *[]record.Subscription { return &b.Subscriptions }),
+	kindOf(tokens, func(b *store.Batch) *[]record.Token { return &b.Tokens }),
+	kindOf(runs, func(b *store.Batch) *[]record.RunState { return &b.Runs }),
+	kindOf(knowledge, func(b *store.Batch) *[]record.Knowledge { return &b.Knowledge }),
+	kindOf(manifests, func(b *store.Batch) *[]record.Manifest { return &b.Manifests }),
+	kindOf(packets, func(b *store.Batch) *[]record.PacketText { return &b.Packets }),
+	kindOf(deliveries, func(b *store.Batch) *[]record.Delivery { return &b.Deliveries }),
+	kindOf(verdicts, func(b *store.Batch) *[]record.Verdict { return &b.Verdicts }),
+	kindOf(claims, func(b *store.Batch) *[]record.Claim { return &b.Claims }),
 }
 
-func kindOf[R any](tb table[R], field func(*charter.Batch) *[]R) kind {
+func kindOf[R any](tb table[R], field func(*store.Batch) *[]R) kind {
 	return kind{
-		write: func(s *script, b *charter.Batch) { tb.insert(s, *field(b)) },
-		scan: func(ctx context.Context, t *transaction, fn func(charter.Batch) error) error {
+		write: func(s *script, b *store.Batch) { tb.insert(s, *field(b)) },
+		scan: func(ctx context.Context, t *transaction, fn func(store.Batch) error) error {
 			return tb.scan(ctx, t, func(records []R) error {
-				var b charter.Batch
+				var b store.Batch
 				*field(&b) = records
 				return fn(b)
 			})
@@ -51,13 +52,13 @@ func kindOf[R any](tb table[R], field func(*charter.Batch) *[]R) kind {
 	}
 }
 
-func (t *transaction) Scan(ctx context.Context, fn func(charter.Batch) error) error {
+func (t *transaction) Scan(ctx context.Context, fn func(store.Batch) error) error {
 	p, err := t.Project(ctx)
 	if err != nil {
 		return err
 	}
 	p.Now = time.Time{} // so that two scans of the same records are equal
-	if err := fn(charter.Batch{Project: &p}); err != nil {
+	if err := fn(store.Batch{Project: &p}); err != nil {
 		return err
 	}
 	for _, k := range kinds {

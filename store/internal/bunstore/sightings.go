@@ -1,15 +1,15 @@
 package bunstore
 
 import (
-	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 // sightings is a column of [charter.Sighting]. In format 1, an entry may stand for a streak.
-type sightings struct{ list *[]charter.Sighting }
+type sightings struct{ list *[]record.Sighting }
 
 // A streak is a sighting, and the like ones of the versions that follow it.
 type streak struct {
-	charter.Sighting
+	record.Sighting
 	Repeats uint8 `json:"repeats,omitempty"`
 }
 

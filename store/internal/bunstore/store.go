@@ -15,7 +15,8 @@ import (
 	"github.com/uptrace/bun"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // LockWait is how long a writer waits for the write lock.
@@ -107,7 +108,7 @@ func New(c Config) *Store {
 func (s *Store) Close() error { return s.close() }
 
 // View implements [charter.Store].
-func (s *Store) View(ctx context.Context, fn func(context.Context, charter.Reader) error) error {
+func (s *Store) View(ctx context.Context, fn func(context.Context, store.Reader) error) error {
 	return s.view(ctx, func(t *transaction) error {
 		if err := t.readHeader(ctx); err != nil {
 			return err
@@ -117,7 +118,7 @@ func (s *Store) View(ctx context.Context, fn func(context.Context, charter.Reade
 }
 
 // Update implements [charter.Store].
-func (s *Store) Update(ctx context.Context, fn func(context.Context, charter.Tx) error) error {
+func (s *Store) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	return s.update(ctx, func(t *transaction) error {
 		if err := t.readHeader(ctx); err != nil {
 			return err
@@ -149,7 +150,7 @@ func (s *Store) view(ctx context.Context, fn func(*transaction) error) error {
 func (s *Store) update(ctx context.Context, fn func(*transaction) error) error {
 	if t, ok := ctx.Value(txKey{}).(*transaction); ok && t.store == s && !t.ended.Load() {
 		return fmt.Errorf("%w: a write to %s began inside another, and would wait for itself; OnAccept must not call Charter",
-			charter.ErrInvalid, s.Name)
+			record.ErrInvalid, s.Name)
 	}
 	start := time.Now()
 	select {
@@ -159,7 +160,7 @@ func (s *Store) update(ctx context.Context, fn func(*transaction) error) error {
 		return ctx.Err()
 	case <-time.After(s.LockWait):
 		return fmt.Errorf("%w: %s has been locked for %s by other writers in this process; try again",
-			charter.ErrUnavailable, s.Name, s.LockWait)
+			record.ErrUnavailable, s.Name, s.LockWait)
 	}
 	return s.persist(ctx, start, true, fn)
 }

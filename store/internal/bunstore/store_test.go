@@ -10,22 +10,24 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/internal/bunstore"
+	"github.com/charter/charter/store/record"
 )
 
 func write(ctx context.Context, st charter.Store, b charter.Batch) error {
-	return st.Update(ctx, func(ctx context.Context, tx charter.Tx) error { return tx.Write(ctx, b) })
+	return st.Update(ctx, func(ctx context.Context, tx store.Tx) error { return tx.Write(ctx, b) })
 }
 
 func TestAFailedWriteCannotBeCommitted(t *testing.T) {
 	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
-		err := st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
-			_ = tx.Write(ctx, charter.Batch{Texts: []charter.Text{{SHA256: "a"}}, Documents: []charter.Document{{ID: "a.md", Kind: "\x00"}}})
+		err := st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
+			_ = tx.Write(ctx, charter.Batch{Texts: []record.Text{{SHA256: "a"}}, Documents: []charter.Document{{ID: "a.md", Kind: "\x00"}}})
 			return nil
 		})
 		assert.ErrorIs(t, err, charter.ErrInvalid)
 		assert.ErrorContains(t, err, `"a.md" among the documents: its kind holds a NUL`)
-		require.NoError(t, st.View(t.Context(), func(ctx context.Context, r charter.Reader) error {
+		require.NoError(t, st.View(t.Context(), func(ctx context.Context, r store.Reader) error {
 			texts, err := r.Texts(ctx, []string{"a"})
 			assert.Empty(t, texts)
 			return err
@@ -36,7 +38,7 @@ func TestAFailedWriteCannotBeCommitted(t *testing.T) {
 func TestAnUpdateWithinAnUpdateFailsAtOnce(t *testing.T) {
 	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
 		var kept context.Context
-		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, _ charter.Tx) error {
+		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, _ store.Tx) error {
 			kept = ctx
 			assert.ErrorIs(t, write(ctx, st, charter.Batch{}), charter.ErrInvalid)
 			return nil
@@ -47,7 +49,7 @@ func TestAnUpdateWithinAnUpdateFailsAtOnce(t *testing.T) {
 
 func TestAStoreThatANewerCharterMigratesIsRefused(t *testing.T) {
 	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
-		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, _ charter.Tx) error {
+		require.NoError(t, st.Update(t.Context(), func(ctx context.Context, _ store.Tx) error {
 			tx, _ := bunstore.Tx(ctx)
 			return second(tx.ExecContext(ctx, "INSERT INTO charter_migrations VALUES (?, ?)", bunstore.Format+1, epoch))
 		}))
@@ -64,13 +66,13 @@ func TestDamagedRowsAreReported(t *testing.T) {
 		"DROP TABLE charter_documents",
 	} {
 		chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
-			require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx charter.Tx) error {
+			require.NoError(t, st.Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 				require.NoError(t, tx.Write(ctx, records(0, 1, true)))
 				raw, _ := bunstore.Tx(ctx)
 				return second(raw.ExecContext(ctx, damage))
 			}))
-			assert.ErrorIs(t, st.View(t.Context(), func(ctx context.Context, r charter.Reader) error {
-				return second(r.Documents(ctx, charter.DocumentQuery{}))
+			assert.ErrorIs(t, st.View(t.Context(), func(ctx context.Context, r store.Reader) error {
+				return second(r.Documents(ctx, store.DocumentQuery{}))
 			}), charter.ErrDamaged, damage)
 		})
 	}
@@ -116,9 +118,9 @@ func BenchmarkView(b *testing.B) {
 				st := open(b)
 				require.NoError(b, write(b.Context(), st, project(n)))
 				for b.Loop() {
-					require.NoError(b, st.View(b.Context(), func(ctx context.Context, r charter.Reader) error {
-						require.NoError(b, second(r.Documents(ctx, charter.DocumentQuery{IDs: []string{id(1), id(500)}})))
-						return second(r.Documents(ctx, charter.DocumentQuery{ChangedAfter: int64(n - 3)}))
+					require.NoError(b, st.View(b.Context(), func(ctx context.Context, r store.Reader) error {
+						require.NoError(b, second(r.Documents(ctx, store.DocumentQuery{IDs: []string{id(1), id(500)}})))
+						return second(r.Documents(ctx, store.DocumentQuery{ChangedAfter: int64(n - 3)}))
 					}))
 				}
 			})

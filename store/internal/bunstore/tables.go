@@ -8,7 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 // A table maps one kind of record to its rows.
@@ -60,29 +60,29 @@ func (tb table[R]) without(name string) table[R] {
 	return tb
 }
 
-func policy(p *charter.Policy) []column {
+func policy(p *record.Policy) []column {
 	return []column{{"refuse_stale", &p.RefuseStale}, {"require_scopes", &p.RequireScopes}}
 }
 
-func provenance(p *charter.Provenance) []column {
+func provenance(p *record.Provenance) []column {
 	return []column{
 		{"actor", &p.Actor}, {"authority", &p.Authority}, {"run_id", &p.RunID},
 		{"summary", &p.Summary}, {"git_commit", &p.Commit}, {"stale", &p.Stale},
 	}
 }
 
-var project = table[charter.Project]{name: "project", keys: 1, columns: func(p *charter.Project) []column {
+var project = table[record.Project]{name: "project", keys: 1, columns: func(p *record.Project) []column {
 	return append([]column{
 		{"id", derived(func() string { return "project" })},
 		{"mandatory", nested{&p.Mandatory}}, {"prompts", nested{&p.Prompts}}, {"tracked", nested{&p.Tracked}},
 	}, policy(&p.Policy)...)
 }}
 
-var texts = table[charter.Text]{name: "texts", keys: 1, conflict: keep, bulk: "length(body)", columns: func(t *charter.Text) []column {
+var texts = table[record.Text]{name: "texts", keys: 1, conflict: keep, bulk: "length(body)", columns: func(t *record.Text) []column {
 	return []column{{"sha256", &t.SHA256}, {"body", body{&t.Body}}}
 }}
 
-var events = table[charter.Event]{name: "events", keys: 1, conflict: refuse, columns: func(e *charter.Event) []column {
+var events = table[record.Event]{name: "events", keys: 1, conflict: refuse, columns: func(e *record.Event) []column {
 	return append([]column{
 		{"seq", &e.Seq}, {"type", &e.Type}, {"document_id", &e.DocumentID},
 		{"old_version", &e.OldVersion}, {"new_version", &e.NewVersion},
@@ -90,14 +90,14 @@ var events = table[charter.Event]{name: "events", keys: 1, conflict: refuse, col
 	}, provenance(&e.Provenance)...)
 }}
 
-var versions = table[charter.Version]{name: "versions", keys: 2, conflict: refuse, columns: func(v *charter.Version) []column {
+var versions = table[record.Version]{name: "versions", keys: 2, conflict: refuse, columns: func(v *record.Version) []column {
 	return append([]column{
 		{"document_id", &v.DocumentID}, {"number", &v.Number}, {"seq", &v.Seq}, {"deleted", &v.Deleted},
 		{"sha256", &v.SHA256}, {"size", &v.Size}, {"kind", &v.Kind}, {"created_at", at(&v.CreatedAt)},
 	}, provenance(&v.Provenance)...)
 }}
 
-var documents = table[charter.Document]{name: "documents", keys: 1, steady: []string{"folded_id", "kind", "name"}, columns: func(d *charter.Document) []column {
+var documents = table[record.Document]{name: "documents", keys: 1, steady: []string{"folded_id", "kind", "name"}, columns: func(d *record.Document) []column {
 	return []column{
 		{"id", &d.ID}, {"folded_id", derived(func() string { return d.FoldedID() })}, {"version", &d.Version}, {"deleted", &d.Deleted},
 		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
@@ -122,14 +122,14 @@ var links = table[link]{name: "links", keys: 3, conflict: refuse, columns: func(
 	return []column{{"document_id", &l.documentID}, {"relation", &l.relation}, {"position", &l.position}, {"target", &l.target}}
 }}
 
-var consumers = table[charter.Consumer]{name: "consumers", keys: 1, columns: func(c *charter.Consumer) []column {
+var consumers = table[record.Consumer]{name: "consumers", keys: 1, columns: func(c *record.Consumer) []column {
 	return append([]column{
 		{"id", &c.ID}, {"prompts", nested{&c.Prompts}}, {"may_write", nested{&c.MayWrite}},
 		{"created_at", at(&c.CreatedAt)}, {"updated_at", at(&c.UpdatedAt)},
 	}, policy(&c.Policy)...)
 }}
 
-var subscriptions = table[charter.Subscription]{name: "subscriptions", keys: 1, columns: func(s *charter.Subscription) []column {
+var subscriptions = table[record.Subscription]{name: "subscriptions", keys: 1, columns: func(s *record.Subscription) []column {
 	return []column{
 		{"id", &s.ID}, {"consumer_id", &s.ConsumerID}, {"selector", &s.DocumentSelector},
 		{"event_types", nested{&s.EventTypes}}, {"mode", &s.DeliveryMode}, {"include", &s.Include},
@@ -138,14 +138,14 @@ var subscriptions = table[charter.Subscription]{name: "subscriptions", keys: 1, 
 	}
 }}
 
-var tokens = table[charter.Token]{name: "tokens", keys: 1, columns: func(t *charter.Token) []column {
+var tokens = table[record.Token]{name: "tokens", keys: 1, columns: func(t *record.Token) []column {
 	return []column{
 		{"id", &t.ID}, {"name", &t.Name}, {"role", &t.Role}, {"consumer_id", &t.ConsumerID}, {"sha256", &t.SHA256},
 		{"created_at", at(&t.CreatedAt)}, {"revoked_at", maybeAt(&t.RevokedAt)},
 	}
 }}
 
-var runs = table[charter.RunState]{name: "runs", keys: 1, steady: []string{"consumer_id", "phase", "session", "created_at"}, bulk: "length(CAST(progress AS text))", columns: func(r *charter.RunState) []column {
+var runs = table[record.RunState]{name: "runs", keys: 1, steady: []string{"consumer_id", "phase", "session", "created_at"}, bulk: "length(CAST(progress AS text))", columns: func(r *record.RunState) []column {
 	return []column{
 		{"id", &r.ID}, {"consumer_id", &r.ConsumerID}, {"adapter", &r.Adapter}, {"mode", &r.Mode}, {"phase", &r.Phase},
 		{"worktree", &r.Worktree}, {"branch", &r.Branch}, {"session", &r.Session}, {"parent_id", &r.Parent}, {"continues_id", &r.Continues},
@@ -156,7 +156,7 @@ var runs = table[charter.RunState]{name: "runs", keys: 1, steady: []string{"cons
 	}
 }}
 
-var knowledge = table[charter.Knowledge]{name: "knowledge", keys: 2, columns: func(k *charter.Knowledge) []column {
+var knowledge = table[record.Knowledge]{name: "knowledge", keys: 2, columns: func(k *record.Knowledge) []column {
 	return []column{
 		{"run_id", &k.RunID}, {"document_id", &k.DocumentID}, {"sightings", sightings{&k.Sightings}},
 		{"in_first_packet", &k.InFirstPacket}, {"pulled", nested{&k.Pulled}},
@@ -166,28 +166,28 @@ var knowledge = table[charter.Knowledge]{name: "knowledge", keys: 2, columns: fu
 
 // A manifest is hashed as JSON, so its body is the whole of it. The other
 // columns repeat what a host is likely to search by.
-var manifests = table[charter.Manifest]{name: "manifests", keys: 2, conflict: refuse, bulk: "length(CAST(body AS text))", columns: func(m *charter.Manifest) []column {
+var manifests = table[record.Manifest]{name: "manifests", keys: 2, conflict: refuse, bulk: "length(CAST(body AS text))", columns: func(m *record.Manifest) []column {
 	return []column{
 		{"run_id", &m.RequestID}, {"step", &m.Step}, {"id", &m.ID}, {"via", &m.Via}, {"seq", &m.Seq},
 		{"sha256", &m.ManifestSHA256}, {"created_at", at(&m.CreatedAt)}, {"body", nested{m}},
 	}
 }}
 
-var packets = table[charter.PacketText]{name: "packets", keys: 2, bulk: "length(body)", columns: func(p *charter.PacketText) []column {
+var packets = table[record.PacketText]{name: "packets", keys: 2, bulk: "length(body)", columns: func(p *record.PacketText) []column {
 	return []column{{"run_id", &p.RunID}, {"step", &p.Step}, {"body", body{&p.Text}}}
 }}
 
-var deliveries = table[charter.Delivery]{name: "deliveries", keys: 2, columns: func(d *charter.Delivery) []column {
+var deliveries = table[record.Delivery]{name: "deliveries", keys: 2, columns: func(d *record.Delivery) []column {
 	return []column{
 		{"run_id", &d.RunID}, {"step", &d.Step}, {"position", &d.Position}, {"cursors", nested{&d.Cursors}},
 		{"outlines", nested{&d.Outlines}}, {"drafts", nested{&d.Drafts}}, {"acknowledged_at", maybeAt(&d.AcknowledgedAt)},
 	}
 }}
 
-var verdicts = table[charter.Verdict]{
+var verdicts = table[record.Verdict]{
 	name: "verdicts", keys: 2,
 	bulk: "coalesce(length(CAST(proposal AS text)), 0) + coalesce(length(CAST(freshness AS text)), 0)",
-	columns: func(v *charter.Verdict) []column {
+	columns: func(v *record.Verdict) []column {
 		return []column{
 			{"run_id", &v.RunID}, {"number", &v.Number}, {"seq", &v.Seq}, {"status", derived(func() string { return string(v.Freshness.Status) })},
 			{"spent_key", &v.Key}, {"proposal_sha256", &v.ProposalSHA256},
@@ -197,7 +197,7 @@ var verdicts = table[charter.Verdict]{
 }
 
 // A scope can be longer than an entry of a Postgres index, so its hash stands in.
-var claims = table[charter.Claim]{name: "claims", keys: 2, primaryKey: "run_id, scope_sha256", columns: func(c *charter.Claim) []column {
+var claims = table[record.Claim]{name: "claims", keys: 2, primaryKey: "run_id, scope_sha256", columns: func(c *record.Claim) []column {
 	return []column{
 		{"run_id", &c.RunID}, {"scope", &c.Scope}, {"consumer_id", &c.ConsumerID}, {"work_item", &c.WorkItem},
 		{"expires_at", at(&c.ExpiresAt)}, {"taken_by", &c.TakenBy}, {"reservation", nested{&c.Reservation}},

@@ -11,7 +11,7 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/schema"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store/record"
 )
 
 // A transaction is one attempt at a View or an Update.
@@ -21,7 +21,7 @@ type transaction struct {
 	tx    bun.Tx
 
 	// header answers the first call of Project, unless a write comes before it.
-	header *charter.Project
+	header *record.Project
 	// final says that the attempt has had effects, and cannot be repeated.
 	final bool
 	// cause is the driver's first error.
@@ -85,7 +85,7 @@ func (t *transaction) commit(ctx context.Context) error {
 	case t.store.Engine.InDoubt(err):
 		t.final = true
 		return fmt.Errorf("%w: %s did not confirm it (%w); a retry with the same key settles it",
-			charter.ErrUnknownOutcome, t.store.Name, err)
+			record.ErrUnknownOutcome, t.store.Name, err)
 	default:
 		return t.fail(ctx, err)
 	}
@@ -113,7 +113,7 @@ func (t *transaction) spoil(err error) error {
 }
 
 func (t *transaction) damaged(cause error) error {
-	return fmt.Errorf("%w: %s: %w; restore it from a backup", charter.ErrDamaged, t.store.Name, cause)
+	return fmt.Errorf("%w: %s: %w; restore it from a backup", record.ErrDamaged, t.store.Name, cause)
 }
 
 // exec runs statements that are already formatted.

@@ -6,7 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // A watcher looks at the log on behalf of all of a store's waiters. It starts
@@ -105,12 +106,12 @@ func (w *watcher) watch(ctx context.Context) {
 }
 
 func (w *watcher) look(ctx context.Context) {
-	var p charter.Project
-	err := w.store.View(ctx, func(ctx context.Context, r charter.Reader) (err error) {
+	var p record.Project
+	err := w.store.View(ctx, func(ctx context.Context, r store.Reader) (err error) {
 		p, err = r.Project(ctx)
 		return err
 	})
-	if ctx.Err() != nil || errors.Is(err, charter.ErrUnavailable) {
+	if ctx.Err() != nil || errors.Is(err, record.ErrUnavailable) {
 		return
 	}
 	w.mu.Lock()

@@ -7,7 +7,8 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // sendAt is the size at which a statement is closed and a script is sent.
@@ -22,12 +23,12 @@ type script struct {
 }
 
 // Write removes first, so that a batch may put back what it removes.
-func (t *transaction) Write(ctx context.Context, b charter.Batch) error {
+func (t *transaction) Write(ctx context.Context, b store.Batch) error {
 	t.header = nil
 	s := &script{transaction: t, ctx: ctx}
 	s.remove(b.Remove)
 	if b.Project != nil {
-		project.insert(s, []charter.Project{*b.Project})
+		project.insert(s, []record.Project{*b.Project})
 	}
 	for _, k := range kinds {
 		k.write(s, &b)
@@ -41,7 +42,7 @@ func (t *transaction) Write(ctx context.Context, b charter.Batch) error {
 	return t.spoiled
 }
 
-func (s *script) remove(r charter.Removal) {
+func (s *script) remove(r store.Removal) {
 	s.delete(subscriptions.name, "id", r.Subscriptions)
 	s.delete(texts.name, "sha256", r.Texts)
 	s.delete(runs.name, "id", r.Runs)
@@ -56,9 +57,9 @@ func (s *script) remove(r charter.Removal) {
 	}
 }
 
-func (s *script) relink(docs []charter.Document) {
-	s.delete(links.name, "document_id", lo.Map(docs, func(d charter.Document, _ int) string { return d.ID }))
-	links.insert(s, lo.FlatMap(docs, func(d charter.Document, _ int) []link {
+func (s *script) relink(docs []record.Document) {
+	s.delete(links.name, "document_id", lo.Map(docs, func(d record.Document, _ int) string { return d.ID }))
+	links.insert(s, lo.FlatMap(docs, func(d record.Document, _ int) []link {
 		return append(
 			lo.Map(d.DependsOn, func(target string, i int) link { return link{d.ID, dependsOn, i, target} }),
 			lo.Map(d.Supersedes, func(target string, i int) link { return link{d.ID, supersedes, i, target} })...,

@@ -1,0 +1,28 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/charter/charter/store/record"
+)
+
+var kindCodes = map[error]record.ErrorCode{
+	record.ErrInvalid: record.CodeInvalid, record.ErrNotFound: record.CodeNotFound, record.ErrBudget: record.CodeBudget, record.ErrEnded: record.CodeEnded, record.ErrUnreadable: record.CodeUnreadable,
+	record.ErrUnavailable: record.CodeUnavailable, record.ErrUnknownOutcome: record.CodeUnknownOutcome, record.ErrDamaged: record.CodeDamaged, record.ErrTakenOver: record.CodeTakenOver,
+}
+
+func Errorf(kind error, format string, args ...any) error {
+	return &record.Error{Kind: kind, Code: kindCodes[kind], Cause: fmt.Errorf(format, args...)}
+}
+
+// Invalid marks err, if there is one, as bad input.
+func Invalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Errorf(record.ErrInvalid, "%w", err)
+}
+
+func Damaged(format string, args ...any) error {
+	return Errorf(record.ErrDamaged, "%w: %s; verify it, and restore it from a backup", record.ErrDamaged, fmt.Sprintf(format, args...))
+}

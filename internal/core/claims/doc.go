@@ -1,0 +1,3 @@
+// Package claims takes, renews and releases the claims of runs. The judge decides
+// whether one may be taken.
+package claims

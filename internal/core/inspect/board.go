@@ -1,0 +1,106 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/core/submit"
+	"github.com/charter/charter/store/record"
+)
+
+// A RunStatus is where one run stands. In its verdicts, a change that stops the
+// run lists only the events that caused that.
+type RunStatus struct {
+	Run record.RunState
+	// Claims include the lapsed and the lost.
+	Claims []record.Claim
+	// Freshness is what charter.Run.Check would say.
+	Freshness record.RunFreshness
+	// Refusal is the verdict on an open run's last proposal, if that was refused.
+	Refusal *record.RunFreshness
+}
+
+// InTrouble reports whether the run would be refused now, or has yet to get past
+// a refusal. One that a refresh alone overcomes is past once the run is fresh.
+func (s RunStatus) InTrouble() bool {
+	outlastsRefresh := func(f record.Finding) bool { return !f.Status.Accepted() && f.Remedy != record.RemedyRefresh }
+	return !s.Freshness.Status.Accepted() || s.Refusal != nil && slices.ContainsFunc(s.Refusal.Findings, outlastsRefresh)
+}
+
+func statusOf(v *runview.View) RunStatus {
+	s := RunStatus{Run: v.Run, Claims: v.ClaimsOf(v.Run.ID), Freshness: withCauses(v, submit.AssessIdle(v).Freshness)}
+	if v.Run.Phase == record.Open && v.Run.Progress.Refusals > 0 {
+		s.Refusal = new(withCauses(v, v.LastVerdict(v.Run, false).Freshness))
+	}
+	return s
+}
+
+// compareStatuses puts first the runs that are stopped, and among those the
+// ones that have run into it.
+func compareStatuses(a, b RunStatus) int {
+	urgency := func(s RunStatus) int {
+		return lo.Ternary(s.Freshness.Status.Accepted(), 0, 2) + lo.Ternary(s.InTrouble() && s.Refusal != nil, 1, 0)
+	}
+	return cmp.Or(urgency(b)-urgency(a), b.Freshness.Status.Severity()-a.Freshness.Status.Severity())
+}
+
+// A Board is every open run as one snapshot had it. It never changes, and is
+// safe for concurrent use.
+type Board struct {
+	// Seq is the snapshot's last event. Stamp is the same for two boards only if
+	// nothing happened between them, not even what makes no event.
+	Seq   int64
+	Stamp string
+	// Runs has the runs in trouble first, and otherwise the newest.
+	Runs []RunStatus
+
+	c                    *ledger.DB
+	runs                 map[string]openRun
+	claimants, concerned prefixIndex
+}
+
+// NewBoard judges every open run, as an observer: it renews no claim. If nothing has
+// happened since last, which may be nil, it judges none and returns that.
+func NewBoard(ctx context.Context, db *ledger.DB, last *Board) (b *Board, err error) {
+	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
+		runs := l.OpenRuns()
+		stamp := l.Stamp(runs)
+		if b = last; last != nil && last.Stamp == stamp {
+			return nil
+		}
+		b = &Board{Seq: l.Project.Seq, Stamp: stamp, c: db, runs: map[string]openRun{}}
+		for some := range slices.Chunk(runs, runsPerLedger) {
+			if err := b.judge(l, some); err != nil {
+				return err
+			}
+		}
+		slices.SortStableFunc(b.Runs, compareStatuses)
+		b.index()
+		return nil
+	})
+	return b, err
+}
+
+// runsPerLedger bounds a ledger's cache, which each check searches.
+const runsPerLedger = 50
+
+func (b *Board) judge(shared *ledger.Ledger, runs []record.RunState) error {
+	l, err := b.c.OpenLedger(shared.Ctx, shared.Reader)
+	if err != nil {
+		return err
+	}
+	l.Project, l.Memo = shared.Project, shared.Memo
+	l.LoadConsumersOf(runs)
+	l.LoadOwnClaims(runs)
+	for _, run := range runs {
+		v := runview.Of(l, run)
+		b.runs[run.ID], b.Runs = openRunOf(v), append(b.Runs, statusOf(v))
+	}
+	l.Memo = ledger.NewMemo() // The texts need not stay with the viewpoints.
+	return l.Err
+}

@@ -1,0 +1,107 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// Verdicts implements charter.Run.Verdicts.
+func Verdicts(ctx context.Context, r *ledger.Handle) (verdicts []record.Verdict, err error) {
+	err = r.Read(ctx, func(l *ledger.Ledger, run record.RunState) error {
+		verdicts = l.Verdicts(run, true)
+		return nil
+	})
+	return verdicts, err
+}
+
+// VerdictPage is charter.Run.Verdicts by pages: up to limit of those numbered below before,
+// newest first. Zero sets no bound for either. Their events are narrowed to the
+// causes, as in a [RunStatus].
+func VerdictPage(ctx context.Context, r *ledger.Handle, before, limit int) (verdicts []record.Verdict, err error) {
+	err = r.Read(ctx, func(l *ledger.Ledger, run record.RunState) error {
+		last := lo.Ternary(before > 0, min(before-1, run.Progress.Verdicts), run.Progress.Verdicts)
+		count := lo.Ternary(limit > 0, min(limit, last), last)
+		if verdicts = nil; count > 0 {
+			verdicts = ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: last - count + 1, Limit: count, WithProposal: true}, l.Reader.Verdicts)
+			ledger.Resolve(verdicts, resolutionAfter(l, run, last))
+			slices.Reverse(verdicts)
+		}
+		v := runview.Of(l, run)
+		for i := range verdicts {
+			verdicts[i].Freshness = withCauses(v, verdicts[i].Freshness)
+		}
+		return nil
+	})
+	return verdicts, err
+}
+
+// resolutionAfter returns the first acceptance after a verdict, or the run's end.
+func resolutionAfter(l *ledger.Ledger, run record.RunState, number int) int64 {
+	const pageSize = 16
+	for from := number + 1; from <= run.Progress.Verdicts; from += pageSize {
+		for _, v := range ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: from, Limit: pageSize}, l.Reader.Verdicts) {
+			if v.Freshness.Status.Accepted() {
+				return v.Seq
+			}
+		}
+	}
+	return run.EndSeq
+}
+
+// Refusals returns the verdicts that the run.refused events among these
+// announced, by event: as [VerdictPage] has them, less their proposals and
+// resolutions. A pruned run has none.
+func Refusals(ctx context.Context, db *ledger.DB, events []record.Event) (refusals map[int64]record.Verdict, err error) {
+	events = lo.Filter(events, func(e record.Event, _ int) bool { return e.Type == record.EventRunRefused })
+	err = db.Read(ctx, func(l *ledger.Ledger) error {
+		refusals = map[int64]record.Verdict{}
+		l.LoadRuns(lo.Map(events, func(e record.Event, _ int) string { return e.RunID }))
+		for _, e := range events {
+			run, _ := l.Runs.Get(e.RunID)
+			// A run's verdicts are in the order of their events.
+			_, _ = sort.Find(run.Progress.Verdicts, func(i int) int {
+				v := lo.FirstOrEmpty(ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: i + 1, Limit: 1}, l.Reader.Verdicts))
+				if v.Seq == e.Seq {
+					v.Freshness = withCauses(runview.Of(l, run), v.Freshness)
+					refusals[e.Seq] = v
+				}
+				return int(e.Seq - v.Seq)
+			})
+		}
+		return nil
+	})
+	return refusals, err
+}
+
+// withCauses leaves a change that stops the run only the events that reached
+// what it relies on or may write. The others were in other sections.
+func withCauses(v *runview.View, f record.RunFreshness) record.RunFreshness {
+	f.ChangedRelevantDocuments = lo.Map(f.ChangedRelevantDocuments, func(c record.Change, _ int) record.Change {
+		// A write can collide with a change anywhere in its document.
+		collides := func(x record.Finding) bool {
+			return x.DocumentID == c.DocumentID && (x.Remedy == record.RemedyRebase || x.Remedy == record.RemedyRewrite)
+		}
+		if len(c.Events) < 2 || !c.Assumption && !c.InWriteScope || slices.ContainsFunc(f.Findings, collides) {
+			return c
+		}
+		before, after := v.BodyAt(c.DocumentID, c.OldVersion).Spans, v.BodyAt(c.DocumentID, c.NewVersion).Spans
+		r := v.ReliedOn(v.Document(c.DocumentID)).Widened(after).Union(v.Write.In(c.DocumentID))
+		causes := lo.Filter(c.Events, func(e record.Event, _ int) bool {
+			return len(e.Spans) == 0 || len(r.Among(markdown.Keys(e.Spans), before, after)) > 0
+		})
+		if len(causes) > 0 { // Its scopes may have been replaced since.
+			c.Events = causes
+		}
+		return c
+	})
+	return f
+}

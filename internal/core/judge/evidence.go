@@ -1,0 +1,110 @@
+package judge
+
+import (
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store/record"
+)
+
+// Evidence is all that a verdict depends on.
+type Evidence struct {
+	// Phase is the run's, if having ended bars what it asks.
+	Phase record.Phase
+	// Resumable is false for a run that cannot be refreshed.
+	Resumable bool
+	// Finished is true for a completed run, which has only assumptions left.
+	Finished bool
+	// LostContext is true until a snapshot reaches a runner that has lost its own.
+	LostContext   bool
+	DeclaresWrite bool
+	Policy        record.Policy
+	LostClaims    []record.Claim
+	// ItemHolders are the claims of others on the work item that it would complete,
+	// and itemDoneBy the run that has completed that since this one began.
+	ItemHolders []record.Claim
+	ItemDoneBy  string
+	Faults      []record.Document
+	// OfFiles says that the effects are edits of files, which a fault of theirs does not stop.
+	OfFiles bool
+	Changes []runview.Difference
+	Effects []Effect
+}
+
+// Verdict judges the evidence, and presents the result with the given changes.
+func Verdict(l *ledger.Ledger, e Evidence, changes []record.Change) record.RunFreshness {
+	status, found := Decide(e)
+	f := record.RunFreshness{
+		Status: status, CheckedAt: l.Project.Now, CurrentDocumentVersions: map[string]int{},
+		ChangedRelevantDocuments: append([]record.Change{}, changes...), Findings: append([]record.Finding{}, found...),
+	}
+	advise(&f)
+	return f
+}
+
+// overtakes reports whether a change lies in the write scope of a run that has
+// yet to write. A write would be set against it instead.
+func (e Evidence) overtakes(c runview.Difference) bool {
+	return c.InWriteScope && len(e.Effects) == 0 && !e.Finished
+}
+
+// paths returns those of the effects that match.
+func (e Evidence) paths(match func(Effect) bool) map[string]bool {
+	return lo.FilterSliceToMap(e.Effects, func(fx Effect) (string, bool, bool) { return fx.Path, true, match(fx) })
+}
+
+// An Effect is what is known of one path that a proposal writes or touches.
+type Effect struct {
+	Path string
+	// Written tells a write from a touch. Version is the document's current one,
+	// and base the one that the write was made from.
+	Written       bool
+	Version, Base int
+
+	OutsideScope, OutsideAuthority Trespass
+	Claimed, Reserved              []record.Claim
+	// Overruled are the prompt and mandatory documents that it would supersede without authority.
+	Overruled []string
+	// HeldAt is the git ref that is the document's home, if one is.
+	HeldAt    string
+	Collision collision
+	// Contested are the spans in which the collision lies.
+	Contested  []markdown.Key
+	UnseenBase bool
+	NeverGiven []markdown.Key
+	// Behind are the spans of a file's edit in which it lacks the home's changes.
+	Behind []markdown.Key
+	// ReplacesUnreadable says that all of a file would go whose text cannot be compared.
+	ReplacesUnreadable bool
+}
+
+// where names the place of the collision.
+func (fx Effect) where() string { return words.Place(fx.Path, fx.Contested) }
+
+// A Trespass is an edit that reaches outside a region, in these spans if only
+// in some.
+type Trespass struct {
+	Occurs bool
+	Spans  []markdown.Key
+}
+
+// collision is how an effect meets what others did since its base.
+type collision int
+
+const (
+	NoCollision collision = iota // nothing of theirs is at stake, or the two were joined
+	Mergeable
+	SameLines
+	SameNamedSpan
+	DeletedAndChanged
+	BothCreated
+	BothTouched
+	UndoesRevert
+	WrongBase
+	ChangedSinceRead
+	DeletedSinceRead
+	NeverRead
+)

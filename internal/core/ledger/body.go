@@ -1,0 +1,198 @@
+package ledger
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/text"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/merge"
+	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/store/record"
+)
+
+// Validate implements charter.Validate.
+func Validate(id, decoded string) error {
+	_, err := NewMemo().newBody(id, decoded)
+	return err
+}
+
+// A Body is a document's text with its hash and its spans. The zero body is an
+// absent document.
+type Body struct {
+	Text   string
+	SHA256 string
+	Spans  *markdown.Doc
+}
+
+func (b Body) Exists() bool { return b.SHA256 != "" }
+
+// SameContent disregards blank lines at the ends of spans.
+func SameContent(a, b *markdown.Doc) bool {
+	return (a == nil) == (b == nil) && len(markdown.Changed(a, b)) == 0
+}
+
+// A memo holds results that no later write can change, so that work done in a
+// snapshot is not done again under the lock.
+type memo struct {
+	texts    map[string]string
+	hashes   map[string]string // by text
+	parsed   map[parseKey]*markdown.Doc
+	merged   map[mergeKey]mergeResult
+	diffs    map[string]string
+	numbers  map[moment]int
+	Composed map[string]string
+	scopes   map[string]scope.Scope
+}
+
+type (
+	parseKey struct {
+		sha256     string
+		isMarkdown bool
+	}
+	mergeKey struct {
+		base, mine, theirs string
+		bySpans            bool
+	}
+	mergeResult struct {
+		Text  string
+		Clean bool
+	}
+	// A moment is a document just after an event.
+	moment struct {
+		id  string
+		seq int64
+	}
+)
+
+func NewMemo() memo {
+	return memo{
+		texts: map[string]string{}, parsed: map[parseKey]*markdown.Doc{}, merged: map[mergeKey]mergeResult{}, diffs: map[string]string{},
+		hashes: map[string]string{}, numbers: map[moment]int{}, Composed: map[string]string{}, scopes: map[string]scope.Scope{},
+	}
+}
+
+func (m memo) adopt(other memo) {
+	maps.Copy(m.texts, other.texts)
+	maps.Copy(m.hashes, other.hashes)
+	maps.Copy(m.parsed, other.parsed)
+	maps.Copy(m.merged, other.merged)
+	maps.Copy(m.diffs, other.diffs)
+	maps.Copy(m.numbers, other.numbers)
+	maps.Copy(m.Composed, other.Composed)
+	maps.Copy(m.scopes, other.scopes)
+}
+
+func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {
+	value, ok := known[key]
+	if !ok {
+		value = compute()
+		known[key] = value
+	}
+	return value
+}
+
+func (l *Ledger) LoadTexts(sha256s []string) {
+	unknown := lo.Uniq(lo.Filter(sha256s, func(sha string, _ int) bool { return sha != "" && !lo.HasKey(l.Memo.texts, sha) }))
+	if len(unknown) == 0 {
+		return
+	}
+	for _, t := range Fetch(l, unknown, l.Reader.Texts) {
+		if text.Hash(t.Body) != t.SHA256 {
+			l.Fail(check.Damaged("the text %s does not match its hash", t.SHA256))
+		}
+		l.Memo.texts[t.SHA256] = t.Body
+	}
+}
+
+func (l *Ledger) Text(sha256 string) string {
+	if body, known := l.Memo.texts[sha256]; known || sha256 == "" {
+		return body
+	}
+	l.LoadTexts([]string{sha256})
+	body, ok := l.Memo.texts[sha256]
+	if !ok {
+		l.Fail(check.Damaged("the text %s is missing", sha256))
+	}
+	return body
+}
+
+// Keep stages a text.
+func (l *Ledger) Keep(b Body) {
+	if b.Exists() {
+		l.Appended.Texts = append(l.Appended.Texts, record.Text{SHA256: b.SHA256, Body: b.Text})
+		l.writes++
+	}
+}
+
+// NewBody parses a decoded text that is to become a version of id.
+func (l *Ledger) NewBody(id, decoded string) (Body, error) { return l.Memo.newBody(id, decoded) }
+
+func (m memo) newBody(id, decoded string) (Body, error) {
+	if len(decoded) > record.MaxDocumentSize {
+		return Body{}, check.Errorf(record.ErrInvalid, "%s would have %d bytes, over the limit of %d MiB; split it", id, len(decoded), record.MaxDocumentSize>>20)
+	}
+	b, err := m.parse(id, remember(m.hashes, decoded, func() string { return text.Hash(decoded) }), decoded)
+	if err != nil {
+		return Body{}, check.Errorf(record.ErrInvalid, "%s: %w", id, err)
+	}
+	m.texts[b.SHA256] = decoded
+	meta := b.Spans.Meta
+	return b, check.Count("links in "+id, max(len(meta.DependsOn), len(meta.Supersedes)), record.MaxScopes)
+}
+
+func (m memo) parse(id, sha256, decoded string) (Body, error) {
+	key := parseKey{sha256, markdown.Is(id)}
+	if m.parsed[key] == nil {
+		spans, err := markdown.Parse(id, decoded)
+		if err != nil {
+			return Body{}, err
+		}
+		m.parsed[key] = spans
+	}
+	return Body{decoded, sha256, m.parsed[key]}, nil
+}
+
+// Body returns a stored text as a document of this id; no hash is no document.
+func (l *Ledger) Body(id, sha256 string) Body {
+	decoded := l.Text(sha256)
+	if sha256 == "" || l.Err != nil {
+		return Body{}
+	}
+	b, err := l.Memo.parse(id, sha256, decoded)
+	if err != nil {
+		l.Fail(fmt.Errorf("%s: %w", id, err))
+	}
+	return b
+}
+
+func (l *Ledger) Current(doc record.Document) Body { return l.Body(doc.ID, doc.SHA256) }
+
+func (l *Ledger) BodyAt(id string, number int) Body {
+	if doc, cached := l.Documents.Get(id); cached && doc.Version == number {
+		return l.Current(doc)
+	}
+	return l.Body(id, l.Version(id, number).SHA256)
+}
+
+func (l *Ledger) MergeLines(base, mine, theirs Body) mergeResult {
+	return remember(l.Memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, false}, func() (r mergeResult) {
+		r.Text, r.Clean = merge.Lines(base.Text, mine.Text, theirs.Text)
+		return r
+	})
+}
+
+func (l *Ledger) JoinSpans(id string, base, mine, theirs Body) mergeResult {
+	return remember(l.Memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, true}, func() (r mergeResult) {
+		r.Text, r.Clean = merge.Join(id, base.Spans, mine.Spans, theirs.Spans)
+		return r
+	})
+}
+
+// Diff takes as before a text that may have been put together from several versions.
+func (l *Ledger) Diff(before *markdown.Doc, after Body) string {
+	return remember(l.Memo.diffs, text.Hash(before.Text())+after.SHA256, func() string { return merge.Diff(before, after.Spans) })
+}

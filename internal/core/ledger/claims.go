@@ -1,0 +1,109 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/region"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/internal/text/set"
+	"github.com/charter/charter/store/record"
+)
+
+func (l *Ledger) ScopeOf(c record.Claim) scope.Scope {
+	if c.WorkItem {
+		return scope.Literal(c.Scope)
+	}
+	return l.StoredScope(c.Scope)
+}
+
+func (l *Ledger) CachedClaims(matches func(record.Claim) bool) []record.Claim {
+	claims := lo.Filter(slices.Collect(l.Claims.All()), func(c record.Claim, _ int) bool { return c.Reservation == nil && matches(c) })
+	slices.SortFunc(claims, func(a, b record.Claim) int {
+		return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.RunID, b.RunID))
+	})
+	return claims
+}
+
+func (l *Ledger) ClaimsOf(runID string) []record.Claim {
+	l.LoadClaims([]string{runID}, l.Project.Now)
+	return l.CachedClaims(func(c record.Claim) bool { return c.RunID == runID })
+}
+
+// RivalClaims returns the live claims of all runs but these.
+func (l *Ledger) RivalClaims(runIDs ...string) []record.Claim {
+	l.LoadClaims(nil, l.Project.Now)
+	return l.CachedClaims(func(c record.Claim) bool { return !slices.Contains(runIDs, c.RunID) && c.LiveAt(l.Project.Now) })
+}
+
+func (l *Ledger) Release(run record.RunState, claim record.Claim) {
+	l.Claims.Remove(claim.Key())
+	if claim.TakenBy == "" {
+		l.Emit(l.ClaimEvent(record.EventReleased, run, claim))
+	}
+}
+
+// Renew also revives the claims that lapsed and that nobody took.
+func (l *Ledger) Renew(run record.RunState) {
+	for _, claim := range l.ClaimsOf(run.ID) {
+		if claim.TakenBy == "" {
+			claim.ExpiresAt = l.Project.Now.Add(run.Lease)
+			l.Claims.Put(claim)
+		}
+	}
+}
+
+func (l *Ledger) ClaimEvent(eventType string, run record.RunState, claim record.Claim) record.Event {
+	e := record.Event{Type: eventType, Scope: claim.Scope, Provenance: Provenance(run, "")}
+	if id, single := l.ScopeOf(claim).Path(); single && l.Document(id).Exists() {
+		e.DocumentID = id
+	}
+	return e
+}
+
+// Overlap reports whether some path, and some span of it, could lie in both scopes.
+func (l *Ledger) Overlap(a, b scope.Scope) bool {
+	switch {
+	case !scope.Overlap(a, b):
+		return false
+	case a.Span() == "" || b.Span() == "" || strings.EqualFold(a.Span(), b.Span()):
+		return true
+	}
+	id, single := a.Path()
+	if !single {
+		id, single = b.Path()
+	}
+	if single {
+		doc := l.Current(l.Document(id)).Spans
+		return len(set.Intersect(doc.Covered(a.Span()), doc.Covered(b.Span()))) > 0
+	}
+	// In a document yet to be written, either heading could hold the other.
+	return !markdown.IsField(a.Span()) && !markdown.IsField(b.Span())
+}
+
+// Guards are claims with their scopes.
+type Guards []Guard
+
+type Guard struct {
+	record.Claim
+	Parsed scope.Scope
+}
+
+func (l *Ledger) Guards(claims []record.Claim) Guards {
+	return lo.Map(claims, func(c record.Claim, _ int) Guard { return Guard{c, l.ScopeOf(c)} })
+}
+
+// Over returns the claims that cover an edit of these spans. With no versions
+// it is about a touch, which any claim in the path covers.
+func (gs Guards) Over(path string, edit []markdown.Key, versions ...*markdown.Doc) (claims []record.Claim) {
+	for _, g := range gs {
+		if r := (region.Scopes{g.Parsed}).In(path); !r.Empty() && (r.Whole || len(versions) == 0 || len(r.Among(edit, versions...)) > 0) {
+			claims = append(claims, g.Claim)
+		}
+	}
+	return claims
+}

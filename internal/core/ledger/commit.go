@@ -1,0 +1,217 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// An Operation is a change to the project, written once and run twice: first in
+// a snapshot, where it does its parsing, hashing and merging, then under the
+// lock, where it finds all that remembered and judges afresh.
+type Operation struct {
+	// Apply stages the change. It must give its results only through variables
+	// that each call sets anew.
+	Apply func(*Ledger) error
+	// SkipsHome is for changes that do not depend on documents, and so work when a
+	// home is out of reach.
+	SkipsHome bool
+	// Alone keeps it out of a shared commit.
+	Alone bool
+}
+
+const (
+	// patientAttempts is how often an operation whose target moved prepares
+	// again outside the lock, before it does so inside.
+	patientAttempts = 2
+	// homeAttempts is how often a write is tried against a file that keeps changing.
+	homeAttempts = 8
+)
+
+var errMoved = errors.New("charter: prepare again")
+
+// Read runs fn on the store as it is.
+func (db *DB) Read(ctx context.Context, fn func(*Ledger) error) error {
+	return db.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
+		l, err := db.OpenLedger(ctx, r)
+		if err == nil {
+			err = fn(l)
+		}
+		return cmp.Or(l.Err, err)
+	})
+}
+
+// ReadCurrent runs fn on a snapshot that holds what has changed at the home. If nothing
+// has, that is the snapshot in which it looked.
+func (db *DB) ReadCurrent(ctx context.Context, fn func(*Ledger) error) error {
+	var behind *Ledger
+	err := db.Read(ctx, func(l *Ledger) error {
+		db.LastScan.Store(time.Now().UnixNano())
+		if err := db.importHome(l); err != nil {
+			return err
+		}
+		if behind = nil; l.writes > 0 {
+			behind = l
+			return nil
+		}
+		return fn(l)
+	})
+	if err != nil || behind == nil {
+		return err
+	}
+	importing := &job{ctx: ctx, op: Operation{Apply: db.importHome}, rehearsal: behind, done: make(chan struct{})}
+	if db.commitAlone(importing); importing.err != nil {
+		return importing.err
+	}
+	return db.Read(ctx, fn)
+}
+
+// Update commits op. One that fails or stages nothing never takes the lock.
+func (db *DB) Update(ctx context.Context, op Operation) error {
+	prepare := lo.Ternary(op.SkipsHome, db.Read, db.ReadCurrent)
+	for attempt, homeMoved := 1, false; ; attempt++ {
+		j := &job{ctx: ctx, op: op, patient: attempt <= patientAttempts, importFirst: homeMoved, done: make(chan struct{})}
+		err := prepare(ctx, func(l *Ledger) error {
+			j.rehearsal = l
+			return op.Apply(l)
+		})
+		if err != nil || j.rehearsal.writes == 0 {
+			return err
+		}
+		if op.Alone || !op.SkipsHome && len(j.rehearsal.Project.Tracked) > 0 {
+			db.commitAlone(j)
+		} else {
+			db.queue.await(db, j)
+		}
+		homeMoved = homeMoved || errors.Is(j.err, record.ErrHomeMoved)
+		if again := errors.Is(j.err, errMoved) || errors.Is(j.err, record.ErrHomeMoved) && attempt < homeAttempts; !again {
+			return j.err
+		}
+	}
+}
+
+// A job is one attempt at an operation.
+type job struct {
+	ctx context.Context
+	op  Operation
+	// rehearsal is its run in a snapshot.
+	rehearsal   *Ledger
+	patient     bool
+	importFirst bool
+
+	err  error
+	done chan struct{}
+}
+
+// moved reports whether the job should prepare again: a document that it writes
+// has changed since it did.
+func (j *job) moved(l *Ledger) bool {
+	return j.patient && lo.SomeBy(lo.Entries(j.rehearsal.Targets), func(t lo.Entry[string, int]) bool { return l.Document(t.Key).Version != t.Value })
+}
+
+// commitAlone runs j in a transaction of its own.
+func (db *DB) commitAlone(j *job) { db.commit([]*job{j}, func(int) []*job { return nil }) }
+
+// commit runs jobs in one transaction. Latecomers join it, a round at a time,
+// until a round ends with none waiting. Each job is left done, with its error.
+func (db *DB) commit(jobs []*job, latecomers func(most int) []*job) {
+	err, abandoned := errPanicked, false
+	defer func() {
+		for _, j := range jobs {
+			j.finish(err, abandoned)
+		}
+	}()
+	ctx, release := whileAnyWaits(jobs[0].ctx, jobs)
+	defer release()
+
+	var settle func(committed bool)
+	err = db.Store.Update(ctx, func(ctx context.Context, tx store.Tx) (err error) {
+		for round := jobs; len(round) > 0; jobs = append(jobs, round...) {
+			ctx, release := whileAnyWaits(ctx, round)
+			settle, err = db.write(ctx, tx, round)
+			abandoned = err != nil && errors.Is(err, ctx.Err())
+			if release(); err != nil || settle != nil {
+				return err
+			}
+			round = latecomers(maxBatch - len(jobs))
+		}
+		return nil
+	})
+	if settle != nil {
+		settle(err == nil)
+	}
+}
+
+var errPanicked = check.Errorf(record.ErrUnknownOutcome, "a call that shared this one's commit panicked; a retry with the same key settles it")
+
+// finish takes the transaction's outcome. A job's own error may rest on what an
+// earlier one staged, so it falls with the transaction, unless it is what brought
+// that down. abandoned says that the callers of one round all gave up.
+func (j *job) finish(err error, abandoned bool) {
+	switch spoiled, isSpoiled := errors.AsType[spoiledError](err); {
+	case err == nil, spoiled.by == j:
+	case isSpoiled, abandoned:
+		j.err = cmp.Or(j.ctx.Err(), errMoved)
+	default:
+		j.err = err
+	}
+	close(j.done)
+}
+
+// write judges jobs and writes what they stage. If that includes tracked files,
+// settle has to be told the transaction's outcome.
+func (db *DB) write(ctx context.Context, tx store.Tx, jobs []*job) (settle func(committed bool), err error) {
+	l, err := db.OpenLedger(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	l.Locked = true
+	if err := db.stage(l, jobs); err != nil {
+		return nil, err
+	}
+	if l.writes > 0 {
+		if err := tx.Write(ctx, l.batch()); err != nil {
+			return nil, err
+		}
+	}
+	if l.BeforeCommit != nil {
+		if err := l.BeforeCommit(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return db.writeHome(l)
+}
+
+// spoiledError undoes a transaction in which a job failed after it had staged
+// writes. The other jobs try again.
+type spoiledError struct{ by *job }
+
+func (e spoiledError) Error() string { return e.by.err.Error() }
+
+func (db *DB) stage(l *Ledger, jobs []*job) error {
+	l.adopt(lo.Map(jobs, func(j *job, _ int) *Ledger { return j.rehearsal }))
+	if lo.SomeBy(jobs, func(j *job) bool { return j.importFirst }) {
+		if err := db.importHome(l); err != nil {
+			return cmp.Or(l.Err, err)
+		}
+	}
+	for _, j := range jobs {
+		if j.moved(l) {
+			j.err = errMoved
+			continue
+		}
+		before := l.writes
+		j.err = j.op.Apply(l)
+		if l.Err == nil && j.err != nil && l.writes > before {
+			return spoiledError{j}
+		}
+	}
+	return l.Err
+}

@@ -1,0 +1,138 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// DocumentsByID returns a record for each id; that of an unknown path is at
+// version 0.
+func (l *Ledger) DocumentsByID(ids []string) []record.Document {
+	l.Documents.load(ids, func(ctx context.Context, ids []string) ([]record.Document, error) {
+		return l.Reader.Documents(ctx, store.DocumentQuery{IDs: ids})
+	})
+	return lo.Map(ids, func(id string, _ int) record.Document {
+		doc, _ := l.Documents.Get(id)
+		doc.ID = id
+		return doc
+	})
+}
+
+func (l *Ledger) Document(id string) record.Document {
+	if doc, cached := l.Documents.Get(id); cached {
+		return doc
+	}
+	return l.DocumentsByID([]string{id})[0]
+}
+
+// Readable returns a document that exists and whose text is the truth.
+func (l *Ledger) Readable(id string) (record.Document, error) {
+	doc := l.Document(id)
+	switch {
+	case doc.Fault != "":
+		return doc, Unreadable(doc)
+	case doc.Deleted:
+		return doc, check.Errorf(record.ErrNotFound, "document %s was deleted at version %d; its earlier versions can still be read", id, doc.Version)
+	case doc.Version == 0:
+		if twins := l.withFoldedID([]string{doc.FoldedID()}); len(twins) > 0 {
+			return doc, check.Errorf(record.ErrNotFound, "there is no document %s; did you mean %s?", id, twins[0].ID)
+		}
+		return doc, check.Errorf(record.ErrNotFound, "there is no document %s; list the documents to see their ids", id)
+	}
+	return doc, nil
+}
+
+func Unreadable(doc record.Document) error {
+	return check.Errorf(record.ErrUnreadable, "%s is needed, and its file cannot be a document: %s", doc.ID, doc.Fault)
+}
+
+// ChangedSince returns the wanted paths that changed after an event, deleted ones too.
+func (l *Ledger) ChangedSince(seq int64, wanted func(record.Document) bool) []record.Document {
+	if seq < l.changedAfter {
+		l.Documents.Absorb(Fetch(l, store.DocumentQuery{ChangedAfter: seq}, l.Reader.Documents))
+		l.changedAfter = seq
+	}
+	return l.cachedDocuments(func(d record.Document) bool { return d.Seq > seq && wanted(d) })
+}
+
+// find answers q. matches must say what q says, for the documents in the cache.
+func (l *Ledger) find(q store.DocumentQuery, matches func(record.Document) bool) []record.Document {
+	key := fmt.Sprintf("%#v", q)
+	if !l.answered[key] {
+		rows := Fetch(l, q, l.Reader.Documents)
+		l.Documents.Absorb(rows)
+		l.answered[key] = true
+		if len(l.Documents.staged) == 0 {
+			return rows
+		}
+	}
+	return l.cachedDocuments(matches)
+}
+
+func (l *Ledger) cachedDocuments(matches func(record.Document) bool) []record.Document {
+	var docs []record.Document
+	for doc := range l.Documents.All() {
+		if matches(doc) {
+			docs = append(docs, doc)
+		}
+	}
+	slices.SortFunc(docs, CompareIDs)
+	return docs
+}
+
+func CompareIDs(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
+
+// findAny returns the existing documents of which a field holds one of values.
+func (l *Ledger) findAny(q store.DocumentQuery, values []string, field func(record.Document) []string) []record.Document {
+	if len(values) == 0 {
+		return nil
+	}
+	wanted := lo.Keyify(values)
+	found := l.find(q, func(d record.Document) bool {
+		return slices.ContainsFunc(field(d), func(value string) bool { return lo.HasKey(wanted, value) })
+	})
+	return lo.Filter(found, func(d record.Document, _ int) bool { return d.Exists() })
+}
+
+func (l *Ledger) withFoldedID(ids []string) []record.Document {
+	return l.findAny(store.DocumentQuery{FoldedIDs: ids}, ids, func(d record.Document) []string { return []string{d.FoldedID()} })
+}
+
+func (l *Ledger) withName(names []string) []record.Document {
+	return l.findAny(store.DocumentQuery{Names: names}, names, func(d record.Document) []string { return []string{d.Name} })
+}
+
+func (l *Ledger) superseding(links []string) []record.Document {
+	return l.findAny(store.DocumentQuery{Superseding: links}, links, func(d record.Document) []string { return d.Supersedes })
+}
+
+// Within returns the records that s matches, ordered by id.
+func (l *Ledger) Within(s scope.Scope) []record.Document {
+	if kind := s.Kind(); kind != "" {
+		return l.find(store.DocumentQuery{Kind: kind}, func(d record.Document) bool { return d.Kind == kind })
+	}
+	var docs []record.Document
+	for _, prefix := range s.Prefixes() {
+		docs = append(docs, l.find(store.DocumentQuery{Prefix: prefix}, func(d record.Document) bool { return strings.HasPrefix(d.ID, prefix) })...)
+	}
+	return lo.Filter(docs, func(d record.Document, _ int) bool { return s.Match(d.ID, d.Kind) })
+}
+
+// Selected returns the documents that s matches, and the files that should be.
+func (l *Ledger) Selected(s scope.Scope) []record.Document {
+	return lo.Filter(l.Within(s), func(d record.Document, _ int) bool { return d.Exists() || d.Fault != "" })
+}
+
+func DocumentIDs(docs []record.Document) []string {
+	return lo.Map(docs, func(d record.Document, _ int) string { return d.ID })
+}

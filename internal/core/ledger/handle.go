@@ -1,0 +1,88 @@
+package ledger
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// A Handle is one runner's way to one run.
+type Handle struct {
+	DB         *DB
+	ID         string
+	ConsumerID string
+	Lease      time.Duration
+	Runner     Runner
+}
+
+// Handle implements charter.Charter.Run.
+func (db *DB) Handle(ctx context.Context, id string) (*Handle, error) {
+	if !ident.IsHex(id) || len(id) < ident.MinPrefix {
+		return nil, unknownRun(id)
+	}
+	runs, err := Query(ctx, db, func(ctx context.Context, r store.Reader) ([]record.RunState, error) {
+		return r.Runs(ctx, store.RunQuery{IDPrefix: id, Limit: words.MaxListed})
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(runs) == 0:
+		return nil, unknownRun(id)
+	case len(runs) > 1:
+		ids := lo.Map(runs, func(r record.RunState, _ int) string { return r.ID })
+		return nil, check.Errorf(record.ErrInvalid, "%s could be any of the runs %s; give more digits", id, strings.Join(ids, ", "))
+	}
+	return db.HandleOf(runs[0]), nil
+}
+
+// HandleOf implements charter.Charter.RunOf.
+func (db *DB) HandleOf(listed record.RunState) *Handle {
+	return &Handle{db, listed.ID, listed.ConsumerID, listed.Lease, newRunner(listed)}
+}
+
+func unknownRun(id string) error {
+	return check.Errorf(record.ErrNotFound, "there is no run %.60q; list the runs, and give at least %d digits of an id", id, ident.MinPrefix)
+}
+
+// State implements charter.Run.State.
+func (r *Handle) State(ctx context.Context) (state record.RunState, err error) {
+	err = r.Read(ctx, func(_ *Ledger, run record.RunState) error {
+		state = run
+		return nil
+	})
+	return state, err
+}
+
+// Update commits op, with apply as its rule.
+func (r *Handle) Update(ctx context.Context, op Operation, apply func(*Ledger, *record.RunState) error) error {
+	op.Apply = r.withState(func(l *Ledger, run record.RunState) error { return apply(l, &run) })
+	return r.DB.Update(ctx, op)
+}
+
+// ReadCurrent is [DB.ReadCurrent], with the run's record.
+func (r *Handle) ReadCurrent(ctx context.Context, fn func(*Ledger, record.RunState) error) error {
+	return r.DB.ReadCurrent(ctx, r.withState(fn))
+}
+
+// Read is [DB.Read], with the run's record.
+func (r *Handle) Read(ctx context.Context, fn func(*Ledger, record.RunState) error) error {
+	return r.DB.Read(ctx, r.withState(fn))
+}
+
+func (r *Handle) withState(fn func(*Ledger, record.RunState) error) func(*Ledger) error {
+	return func(l *Ledger) error {
+		run, err := l.Run(r.ID)
+		if err != nil {
+			return err
+		}
+		return fn(l, run)
+	}
+}

@@ -1,0 +1,287 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// A Ledger is the project as one transaction sees it: the store's records,
+// cached, under the writes staged so far. Rules work on a ledger and never on
+// the store, so the same rule can be tried in a snapshot and then run again,
+// cheaply, under the lock.
+//
+// Like a bufio.Scanner it keeps its first error. Reads then return nothing, and
+// whatever a rule made of that is discarded.
+type Ledger struct {
+	Ctx    context.Context
+	Reader store.Reader
+	Home   store.Home
+	Locked bool
+	Err    error
+
+	Project record.Project
+
+	Documents     *Table[string, record.Document]
+	versions      *Table[store.VersionKey, record.Version]
+	Events        *Table[int64, record.Event]
+	Consumers     *Table[string, record.Consumer]
+	Subscriptions *Table[string, record.Subscription]
+	Runs          *Table[string, record.RunState]
+	Claims        *Table[record.ClaimKey, record.Claim]
+	records       map[string]*runRecords
+	Memo          memo
+
+	// What the tables are known to hold all of.
+	answered     map[string]bool // document queries
+	changedAfter int64           // documents
+	subscribers  map[string]bool // subscriptions, by consumer
+	claimants    map[string]bool // claims, by run
+	claimsAfter  *time.Time      // claims, by expiry
+
+	// Appended holds the staged records that no rule reads back.
+	Appended store.Batch
+	writes   int
+	// Targets are the versions that staged writes were reconciled with.
+	Targets  map[string]int
+	homeward []store.HomeWrite
+	// BeforeCommit is a host's callback.
+	BeforeCommit func(context.Context) error
+}
+
+// runRecords are one run's own records. They hold for as long as the run's
+// revision does.
+type runRecords struct {
+	knowledge  *Table[string, record.Knowledge]
+	Complete   bool // knowledge holds every record
+	Deliveries *Table[store.StepKey, record.Delivery]
+	Spent      *Table[string, record.Verdict] // by key
+}
+
+func (db *DB) OpenLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
+	project, err := r.Project(ctx)
+	l := &Ledger{
+		Ctx: ctx, Reader: r, Home: db.Home, Project: project, Memo: NewMemo(), records: map[string]*runRecords{}, Targets: map[string]int{},
+		answered: map[string]bool{}, changedAfter: project.Seq, subscribers: map[string]bool{}, claimants: map[string]bool{},
+	}
+	l.Documents = newTable(l, func(d record.Document) string { return d.ID })
+	l.versions = newTable(l, func(v record.Version) store.VersionKey {
+		return store.VersionKey{DocumentID: v.DocumentID, Number: v.Number}
+	})
+	l.Events = newTable(l, func(e record.Event) int64 { return e.Seq })
+	l.Consumers = newTable(l, func(c record.Consumer) string { return c.ID })
+	l.Subscriptions = newTable(l, func(s record.Subscription) string { return s.ID })
+	l.Runs = newTable(l, func(r record.RunState) string { return r.ID })
+	l.Claims = newTable(l, record.Claim.Key)
+	return l, err
+}
+
+func (l *Ledger) Fail(err error) { l.Err = cmp.Or(l.Err, err) }
+
+// Fetch asks the store, unless the ledger has failed already.
+func Fetch[Q, V any](l *Ledger, q Q, query func(context.Context, Q) ([]V, error)) []V {
+	if l.Err != nil {
+		return nil
+	}
+	rows, err := query(l.Ctx, q)
+	l.Fail(err)
+	return rows
+}
+
+// adopt starts a locked ledger from what the rehearsals read in their snapshots. A
+// few queries then bring all of it up to date, however many rehearsals there are.
+func (l *Ledger) adopt(rehearsals []*Ledger) {
+	var runs, consumers, subscribers, claimants []string
+	oldest, claims := l.Project.Seq, false
+	for _, d := range rehearsals {
+		l.Documents.adopt(d.Documents)
+		l.versions.adopt(d.versions)
+		l.Events.adopt(d.Events)
+		l.Memo.adopt(d.Memo)
+		maps.Copy(l.answered, d.answered)
+		oldest, l.changedAfter = min(oldest, d.StoredSeq()), min(l.changedAfter, d.changedAfter)
+
+		runs = slices.AppendSeq(runs, maps.Keys(d.Runs.asked))
+		consumers = slices.AppendSeq(consumers, maps.Keys(d.Consumers.asked))
+		subscribers = slices.AppendSeq(subscribers, maps.Keys(d.subscribers))
+		claimants = slices.AppendSeq(claimants, maps.Keys(d.claimants))
+		claims = claims || d.claimsAfter != nil
+	}
+	// Every change to a document raises its Seq, so this query finds all that
+	// the rehearsals have wrong or lack.
+	if oldest < l.Project.Seq {
+		l.Documents.Absorb(Fetch(l, store.DocumentQuery{ChangedAfter: oldest}, l.Reader.Documents))
+	}
+	l.LoadRuns(runs)
+	l.Consumers.load(consumers, l.Reader.Consumers)
+	l.LoadSubscriptions(subscribers)
+	if claims {
+		l.LoadClaims(claimants, l.Project.Now)
+	}
+	for _, d := range rehearsals {
+		for id, theirs := range d.records {
+			then, ok := d.Runs.stored[id]
+			if ours := l.RecordsOf(id); ok && then.Progress.Revision == l.Runs.stored[id].Progress.Revision {
+				ours.knowledge.adopt(theirs.knowledge)
+				ours.Deliveries.adopt(theirs.Deliveries)
+				ours.Spent.adopt(theirs.Spent)
+				ours.Complete = ours.Complete || theirs.Complete
+			}
+		}
+	}
+}
+
+// StoredSeq is the last event that the store held, staged ones aside.
+func (l *Ledger) StoredSeq() int64 { return l.Project.Seq - int64(len(l.Events.staged)) }
+
+// batch returns all that was staged.
+func (l *Ledger) batch() store.Batch {
+	b := l.Appended
+	b.Texts = lo.UniqBy(b.Texts, func(t record.Text) string { return t.SHA256 })
+	b.Events = lo.Values(l.Events.staged)
+	slices.SortFunc(b.Events, func(a, b record.Event) int { return cmp.Compare(a.Seq, b.Seq) })
+	b.Versions = lo.Values(l.versions.staged)
+	b.Documents = lo.Values(l.Documents.staged)
+	b.Consumers = lo.Values(l.Consumers.staged)
+	b.Subscriptions, b.Remove.Subscriptions = lo.Values(l.Subscriptions.staged), lo.Keys(l.Subscriptions.removed)
+	b.Runs = lo.Values(l.Runs.staged)
+	b.Claims, b.Remove.Claims = lo.Values(l.Claims.staged), lo.Keys(l.Claims.removed)
+	for _, r := range l.records {
+		b.Knowledge = slices.AppendSeq(b.Knowledge, maps.Values(r.knowledge.staged))
+		b.Deliveries = slices.AppendSeq(b.Deliveries, maps.Values(r.Deliveries.staged))
+	}
+	return b
+}
+
+// SaveProject stages the project's settings as they stand at the commit.
+func (l *Ledger) SaveProject() {
+	l.Appended.Project = &l.Project
+	l.writes++
+}
+
+// Emit gives e the next number, and stages it.
+func (l *Ledger) Emit(e record.Event) int64 {
+	l.Project.Seq++
+	e.Seq, e.CreatedAt = l.Project.Seq, l.Project.Now
+	l.Events.Put(e)
+	return e.Seq
+}
+
+// EventsAt returns those of the events that exist, in the order asked for.
+func (l *Ledger) EventsAt(seqs []int64) []record.Event {
+	seqs = lo.Filter(seqs, func(seq int64, _ int) bool { return seq <= l.Project.Seq })
+	l.Events.load(seqs, func(ctx context.Context, seqs []int64) ([]record.Event, error) {
+		return l.Reader.Events(ctx, store.EventQuery{Seqs: seqs})
+	})
+	return lo.FilterMap(seqs, func(seq int64, _ int) (record.Event, bool) { return l.Events.Get(seq) })
+}
+
+func (l *Ledger) LoadSubscriptions(consumerIDs []string) {
+	unknown := lo.Uniq(lo.Reject(consumerIDs, func(id string, _ int) bool { return l.subscribers[id] }))
+	if len(unknown) == 0 {
+		return
+	}
+	l.Subscriptions.Absorb(Fetch(l, unknown, l.Reader.Subscriptions))
+	for _, id := range unknown {
+		l.subscribers[id] = true
+	}
+}
+
+// SubscriptionsOf returns a consumer's subscriptions, ordered by selector.
+func (l *Ledger) SubscriptionsOf(consumerID string) []record.Subscription {
+	l.LoadSubscriptions([]string{consumerID})
+	subs := lo.Filter(slices.Collect(l.Subscriptions.All()), func(s record.Subscription, _ int) bool { return s.ConsumerID == consumerID })
+	slices.SortFunc(subs, CompareSubscriptions)
+	return subs
+}
+
+func (l *Ledger) LoadClaims(runIDs []string, expiringAfter time.Time) {
+	unknown := lo.Uniq(lo.Reject(runIDs, func(id string, _ int) bool { return l.claimants[id] }))
+	covered := l.claimsAfter != nil && !l.claimsAfter.After(expiringAfter)
+	if covered && len(unknown) == 0 {
+		return
+	}
+	l.Claims.Absorb(Fetch(l, unknown, func(ctx context.Context, runIDs []string) ([]record.Claim, error) {
+		return l.Reader.Claims(ctx, runIDs, expiringAfter)
+	}))
+	if !covered {
+		l.claimsAfter = &expiringAfter
+	}
+	for _, id := range unknown {
+		l.claimants[id] = true
+	}
+}
+
+func (l *Ledger) LoadRuns(ids []string) {
+	l.Runs.load(ids, func(ctx context.Context, ids []string) ([]record.RunState, error) {
+		return l.Reader.Runs(ctx, store.RunQuery{IDs: ids})
+	})
+}
+
+func (l *Ledger) Run(id string) (record.RunState, error) {
+	l.LoadRuns([]string{id})
+	run, ok := l.Runs.Get(id)
+	if !ok {
+		return run, unknownRun(id)
+	}
+	return run, nil
+}
+
+// SaveRun must follow every change to a run's records.
+func (l *Ledger) SaveRun(run *record.RunState) {
+	run.Progress.Revision++
+	l.Runs.Put(*run)
+}
+
+func (l *Ledger) RecordsOf(runID string) *runRecords {
+	if l.records[runID] == nil {
+		l.records[runID] = &runRecords{
+			knowledge:  newTable(l, func(k record.Knowledge) string { return k.DocumentID }),
+			Deliveries: newTable(l, func(d record.Delivery) store.StepKey { return store.StepKey{RunID: d.RunID, Step: d.Step} }),
+			Spent:      newTable(l, func(v record.Verdict) string { return v.Key }),
+		}
+	}
+	return l.records[runID]
+}
+
+func (l *Ledger) KnowledgeOf(runID string) *Table[string, record.Knowledge] {
+	r := l.RecordsOf(runID)
+	if !r.Complete {
+		r.knowledge.Absorb(Fetch(l, runID, l.Reader.Knowledge))
+		r.Complete = true
+	}
+	return r.knowledge
+}
+
+func (l *Ledger) KnowledgeAbout(runID, id string) record.Knowledge {
+	k, _ := l.KnowledgeOf(runID).Get(id)
+	k.RunID, k.DocumentID = runID, id
+	return k
+}
+
+func (l *Ledger) Delivery(runID string, step int) record.Delivery {
+	key, deliveries := store.StepKey{RunID: runID, Step: step}, l.RecordsOf(runID).Deliveries
+	deliveries.load([]store.StepKey{key}, l.Reader.Deliveries)
+	d, ok := deliveries.Get(key)
+	if !ok {
+		l.Fail(check.Damaged("run %s lacks its delivery %d", runID, step))
+	}
+	return d
+}
+
+// SpentKey returns the verdict that spent a run's key.
+func (l *Ledger) SpentKey(runID, key string) (record.Verdict, bool) {
+	spent := l.RecordsOf(runID).Spent
+	spent.load([]string{key}, func(ctx context.Context, _ []string) ([]record.Verdict, error) {
+		return l.Reader.Verdicts(ctx, store.VerdictQuery{RunID: runID, Key: key})
+	})
+	return spent.Get(key)
+}

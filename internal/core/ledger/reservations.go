@@ -1,0 +1,69 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/store/record"
+)
+
+const (
+	// ReservationTime is how long an edit that is never settled holds its file.
+	ReservationTime = 30 * time.Second
+	// ApprovalTime is how long an edit may wait for a person's approval, and
+	// still be credited to its run.
+	ApprovalTime = time.Hour
+)
+
+// ReservationScope is no valid scope, so it differs from that of every claim.
+func ReservationScope(f record.File) string { return "/" + f.Path + " in " + f.Worktree }
+
+func (l *Ledger) cachedReservations(matches func(record.Claim) bool) []record.Claim {
+	found := lo.Filter(slices.Collect(l.Claims.All()), func(c record.Claim, _ int) bool { return c.Reservation != nil && matches(c) })
+	slices.SortFunc(found, func(a, b record.Claim) int {
+		return cmp.Or(b.ExpiresAt.Compare(a.ExpiresAt), cmp.Compare(a.Scope, b.Scope))
+	})
+	return found
+}
+
+func (l *Ledger) ReservationsOf(runID string) []record.Claim {
+	l.LoadClaims([]string{runID}, l.Project.Now)
+	return l.cachedReservations(func(c record.Claim) bool { return c.RunID == runID })
+}
+
+// ReservedAgainst returns the reservations that keep a run from a file. One
+// that names no worktree is the file at the document's home.
+func (l *Ledger) ReservedAgainst(runID string, f record.File) []record.Claim {
+	l.LoadClaims(nil, l.Project.Now)
+	return l.cachedReservations(func(c record.Claim) bool {
+		sameFile := c.Reservation.File == f || f.Worktree == "" && c.Reservation.AtHome && c.Reservation.Path == f.Path
+		return sameFile && c.RunID != runID && c.LiveAt(l.Project.Now)
+	})
+}
+
+// credited gives an import to the run whose permitted edit it is. Any process
+// may be the first to look at the file, so this cannot wait for charter.Run.Settle.
+func (l *Ledger) credited(r Revision) Revision {
+	l.LoadClaims(nil, l.Project.Now.Add(-ApprovalTime))
+	for _, c := range l.cachedReservations(func(c record.Claim) bool { return c.Reservation.AtHome && c.Reservation.Path == r.ID }) {
+		if c.Reservation.BeforeSHA256 == l.Document(r.ID).SHA256 && l.MadeBy(c, r.Body) {
+			r.By = record.Provenance{Actor: c.ConsumerID, Authority: record.ByAgent, RunID: c.RunID, Stale: c.Reservation.Status == record.Stale}
+			break
+		}
+	}
+	return r
+}
+
+// MadeBy reports whether a text is what a permitted edit led to. Tools tidy white
+// space in ways of their own, and only its tool can vouch for a blind edit.
+func (l *Ledger) MadeBy(reserved record.Claim, result Body) bool {
+	if reserved.Reservation.Unforeseen {
+		return reserved.Reservation.Made
+	}
+	foreseen := l.Body(reserved.Reservation.Path, reserved.Reservation.AfterSHA256)
+	return foreseen.Exists() == result.Exists() && slices.Equal(strings.Fields(foreseen.Text), strings.Fields(result.Text))
+}

@@ -1,0 +1,59 @@
+package ledger
+
+import (
+	"errors"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/region"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/store/record"
+)
+
+func (l *Ledger) StoredScope(stored string) scope.Scope {
+	return remember(l.Memo.scopes, stored, func() scope.Scope {
+		s, err := scope.Parse(stored)
+		if err != nil {
+			l.Fail(check.Damaged("%v", err))
+		}
+		return s
+	})
+}
+
+func (l *Ledger) StoredScopes(stored []string) region.Scopes {
+	return lo.Map(stored, func(s string, _ int) scope.Scope { return l.StoredScope(s) })
+}
+
+// CheckHeading fails if s names a heading of one document that is ambiguous
+// there or, if it must exist, unknown. A field that is absent can be relied on.
+func (l *Ledger) CheckHeading(s scope.Scope, mustExist bool) error {
+	id, single := s.Path()
+	if !single || s.Span() == "" {
+		return nil
+	}
+	mustExist = mustExist && !markdown.IsField(s.Span())
+	doc, err := l.Readable(id)
+	if err == nil {
+		_, err = FindSpan(id, l.Current(doc), s.Span())
+	}
+	return lo.Ternary(mustExist || errors.Is(err, markdown.ErrAmbiguous), err, nil)
+}
+
+func (l *Ledger) CheckHeadings(stored []string, mustExist bool) error {
+	for _, s := range l.StoredScopes(stored) {
+		if err := l.CheckHeading(s, mustExist); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func FindSpan(id string, b Body, span string) ([]markdown.Key, error) {
+	keys, err := b.Spans.Find(span)
+	if err != nil {
+		return nil, check.Errorf(record.ErrInvalid, "%s: %w", id, err)
+	}
+	return keys, nil
+}

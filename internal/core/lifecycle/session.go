@@ -1,0 +1,135 @@
+package lifecycle
+
+import (
+	"context"
+	"maps"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/packet"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// checkSessionFree disregards the run that a new one continues.
+func checkSessionFree(l *ledger.Ledger, next record.RunState) error {
+	session := next.Session
+	if session == "" {
+		return nil
+	}
+	q := store.RunQuery{Session: session, Phase: record.Open}
+	l.Runs.Absorb(ledger.Fetch(l, q, l.Reader.Runs))
+	for run := range l.Runs.All() {
+		if run.Session == session && run.Phase == record.Open && run.ID != next.Continues {
+			return check.Errorf(record.ErrInvalid, "the session %s has the open run %s; use that, or end it first", session, run.ID)
+		}
+	}
+	return nil
+}
+
+// Forget implements charter.Run.Forget.
+func Forget(ctx context.Context, r *ledger.Handle) error {
+	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if err := check.Resumable(*run); err != nil {
+			return err
+		}
+		run.Progress.Lost = run.Progress.Steps + 1
+		l.SaveRun(run)
+		return nil
+	})
+}
+
+// TakeOver implements charter.Run.TakeOver.
+func TakeOver(ctx context.Context, r *ledger.Handle, t check.Transport) error {
+	caps, err := check.CapabilitiesOf(t)
+	if err != nil {
+		return err
+	}
+	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if run.Mode == record.TaskBoundary && run.Phase == record.Open {
+			run.Mode = caps.Mode
+			l.SaveRun(run)
+		}
+		return nil
+	})
+}
+
+// Continue implements charter.Run.Continue.
+func Continue(ctx context.Context, r *ledger.Handle, worktree, branch string) (*ledger.Handle, error) {
+	if err := check.Place(worktree, branch); err != nil {
+		return nil, err
+	}
+	id, successor, heir := ident.New(), "", r.Runner
+	heir.Since = 0
+	err := r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if successor = run.Progress.Successor; successor != "" {
+			return nil
+		}
+		v, next := runview.Of(l, *run).ForRunner(r.Runner), successorOf(*run, id)
+		if err := checkSessionFree(l, next); err != nil {
+			return err
+		}
+		next.Progress.Position = v.Position
+		next.Worktree, next.Branch, next.CreatedAt = worktree, branch, l.Project.Now
+		if run.Phase == record.Open {
+			l.EndRun(run, record.Cancelled, "It goes on as run "+id+".")
+		}
+		successor, run.Progress.Successor = id, id
+		l.SaveRun(run)
+
+		l.RecordsOf(id).Complete = true
+		for k := range l.KnowledgeOf(run.ID).All() {
+			l.KnowledgeOf(id).Put(inheritedBy(v.Known(k.DocumentID), id, run.Progress))
+		}
+		first := packet.NewBuilder(runview.Of(l, next).ForRunner(heir), record.ViaStart, next.Budget)
+		first.Notes = []string{"continues run " + run.ID + ", whose assumptions and sightings it inherits"}
+		packet.Record(r.DB, l, &next, first, record.Capabilities{Adapter: next.Adapter, Mode: next.Mode})
+		packet.MarkArrived(l, &next, next.Progress.Steps)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &ledger.Handle{DB: r.DB, ID: successor, ConsumerID: r.ConsumerID, Lease: r.Lease, Runner: heir}, nil
+}
+
+// successorOf keeps the start, since what was never given is measured from there.
+func successorOf(run record.RunState, id string) record.RunState {
+	p := run.Progress
+	return record.RunState{
+		ID: id, ConsumerID: run.ConsumerID, Adapter: run.Adapter, Mode: run.Mode, Phase: record.Open,
+		Session: run.Session, Parent: run.Parent, Continues: run.ID,
+		Attach: run.Attach, Read: run.Read, Write: run.Write, Lease: run.Lease, Budget: run.Budget, StartSeq: run.StartSeq,
+		Progress: record.Progress{
+			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, Drafts: p.Drafts,
+			Instructions: p.Instructions, Edited: p.Edited && run.Phase == record.Open, Lost: lo.Ternary(p.AwaitsSnapshot(), 2, 0),
+			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0),
+		},
+	}
+}
+
+// inheritedBy dates each sighting before the heir's first step: at 0, or at -1
+// if the runner has since lost it from its context.
+func inheritedBy(k record.Knowledge, runID string, p record.Progress) record.Knowledge {
+	k.RunID, k.File.FirstRead = runID, 0
+	k.Sightings = lo.Map(k.Sightings, func(s record.Sighting, _ int) record.Sighting {
+		s.Step = lo.Ternary(s.Step >= p.Forgot, 0, -1)
+		return s
+	})
+	return k
+}
+
+// NoteTurn implements charter.Run.NoteTurn.
+func NoteTurn(ctx context.Context, r *ledger.Handle) error {
+	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if run.Phase == record.Open && run.Progress.Turn != run.Progress.Steps {
+			run.Progress.Turn = run.Progress.Steps
+			l.SaveRun(run)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,249 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/claims"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/packet"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/store/record"
+)
+
+// Request is charter.Request, which has the comments.
+type Request struct {
+	Consumer         string
+	WorkItem         string
+	SourceEvents     []int64
+	Attach           []string
+	Rewrites         []string
+	Read             []string
+	Write            []string
+	Claim            []string
+	Lease            time.Duration
+	Budget           int
+	Instructions     string
+	Replaces         string
+	Worktree, Branch string
+	Session          string
+	Parent           string
+	Runner           string
+}
+
+func (req Request) runner(caps record.Capabilities) ledger.Runner {
+	return ledger.Runner{Name: cmp.Or(req.Runner, caps.Adapter, "host"), Lasting: true}
+}
+
+// Start implements charter.Charter.Start.
+func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (*ledger.Handle, error) {
+	caps, err := check.CapabilitiesOf(t)
+	if err != nil {
+		return nil, err
+	}
+	planned, claims, err := req.plan(caps)
+	if err != nil {
+		return nil, err
+	}
+
+	var first *packet.Builder
+	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) (err error) {
+		if first, err = buildFirstPacket(l, &planned, req, claims, caps); err == nil {
+			first.Packet(db.CountTokens)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var p *record.Packet
+	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+		run := planned
+		run.CreatedAt = l.Project.Now
+		l.RecordsOf(run.ID).Complete = true
+		if err := admit(l, run, claims); err != nil {
+			return err
+		}
+		p = packet.Record(db, l, &run, first, caps)
+		return nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+
+	r := &ledger.Handle{DB: db, ID: planned.ID, ConsumerID: planned.ConsumerID, Lease: planned.Lease, Runner: req.runner(caps)}
+	if err := packet.HandOver(ctx, r, p, t); err != nil {
+		return nil, errors.Join(err, Fail(context.WithoutCancel(ctx), r, err.Error()))
+	}
+	return r, nil
+}
+
+// admit gives a new run its session and its claims.
+func admit(l *ledger.Ledger, run record.RunState, claimed []string) error {
+	if err := checkSessionFree(l, run); err != nil {
+		return err
+	}
+	if run.Parent != "" {
+		if _, err := l.Run(run.Parent); err != nil {
+			return check.Errorf(record.ErrNotFound, "there is no run %.60q to be the parent; give the whole id of the run that delegates", run.Parent)
+		}
+	}
+	return claims.GrantAll(l, run, lo.Map(claimed, func(s string, _ int) record.Claim { return claims.NewClaim(l, run, s) }))
+}
+
+// rehearseStart fails as a start would. It is for a snapshot, which commits nothing.
+func rehearseStart(l *ledger.Ledger, req Request, caps record.Capabilities) error {
+	run, claims, err := req.plan(caps)
+	if err != nil {
+		return err
+	}
+	consumer, err := l.ConsumerOrNew(req.Consumer)
+	if err != nil {
+		return err
+	}
+	l.Consumers.Put(consumer)
+	if _, err := buildFirstPacket(l, &run, req, claims, caps); err != nil {
+		return err
+	}
+	return admit(l, run, claims)
+}
+
+// plan checks all that can be checked without the store.
+func (req Request) plan(caps record.Capabilities) (run record.RunState, claims []string, err error) {
+	run = record.RunState{
+		ID: ident.New(), ConsumerID: req.Consumer, Adapter: caps.Adapter, Mode: caps.Mode, Phase: record.Open,
+		Worktree: req.Worktree, Branch: req.Branch, Session: req.Session, Parent: req.Parent,
+		SourceEventIDs: slices.Compact(slices.Sorted(slices.Values(req.SourceEvents))),
+		Lease:          cmp.Or(req.Lease, record.DefaultLease), Budget: cmp.Or(req.Budget, record.DefaultBudget),
+	}
+	var errs [5]error
+	run.Attach, errs[0] = check.CleanIDs(req.Attach)
+	run.Read, errs[1] = check.TidyScopes(req.Read, check.ParseSelector)
+	run.Write, errs[2] = check.TidyScopes(req.Write, check.ParsePathScope)
+	claims, errs[3] = check.TidyScopes(req.Claim, check.ParsePathScope)
+	if req.WorkItem != "" {
+		run.WorkItemID, errs[4] = check.CleanID(req.WorkItem)
+		claims = lo.Union(claims, []string{run.WorkItemID})
+	}
+	if run.Lease < time.Millisecond {
+		return run, nil, check.Errorf(record.ErrInvalid, "the lease is %v; give a duration such as 30m", run.Lease)
+	}
+	if run.Mode == record.TaskBoundary || run.Mode == record.PromptResident {
+		// No later delivery could add the rest of a packet that was split.
+		run.Budget = caps.Limit(run.Budget)
+	}
+	return run, claims, cmp.Or(cmp.Or(errs[:]...), check.Remark("the instructions", req.Instructions), check.Budget(req.Budget), check.Name("the run", req.Replaces),
+		check.Name("the session", req.Session), check.Name("the runner", req.Runner), check.Name("the parent run", req.Parent), check.Place(req.Worktree, req.Branch),
+		check.Count("attachments", len(run.Attach)+len(req.Rewrites), record.MaxPaths), check.Count("source events", len(run.SourceEventIDs), record.MaxScopes))
+}
+
+// buildFirstPacket also sets where the run starts.
+func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claims []string, caps record.Capabilities) (*packet.Builder, error) {
+	consumer, err := l.Consumer(run.ConsumerID)
+	if err != nil {
+		return nil, err
+	}
+	err = cmp.Or(checkPromptsAndMandatory(l, consumer), l.CheckHeadings(run.Read, true), l.CheckHeadings(run.Write, false), l.CheckHeadings(lo.Without(claims, run.WorkItemID), true))
+	if err := cmp.Or(err, checkWorkItem(l, run.WorkItemID)); err != nil {
+		return nil, err
+	}
+	subs := l.SubscriptionsOf(run.ConsumerID)
+	run.StartSeq = l.Project.Seq
+	run.Progress = record.Progress{
+		Position: l.Project.Seq,
+		Cursors:  lo.SliceToMap(subs, func(s record.Subscription) (string, int64) { return s.ID, s.Cursor }),
+		Required: runview.RequiredSelectors(subs),
+
+		Instructions: req.Instructions,
+	}
+	l.RecordsOf(run.ID).Complete = true
+
+	plan := packet.SnapshotPlan{Via: record.ViaStart, Budget: run.Budget}
+	if plan.Rewrites, err = packet.ParseRewrites(req.Rewrites); err != nil {
+		return nil, err
+	}
+	if err := plan.Rewrites.Check(l); err != nil {
+		return nil, err
+	}
+	run.Attach = append(run.Attach, lo.Without(plan.Rewrites.Present(l), run.Attach...)...)
+	v := runview.Of(l, *run).ForRunner(req.runner(caps)).Through(caps)
+	if req.Replaces != "" {
+		replaced, err := l.Run(req.Replaces)
+		if err != nil {
+			return nil, err
+		}
+		if replaced.Progress.Refusals > 0 {
+			plan.Refusal = l.LastVerdict(replaced, false).Freshness.Report()
+		}
+	}
+	c, err := packet.BuildSnapshot(v, plan)
+	if err != nil {
+		return nil, err
+	}
+	c.FirstTexts = c.Owed
+	for _, in := range v.Subscribed {
+		if in.DeliveryMode != record.TaskBoundary && in.DeliveryMode != caps.Mode {
+			c.Notes = append(c.Notes, fmt.Sprintf("the transport lacks the mode %s of the subscription to %s, which went in the packet instead", in.DeliveryMode, in.DocumentSelector))
+		}
+	}
+	return c, c.Split(caps.Limit(run.Budget))
+}
+
+// checkPromptsAndMandatory joins an error for each such document that cannot be
+// given. No change to a request helps, so each names the setting that asks for it.
+func checkPromptsAndMandatory(l *ledger.Ledger, consumer record.Consumer) error {
+	var errs []error
+	check := func(ids []string, code record.ErrorCode, role, release string) {
+		for _, doc := range l.DocumentsByID(ids) {
+			if doc.Fault != "" {
+				cause := fmt.Errorf("%s cannot be a document (%s), and is %s", doc.ID, doc.Fault, role)
+				errs = append(errs, &record.Error{Kind: record.ErrUnreadable, Code: code, Cause: cause, Next: "mend it, or " + release})
+			} else if !doc.Exists() {
+				cause := fmt.Errorf("%s (%s) is missing", doc.ID, role)
+				errs = append(errs, &record.Error{Kind: record.ErrNotFound, Code: code, Cause: cause, Next: "restore it, or " + release})
+			}
+		}
+	}
+	check(consumer.Prompts, record.CodePromptUnusable, "a prompt of "+consumer.ID, "change the consumer's prompts")
+	check(l.Project.Mandatory, record.CodeMandatoryUnusable, "mandatory", "stop requiring it")
+	return errors.Join(errs...)
+}
+
+func checkWorkItem(l *ledger.Ledger, id string) error {
+	if id == "" {
+		return nil
+	}
+	doc, err := l.Readable(id)
+	if err == nil && doc.Kind != "work" {
+		return check.Errorf(record.ErrInvalid, `%s is not a work item; give it the front matter "kind: work", or attach it instead`, id)
+	}
+	return err
+}
+
+// BudgetToStart implements charter.Charter.BudgetToStart.
+func BudgetToStart(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (int, error) {
+	caps, err := check.CapabilitiesOf(t)
+	if err != nil {
+		return 0, err
+	}
+	for req.Budget = cmp.Or(req.Budget, record.DefaultBudget); ; {
+		err := db.ReadCurrent(ctx, func(l *ledger.Ledger) error { return rehearseStart(l, req, caps) })
+		short, isShort := errors.AsType[packet.ShortfallError](err)
+		switch {
+		case err == nil:
+			return req.Budget, nil
+		case !isShort || short.Enough <= req.Budget: // The transport sets the limit.
+			return 0, err
+		}
+		req.Budget = short.Enough
+	}
+}

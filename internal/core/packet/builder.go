@@ -1,0 +1,278 @@
+package packet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text"
+	"github.com/charter/charter/internal/text/pack"
+	"github.com/charter/charter/internal/text/set"
+	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store/record"
+)
+
+// A Builder is a packet in the making, cut from one snapshot.
+type Builder struct {
+	runner ledger.Runner
+	via    record.Via
+	seq    int64
+	budget int
+
+	// The packet is the items, then the news, then the closing blocks.
+	Items   []Item
+	News    []pack.Block
+	Closing []pack.Block
+	used    int // by the items
+	// Bare is a packet that is one item's text, with no framing.
+	Bare bool
+	// silent is one that has no news, and is not sent.
+	silent bool
+
+	omitted    []omitted
+	eventIDs   []int64
+	checkpoint string
+	mandatory  []string
+	Notes      []string
+	Merged     []record.Merged
+	// changedAfter narrows the groups of omissions to the documents that changed.
+	changedAfter int64
+
+	// cursors are where it takes up each subscription. reached and position are
+	// where its acknowledgement brings the run, if anywhere.
+	cursors, reached map[string]int64
+	position         int64
+	// What the run relies on, or is owed, once the packet is recorded.
+	FirstTexts, Owed, owedOutlines []string
+	Pulled                         map[string][]string
+	// required are the selectors whose matches it took into account.
+	required []string
+	// drafts stand for what it tells that is told only once.
+	drafts []string
+
+	// rendered saves doing that again under the lock.
+	rendered *record.Packet
+}
+
+// An Item is what a packet holds of one document.
+type Item struct {
+	record.Entry
+	// Notice, if it has a title, tells of a change ahead of the text.
+	Notice   pack.Block
+	EventIDs []int64
+	Text     string
+	// remark goes in the text's title.
+	remark string
+	// Via and seq make the item a sighting, if via is set.
+	Via record.Via
+	seq int64
+}
+
+type omitted struct {
+	record.Omission
+	// selector is the scope that could stand for it in a group.
+	selector string
+}
+
+func NewBuilder(v *runview.View, via record.Via, budget int) *Builder {
+	c := &Builder{runner: v.Runner, via: via, seq: v.Project.Seq, budget: budget, cursors: map[string]int64{}}
+	for _, in := range v.Subscribed {
+		c.cursors[in.ID] = in.ToldUpTo
+	}
+	return c
+}
+
+func (c *Builder) Size() int { return pack.Overhead + c.used + sizeOf(c.News) + sizeOf(c.Closing) }
+
+func sizeOf(blocks []pack.Block) int { return lo.SumBy(blocks, pack.Block.Size) }
+
+func (c *Builder) Add(it Item) {
+	c.Items, c.used = append(c.Items, it), c.used+it.Size()
+}
+
+func (c *Builder) omit(doc record.Document, reason, selector string, outlined bool) {
+	c.omitted = append(c.omitted, omitted{record.Omission{DocumentID: doc.ID, Version: doc.Version, Reason: reason, Outlined: outlined}, selector})
+}
+
+// catchUp makes the packet's acknowledgement move every cursor past the news.
+func (c *Builder) catchUp(n news) {
+	c.reached = lo.MapValues(c.cursors, func(int64, string) int64 { return n.upTo })
+}
+
+func (it Item) Size() int { return sizeOf(it.blocks()) }
+
+func (it Item) blocks() []pack.Block {
+	var blocks []pack.Block
+	if it.Notice.Title != "" {
+		blocks = append(blocks, it.Notice)
+	}
+	if it.Form != record.FormNotice && it.Form != record.FormFile && it.Form != record.FormGlimpse {
+		blocks = append(blocks, pack.Block{Title: it.title(), Body: it.Text})
+	}
+	return blocks
+}
+
+func (it Item) title() string {
+	title := fmt.Sprintf("document %s, version %d (%s)", it.DocumentID, it.Version, it.Role)
+	switch {
+	case it.Form == record.FormDiff:
+		title = fmt.Sprintf("diff to version %d", it.Version)
+		if it.Notice.Title == "" {
+			title = fmt.Sprintf("diff of %s to version %d", it.DocumentID, it.Version)
+		}
+	case it.Form == record.FormOutline:
+		title = fmt.Sprintf("outline of %s, version %d (%s)", it.DocumentID, it.Version, it.Role)
+	case len(it.Spans) > 0:
+		title += ", only " + words.List(it.Spans)
+	}
+	if p := it.Part; p != nil {
+		title += fmt.Sprintf(", bytes %d to %d of %d", p.Start, p.End, p.Size)
+	}
+	return title + it.remark
+}
+
+// Announcing returns it with a notice of the change.
+func (it Item) Announcing(c record.Change) Item {
+	it.Notice = pack.Block{Title: c.Type + ": " + c.Phrase(), Body: c.History()}
+	it.EventIDs = lo.Map(c.Events, func(e record.Event, _ int) int64 { return e.Seq })
+	return it
+}
+
+// partFrom returns the part of the item's text that begins at start and fits
+// room. It ends at a line's end, unless mayBreakLine and no line fits.
+func (it Item) partFrom(start, room int, mayBreakLine bool) (Item, bool) {
+	whole := it.Text
+	it.Part = &record.Part{Form: it.Form, Start: start, End: len(whole), Size: len(whole), SHA256: text.Hash(whole)}
+	if it.Text = whole[start:]; it.Size() <= room {
+		return it, true
+	}
+	// Measured with the longest title, and with the remark on a missing newline.
+	it.Text = "x"
+	it.Text = whole[start : start+pack.Cut(whole[start:], max(room-it.Size()+len("x"), 0))]
+	it.Part.End = start + len(it.Text)
+	return it, it.Text != "" && (mayBreakLine || it.Text[len(it.Text)-1] == '\n')
+}
+
+func (c *Builder) render() string {
+	if c.Bare {
+		return lo.FirstOrEmpty(c.Items).Text
+	}
+	return pack.Render(slices.Concat(lo.FlatMap(c.Items, func(it Item, _ int) []pack.Block { return it.blocks() }), c.News, c.Closing))
+}
+
+// Packet returns the packet, with a manifest that is yet to be sealed.
+func (c *Builder) Packet(countTokens func(string) int) record.Packet {
+	if c.rendered != nil {
+		return *c.rendered
+	}
+	p := record.Packet{Text: c.render(), Merged: c.Merged}
+	m := record.Manifest{
+		Via: c.via, Seq: c.seq, Budget: c.budget, Notes: lo.Compact(append(slices.Clip(c.Notes), c.checkpoint)), SubscriptionCursors: c.cursors,
+		DocumentVersions: map[string]int{}, PromptDocumentVersions: map[string]int{},
+		MandatoryDocuments: append([]string{}, set.Sorted(c.mandatory)...), Entries: []record.Entry{}, EventIDs: append([]int64{}, c.eventIDs...),
+		PacketBytes: len(p.Text), PacketTokens: (len(p.Text) + 2) / 3, TokensEstimated: countTokens == nil, PacketSHA256: text.Hash(p.Text),
+	}
+	if len(m.Notes) == 0 {
+		m.Notes = nil // as it will be read back
+	}
+	if countTokens != nil {
+		m.PacketTokens = countTokens(p.Text)
+	}
+	for _, it := range c.Items {
+		m.Entries, m.EventIDs, p.Texts = append(m.Entries, it.Entry), append(m.EventIDs, it.EventIDs...), append(p.Texts, it.Text)
+		if it.Complete() {
+			m.DocumentVersions[it.DocumentID] = it.Version
+			if it.Role == record.RolePrompt {
+				m.PromptDocumentVersions[it.DocumentID] = it.Version
+			}
+		}
+	}
+	slices.Sort(m.EventIDs)
+	m.EventIDs = slices.Compact(m.EventIDs)
+	m.Omissions, m.OmissionGroups = c.omissions()
+	p.Manifest, c.rendered = m, &p
+	return p
+}
+
+// omissions lists as many as it may, and counts the rest by selector.
+func (c *Builder) omissions() ([]record.Omission, []record.OmissionGroup) {
+	groupable := func(o omitted) bool { return o.selector != "" && !o.Outlined }
+	spare := record.MaxOmissions - (len(c.omitted) - lo.CountBy(c.omitted, groupable))
+	listed, groups := []record.Omission{}, []record.OmissionGroup(nil)
+	for _, o := range c.omitted {
+		if groupable(o) {
+			spare--
+		}
+		if !groupable(o) || spare >= 0 {
+			listed = append(listed, o.Omission)
+			continue
+		}
+		i := slices.IndexFunc(groups, func(g record.OmissionGroup) bool { return g.Selector == o.selector })
+		if i < 0 {
+			i, groups = len(groups), append(groups, record.OmissionGroup{Selector: o.selector, Seq: c.seq, ChangedAfter: c.changedAfter, Reason: o.Reason})
+		}
+		groups[i].Count++
+	}
+	slices.SortStableFunc(listed, func(a, b record.Omission) int { return cmp.Compare(a.DocumentID, b.DocumentID) })
+	return listed, groups
+}
+
+// moreFollows closes a packet that leaves something owed.
+var moreFollows = pack.Block{Title: "more is waiting: refresh to get it"}
+
+// postponeNotice lists a notice that did not fit, if it is of a deletion or a
+// touch. Any other is of a document that the manifest accounts for anyway.
+func (c *Builder) postponeNotice(it Item) {
+	if it.Via == record.ViaRefresh || it.Version == 0 {
+		c.omit(record.Document{ID: it.DocumentID, Version: it.Version}, record.ReasonOwed, "", false)
+	}
+}
+
+// Split cuts the packet down to what one delivery carries, and owes the rest.
+func (c *Builder) Split(limit int) error {
+	if c.Size() <= limit {
+		return nil
+	}
+	items := c.Items
+	c.Items, c.used = nil, 0
+	c.News, c.drafts, c.eventIDs, c.checkpoint, c.reached = nil, nil, nil, "", nil
+	c.Closing = append(c.Closing, moreFollows)
+	if c.Size() > limit {
+		return check.Errorf(record.ErrBudget, "the transport carries %d bytes, and the packet's frame alone takes %d; raise its limit", limit, c.Size())
+	}
+	full := false
+	for _, it := range items {
+		if !full && it.Size() <= limit-c.Size() {
+			c.Add(it)
+			continue
+		}
+		if it.Form == record.FormText && !full {
+			if part, ok := it.partFrom(0, limit-c.Size(), len(c.Items) == 0); ok {
+				c.Add(part)
+			}
+		}
+		full = true
+		switch it.Form {
+		case record.FormText:
+			if len(it.Spans) == 0 { // otherwise the document is an omission already
+				c.omit(record.Document{ID: it.DocumentID, Version: it.Version}, record.ReasonOwed, "", false)
+			}
+		case record.FormOutline:
+			c.owedOutlines = append(c.owedOutlines, it.DocumentID)
+		case record.FormNotice:
+			c.postponeNotice(it)
+		}
+	}
+	postponed := lo.Keyify(c.owedOutlines)
+	for i, o := range c.omitted {
+		if lo.HasKey(postponed, o.DocumentID) {
+			c.omitted[i].Outlined, c.omitted[i].selector = false, ""
+		}
+	}
+	return nil
+}

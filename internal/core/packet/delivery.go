@@ -1,0 +1,152 @@
+package packet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/internal/text/set"
+	"github.com/charter/charter/store/record"
+)
+
+// Record is the first of a delivery's three steps: it stages the packet, its
+// manifest, and the sightings that an acknowledgement would confirm.
+func Record(db *ledger.DB, l *ledger.Ledger, run *record.RunState, cut *Builder, caps record.Capabilities) *record.Packet {
+	progress := &run.Progress
+	cut.runner.Serve(run)
+	progress.Steps++
+	p := cut.Packet(db.CountTokens)
+	seal(&p.Manifest, *run, caps, l.Project.Now)
+	progress.ChainSHA256 = p.Manifest.ManifestSHA256
+
+	amend := func(id string, change func(record.Knowledge) record.Knowledge) {
+		l.KnowledgeOf(run.ID).Put(change(l.KnowledgeAbout(run.ID, id)))
+	}
+	d := record.Delivery{RunID: run.ID, Step: progress.Steps, Position: max(cut.position, progress.Position), Cursors: cut.reached, Drafts: cut.drafts}
+	for _, it := range cut.Items {
+		if it.Form == record.FormOutline {
+			d.Outlines = append(d.Outlines, it.DocumentID)
+		}
+		if it.Via != "" {
+			s := record.Sighting{Step: d.Step, Via: it.Via, Version: it.Version, Spans: it.Spans, Seq: it.seq, Part: it.Part, Pending: true, Runner: cut.runner.Name}
+			amend(it.DocumentID, func(k record.Knowledge) record.Knowledge { return runview.With(k, s) })
+		}
+	}
+	// A packet may arrive and its acknowledgement be lost, so the run relies on
+	// it from now.
+	for _, id := range cut.FirstTexts {
+		amend(id, func(k record.Knowledge) record.Knowledge {
+			k.InFirstPacket = true
+			return k
+		})
+	}
+	for id, refs := range cut.Pulled {
+		amend(id, func(k record.Knowledge) record.Knowledge {
+			k.Pulled = set.Sorted(k.Pulled, refs)
+			return k
+		})
+	}
+	progress.Owed, progress.OwedOutlines = set.Sorted(progress.Owed, cut.Owed), set.Sorted(progress.OwedOutlines, cut.owedOutlines)
+
+	l.RecordsOf(run.ID).Deliveries.Put(d)
+	l.Appended.Manifests = append(l.Appended.Manifests, p.Manifest)
+	l.Appended.Packets = append(l.Appended.Packets, record.PacketText{RunID: run.ID, Step: d.Step, Text: p.Text})
+	l.SaveRun(run)
+	return &p
+}
+
+// HandOver takes the other two steps.
+func HandOver(ctx context.Context, r *ledger.Handle, p *record.Packet, t check.Transport) error {
+	switch err := t.Deliver(ctx, *p); {
+	case errors.Is(err, record.ErrAcknowledgeLater):
+		return nil
+	case err != nil:
+		return fmt.Errorf("the packet was not delivered, and counts as unseen: %w", err)
+	}
+	// It has arrived, which is worth recording even if the caller has given up.
+	return Acknowledge(context.WithoutCancel(ctx), r, p.Manifest.PacketID)
+}
+
+// Acknowledge implements charter.Run.Acknowledge.
+func Acknowledge(ctx context.Context, r *ledger.Handle, packet string) error {
+	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		step, err := check.StepOf(*run, ident.Packet, packet)
+		if err == nil {
+			MarkArrived(l, run, step)
+		}
+		return err
+	})
+}
+
+func MarkArrived(l *ledger.Ledger, run *record.RunState, step int) {
+	d, progress := l.Delivery(run.ID, step), &run.Progress
+	if !d.AcknowledgedAt.IsZero() {
+		return
+	}
+	d.AcknowledgedAt = l.Project.Now
+	l.RecordsOf(run.ID).Deliveries.Put(d)
+
+	knowledge := l.KnowledgeOf(run.ID)
+	var arrived []string
+	for _, k := range slices.Collect(knowledge.All()) {
+		sent := lo.Filter(k.Sightings, func(s record.Sighting, _ int) bool { return s.Pending && s.Step == step })
+		if len(sent) == 0 {
+			continue
+		}
+		if step >= progress.Forgot && slices.ContainsFunc(sent, func(s record.Sighting) bool {
+			s.Pending = false
+			return s.Arrived() && s.Via != record.ViaNotice && s.Via != record.ViaGlimpse && len(s.Spans) == 0
+		}) {
+			arrived, k.File.Owed = append(arrived, k.DocumentID), false
+		}
+		knowledge.Put(runview.Acknowledged(k, step, progress.Forgot))
+	}
+	progress.Owed = lo.Without(progress.Owed, arrived...)
+	progress.OwedOutlines = lo.Without(progress.OwedOutlines, append(arrived, d.Outlines...)...)
+	progress.Drafts = lo.Union(progress.Drafts, d.Drafts)
+	progress.Acknowledged = max(progress.Acknowledged, step)
+	if step == progress.LastSnapshot() {
+		progress.Shown = step
+	}
+	// A packet that was cut for earlier read scopes settles nothing for these.
+	if step >= progress.Rescoped {
+		progress.Position = max(progress.Position, d.Position)
+	}
+	advanceCursors(l, run, d.Cursors)
+	l.SaveRun(run)
+}
+
+func advanceCursors(l *ledger.Ledger, run *record.RunState, reached map[string]int64) {
+	if len(reached) == 0 {
+		return
+	}
+	cursors := make(map[string]int64)
+	maps.Copy(cursors, run.Progress.Cursors)
+	for _, s := range l.SubscriptionsOf(run.ConsumerID) {
+		cursors[s.ID] = max(cursors[s.ID], reached[s.ID])
+		if reached[s.ID] > s.Cursor {
+			s.Cursor = reached[s.ID]
+			l.Subscriptions.Put(s)
+		}
+	}
+	run.Progress.Cursors = cursors
+}
+
+// seal makes m the next link of the run's chain.
+func seal(m *record.Manifest, run record.RunState, caps record.Capabilities, now time.Time) {
+	m.Step, m.ParentSHA256, m.CreatedAt = run.Progress.Steps, run.Progress.ChainSHA256, now
+	m.ID, m.PacketID, m.RequestID = ident.Manifest(run.ID, m.Step), ident.Packet(run.ID, m.Step), run.ID
+	m.ConsumerID, m.Adapter, m.Mode, m.WorkItemID = run.ConsumerID, caps.Adapter, caps.Mode, run.WorkItemID
+	m.SourceEventIDs = append([]int64{}, run.SourceEventIDs...)
+	m.ReadScopes, m.WriteScopes = append([]string{}, run.Read...), append([]string{}, run.Write...)
+	m.ManifestSHA256 = m.Hash()
+}

@@ -1,0 +1,232 @@
+package packet
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/pack"
+	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store/record"
+)
+
+// A delta spends one delivery's room on a run's changes.
+type delta struct {
+	*runview.View
+	out   *Builder
+	limit int
+	spent map[string]int // by subscription
+	// owing says that something that should be told did not fit.
+	owing bool
+}
+
+// buildDelta returns a packet of at most limit bytes. It is empty with no news.
+func buildDelta(v *runview.View, budget, limit int) (*Builder, error) {
+	s := v.Changes()
+	told, silenced := lo.FilterReject(s.Changes, func(c runview.Difference, _ int) bool { return tells(v, c) })
+	// A text that is under way goes on first, or newer changes could starve it.
+	started, fresh := lo.FilterReject(told, func(c runview.Difference, _ int) bool { return underWay(v, c.DocumentID) != nil })
+	told = slices.Concat(started, fresh)
+	most := limit/minEntrySize + 1
+	runview.AddEvents(v.Ledger, lo.Slice(told, 0, most), most)
+	news := gatherNews(v, limit)
+
+	// Only a packet that leaves something owed needs room to say so.
+	var d *delta
+	for _, closing := range [][]pack.Block{nil, {moreFollows}} {
+		d = &delta{View: v, out: NewBuilder(v, record.ViaRefresh, budget), limit: limit, spent: map[string]int{}}
+		d.out.Closing, d.out.position, d.out.changedAfter = closing, v.Project.Seq, v.Position
+		if d.fill(told, news); !d.owing {
+			break
+		}
+	}
+	c := d.out
+	if c.Size() > limit || d.owing && len(c.Items)+len(c.News) == 0 {
+		return nil, check.Errorf(record.ErrBudget, "a budget of %d bytes is too small to carry any of the news; raise it", limit)
+	}
+	for _, doc := range append(s.Faults, lo.Map(silenced, func(c runview.Difference, _ int) record.Document { return c.Doc })...) {
+		d.leave(doc)
+	}
+	tellHolds(v, c, limit)
+	d.addDrafts()
+	return c, nil
+}
+
+// minEntrySize is less than any entry takes.
+const minEntrySize = 48
+
+func (d *delta) room() int { return d.limit - d.out.Size() }
+
+// capacity is the room in an empty packet.
+func (d *delta) capacity() int { return d.limit - pack.Overhead - moreFollows.Size() }
+
+// leave keeps a path among those that the run's next check looks at.
+func (d *delta) leave(doc record.Document) { d.out.position = min(d.out.position, doc.Seq-1) }
+
+func (d *delta) fill(changes []runview.Difference, news news) {
+	c := d.out
+	for i, ch := range changes {
+		if ch.Role == record.RoleMandatory {
+			c.mandatory = append(c.mandatory, ch.DocumentID)
+		}
+		if ch.Missing || ch.Owed {
+			c.Owed = append(c.Owed, ch.DocumentID)
+		}
+		if i > d.limit/minEntrySize || d.room() < minEntrySize || !d.addChange(ch) {
+			d.owing = true
+			d.leave(ch.Doc)
+			// A group is listed again from the versions, so it can stand only for edits.
+			c.omit(ch.Doc, record.ReasonOwed, lo.Ternary(ch.Drift.Edited() && ch.Doc.Seq > d.Position, ch.Selector, ""), false)
+		}
+	}
+	d.addOutlines()
+	// Events wait for a packet of their own rather than be skipped.
+	if d.owing = d.owing || len(c.Items) > 0 && news.size() > d.room(); !d.owing {
+		c.tell(news, d.room())
+		c.catchUp(news)
+	}
+}
+
+// addChange reports whether all of the change is now in the packet.
+func (d *delta) addChange(ch runview.Difference) bool {
+	c, room := d.out, d.room()
+	var in *runview.ActiveSubscription
+	if ch.Role == record.RoleSubscribed {
+		in = &ch.Subscribed[0]
+		defer func(before int) { d.spent[in.ID] += c.used - before }(c.used)
+	}
+
+	it, start, resumed := resume(d.View, ch)
+	if !resumed {
+		it = entry(d.View, ch, in)
+		// A long history gives way to the text, oldest first.
+		for len(ch.Events) > 1 && it.Size() > d.capacity() && it.Notice.Size() > d.capacity()/4 {
+			ch.Events = ch.Events[(len(ch.Events)+3)/4:]
+			it = it.Announcing(ch.Change)
+		}
+	}
+	if in != nil && !resumed {
+		if in.ContextBudgetHint > 0 && it.Size() > in.ContextBudgetHint {
+			it = notice(d.View, ch)
+		}
+		// However small its share, a subscription tells one change in each packet.
+		if d.spent[in.ID] > 0 && it.Size() > share(*in, room, d.spent[in.ID]) {
+			return false
+		}
+	}
+	if !resumed && it.Size() <= room {
+		c.Add(it)
+		if it.Via == record.ViaNotice && in != nil && ch.Drift.Edited() {
+			c.omit(ch.Doc, omissionReason(*in), "", false)
+		}
+		return true
+	}
+
+	// What would fit a packet of its own waits for one. The rest goes in parts.
+	first := len(c.Items) == 0
+	if !first && (it.Form == record.FormNotice || !resumed && it.Size() <= d.capacity()) {
+		return false
+	}
+	for _, notice := range []pack.Block{it.Notice, {Title: it.Notice.Title}} {
+		if it.Notice = notice; it.Form == record.FormNotice && it.Size() <= room {
+			c.Add(it)
+			return true
+		}
+		if part, ok := it.partFrom(start, room, first); ok && it.Form != record.FormNotice {
+			c.Add(part)
+			return part.Complete() && part.Version == ch.Doc.Version && (!resumed || !ch.Drift.Superseded && !ch.Drift.Touched)
+		}
+		if it.EventIDs = nil; !first {
+			break
+		}
+	}
+	return false
+}
+
+// notice tells of a change and gives no text. Of a deletion, that is all there is to see.
+func notice(v *runview.View, ch runview.Difference) Item {
+	it := Item{Entry: record.Entry{DocumentID: ch.DocumentID, Version: ch.Doc.Version, Form: record.FormNotice, Role: ch.Role}, Via: record.ViaNotice, seq: v.Project.Seq}
+	if ch.Doc.Deleted {
+		it.Via = record.ViaRefresh
+	}
+	return it.Announcing(ch.Change)
+}
+
+// entry returns a change in its best form: a diff, or the text where that is
+// shorter or the run holds nothing to apply a diff to. in is the subscription
+// that alone asks for it, if any.
+func entry(v *runview.View, ch runview.Difference, in *runview.ActiveSubscription) Item {
+	held := v.Sighted(ch.DocumentID, v.InContext)
+	wanted := ch.Drift.Edited() || !held.Whole && (ch.Owed || ch.Missing)
+	diffable := v.Transport.ReadsFiles && ch.Drift.Before != nil
+	if !ch.Doc.Exists() || !wanted || in != nil && (in.Form != record.FormText || v.Transport.ReadsFiles && !diffable) {
+		return notice(v, ch)
+	}
+
+	now := v.Current(ch.Doc)
+	it := Item{Entry: record.Entry{DocumentID: ch.DocumentID, Version: ch.Doc.Version, Form: record.FormText, Role: ch.Role}, Text: now.Text, Via: record.ViaRefresh, seq: v.Project.Seq}
+	if by := ch.Doc.SupersededBy(); len(by) > 0 && !ch.Drift.Superseded {
+		it.remark = ", superseded by " + words.List(by)
+	}
+	if ch.Type != "" {
+		it = it.Announcing(ch.Change)
+	}
+	switch {
+	case len(ch.Drift.Doubts) == 0 && (held.Whole && ch.Drift.From.Whole || diffable && !ch.Missing && !ch.Owed):
+		if diff := v.Diff(ch.Drift.Before, now); diff != "" && len(diff) < len(now.Text) {
+			it.Form, it.Text, it.remark, it.Via = record.FormDiff, diff, "", lo.Ternary(held.Whole, record.ViaRefresh, record.ViaGlimpse)
+		}
+	case !held.Whole && len(held.Parts) > 0 && len(ch.Focus) > 0 && !slices.Contains(ch.Focus, markdown.Order):
+		it.Spans, it.Text = markdown.Strings(ch.Focus), now.Spans.Extract(ch.Focus)
+	}
+	return it
+}
+
+// underWay returns the last part that arrived of a text that is not complete.
+func underWay(v *runview.View, id string) *record.Sighting {
+	last, _, ok := lo.FindLastIndexOf(v.Known(id).Sightings, func(s record.Sighting) bool { return !s.Pending && v.SeenSinceForget(s) })
+	if !ok || last.Arrived() {
+		return nil
+	}
+	return &last
+}
+
+// resume makes again the text or diff that is under way, even if the document
+// has moved on since: otherwise one that keeps changing would never arrive.
+func resume(v *runview.View, ch runview.Difference) (it Item, start int, ok bool) {
+	s := underWay(v, ch.DocumentID)
+	if s == nil {
+		return it, 0, false
+	}
+	then := v.BodyAt(ch.DocumentID, s.Version)
+	it = Item{Entry: record.Entry{DocumentID: ch.DocumentID, Version: s.Version, Form: s.Part.Form, Role: ch.Role, Spans: s.Spans}, Text: then.Text, Via: s.Via, seq: s.Seq}
+	if s.Part.Form == record.FormDiff {
+		it.Text = v.Diff(runview.Assemble(v.Ledger, ch.DocumentID, ch.Drift.From), then)
+	} else if len(s.Spans) > 0 {
+		it.Text = then.Spans.Extract(markdown.Keys(s.Spans))
+	}
+	if len(it.Text) != s.Part.Size || text.Hash(it.Text) != s.Part.SHA256 {
+		return it, 0, false
+	}
+	return it, s.Part.End, true
+}
+
+// addOutlines brings the outlines that a split packet left owed.
+func (d *delta) addOutlines() {
+	for _, doc := range d.DocumentsByID(d.Run.Progress.OwedOutlines) {
+		if d.owing {
+			return
+		}
+		it := Item{Entry: record.Entry{DocumentID: doc.ID, Version: doc.Version, Form: record.FormOutline, Role: record.RoleSubscribed}, Text: d.Current(doc).Spans.Outline()}
+		if it.Text == "" || it.Size() > d.capacity() {
+			continue // It stays an omission, as the first manifest says.
+		}
+		if d.owing = it.Size() > d.room(); !d.owing {
+			d.out.Add(it)
+		}
+	}
+}

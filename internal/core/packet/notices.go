@@ -1,0 +1,57 @@
+package packet
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/pack"
+	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store/record"
+)
+
+// addDrafts gives one line to each draft of what the run relies on, once for
+// each span. A line that does not fit waits for the next refresh.
+func (d *delta) addDrafts() {
+	if len(d.Project.Tracked) == 0 {
+		return
+	}
+	for _, c := range d.CopiesReliedOn() {
+		doc, file := d.Document(c.DocumentID), d.Known(c.DocumentID).File
+		if c.Worktree == d.Run.Worktree && c.File.Exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.File.SHA256) {
+			continue // The runner has read that very text, or made it.
+		}
+		keys := lo.Map(c.DraftKeys, func(key markdown.Key, _ int) string { return ident.Derive(doc.ID, c.Worktree, c.Branch, string(key)) })
+		TellOnce(d.View, d.out, d.limit, fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", words.Place(doc.ID, c.DraftKeys), c.Branch), keys...)
+	}
+}
+
+// tellHolds gives a line to each path that is held back whole, and to each single
+// document that is, if the run relies on it.
+func tellHolds(v *runview.View, c *Builder, limit int) {
+	for _, t := range v.Project.Tracked {
+		held := lo.Filter(t.Hold.DocumentIDs, func(id string, _ int) bool {
+			return !v.ReliedOn(v.Document(id)).Empty() || slices.ContainsFunc(c.Items, func(it Item) bool { return it.DocumentID == id })
+		})
+		if t.Hold.Reason != "" && len(t.Hold.DocumentIDs) == 0 {
+			held = []string{t.Path}
+		}
+		for _, name := range held {
+			line := fmt.Sprintf("held back: changes to %s are not imported, as %s; what you know of it may be out of date", name, t.Hold.Reason)
+			TellOnce(v, c, limit, line, ident.Derive(line, t.Hold.Since.UTC().String()))
+		}
+	}
+}
+
+// TellOnce adds a line to a packet, unless it does not fit or the run has been told
+// all that the keys stand for. A snapshot stands alone, and so tells it again.
+func TellOnce(v *runview.View, c *Builder, limit int, line string, keys ...string) {
+	block := pack.Block{Title: line}
+	if (c.via == record.ViaSnapshot || !lo.Every(v.Run.Progress.Drafts, keys)) && c.Size()+block.Size() <= limit {
+		c.News, c.drafts, c.Notes = append(c.News, block), append(c.drafts, keys...), append(c.Notes, line)
+	}
+}

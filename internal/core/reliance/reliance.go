@@ -1,0 +1,177 @@
+package reliance
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// Reliance is what a run relies on among the tracked files, with what it last
+// saw there. Package adapter/receipt makes trailers of it.
+type Reliance struct {
+	// Origin is the run's id or, if it continues others, that of the first, and
+	// Since is when that began.
+	Origin string
+	Since  time.Time
+	// Scopes are its assumptions, in order, with "kind:" expanded to documents.
+	// Work scopes, and documents that live in the store, are left out.
+	Scopes []PathScope
+	// Seen are the tracked documents that Extents cover, in order.
+	Seen []SeenText
+	// Drafts are, by id, its beliefs with the drafts put in that it has read in
+	// full or written, if there are any. The home need not have the document.
+	Drafts map[string]*ParsedText
+}
+
+// A SeenText is what a run takes a tracked document to be.
+type SeenText struct {
+	DocumentID string
+	Home       record.Tracked
+	// Reading is the document as the run last saw it or, where it was never
+	// given, as it was at the run's start.
+	Reading
+	// Unedited are its earlier texts, newest first, for as long as the step
+	// back only undoes a write of the run's own.
+	Unedited []*ParsedText
+	// Deleted tells a deletion that the run knows of from a document that it
+	// has never heard of.
+	Deleted bool
+}
+
+// Of works for a run in any phase, and changes nothing.
+func Of(ctx context.Context, r *ledger.Handle) (reliance Reliance, err error) {
+	err = r.DB.ReadCurrent(ctx, func(l *ledger.Ledger) error {
+		run, err := l.Run(r.ID)
+		if err == nil {
+			reliance, err = relianceOf(runview.Of(l, run))
+		}
+		return err
+	})
+	return reliance, err
+}
+
+func relianceOf(v *runview.View) (Reliance, error) {
+	lineage, since := lineage(v.Ledger, v.Run)
+	r := Reliance{Origin: lineage[len(lineage)-1], Since: since}
+	docs := map[string]record.Document{}
+	for _, s := range v.StoredScopes(v.Assumptions()) {
+		x := PathScope{s}
+		matched := lo.Filter(assumedIn(v, s), func(doc record.Document, _ int) bool { return v.IsTracked(doc.ID) })
+		path, spelled := s.Path()
+		covers := slices.ContainsFunc(matched, func(doc record.Document) bool { return x.Covers(doc.ID) })
+		if s.Kind() == "" && (covers || spelled && v.IsTracked(path) || x.mayCoverTracked(v.Project.Tracked)) {
+			r.Scopes = append(r.Scopes, x)
+		}
+		for _, doc := range matched {
+			if docs[doc.ID] = doc; s.Kind() == "" && x.Covers(doc.ID) {
+				continue
+			}
+			single, err := PathScopeOf(doc.ID, "")
+			if err != nil {
+				return r, err
+			}
+			r.Scopes = append(r.Scopes, single)
+		}
+	}
+	r.Scopes = outermostScopes(r.Scopes)
+
+	sorted := slices.SortedFunc(maps.Values(docs), ledger.CompareIDs)
+	v.VersionsAt(sorted, v.Run.StartSeq)
+	keys := lo.Map(sorted, func(doc record.Document, _ int) store.VersionKey {
+		return store.VersionKey{DocumentID: doc.ID, Number: v.KnownVersion(doc, v.Seen).Version}
+	})
+	v.LoadVersions(keys)
+	v.LoadTexts(lo.Map(keys, func(k store.VersionKey, _ int) string { return v.Version(k.DocumentID, k.Number).SHA256 }))
+	r.Seen = lo.Map(sorted, func(doc record.Document, _ int) SeenText { return seenText(v, doc, lineage) })
+	r.Drafts = drafts(v, r.Seen)
+	return r, nil
+}
+
+func drafts(v *runview.View, beliefs []SeenText) map[string]*ParsedText {
+	believed := lo.KeyBy(beliefs, func(b SeenText) string { return b.DocumentID })
+	drafts := map[string]*ParsedText{}
+	for k := range v.Knowledge.All() {
+		id := k.DocumentID
+		if keys := v.StandingDrafts(id); len(keys) > 0 {
+			drafts[id] = parsedFrom(id, markdown.Overlay(believed[id].Text.spans(), v.Body(id, k.File.BaseSHA256).Spans, keys))
+		}
+	}
+	return drafts
+}
+
+// lineage lists a run and those that it continues, newest first.
+func lineage(l *ledger.Ledger, run record.RunState) (ids []string, since time.Time) {
+	ids, since = []string{run.ID}, run.CreatedAt
+	for run.Continues != "" && !slices.Contains(ids, run.Continues) {
+		ids = append(ids, run.Continues)
+		run, _ = l.Run(run.Continues) // One that was pruned ends the line.
+		since = cmp.Or(run.CreatedAt, since)
+	}
+	return ids, since
+}
+
+// assumedIn returns the documents that s matches. One that has left a kind during
+// the run stays, or no later receipt could replace an earlier one for it.
+func assumedIn(v *runview.View, s scope.Scope) []record.Document {
+	docs := v.Within(s)
+	if s.Kind() != "" {
+		changed := v.ChangedSince(v.Run.StartSeq, func(record.Document) bool { return true })
+		atStart := v.VersionsAt(changed, v.Run.StartSeq)
+		docs = slices.Concat(docs, lo.Filter(changed, func(doc record.Document, i int) bool {
+			numbers := append(lo.Map(v.Known(doc.ID).Sightings, func(s record.Sighting, _ int) int { return s.Version }), atStart[i])
+			return slices.Contains(v.KindsOf(doc), s.Kind()) || slices.ContainsFunc(numbers, func(n int) bool { return v.Version(doc.ID, n).Kind == s.Kind() })
+		}))
+	}
+	return lo.Filter(docs, func(doc record.Document, _ int) bool { return doc.Version > 0 })
+}
+
+// outermostScopes drops those that others contain, and sorts the rest.
+func outermostScopes(all []PathScope) []PathScope {
+	byScope := lo.KeyBy(all, PathScope.String)
+	patterns := lo.Reject(lo.Values(byScope), func(x PathScope, _ int) bool {
+		path, spelled := x.Path()
+		return spelled && check.IsMarkdown(path)
+	})
+	return lo.FilterMap(slices.Sorted(maps.Keys(byScope)), func(name string, _ int) (PathScope, bool) {
+		x := byScope[name]
+		path, _ := x.Path()
+		whole := byScope[scope.Literal(path).String()]
+		return x, !slices.ContainsFunc(append(slices.Clip(patterns), whole), func(outer PathScope) bool {
+			return outer.String() != name && outer.Contains(x)
+		})
+	})
+}
+
+func seenText(v *runview.View, doc record.Document, lineage []string) SeenText {
+	// A rebase clears no declared assumption.
+	counts := lo.Ternary[runview.Filter](v.Declared(doc.ID, v.KindsOf(doc)...).Empty(), v.Seen, v.SeenApartFromRebase)
+	p := v.KnownVersion(doc, counts)
+	b := SeenText{DocumentID: doc.ID}
+	b.Home, _ = v.Holder(doc.ID)
+	b.Text = parsedFrom(doc.ID, runview.Assemble(v.Ledger, doc.ID, p))
+	b.Deleted = b.Text == nil && p.Version > 0
+	b.SupersededBy = doc.SupersededByAmong(func(s record.Supersession) bool { return s.Seq <= p.Seq || slices.Contains(lineage, s.RunID) })
+	for {
+		newest := lo.Max(append(lo.Map(p.Parts, func(s record.Sighting, _ int) int { return s.Version }), p.Version))
+		if !slices.Contains(lineage, v.Version(doc.ID, newest).RunID) {
+			return b
+		}
+		p = v.KnownVersion(doc, func(s record.Sighting) bool { return counts(s) && s.Version < newest })
+		b.Unedited = append(b.Unedited, parsedFrom(doc.ID, runview.Assemble(v.Ledger, doc.ID, p)))
+		if p.Version >= newest {
+			return b
+		}
+	}
+}

@@ -1,0 +1,286 @@
+package runview
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/region"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/internal/text/set"
+	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// A Difference is a path that is not as a run knows it, with all that a verdict or
+// a refresh needs to know of that.
+type Difference struct {
+	record.Change
+	Doc   record.Document
+	Drift Drift
+	Role  record.Role
+	// Types are all the event types that the change amounts to.
+	Types []string
+
+	// Declared says that it breaks an assumption which a rebase does not clear.
+	Declared bool
+	Given    bool
+	// Subscribed are the run's subscriptions that it concerns.
+	Subscribed []ActiveSubscription
+	// Owed says that a packet or a refusal has promised the run this path.
+	Owed bool
+	// Selector is the scope through which it concerns the run, if any.
+	Selector string
+	// Focus are the spans that concern the run, if not the whole document does.
+	Focus []markdown.Key
+}
+
+// BearsOnVerdict is false for a path that is merely owed.
+func (c Difference) BearsOnVerdict() bool {
+	return c.Assumption || c.InWriteScope || c.Given || len(c.Subscribed) > 0 || len(c.Drift.touches) > 0 && !c.Drift.Touched
+}
+
+// A changeSet is what became of all that concerns a run.
+type changeSet struct {
+	// Changes are ordered by priority.
+	Changes []Difference
+	// Versions are the current ones of what the run has, relies on or missed.
+	Versions map[string]int
+	// Faults are the files that it relies on and that cannot be read.
+	Faults []record.Document
+}
+
+// Changes reads by key the documents that the run has or must have, and through
+// the index those that changed since its position.
+func (v *View) Changes() changeSet {
+	progress := v.Run.Progress
+	named := lo.Compact(slices.Concat(
+		v.Consumer.Prompts, v.Project.Mandatory, []string{v.Run.WorkItemID},
+		progress.Owed, progress.Blocked, lo.Keys(v.Proposed), v.newlyRequired(),
+	))
+	for k := range v.Knowledge.All() {
+		if k.InFirstPacket || k.File.Owed || slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool { return s.Via != record.ViaNotice }) {
+			named = append(named, k.DocumentID)
+		}
+	}
+	isNamed := lo.Keyify(named)
+	docs := v.DocumentsByID(set.Sorted(named))
+	docs = append(docs, v.ChangedSince(v.Position, func(d record.Document) bool { return !lo.HasKey(isNamed, d.ID) && v.mayConcern(d.ID) })...)
+
+	s := changeSet{Versions: make(map[string]int, len(isNamed))}
+	owed, blocked := lo.Keyify(progress.Owed), lo.Keyify(progress.Blocked)
+	var suspects []record.Document
+	for _, doc := range docs {
+		if doc.Version > 0 && lo.HasKey(isNamed, doc.ID) {
+			s.Versions[doc.ID] = doc.Version
+		}
+		if doc.Fault != "" && !v.ReliedOn(doc).Empty() {
+			s.Faults = append(s.Faults, doc)
+		}
+		if lo.HasKey(owed, doc.ID) || lo.HasKey(blocked, doc.ID) || v.NeverCut(doc.ID, doc.Kind) != "" || !v.undisturbed(doc) {
+			suspects = append(suspects, doc)
+		}
+	}
+	v.Preload(suspects)
+	for _, doc := range suspects {
+		if c, differs := v.compare(doc, lo.HasKey(owed, doc.ID), lo.HasKey(blocked, doc.ID)); differs {
+			s.Changes = append(s.Changes, c)
+			if doc.Version > 0 {
+				s.Versions[doc.ID] = doc.Version
+			}
+		}
+	}
+	slices.SortFunc(s.Changes, func(a, b Difference) int {
+		return cmp.Or(record.CompareRoles(a.Role, b.Role), cmp.Compare(b.Doc.Seq, a.Doc.Seq), ledger.CompareIDs(a.Doc, b.Doc))
+	})
+	return s
+}
+
+// newlyRequired lists the matches of the required subscriptions that the run's
+// packets have not taken into account.
+func (v *View) newlyRequired() []string {
+	var ids []string
+	for _, in := range v.Subscribed {
+		if in.Required && !slices.Contains(v.Run.Progress.Required, in.DocumentSelector) {
+			ids = append(ids, ledger.DocumentIDs(v.Selected(in.Selector))...)
+		}
+	}
+	return ids
+}
+
+// mayConcern rules a path out by its name alone. Its kind may have been another.
+func (v *View) mayConcern(id string) bool {
+	if _, known := v.Knowledge.Get(id); known {
+		return true
+	}
+	may := func(s scope.Scope) bool { return s.Kind() != "" || s.Match(id, "") }
+	return slices.ContainsFunc(v.Read, may) || slices.ContainsFunc(v.Write, may) ||
+		slices.ContainsFunc(v.Subscribed, func(in ActiveSubscription) bool { return may(in.Selector) })
+}
+
+// undisturbed reports whether a document cannot have drifted, which is so for
+// most: it is as at the run's start, and no other version was shown.
+func (v *View) undisturbed(doc record.Document) bool {
+	k := v.Known(doc.ID)
+	return !k.File.Owed && doc.Seq <= v.Run.StartSeq && !slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool { return s.Version != doc.Version })
+}
+
+// Preload reads in three queries what compare would read one by one.
+func (v *View) Preload(docs []record.Document) {
+	v.VersionsAt(lo.Reject(docs, func(d record.Document, _ int) bool { return v.Sighted(d.ID, v.SeenApartFromRebase).Whole }), v.Run.StartSeq)
+	var keys []store.VersionKey
+	var moved []record.Document
+	for _, doc := range docs {
+		if p := v.KnownVersion(doc, v.Seen); p.Version != doc.Version {
+			keys, moved = append(keys, store.VersionKey{DocumentID: doc.ID, Number: p.Version}), append(moved, doc)
+		}
+	}
+	v.LoadVersions(keys)
+	var hashes []string
+	for i, doc := range moved {
+		old := v.Version(doc.ID, keys[i].Number)
+		if old.SHA256 != doc.SHA256 && v.concerns(doc.ID, doc.Kind, old.Kind) {
+			hashes = append(hashes, old.SHA256, doc.SHA256)
+		}
+	}
+	v.LoadTexts(hashes)
+}
+
+// concerns reports whether any change to the path could matter to the run.
+func (v *View) concerns(id string, kinds ...string) bool {
+	_, known := v.Knowledge.Get(id)
+	return known || v.Proposed[id] || !v.Declared(id, kinds...).Union(v.Write.In(id)).Empty() ||
+		slices.ContainsFunc(v.Subscribed, func(in ActiveSubscription) bool { return region.Matches(in.Selector, id, kinds) })
+}
+
+// KindsOf returns a document's kind, and those that the run may take it to have.
+func (v *View) KindsOf(doc record.Document) []string {
+	numbers := []int{v.KnownVersion(doc, v.SeenApartFromRebase).Version, v.KnownVersion(doc, v.Told).Version}
+	for _, s := range v.Known(doc.ID).Sightings {
+		if !s.Arrived() && s.Version > numbers[0] {
+			numbers = append(numbers, s.Version)
+		}
+	}
+	return append(lo.Map(lo.Without(numbers, doc.Version), func(n, _ int) string { return v.Version(doc.ID, n).Kind }), doc.Kind)
+}
+
+// compare works out how one path concerns the run, and whether it differs there.
+func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, bool) {
+	kinds := v.KindsOf(doc)
+	if !owed && !blocked && !v.concerns(doc.ID, kinds...) {
+		return Difference{}, false
+	}
+	considered, seen, told := v.Drift(doc, v.SeenApartFromRebase), v.Drift(doc, v.Seen), v.Drift(doc, v.Told)
+	held := v.Sighted(doc.ID, v.InContext)
+	lacking := doc.Exists() && !held.Whole
+
+	c, concern := v.Classify(doc, kinds, Drifts{considered, seen, told}, lo.Ternary(owed, seen.From, held).Given())
+	c.Role = v.NeverCut(doc.ID, doc.Kind)
+	c.Missing = (c.Role != "" || v.Known(doc.ID).File.Owed) && lacking
+	c.Declared, c.Assumption = c.Declared || c.Missing, c.Assumption || c.Missing
+	c.Owed = (owed || blocked) && lacking || blocked && seen.hits(region.Region{Whole: true})
+	if !c.BearsOnVerdict() && !c.Owed {
+		return c, false
+	}
+
+	switch {
+	case c.Declared:
+		c.Drift = considered
+	case !c.Assumption && !c.InWriteScope && !c.Given && !c.Owed:
+		c.Drift = told
+	}
+	if !concern.Whole && !c.Owed && !c.Missing {
+		c.Focus = c.Drift.within(concern)
+	}
+	c.Role = cmp.Or(c.Role, c.ordinaryRole(blocked))
+	if s, ok := slices.Concat(v.Read, v.Write).First(doc.ID, kinds...); ok {
+		c.Selector = s.String()
+	} else if len(c.Subscribed) > 0 {
+		c.Selector = c.Subscribed[0].DocumentSelector
+	}
+	c.Describe()
+	return c, true
+}
+
+func (c Difference) ordinaryRole(blocked bool) record.Role {
+	switch {
+	case c.Assumption, blocked:
+		return record.RoleReliedOn
+	case c.InWriteScope:
+		return record.RoleInScope
+	case c.Owed:
+		return record.RoleAttached
+	case len(c.Subscribed) == 0, c.Given:
+		return record.RoleGiven
+	}
+	return record.RoleSubscribed
+}
+
+func (c *Difference) Describe() {
+	d, doc := c.Drift, c.Doc
+	c.DocumentID, c.OldVersion, c.NewVersion, c.Spans = doc.ID, d.From.Version, doc.Version, words.SpanNames(d.Spans)
+	if d.Edited() {
+		c.Types = append(c.Types, ledger.VersionEventType(doc.Kind, d.existence != doc.Exists(), doc.Exists()))
+	}
+	if d.Superseded {
+		c.SupersededBy = doc.SupersededBy()
+		c.Types = append(c.Types, ledger.SupersessionEventType(doc.Kind, len(c.SupersededBy) == 0))
+	}
+	if len(d.touches) > 0 {
+		c.Types = append(c.Types, record.EventTouched)
+		if !d.Touched {
+			c.TouchedIn = lo.Uniq(lo.Map(d.touches, func(t record.Touch, _ int) string { return cmp.Or(t.Branch, t.Worktree) }))
+		}
+	}
+	c.Type = lo.FirstOrEmpty(c.Types)
+}
+
+// AddEvents says who caused each change, going back up to limit versions.
+func AddEvents(l *ledger.Ledger, changes []Difference, limit int) {
+	l.LoadVersions(lo.FlatMap(changes, func(c Difference, _ int) []store.VersionKey { return ledger.RecentVersions(c.Doc, c.OldVersion, limit) }))
+	causes := lo.Map(changes, func(c Difference, _ int) []int64 {
+		var seqs []int64
+		if c.Drift.Edited() {
+			seqs = l.VersionSeqs(ledger.RecentVersions(c.Doc, c.OldVersion, limit))
+		}
+		for _, s := range c.Doc.Supersessions {
+			if c.Drift.Superseded && s.Seq > c.Drift.From.Seq {
+				seqs = append(seqs, s.Seq)
+			}
+		}
+		for _, t := range c.Drift.touches {
+			seqs = append(seqs, t.Seq)
+		}
+		slices.Sort(seqs)
+		return seqs
+	})
+	l.EventsAt(lo.Flatten(causes))
+	for i := range changes {
+		changes[i].Events = l.EventsAt(causes[i])
+	}
+}
+
+// Drifts are one path's drift, through each of the lenses that a verdict uses.
+type Drifts struct{ ApartFromRebase, Seen, Told Drift }
+
+// Classify sets a path's drifts against what the run relies on, may write, was
+// given and subscribes to. It serves real changes and supposed ones alike.
+// concern is the part of the path in which a change would matter.
+func (v *View) Classify(doc record.Document, kinds []string, d Drifts, given region.Region) (c Difference, concern region.Region) {
+	declared, acquired, written := v.Declared(doc.ID, kinds...), v.Acquired(doc.ID), v.Write.In(doc.ID)
+	written.Whole = written.Whole || len(v.Write) == 0 && v.Proposed[doc.ID]
+
+	c = Difference{Doc: doc, Drift: d.Seen, Declared: d.ApartFromRebase.breaks(declared), Given: d.Seen.hits(given)}
+	c.Assumption, c.InWriteScope = c.Declared || d.Seen.breaks(acquired), d.Seen.hits(written)
+	concern = declared.Union(acquired).Widened(d.Seen.Now).Union(written).Union(d.Seen.From.Given())
+	for _, in := range v.Subscribed {
+		if r := (region.Scopes{in.Selector}).In(doc.ID, kinds...); doc.Seq > in.Since && d.Told.hits(r) {
+			c.Subscribed, concern = append(c.Subscribed, in), concern.Union(r)
+		}
+	}
+	return c, concern
+}

@@ -1,0 +1,109 @@
+package runview
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/region"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/store/record"
+)
+
+// A Drift is how a path differs from a run's picture of it.
+type Drift struct {
+	From KnownVersion
+	// Before is from's text and Now the current one. They are parsed only if
+	// their hashes differ.
+	Before, Now *markdown.Doc
+	// Doubts are the texts that the run holds if a packet arrived that was never
+	// acknowledged, and that differ from the current one.
+	Doubts []*markdown.Doc
+	Spans  []markdown.Key
+	// existence says that the document came or went.
+	existence, Superseded, Touched bool
+	// touches are those of other runs. Only one in the run's own worktree sets touched.
+	touches []record.Touch
+}
+
+func (d Drift) Edited() bool { return d.existence || len(d.Spans) > 0 }
+
+// hits reports whether the drift reaches into r.
+func (d Drift) hits(r region.Region) bool {
+	switch {
+	case r.Empty():
+		return false
+	case d.Superseded || d.Touched:
+		return true
+	case r.Whole:
+		return d.Edited()
+	}
+	return len(d.within(r)) > 0
+}
+
+func (d Drift) within(r region.Region) []markdown.Key {
+	return r.Among(d.Spans, append([]*markdown.Doc{d.Before, d.Now}, d.Doubts...)...)
+}
+
+// breaks is hits for an assumption, which widens if its heading has vanished.
+func (d Drift) breaks(r region.Region) bool {
+	return d.hits(r) || d.Edited() && d.hits(r.Widened(d.Now))
+}
+
+// Drift compares content, not counters: a change that was changed back is
+// none, unless the run may have seen it.
+func (v *View) Drift(doc record.Document, counts Filter) Drift {
+	d := Drift{From: v.KnownVersion(doc, counts)}
+	d.touches = v.TouchesAfter(doc, d.From.Seq)
+	d.Touched = slices.ContainsFunc(d.touches, v.SharesFile)
+	d.Superseded = v.supersededUnseen(doc, d.From.Seq)
+	d.Before, _ = d.add(v, doc, d.From)
+
+	for _, s := range v.Known(doc.ID).Sightings {
+		if s.Arrived() || !v.Told(s) {
+			continue
+		}
+		d.Superseded = d.Superseded || s.Seq > d.From.Seq && v.supersededUnseen(doc, s.Seq)
+		if counts(s) && (!d.From.Whole || s.Version > d.From.Version) {
+			if text, differs := d.add(v, doc, d.From.With(s)); differs {
+				d.Doubts = append(d.Doubts, text)
+			}
+		}
+	}
+	if d.Edited() && d.Before == nil {
+		d.Before = Assemble(v.Ledger, doc.ID, d.From)
+	}
+	return v.withoutOwnDraft(doc, d)
+}
+
+// add takes in how p differs from the current text, and returns p's text if it does.
+func (d *Drift) add(v *View, doc record.Document, p KnownVersion) (text *markdown.Doc, differs bool) {
+	current := func(number int) bool { return number == doc.Version || v.Version(doc.ID, number).SHA256 == doc.SHA256 }
+	if current(p.Version) && lo.EveryBy(p.Parts, func(s record.Sighting) bool { return current(s.Version) }) {
+		return nil, false
+	}
+	text, d.Now = Assemble(v.Ledger, doc.ID, p), v.Current(doc).Spans
+	spans, existence := markdown.Changed(text, d.Now), (text == nil) != (d.Now == nil)
+	d.Spans, d.existence = lo.Union(d.Spans, spans), d.existence || existence
+	return text, existence || len(spans) > 0
+}
+
+// supersededUnseen reports whether what supersedes doc differs from what did at
+// seq, the run's own doing aside.
+func (v *View) supersededUnseen(doc record.Document, seq int64) bool {
+	if len(doc.Supersessions) == 0 {
+		return false
+	}
+	known := doc.SupersededByAmong(func(s record.Supersession) bool { return s.Seq <= seq || s.RunID == v.Run.ID })
+	return !slices.Equal(known, doc.SupersededBy())
+}
+
+// Shown is the text to diff against: the run's picture or, if only a packet that
+// it may have got differs, that.
+func (d Drift) Shown() *markdown.Doc {
+	if len(d.Doubts) > 0 && ledger.SameContent(d.Before, d.Now) {
+		return d.Doubts[len(d.Doubts)-1]
+	}
+	return d.Before
+}

@@ -1,0 +1,140 @@
+package runview
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/region"
+	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/store/record"
+)
+
+// A View is the project as one run knows it.
+type View struct {
+	*ledger.Ledger
+	Run        record.RunState
+	Runner     ledger.Runner
+	Consumer   record.Consumer
+	Subscribed []ActiveSubscription
+	Read       region.Scopes
+	Write      region.Scopes // as declared
+	MayWrite   region.Scopes
+	Knowledge  *ledger.Table[string, record.Knowledge]
+	// Rivals returns the other runs' live claims.
+	Rivals func() ledger.Guards
+
+	// UpTo is the last step that counts as seen, and Position the event up to
+	// which no change was owed after it.
+	UpTo     int
+	Position int64
+	// inTurn says that upTo is where the model's present reply began.
+	inTurn bool
+	// Rebasing makes a rebase's delivery count, whatever its step.
+	Rebasing bool
+	// Proposed are the paths of the proposal that is being judged.
+	Proposed map[string]bool
+	// Transport is the one that a packet is being cut for.
+	Transport record.Capabilities
+}
+
+func Of(l *ledger.Ledger, run record.RunState) *View {
+	consumer, err := l.Consumer(run.ConsumerID)
+	l.Fail(err)
+	return &View{
+		Ledger: l, Run: run, Consumer: consumer, Subscribed: activeSubscriptions(l, run),
+		Read: l.StoredScopes(run.Read), Write: l.StoredScopes(run.Write), MayWrite: l.StoredScopes(consumer.MayWrite),
+		Rivals:    sync.OnceValue(func() ledger.Guards { return l.Guards(l.RivalClaims(run.ID, run.Parent)) }),
+		Knowledge: l.KnowledgeOf(run.ID), UpTo: math.MaxInt, Position: run.Progress.Position,
+	}
+}
+
+func (v *View) Through(transport record.Capabilities) *View {
+	v.Transport = transport
+	return v
+}
+
+// AsOf returns the viewpoint that the run had after one step.
+func (v View) AsOf(step int) *View {
+	v.UpTo, v.Position = step, v.Run.StartSeq
+	if step > 0 && step >= v.Run.Progress.Rescoped && !v.Runner.MissedLast(v.Run) {
+		if d := v.Delivery(v.Run.ID, step); !d.AcknowledgedAt.IsZero() {
+			v.Position = min(v.Run.Progress.Position, d.Position)
+		}
+	}
+	return &v
+}
+
+// Known is for reading. A write that came after the last step that counts may
+// owe the rest of its text to later deliveries, so only its edit is taken as seen.
+func (v *View) Known(id string) record.Knowledge {
+	k := withoutOthers(v.KnowledgeAbout(v.Run.ID, id), v.Runner)
+	if v.inTurn {
+		k = v.withoutLaterReliance(k)
+	}
+	if v.UpTo < v.Run.Progress.Steps {
+		k.Sightings = lo.Map(k.Sightings, func(s record.Sighting, _ int) record.Sighting {
+			if s.Step > v.UpTo && len(s.Edited) > 0 {
+				s.Spans = s.Edited
+			}
+			return s
+		})
+	}
+	return k
+}
+
+func (v *View) Policy() record.Policy { return stricter(v.Project.Policy, v.Consumer.Policy) }
+
+// BaseManifestID names the last delivery that counts, if any has arrived.
+func (v *View) BaseManifestID() string {
+	if step := min(v.UpTo, v.Run.Progress.Acknowledged); step > 0 {
+		return ident.Manifest(v.Run.ID, step)
+	}
+	return ""
+}
+
+func stricter(p record.Policy, q record.Policy) record.Policy {
+	return record.Policy{RefuseStale: p.RefuseStale || q.RefuseStale, RequireScopes: p.RequireScopes || q.RequireScopes}
+}
+
+// ForRunner returns the viewpoint of one of the run's runners.
+func (v *View) ForRunner(r ledger.Runner) *View {
+	if v.Runner = r.In(v.Run); v.Runner.MissedLast(v.Run) {
+		v.Position = v.Run.StartSeq
+	}
+	return v
+}
+
+// withoutOthers drops what other runners were given, and what they wrote.
+func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
+	if !slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool { return !r.Counts(s) }) {
+		return k
+	}
+	if last, _, wrote := lo.FindLastIndexOf(k.Sightings, func(s record.Sighting) bool { return s.Via == record.ViaWrite }); wrote && !r.Counts(last) {
+		k.OwnVersion, k.OwnSHA256 = 0, ""
+	}
+	k.Sightings = lo.Filter(k.Sightings, func(s record.Sighting, _ int) bool { return r.Counts(s) })
+	return k
+}
+
+// AsOfTurn returns the viewpoint that the model had when it wrote its reply.
+func (v *View) AsOfTurn() *View {
+	if !v.Run.Progress.OvertookTurn() {
+		return v
+	}
+	then := v.AsOf(v.Run.Progress.Turn)
+	then.inTurn = true
+	return then
+}
+
+// withoutLaterReliance drops the reads of a document that the run first read in
+// this very reply, since the reply's edits cannot rest on it.
+func (v *View) withoutLaterReliance(k record.Knowledge) record.Knowledge {
+	if k.File.FirstRead > v.UpTo {
+		k.Pulled = nil
+	}
+	return k
+}

@@ -1,0 +1,102 @@
+package submit
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/judge"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store/record"
+)
+
+// An Assessment is a verdict with what it takes to act on it.
+type Assessment struct {
+	Freshness record.RunFreshness
+	writes    []Reconciliation
+	faults    []record.Document
+}
+
+// AssessIdle judges a run that proposes nothing. One that has completed is
+// still judged by its assumptions.
+func AssessIdle(v *runview.View) Assessment {
+	finished := v.Run.Phase == record.Completed
+	return Weigh(v, judge.Evidence{Phase: lo.Ternary(finished, record.Open, v.Run.Phase), Finished: finished}, nil)
+}
+
+func assess(v *runview.View, s Submission) (Assessment, error) {
+	v.Rebasing = s.rebasing
+	paths := append(lo.Map(s.documents, func(d documentWrite, _ int) string { return d.id }), s.Touched...)
+	v.Proposed = lo.SliceToMap(paths, func(path string) (string, bool) { return path, true })
+	v.LoadTexts(lo.Map(v.DocumentsByID(paths)[:len(s.documents)], func(d record.Document, _ int) string { return d.SHA256 }))
+
+	e := judge.Evidence{Phase: v.Run.Phase}
+	if s.Done && v.Run.WorkItemID != "" {
+		item := v.Document(v.Run.WorkItemID)
+		e.ItemHolders = v.Rivals().Over(item.ID, nil)
+		if item.CompletedSeq > v.Run.StartSeq && item.CompletedBy != v.Run.ID {
+			e.ItemDoneBy = item.CompletedBy
+		}
+	}
+	var writes []Reconciliation
+	for _, d := range s.documents {
+		r, err := reconcile(v, d)
+		if err != nil {
+			return Assessment{}, err
+		}
+		writes, e.Effects = append(writes, r), append(e.Effects, r.Effect)
+	}
+	for _, doc := range v.DocumentsByID(s.Touched) {
+		e.Effects = append(e.Effects, Touch(v, doc))
+	}
+	if err := v.CheckNewIDs(revisionsOf(writes, record.Provenance{})); err != nil {
+		return Assessment{}, err
+	}
+	a := Weigh(v, e, writes)
+	if len(a.faults) > 0 {
+		return a, ledger.Unreadable(a.faults[0])
+	}
+	return a, nil
+}
+
+// Weigh completes the evidence with what has changed around the run, and judges it.
+func Weigh(v *runview.View, e judge.Evidence, writes []Reconciliation) Assessment {
+	s := v.Changes()
+	e.Resumable, e.DeclaresWrite, e.Policy, e.Faults = v.Run.Mode != record.TaskBoundary, e.DeclaresWrite || len(v.Write) > 0, v.Policy(), s.Faults
+	e.LostContext = v.Run.Phase == record.Open && (v.Run.Progress.AwaitsSnapshot() || v.Run.Progress.Lost > v.UpTo)
+	e.LostClaims = lo.Filter(v.ClaimsOf(v.Run.ID), func(c record.Claim, _ int) bool { return c.TakenBy != "" })
+	e.Changes = lo.Filter(s.Changes, func(c runview.Difference, _ int) bool { return c.BearsOnVerdict() })
+
+	f := judge.Verdict(v.Ledger, e, nil)
+	f.RequestID, f.BaseManifestID, f.CurrentDocumentVersions = v.Run.ID, v.BaseManifestID(), s.Versions
+	if latest := v.Run.Progress.Acknowledged; v.UpTo < latest && !f.Status.Accepted() {
+		f.Next += " Later deliveries count as unseen: once the work has taken them in, name the manifest " + ident.Manifest(v.Run.ID, latest) + "."
+	}
+	f.ChangedRelevantDocuments = present(v, e.Changes, writes, !f.Status.Accepted())
+	return Assessment{f, writes, s.Faults}
+}
+
+// present lists the changes, with the diffs of those that may stop the run. A
+// change that a write collides with is listed even if the run has seen it.
+func present(v *runview.View, changes []runview.Difference, writes []Reconciliation, refused bool) []record.Change {
+	described := lo.Slice(changes, 0, words.MaxDescribed)
+	runview.AddEvents(v.Ledger, described, ledger.MaxChangeEvents)
+	colliding := lo.Filter(writes, func(r Reconciliation, _ int) bool { return r.Collision != judge.NoCollision })
+	collides := lo.KeyBy(colliding, func(r Reconciliation) string { return r.Path })
+
+	for i, c := range described {
+		if refused && c.Drift.Edited() && (c.Assumption || c.InWriteScope || lo.HasKey(collides, c.DocumentID)) {
+			described[i].Diff = words.ClipDiff(v.Diff(c.Drift.Shown(), v.Current(c.Doc)))
+		}
+	}
+	presented := lo.Map(changes, func(c runview.Difference, _ int) record.Change { return c.Change })
+	for _, r := range lo.Slice(colliding, 0, words.MaxDescribed) {
+		if !slices.ContainsFunc(changes, func(c runview.Difference) bool { return c.DocumentID == r.Path }) {
+			presented = append(presented, v.ChangeFrom(r.doc, min(r.Base, r.Version), r.From))
+		}
+	}
+	return presented
+}

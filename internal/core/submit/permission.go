@@ -1,0 +1,50 @@
+package submit
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/judge"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/region"
+	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/store/record"
+)
+
+// CheckPermission notes in fx what forbids an edit, whatever the run has seen.
+func CheckPermission(v *runview.View, fx *judge.Effect, r Reconciliation) {
+	fx.OutsideScope, fx.OutsideAuthority = r.outside(v.WriteScope(fx.Path)), r.outside(v.Authority(fx.Path))
+	fx.Claimed, fx.Overruled = v.Rivals().Over(fx.Path, r.Edit, r.versions()...), overruled(v, r)
+}
+
+// outside returns where the edit leaves a region. Only a whole document's
+// scope covers its deletion.
+func (r Reconciliation) outside(allowed region.Region) judge.Trespass {
+	if allowed.Empty() || !allowed.Whole && !r.Mine.Exists() {
+		return judge.Trespass{Occurs: true}
+	}
+	spans := lo.Without(r.Edit, allowed.Among(r.Edit, r.versions()...)...)
+	return judge.Trespass{Occurs: len(spans) > 0, Spans: spans}
+}
+
+// overruled returns the protected documents that an edit would come to supersede.
+// That would take their force as surely as a write to them.
+func overruled(v *runview.View, r Reconciliation) []string {
+	targets, _ := v.Linked(lo.Without(r.Mine.Supersedes(), append(r.From.Supersedes(), r.Now.Supersedes()...)...))
+	return lo.Filter(ledger.DocumentIDs(targets), func(id string, _ int) bool { return runview.Protects(v.Project, id) && !v.Authority(id).Whole })
+}
+
+// Touch says nothing of spans, so only a scope of the whole path covers it.
+func Touch(v *runview.View, doc record.Document) judge.Effect {
+	fx := judge.Effect{
+		Path:             doc.ID,
+		OutsideScope:     judge.Trespass{Occurs: !v.WriteScope(doc.ID).Whole},
+		OutsideAuthority: judge.Trespass{Occurs: !v.Authority(doc.ID).Whole},
+		Claimed:          v.Rivals().Over(doc.ID, nil),
+	}
+	if slices.ContainsFunc(v.TouchesAfter(doc, v.Sighted(doc.ID, v.Seen).Seq), v.SharesFile) {
+		fx.Collision = judge.BothTouched
+	}
+	return fx
+}

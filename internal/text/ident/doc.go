@@ -1,0 +1,2 @@
+// Package ident makes and recognises the ids of runs, manifests, packets and tokens.
+package ident

@@ -1,0 +1,2 @@
+// Package set treats slices as sets, in a stable order.
+package set

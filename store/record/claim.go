@@ -1,0 +1,49 @@
+package record
+
+import (
+	"time"
+)
+
+// A Claim reserves a scope for one run, until its lease runs out.
+type Claim struct {
+	RunID      string `json:"requestId"`
+	ConsumerID string `json:"consumerId"`
+	Scope      string `json:"scope"`
+	// WorkItem says that Scope is the id of the run's work item, not a pattern.
+	WorkItem  bool      `json:"workItem,omitempty"`
+	ExpiresAt time.Time `json:"expiresAt"`
+	// TakenBy is the run that took the scope after this claim lapsed. Such a
+	// claim fences its own run, until that releases or retakes it.
+	TakenBy string `json:"takenBy,omitempty"`
+	// Reservation is set, in a store's records only, if it holds a file for an edit.
+	Reservation *Reservation `json:"reservation,omitempty"`
+}
+
+func (c Claim) Key() ClaimKey { return ClaimKey{c.RunID, c.Scope} }
+
+func (c Claim) LiveAt(now time.Time) bool { return c.TakenBy == "" && c.ExpiresAt.After(now) }
+
+// A Grant is a claim with what it matches now, so that a mistyped scope shows.
+type Grant struct {
+	Claim
+	// Matches counts the documents in the scope, and Documents names the first few.
+	Matches   int      `json:"matches"`
+	Documents []string `json:"documents"`
+}
+
+// A ClaimKey names a claim.
+type ClaimKey struct {
+	RunID string
+	Scope string
+}
+
+// A Touch is a run's report that it changed a path outside Charter.
+type Touch struct {
+	RunID string `json:"requestId"`
+	// These are as in the run's charter.Request.
+	Session  string `json:"session,omitempty"`
+	Parent   string `json:"parent,omitempty"`
+	Worktree string `json:"worktree,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	Seq      int64  `json:"seq"`
+}

@@ -1,0 +1,63 @@
+package record
+
+// Progress says how far a run has come. A host may read Steps, Acknowledged,
+// Verdicts, Edited, Successor and Blocked. The rest is Charter's own bookkeeping,
+// and is exported only so that a charter.Store can keep it.
+type Progress struct {
+	// Revision counts the changes to the run and to its records, claims aside.
+	Revision int `json:"revision"`
+	// Steps counts its deliveries, and Acknowledged is the furthest that arrived.
+	Steps        int    `json:"steps"`
+	Acknowledged int    `json:"acknowledged,omitempty"`
+	ChainSHA256  string `json:"chainSha256"`
+	// Verdicts counts its proposals, and Refusals the last ones refused in a row.
+	Verdicts int `json:"verdicts,omitempty"`
+	Refusals int `json:"refusals,omitempty"`
+
+	// Edited says that a proposal of its own changed a document or a file.
+	Edited bool `json:"edited,omitempty"`
+
+	// Position is the event up to which no change is owed to the run.
+	Position int64 `json:"position"`
+	// Cursors are the events up to which it was told, by subscription.
+	Cursors map[string]int64 `json:"cursors,omitempty"`
+	// Swept is the event at which a refresh with no news last moved those two.
+	Swept int64 `json:"swept,omitempty"`
+	// Runner has had every delivery from the step RunnerFrom on. Runners gives, for
+	// each that has a lasting name, the last step before it picked the run up.
+	Runner     string         `json:"runner,omitempty"`
+	RunnerFrom int            `json:"runnerFrom,omitempty"`
+	Runners    map[string]int `json:"runners,omitempty"`
+	// Rescoped is the step that last replaced its read scopes, or its runner.
+	Rescoped int `json:"rescoped,omitempty"`
+	// Forgot is the step before which the runner last lost its context.
+	Forgot int `json:"forgot,omitempty"`
+	// Shown is the last snapshot that arrived.
+	Shown int `json:"shown,omitempty"`
+	// Lost is the step from which a snapshot has to arrive before it may write.
+	Lost int `json:"lost,omitempty"`
+	// Turn is the last step that the model had when it was last asked, if that is known.
+	Turn int `json:"turn,omitempty"`
+	// Drafts stand for what it is told only once, such as the drafts of others.
+	Drafts []string `json:"drafts,omitempty"`
+	// Successor is the run that carries on from it.
+	Successor string `json:"successor,omitempty"`
+
+	// Instructions end each of its snapshots.
+	Instructions string `json:"instructions,omitempty"`
+	// Required are the selectors whose matches it holds or is owed.
+	Required []string `json:"required,omitempty"`
+	// Owed and OwedOutlines are the documents of a packet yet to arrive.
+	Owed         []string `json:"owed,omitempty"`
+	OwedOutlines []string `json:"owedOutlines,omitempty"`
+	// Blocked are the paths of its last refusal.
+	Blocked []string `json:"blocked,omitempty"`
+	// ProposedAt is the step that the refused proposal was made under.
+	ProposedAt int `json:"proposedAt,omitempty"`
+	// NeedsOnAccept says that the refused proposal had an OnAccept.
+	NeedsOnAccept bool `json:"needsOnAccept,omitempty"`
+}
+
+func (p Progress) LastSnapshot() int { return max(p.Forgot, 1) }
+
+func (p Progress) AwaitsSnapshot() bool { return p.Lost > p.Shown }

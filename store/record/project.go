@@ -1,0 +1,30 @@
+package record
+
+import (
+	"time"
+)
+
+// Project holds what applies to all consumers.
+type Project struct {
+	// Seq is the last event, and Now the store's clock, as the transaction saw
+	// them. The store supplies both, and ignores them in a charter.Batch.
+	Seq int64     `json:"seq"`
+	Now time.Time `json:"now,omitzero"`
+
+	Policy Policy `json:"policy"`
+	// Mandatory documents go to every run, uncut.
+	Mandatory []string `json:"mandatory,omitempty"`
+	// Prompts are the prompt documents of all consumers.
+	Prompts []string `json:"prompts,omitempty"`
+	// Tracked are the paths whose documents live at a charter.Home.
+	Tracked []Tracked `json:"tracked,omitempty"`
+}
+
+// Policy tightens the verdicts. A run is held to its project's and its
+// consumer's together.
+type Policy struct {
+	// RefuseStale rejects what would have been accepted as [Stale].
+	RefuseStale bool `json:"refuseStale"`
+	// RequireScopes rejects the writes of a run with no declared write scope.
+	RequireScopes bool `json:"requireScopes"`
+}
