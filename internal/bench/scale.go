@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/sqlite"
 )
 
@@ -95,8 +96,8 @@ func grownProject(ctx context.Context, st charter.Store, documents, events int) 
 		return nil, err
 	}
 	for batch := range slices.Chunk(lo.Range(documents-guardCount), 10_000) {
-		err := importAll(ctx, st, lo.Map(batch, func(i, _ int) charter.Import {
-			return charter.Import{DocumentID: filler(i), Content: []byte(prose(i, 256))}
+		err := importAll(ctx, st, lo.Map(batch, func(i, _ int) store.Import {
+			return store.Import{DocumentID: filler(i), Content: []byte(prose(i, 256))}
 		}))
 		if err != nil {
 			return nil, err
@@ -115,18 +116,18 @@ func grownProject(ctx context.Context, st charter.Store, documents, events int) 
 // onceHome has documents for one import, after which they live in the store.
 type onceHome struct {
 	charter.Home
-	imports []charter.Import
+	imports []store.Import
 }
 
-func (h onceHome) Scan(context.Context, []charter.Tracked, charter.Reader, bool) (charter.Survey, error) {
-	return charter.Survey{Imports: h.imports, Tracked: []charter.Tracked{}}, nil
+func (h onceHome) Scan(context.Context, []charter.Tracked, store.Reader, bool) (store.ScanResult, error) {
+	return store.ScanResult{Imports: h.imports, Tracked: []charter.Tracked{}}, nil
 }
 
 func (onceHome) Holder([]charter.Tracked, string) (charter.Tracked, bool, error) {
 	return charter.Tracked{}, false, nil
 }
 
-func importAll(ctx context.Context, st charter.Store, imports []charter.Import) error {
+func importAll(ctx context.Context, st charter.Store, imports []store.Import) error {
 	return charter.New(st, &charter.Options{Home: onceHome{imports: imports}}).Track(ctx, func([]charter.Tracked) ([]charter.Tracked, error) {
 		return []charter.Tracked{{Path: "."}}, nil
 	})
@@ -134,7 +135,7 @@ func importAll(ctx context.Context, st charter.Store, imports []charter.Import) 
 
 // padLog writes events straight to the store, as a million commits would take too long.
 func padLog(ctx context.Context, st charter.Store, events int64) error {
-	return st.Update(ctx, func(ctx context.Context, tx charter.Tx) error {
+	return st.Update(ctx, func(ctx context.Context, tx store.Tx) error {
 		p, err := tx.Project(ctx)
 		for err == nil && p.Seq < events {
 			err = tx.Write(ctx, charter.Batch{Events: lo.Times(int(min(events-p.Seq, 10_000)), func(int) charter.Event {
