@@ -14,7 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/abspath"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/internal/toolcall"
 )
 
 // react is the one behaviour that all the programs get.
@@ -43,7 +43,7 @@ func (s *session) react(ctx context.Context) (answer, error) {
 	case willCallCharter:
 		// No news goes out here: the call was written without it.
 		s.outbox.packets = nil
-		return answer{input: lo.Assign(s.event.input, map[string]json.RawMessage{tools.RunArgument: []byte(strconv.Quote(s.run.ID()))})}, nil
+		return answer{input: lo.Assign(s.event.input, map[string]json.RawMessage{toolcall.RunArgument: []byte(strconv.Quote(s.run.ID()))})}, nil
 	case usedTool:
 		if err = errors.Join(s.settle(ctx), s.noteReads(ctx)); err == nil {
 			err = s.sendNews(ctx)

@@ -12,7 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/tools"
 )
 
 // conversation is the one that each agent has from the start.
@@ -131,12 +131,13 @@ func (a *agent) enterFolder(ctx context.Context) error {
 // startRuntime offers Charter's tools and the chosen ones of Letta's. Strict
 // mode makes Letta ask even before a call that it takes to be harmless.
 func (a *agent) startRuntime(ctx context.Context, dir string) error {
-	external := lo.Map(tools.Definitions(), func(d tools.Definition, _ int) externalTool {
+	external := lo.Map(tools.Push.Definitions(), func(d tools.Definition, _ int) externalTool {
 		return externalTool{Name: d.Name, Description: d.Description, Parameters: d.Schema}
 	})
+	names := lo.Map(external, func(t externalTool, _ int) string { return t.Name })
 	_, err := a.call(ctx, command{Type: "runtime_start", AgentID: a.id, ConversationID: conversation, runtimeSettings: &runtimeSettings{
 		Dir: dir, Mode: "strict", SkillSources: []string{}, WaitForReplay: true, ExternalTools: []toolGroup{{external}},
-		ToolPolicy: toolPolicy{Toolset: toolset{Base: "none", Include: a.opts.Builtin}, Allowlist: slices.Concat(tools.Names(), a.opts.Builtin)},
+		ToolPolicy: toolPolicy{Toolset: toolset{Base: "none", Include: a.opts.Builtin}, Allowlist: slices.Concat(names, a.opts.Builtin)},
 	}})
 	return err
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/tools"
 )
 
 // Letta clips a tool's result at 32,000 characters. News rides ahead of a
@@ -18,6 +18,14 @@ const (
 	newsBytes   = 11_000
 	resultBytes = 20_900
 )
+
+func isCharters(tool string) bool {
+	return slices.ContainsFunc(tools.Push.Definitions(), func(d tools.Definition) bool { return d.Name == tool })
+}
+
+func onlyReads(tool string) bool {
+	return slices.ContainsFunc(tools.Push.Definitions(), func(d tools.Definition) bool { return d.Name == tool && d.ReadOnly })
+}
 
 // A batch is what is left of the calls in one reply. Letta asks for all their
 // approvals first, and then runs them in order.
@@ -32,7 +40,7 @@ type batch struct {
 
 func newBatch(sorted delta, toolOf map[string]string) batch {
 	calls := lo.PickBy(toolOf, func(id, tool string) bool {
-		return tools.IsOwn(tool) && (slices.Contains(sorted.Asked, id) || slices.Contains(sorted.Allowed, id))
+		return isCharters(tool) && (slices.Contains(sorted.Asked, id) || slices.Contains(sorted.Allowed, id))
 	})
 	return batch{approvals: len(sorted.Asked), calls: calls, failed: len(sorted.Denied) > 0}
 }
@@ -42,7 +50,7 @@ func newBatch(sorted delta, toolOf map[string]string) batch {
 func (t *turn) approve(ctx context.Context, f frame) (*handover, error) {
 	var denial error
 	switch call := f.Request; {
-	case tools.IsOwn(call.Tool):
+	case isCharters(call.Tool):
 	case slices.Contains(t.opts.Builtin, call.Tool):
 		denial = t.opts.Approve(ctx, call.Tool, call.Input)
 	default:
@@ -67,10 +75,10 @@ func (t *turn) serve(ctx context.Context, f frame) (*handover, error) {
 	send := func(ctx context.Context, news string) error {
 		return t.agent.answer(ctx, f, news+result().Text, result().Failed)
 	}
-	if t.batch.handedOver || !lo.EveryBy(slices.Collect(maps.Values(t.batch.calls)), tools.OnlyReads) {
+	if t.batch.handedOver || !lo.EveryBy(slices.Collect(maps.Values(t.batch.calls)), onlyReads) {
 		return nil, send(ctx, "")
 	}
-	if !tools.OnlyReads(f.Tool) {
+	if !onlyReads(f.Tool) {
 		result()
 	}
 	t.batch.handedOver = true
@@ -83,19 +91,19 @@ func (t *turn) do(ctx context.Context, f frame) tools.Result {
 		return tools.Result{Text: "Nothing was done: " + err.Error(), Failed: true}
 	}
 	// Some models number their calls afresh in each reply, so the id is Letta's.
-	r := t.box.Do(ctx, tools.Call{
+	r := t.tools.Call(ctx, tools.Call{
 		ID: f.RequestID, Name: f.Tool, Arguments: string(f.Input),
-		ManifestID: t.window.had.ID, Holds: t.window.holds, MaxBytes: resultBytes, AfterFailure: t.batch.failed,
+		ManifestID: t.window.had.ID, HasText: t.window.hasText, MaxBytes: resultBytes, AfterFailure: t.batch.failed,
 	})
 	t.batch.failed = t.batch.failed || r.Failed
 	t.reply.Done = t.reply.Done || r.Done
 	if r.Packet != nil {
-		t.window.send(r.Packet.Manifest, r.Texts())
+		t.window.send(*r.Packet)
 	}
 	if r.Verdict != nil {
 		t.untold = append(t.untold, f.Tool+": "+r.Text)
-		t.window.changed(r.Written()...)
-		t.window.held = lo.Union(t.window.held, r.Written())
+		t.window.changed(lo.Keys(r.Verdict.Written)...)
+		t.window.quoted = lo.Union(t.window.quoted, lo.Keys(r.Verdict.Written))
 	}
 	return r
 }

@@ -22,8 +22,8 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/betweenstep"
-	"github.com/charter/charter/adapter/internal/tools"
 	"github.com/charter/charter/adapter/resident"
+	"github.com/charter/charter/adapter/tools"
 )
 
 // adapter is the name in manifests.
@@ -75,7 +75,7 @@ func (o Options) withDefaults() (Options, error) {
 		return o, invalid("Options.MaxSteps and Options.Patience cannot be negative; leave them 0 for the defaults")
 	case len(o.Builtin) > 0 && o.Approve == nil:
 		return o, invalid("Options.Builtin needs Options.Approve, to decide on each call")
-	case slices.ContainsFunc(o.Builtin, tools.IsOwn):
+	case slices.ContainsFunc(o.Builtin, isCharters):
 		return o, invalid("Options.Builtin names one of Charter's tools; Letta's start with a capital, as Read does")
 	}
 	return o, nil
@@ -91,7 +91,7 @@ type Runner struct {
 	agent  *agent
 	window *window
 	loop   *betweenstep.Loop
-	box    *tools.Box
+	tools  *tools.Set
 	// untold are the verdicts that the model may not have heard.
 	untold []string
 }
@@ -167,7 +167,8 @@ func newRunner(ctx context.Context, c *charter.Charter, w *window) (*Runner, err
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{Run: host, opts: a.opts, agent: a, window: w, loop: loop, box: tools.New(c, run, adapter)}, nil
+	set := tools.New(c, run, &tools.Options{Style: tools.Push, Adapter: adapter, AcknowledgeLater: true})
+	return &Runner{Run: host, opts: a.opts, agent: a, window: w, loop: loop, tools: set}, nil
 }
 
 // AgentID names the agent on the server.

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/tools"
 )
 
 // MemoryBytes is the most that a snapshot can take. A run's budget can lower it.
@@ -29,7 +29,7 @@ const (
 )
 
 // systemPrompt must end as it does, for [escaper].
-const systemPrompt = tools.Instructions + `
+var systemPrompt = tools.Push.Instructions() + `
 
 Your standing documents follow, as one packet in up to four memory files. The tags between one <text> and the next are no part of any document. Do not edit these files.
 

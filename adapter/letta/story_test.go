@@ -51,7 +51,7 @@ func staleWrite(s *scene) {
 	assert.Contains(s, got[1].news(), "-Sign in with tokens.\n+Sign in with passkeys.\n")
 	assert.Contains(s, got[1].latest(), "Refused (refresh-required)")
 	assert.Contains(s, got[1].latest(), "finish was not carried out")
-	assert.Contains(s, got[2].latest(), "Accepted (fresh)")
+	assert.Contains(s, got[2].latest(), "Accepted.")
 	assert.Empty(s, got[2].news())
 
 	assert.Equal(s, letta.Reply{Text: "Planned.", Done: true}, reply)

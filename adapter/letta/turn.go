@@ -12,7 +12,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
 )
 
 // A Reply is how a turn ended.
@@ -149,7 +148,7 @@ func (t *turn) step(ctx context.Context, h *handover) error {
 			return err
 		}
 		if news != nil && !h.mute {
-			t.window.send(news.Manifest, tools.Texts(news.Manifest))
+			t.window.send(*news)
 		}
 		if err := h.send(ctx, lo.FromPtr(news).Text); err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/internal/toolcall"
 	"github.com/charter/charter/adapter/resident"
 )
 
@@ -24,9 +24,9 @@ type window struct {
 	sent []charter.Manifest
 	// had is the last delivery that the model had when it last replied.
 	had charter.Manifest
-	// held names the documents with text in the conversation, and coming those
+	// quoted names the documents with text in the conversation, and coming those
 	// with text in what was sent.
-	held, coming []string
+	quoted, coming []string
 	// oldest is the message with which the conversation then started.
 	oldest string
 }
@@ -53,13 +53,13 @@ func (w *window) heard(news charter.Manifest) {
 	w.outdated = w.outdated || len(news.MandatoryDocuments)+len(news.OmissionGroups) > 0
 }
 
-// send notes a packet that goes into the conversation, with text of these documents.
-func (w *window) send(m charter.Manifest, texts []string) {
-	w.sent, w.coming = append(w.sent, m), append(w.coming, texts...)
+// send notes a packet that goes into the conversation.
+func (w *window) send(p charter.Packet) {
+	w.sent, w.coming = append(w.sent, p.Manifest), append(w.coming, toolcall.Quoted(p)...)
 }
 
-func (w *window) holds(id string) bool {
-	return slices.Contains(w.held, id) || slices.Contains(tools.Texts(w.shown), id)
+func (w *window) hasText(id string) bool {
+	return slices.Contains(w.quoted, id) || slices.Contains(toolcall.Quoted(charter.Packet{Manifest: w.shown}), id)
 }
 
 // update puts a new snapshot in the memory, if the last is outdated or was
@@ -92,10 +92,10 @@ func (w *window) replied(ctx context.Context, compacted bool) (whole bool, err e
 	}
 	compacted = compacted || w.oldest != "" && oldest != w.oldest
 	sent := w.sent
-	w.oldest, w.held, w.sent, w.coming = oldest, lo.Union(w.held, w.coming), nil, nil
+	w.oldest, w.quoted, w.sent, w.coming = oldest, lo.Union(w.quoted, w.coming), nil, nil
 	if compacted {
 		// Even the last tool result may have gone into the summary unread.
-		w.had, w.held, w.outdated = w.shown, nil, true
+		w.had, w.quoted, w.outdated = w.shown, nil, true
 		return false, nil
 	}
 	for _, m := range sent {

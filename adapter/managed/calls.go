@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/internal/toolcall"
+	"github.com/charter/charter/adapter/tools"
 )
 
 // leastAnswer is the room that the result of any call is sure of.
@@ -23,11 +26,12 @@ func (a *Agent) carryOut(ctx context.Context, reply Reply, manifestID string) (d
 		// Not the model's id, which some servers repeat or leave out.
 		id := "call_" + rand.Text()
 		r := a.do(ctx, tools.Call{
-			ID: id, Name: call.Name, Arguments: call.Arguments, ManifestID: manifestID, Holds: a.window.holds,
+			ID: id, Name: call.Name, Arguments: call.Arguments, ManifestID: manifestID, HasText: a.window.hasText,
 			MaxBytes: room - (len(reply.Calls)-i-1)*leastAnswer, AfterFailure: failed || ctx.Err() != nil,
 		})
 		room, failed = room-len(r.Text), failed || r.Failed
-		e.told, e.answered = append(e.told, r.Written()...), append(e.answered, r.Texts()...)
+		e.quoted = append(e.quoted, lo.Keys(lo.FromPtr(r.Verdict).Written)...)
+		e.inResults = append(e.inResults, toolcall.Quoted(lo.FromPtr(r.Packet))...)
 
 		call.ID = cmp.Or(call.ID, id)
 		result := Result{CallID: call.ID, Text: r.Text, Failed: r.Failed}
@@ -42,9 +46,9 @@ func (a *Agent) carryOut(ctx context.Context, reply Reply, manifestID string) (d
 
 func (a *Agent) do(ctx context.Context, call tools.Call) tools.Result {
 	if err := a.projection.CheckRunner(ctx); err != nil {
-		return tools.Result{Text: tools.Clip("Nothing was done: "+err.Error(), call.MaxBytes), Failed: true}
+		return tools.Result{Text: toolcall.Clip("Nothing was done: "+err.Error(), call.MaxBytes), Failed: true}
 	}
-	r := a.box.Do(ctx, call)
+	r := a.tools.Call(ctx, call)
 	if r.Packet != nil {
 		a.unsent = append(a.unsent, r.Packet.Manifest.PacketID)
 	}

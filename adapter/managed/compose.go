@@ -35,7 +35,7 @@ func (a *Agent) compose(ctx context.Context, try *attempt, news *charter.Packet)
 	}
 	var resident, rest string
 	try.standing, resident, rest = divide(*try.snapshot, now)
-	if try.window = try.window.showing(try.snapshot.Manifest, resident, rest); full || try.window.size() > a.budget.total {
+	if try.window = try.window.showing(*try.snapshot, resident, rest); full || try.window.size() > a.budget.total {
 		if try.window.opening, err = recap(ctx, a.Run); err != nil {
 			return err
 		}

@@ -46,8 +46,8 @@ func Example() {
 	lo.Must0(agent.Work(ctx))
 	// Output:
 	// auth passes.
-	// Accepted (fresh).
+	// Accepted.
 	// It made version 1 of plan.md.
-	// Accepted (fresh).
-	// Your task is complete.
+	// Accepted.
+	// Your task is complete, and its claims have ended.
 }

@@ -24,8 +24,9 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/betweenstep"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/pull"
 	"github.com/charter/charter/adapter/resident"
+	"github.com/charter/charter/adapter/tools"
 )
 
 const (
@@ -104,8 +105,8 @@ type Agent struct {
 	// embedded one, the model has not seen.
 	projection *resident.Projection
 	// loop is nil until the first snapshot has arrived.
-	loop *betweenstep.Loop
-	box  *tools.Box
+	loop  *betweenstep.Loop
+	tools *tools.Set
 
 	window   window
 	standing standing
@@ -133,13 +134,12 @@ func Start(ctx context.Context, c *charter.Charter, req charter.Request, model M
 		return nil, err
 	}
 	req.Budget = a.budget.snapshot()
-	projection, err := resident.Start(ctx, c, req, surface{req.Budget})
+	session, first, err := pull.Start(ctx, c, req, resident.Transport(surface{req.Budget}))
 	if err != nil {
 		return nil, a.explainBudget(err)
 	}
-	first, err := projection.Packet(ctx, "")
-	if err := cmp.Or(err, a.serve(ctx, projection)); err != nil {
-		return nil, errors.Join(err, projection.Fail(context.WithoutCancel(ctx), err.Error()))
+	if err := a.serve(ctx, resident.New(c, session.Run, surface{req.Budget})); err != nil {
+		return nil, errors.Join(err, session.Fail(context.WithoutCancel(ctx), err.Error()))
 	}
 	a.first, a.window.opening = &first, begin
 	return a, nil
@@ -186,14 +186,15 @@ func newAgent(c *charter.Charter, model Model, total int, opts Options) (*Agent,
 		return nil, err
 	}
 	opts.MaxSteps = cmp.Or(opts.MaxSteps, DefaultMaxSteps)
-	head := Prompt{Tools: described, Instructions: tools.Instructions}
+	head := Prompt{Tools: described, Instructions: tools.Push.Instructions()}
 	b := budget{total: cmp.Or(opts.Budget, total), fixed: head.Size()}
 	return &Agent{c: c, model: model, opts: opts, budget: b, window: window{head: head}, snapshotDue: true}, b.check()
 }
 
 func (a *Agent) serve(ctx context.Context, p *resident.Projection) (err error) {
 	a.projection = p
-	a.box = tools.New(a.c, p.Run, adapter, lo.Map(a.opts.Tools, func(t Tool, _ int) tools.Tool { return t.tool })...)
+	hosts := lo.Map(a.opts.Tools, func(t Tool, _ int) tools.Tool { return t.forRun(p.Run) })
+	a.tools = tools.New(a.c, p.Run, &tools.Options{Style: tools.Push, Extra: hosts, Adapter: adapter, AcknowledgeLater: true})
 	a.Run, err = a.c.Run(ctx, p.ID())
 	return err
 }

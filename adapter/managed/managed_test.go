@@ -15,6 +15,22 @@ import (
 	"github.com/charter/charter/adapter/managed"
 )
 
+func TestTheResidentPromptEndsWithItsLastDocument(t *testing.T) {
+	for _, text := range []string{"You plan.\n", "document", "\n", "=== charter:00000000 End of packet.\n"} {
+		t.Run(text, func(t *testing.T) {
+			f := newFixture(t)
+			f.put("empty.md", "")
+			f.put("pinned.md", text)
+			f.start(charter.Request{Attach: []string{"empty.md", "pinned.md"}}, managed.Options{})
+			f.step()
+			_, last, _ := strings.Cut(f.prompt.Resident, "document pinned.md")
+			_, last, _ = strings.Cut(last, "\n")
+			assert.Equal(t, strings.TrimSuffix(text, "\n")+"\n", last)
+			assert.Contains(t, f.latest(), "Use tokens.")
+		})
+	}
+}
+
 func TestTheResidentPromptIsKeptCurrent(t *testing.T) {
 	f := newFixture(t)
 	f.put("work.md", "---\nkind: work\n---\nPlan it.\n")

@@ -10,7 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/internal/toolcall"
 )
 
 const (
@@ -37,7 +37,7 @@ func recap(ctx context.Context, run *charter.Run) (string, error) {
 	}
 	head += fmt.Sprintf("Edits of yours that are applied: %d. Do not make them again. The latest come first:\n", len(accepted))
 	for _, v := range slices.Backward(accepted) {
-		line := tools.Clip(describe(v), maxRecapLine) + "\n"
+		line := toolcall.Clip(describe(v), maxRecapLine) + "\n"
 		if len(head)+len(line) > maxRecap {
 			break
 		}

@@ -66,11 +66,12 @@ func divide(p charter.Packet, s settings) (st standing, resident, rest string) {
 		return e.Form != charter.FormNotice && (s.everything || alwaysGiven(e) || e.Role == charter.RoleAttached)
 	})
 	entries := p.Manifest.Entries[:last+1]
-	// The marker's two words start the packet and each entry, and no text holds them.
-	marker := strings.Join(strings.SplitAfterN(p.Text, " ", 3)[:2], "")
 	end := 0
-	for range len(entries) + 1 {
-		end += len(marker) + strings.Index(p.Text[end+len(marker):], marker)
+	for _, text := range lo.Compact(p.Texts[:last+1]) {
+		// Each is quoted as whole lines, and no text holds a line of the packet's own.
+		lines := "\n" + strings.TrimSuffix(text, "\n") + "\n"
+		from := max(end-1, 0)
+		end = from + strings.Index(p.Text[from:], lines) + len(lines)
 	}
 	ids := lo.Map(entries, func(e charter.Entry, _ int) string { return e.DocumentID })
 	return standing{s, lo.Keyify(ids), p.Manifest.Seq}, p.Text[:end], p.Text[end:]

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/internal/toolcall"
 )
 
 // maxIdleSteps is how many replies in a row may have no call to carry out.
@@ -69,7 +69,7 @@ func (a *Agent) mayGoOn(ctx context.Context, state charter.RunState) error {
 
 // prod answers a reply that has no call to carry out.
 func (a *Agent) prod(reply Reply) error {
-	e, why := a.window.last(), tools.Clip(reply.Incomplete, leastAnswer)
+	e, why := a.window.last(), toolcall.Clip(reply.Incomplete, leastAnswer)
 	if why != "" {
 		e.notes = []string{"Your last reply was cut short, so nothing in it was done: " + why + ". Try again, in smaller pieces if it was long."}
 	} else {

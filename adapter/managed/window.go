@@ -7,7 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/internal/toolcall"
 )
 
 // A budget is the most bytes in one prompt. Its shares are such that the next
@@ -21,15 +21,18 @@ type budget struct {
 // ownWords is kept for the recap, and for the note that ends a step.
 const ownWords = maxRecap + 512
 
+// leastResults is room for a result's note, and as much of a document.
+const leastResults = 2 * toolcall.NoteRoom
+
 func (b budget) snapshot() int { return b.total / 2 }
 func (b budget) news() int     { return b.total / 8 }
 func (b budget) results() int  { return b.total - b.snapshot() - b.news() - b.fixed - ownWords }
 
 func (b budget) check() error {
-	if b.results() >= tools.MinResultBytes {
+	if b.results() >= leastResults {
 		return nil
 	}
-	least := (b.fixed+ownWords+tools.MinResultBytes)*8/3 + 1
+	least := (b.fixed+ownWords+leastResults)*8/3 + 1
 	return fmt.Errorf("%w: a budget of %d bytes leaves the model no room to work; give at least %d", charter.ErrBudget, b.total, least)
 }
 
@@ -42,8 +45,8 @@ type exchange struct {
 	reply   *Reply
 	results []Result
 	notes   []string
-	// told and answered name the documents with text in news and reply, and in results.
-	told, answered []string
+	// quoted and inResults name the documents with text in news and reply, and in results.
+	quoted, inResults []string
 }
 
 // A window is all that the model is shown. Its methods return a changed copy, so
@@ -77,23 +80,23 @@ func (w window) size() int { return w.prompt().Size() }
 
 // with begins an exchange.
 func (w window) with(news charter.Packet) window {
-	w.exchanges = append(slices.Clip(w.exchanges), exchange{news: news.Text, told: tools.Texts(news.Manifest)})
+	w.exchanges = append(slices.Clip(w.exchanges), exchange{news: news.Text, quoted: toolcall.Quoted(news)})
 	return w
 }
 
 func (w window) last() *exchange { return &w.exchanges[len(w.exchanges)-1] }
 
-// holds reports whether the model had text of a document for its last reply, or wrote some in it.
-func (w window) holds(id string) bool {
-	told := func(e exchange) bool { return slices.Contains(e.told, id) }
-	answered := func(e exchange) bool { return slices.Contains(e.answered, id) }
-	return slices.Contains(w.shown, id) || slices.ContainsFunc(w.exchanges, told) || slices.ContainsFunc(w.exchanges[:len(w.exchanges)-1], answered)
+// hasText reports whether the model had text of a document for its last reply, or wrote some in it.
+func (w window) hasText(id string) bool {
+	quoted := func(e exchange) bool { return slices.Contains(e.quoted, id) }
+	inResults := func(e exchange) bool { return slices.Contains(e.inResults, id) }
+	return slices.Contains(w.shown, id) || slices.ContainsFunc(w.exchanges, quoted) || slices.ContainsFunc(w.exchanges[:len(w.exchanges)-1], inResults)
 }
 
 // showing replaces the last snapshot. What is not resident goes at the end, so
 // that of two texts of a document the later is always the newer.
-func (w window) showing(snapshot charter.Manifest, resident, rest string) window {
-	w.head.Resident, w.shown, w.surplus = resident, tools.Texts(snapshot), 0
+func (w window) showing(snapshot charter.Packet, resident, rest string) window {
+	w.head.Resident, w.shown, w.surplus = resident, toolcall.Quoted(snapshot), 0
 	w.exchanges = lo.Map(w.exchanges, func(e exchange, _ int) exchange {
 		if e.snapshot = ""; e.reply != nil {
 			e.reply = &Reply{Text: e.reply.Text, Calls: e.reply.Calls, Reasoning: e.reply.Reasoning}
@@ -120,6 +123,6 @@ func (w window) compacted(b budget) (_ window, dropped int) {
 	if len(results) > 0 {
 		results = slices.Insert(results, 0, "Your last reply is too long to show. These are the results of its calls.")
 	}
-	w.exchanges = []exchange{{notes: append(results, before.notes...), answered: before.answered}, *w.last()}
+	w.exchanges = []exchange{{notes: append(results, before.notes...), inResults: before.inResults}, *w.last()}
 	return w, dropped + 1
 }

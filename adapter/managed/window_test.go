@@ -30,7 +30,7 @@ func TestOldStepsGiveWayToASnapshot(t *testing.T) {
 	assert.Equal(t, snapshot.Text, f.prompt.Resident+lo.LastOrEmpty(lo.LastOrEmpty(f.prompt.Turns).Texts))
 	assert.Contains(t, snapshot.Text, "Plan it.")
 	assert.Contains(t, f.prompt.Turns[0].Texts[0], "plan.md (version 1)")
-	assert.Contains(t, f.latest(), `Version 1 of "large.md"`, "the last results are kept")
+	assert.Contains(t, f.latest(), "large.md, version 1", "the last results are kept")
 	assert.True(t, f.step(finish))
 }
 
@@ -117,7 +117,7 @@ func TestTextThatLeftTheWindowIsNotReplacedBlind(t *testing.T) {
 			small := edit("large.md#Small", "## Small\n\nNew.\n\n", 1)
 			for _, blind := range [][]managed.Call{{edit("plan.md", "New.\n", 0)}, {edit("plan.md", "New.\n", 1)}, {read("large.md#Small"), small}} {
 				f.step(blind...)
-				assert.Regexp(t, "nothing was applied.*read it", lo.LastOrEmpty(f.outcomes).Result.Text)
+				assert.Regexp(t, "nothing was applied.*Call read", lo.LastOrEmpty(f.outcomes).Result.Text)
 			}
 			assert.True(t, f.step(small, edit("new.md", "One.\n", 0), edit("new.md", "Two.\n", 1), finish))
 			assert.Equal(t, "Keep this too.\n", f.get("plan.md").Text)

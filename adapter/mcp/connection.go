@@ -10,7 +10,11 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/tools"
 )
+
+// adapter is the name in runs and manifests.
+const adapter = "mcp"
 
 // storeTimeout bounds the work that outlives a request.
 const storeTimeout = 30 * time.Second
@@ -36,21 +40,27 @@ type connection struct {
 
 // A seat is what a connection keeps for a model, and the run that it acts as.
 type seat struct {
-	run *charter.Run
+	run   *charter.Run
+	tools *tools.Set
 	// opening is the run's first packet, until a tool result has carried it.
 	opening *charter.Packet
-	// succeeds says that the model may hold texts from an earlier run.
-	succeeds bool
 	// unfinished are the replies with parts to come, oldest first.
 	unfinished []*reply
 }
 
 func newConnection(c *charter.Charter, opts Options) *connection {
-	own := &seat{}
-	return &connection{
-		charter: c, opts: opts, wire: newWire(), notices: newNotices(c, opts.Logger), turn: make(chan struct{}, 1),
-		seat: own, own: own, guests: map[string]*seat{},
-	}
+	conn := &connection{charter: c, opts: opts, wire: newWire(), notices: newNotices(c, opts.Logger), turn: make(chan struct{}, 1), guests: map[string]*seat{}}
+	conn.own = new(conn.newSeat(nil, tools.Options{Restart: restartStep}))
+	conn.seat = conn.own
+	return conn
+}
+
+const restartStep = `If the task is still wanted, call get_context {"restart":true}, ` +
+	`adding "write" with the scopes that you will write if policy demands them. Redo the work on what it gives.`
+
+func (c *connection) newSeat(run *charter.Run, opts tools.Options) seat {
+	opts.Adapter, opts.AcknowledgeLater = adapter, true
+	return seat{run: run, tools: tools.New(c.charter, run, &opts)}
 }
 
 // joined reports whether the run is another's to start and to end.
@@ -118,7 +128,7 @@ func (c *connection) take(ctx context.Context, req sdk.Request, answer func(*cal
 	x := c.wire.exchangeOf(req)
 	p := answer(&call{connection: c, exchange: x})
 	if n := len(p.packets); n > 0 {
-		x.carries = receipt{p.packets[n-1].RequestID, p.packets[n-1].ID}
+		x.carries = delivery{p.packets[n-1].RequestID, p.packets[n-1].ID}
 	}
 	// The SDK ends a request's context after it has written the reply, or when
 	// the request is cancelled.
@@ -180,7 +190,7 @@ func (c *connection) ensureRun(ctx context.Context, keep ...charter.Phase) (char
 // only once the request has proved sound.
 func (c *connection) start(ctx context.Context, req charter.Request) error {
 	var first charter.Packet
-	t := holding(c.packetRoom(), &first)
+	t := keeping(c.packetRoom(), &first)
 	run, err := c.charter.Start(ctx, req, t)
 	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok && c.run != nil && c.holdsAll(refusal.Freshness.Findings) {
 		if err = c.run.Cancel(ctx); err == nil {
@@ -191,7 +201,9 @@ func (c *connection) start(ctx context.Context, req charter.Request) error {
 		return err
 	}
 	last := c.run
-	c.run, c.opening, c.succeeds, c.unfinished = run, &first, last != nil, nil
+	// The model may remember texts from the last run.
+	*c.seat = c.newSeat(run, tools.Options{NeedsBase: last != nil, Restart: restartStep})
+	c.opening = &first
 	if last == nil {
 		return nil
 	}
@@ -202,10 +214,10 @@ func (c *connection) holdsAll(findings []charter.Finding) bool {
 	return !slices.ContainsFunc(findings, func(f charter.Finding) bool { return f.HeldBy != c.run.ID() })
 }
 
-// holding returns a transport that leaves its packet in into, for a reply to
+// keeping returns a transport that leaves its packet in into, for a reply to
 // carry and acknowledge.
-func holding(maxBytes int, into *charter.Packet) charter.Transport {
-	caps := charter.Capabilities{Adapter: "mcp", Mode: charter.Pull, MaxBytes: maxBytes}
+func keeping(maxBytes int, into *charter.Packet) charter.Transport {
+	caps := charter.Capabilities{Adapter: adapter, Mode: charter.Pull, MaxBytes: maxBytes}
 	return charter.NewTransport(caps, func(_ context.Context, p charter.Packet) error {
 		*into = p
 		return charter.ErrAcknowledgeLater

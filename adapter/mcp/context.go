@@ -3,16 +3,14 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/internal/toolcall"
 )
 
 type contextArgs struct {
@@ -33,7 +31,7 @@ func (c *call) getContext(ctx context.Context, args contextArgs) (*reply, error)
 	otherTask := args.WorkItem != "" && args.WorkItem != state.WorkItemID || len(args.Write) > 0 && !lo.ElementsMatch(args.Write, state.Write)
 	switch {
 	case c.joined() && (args.Restart || otherTask):
-		return nil, fmt.Errorf("your task was set by the program that started you; call %s", tools.Use(toolContext, noArgs{}))
+		return nil, fmt.Errorf("your task was set by the program that started you; call %s {}", toolContext)
 	case !c.joined() && (args.Restart || state.Phase != charter.Open):
 		req, err := args.amend(c.opts.Request)
 		if err != nil {
@@ -42,14 +40,14 @@ func (c *call) getContext(ctx context.Context, args contextArgs) (*reply, error)
 		return &reply{}, c.start(ctx, req)
 	case otherTask:
 		args.Restart = true
-		return nil, fmt.Errorf("run %s is under way with another work item or write scope; to give it up, call %s", state.ID, tools.Use(toolContext, args))
+		return nil, fmt.Errorf("run %s is under way with another work item or write scope; to give it up, call %s", state.ID, toolcall.Spell(toolContext, args))
 	case state.Mode == charter.TaskBoundary:
 		first, err := c.run.Packet(ctx, "")
-		return say("This is the context that you started with. For what has changed since, call %s.\n%s", tools.Use(toolRefresh, noArgs{}), first.Text), err
+		return say("This is the context that you started with. For what has changed since, call %s {}.\n%s", toolRefresh, first.Text), err
 	case c.opening != nil && len(args.Read) == 0:
 		return &reply{}, nil
 	}
-	return c.news(ctx, &charter.RefreshOptions{Full: c.opening == nil, Read: args.Read})
+	return c.refresh(ctx, refreshArgs{Read: args.Read, Full: c.opening == nil})
 }
 
 // amend lets the model choose what the server's operator left open.
@@ -62,72 +60,17 @@ func (args contextArgs) amend(req charter.Request) (charter.Request, error) {
 	return req, nil
 }
 
+// refreshArgs are those of that tool.
 type refreshArgs struct {
-	Read []string `json:"read,omitempty" jsonschema:"Replaces the scopes that your work relies on. Give it only to narrow them, when changes that do not concern you keep stopping you."`
+	Read []string `json:"read,omitempty"`
+	Full bool     `json:"full,omitempty"`
 }
 
 func (c *call) refresh(ctx context.Context, args refreshArgs) (*reply, error) {
-	state, err := c.ensureRun(ctx)
-	switch {
-	case err != nil:
-		return nil, err
-	case state.Mode == charter.TaskBoundary:
-		return c.pointAtChanges(ctx)
-	case c.opening != nil && len(args.Read) == 0:
-		// Until the first packet is acknowledged, a refresh would only repeat it.
-		return say("For what has changed since this context was made, call %s again.", tools.Use(toolRefresh, noArgs{})), nil
-	}
-	return c.news(ctx, &charter.RefreshOptions{Read: args.Read})
+	return c.use(ctx, toolRefresh, string(lo.Must(json.Marshal(args))))
 }
 
-func (c *call) news(ctx context.Context, opts *charter.RefreshOptions) (*reply, error) {
-	var p charter.Packet
-	if sent, err := c.run.Refresh(ctx, holding(c.packetRoom(), &p), opts); sent == nil {
-		return say("Nothing has changed, and nothing is waiting."), err
-	}
-	return carrying(p, ""), nil
-}
-
-// pointAtChanges stands in for a refresh in a run that takes none, but may read.
-func (c *call) pointAtChanges(ctx context.Context) (*reply, error) {
-	f, err := c.run.Check(ctx)
-	if refusal, ok := errors.AsType[*charter.RefusalError](err); ok {
-		f, err = refusal.Freshness, nil
-	}
-	if len(f.ChangedRelevantDocuments) == 0 {
-		return say("Nothing has changed."), err
-	}
-	if ids, enough := rereadable(f); enough {
-		return say("To catch up, call %s.\n\n%s", readCalls(ids), f.Report()), err
-	}
-	return &reply{text: f.Report()}, err
-}
-
-func (c *call) explain(ctx context.Context, _ noArgs) (*reply, error) {
-	if _, err := c.ensureRun(ctx, charter.Completed, charter.Cancelled, charter.Failed); err != nil {
-		return nil, err
-	}
-	e, err := c.run.Explain(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "Run %s of %s is %s.\n", e.Run.ID, e.Run.ConsumerID, e.Run.Phase)
-	section := func(title string, lines []string) {
-		if len(lines) > 0 {
-			fmt.Fprintf(&b, "%s:\n  %s\n", title, strings.Join(lines, "\n  "))
-		}
-	}
-	section("Work item", lo.Compact([]string{e.Run.WorkItemID}))
-	section("Has read", lo.Map(slices.Sorted(maps.Keys(e.Knows)), func(id string, _ int) string {
-		return describeText(id, e.Knows[id], e.KnowsOnly[id])
-	}))
-	section("Relies on", e.ReliesOn)
-	section("May write only", e.Run.Write)
-	section("Claims", lo.Map(e.Claims, func(claim charter.Claim, _ int) string {
-		return claim.Scope + lo.Ternary(claim.TakenBy == "", "", ", lost to run "+claim.TakenBy)
-	}))
-	section("Verdicts so far", lo.Map(e.History, func(f charter.RunFreshness, _ int) string { return string(f.Status) }))
-	b.WriteString("\nNow " + e.Freshness.Report())
-	return &reply{text: b.String(), verdict: &e.Freshness}, nil
+func isEmpty(arguments string) bool {
+	var args map[string]json.RawMessage
+	return json.Unmarshal([]byte(cmp.Or(arguments, "{}")), &args) == nil && len(args) == 0
 }

@@ -60,7 +60,8 @@ func TestARebaseIsJudgedByWhatTheModelHadWhenItAskedForIt(t *testing.T) {
 
 	m.ok("refresh", as(agent, `{}`))
 	m.refused(charter.RefreshRequired, "submit", as(agent, write("plan.md", "Plan.\n", 0)))
-	m.refused(charter.RefreshRequired, "rebase", as(agent, `{"apply":true}`))
+	m.ok("rebase", as(agent, `{}`))
+	assert.Contains(t, m.fails("rebase", as(agent, `{"apply":true}`)), "not yet applied")
 	nextReply()
 	m.ok("rebase", as(agent, `{"apply":true}`))
 	assert.Equal(t, "Plan.\n", p.text("plan.md"))

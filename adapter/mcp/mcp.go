@@ -21,6 +21,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/tools"
 )
 
 // The defaults of [Options].
@@ -79,7 +80,7 @@ func Serve(ctx context.Context, c *charter.Charter, t sdk.Transport, opts *Optio
 	var err error
 	switch {
 	case conn.joined():
-		conn.run, err = join(ctx, c, conn.opts.Join)
+		err = conn.join(ctx)
 	case conn.opts.Request.Consumer == "":
 		err = fmt.Errorf("%w: an MCP server needs a consumer, or a run to join", charter.ErrInvalid)
 	default:
@@ -99,11 +100,12 @@ func Serve(ctx context.Context, c *charter.Charter, t sdk.Transport, opts *Optio
 }
 
 // join picks up a run for the runner that it was started for.
-func join(ctx context.Context, c *charter.Charter, id string) (*charter.Run, error) {
-	run, err := c.Run(ctx, id)
+func (c *connection) join(ctx context.Context) error {
+	run, err := c.charter.Run(ctx, c.opts.Join)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	state, err := run.State(ctx)
-	return run.As(state.Adapter), err
+	*c.own = c.newSeat(run.As(state.Adapter), tools.Options{KeepOpen: true})
+	return err
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -10,33 +11,23 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/internal/toolcall"
+	"github.com/charter/charter/adapter/tools"
 )
 
-const (
-	// noteRoom is kept free in a result for this package's own words.
-	noteRoom = 512
-	// maxUnfinished is how many replies with parts to come a connection keeps.
-	maxUnfinished = 8
-)
+// maxUnfinished is how many replies with parts to come a connection keeps.
+const maxUnfinished = 8
 
-// A reply is the whole answer to a call. Charter's own words come first in its
-// text, so that nothing quoted can pass for them.
+// A reply is the whole answer to a call. Its packet counts as seen once all of
+// its text has gone out.
 type reply struct {
-	text string
-	// packet is what the run has seen once all of text has gone out.
-	packet  *charter.Manifest
-	verdict *charter.RunFreshness
-	failed  bool
-
+	tools.Result
 	// number names a reply that goes in parts, of which sent bytes have gone.
 	number, sent int
 }
 
-func say(format string, args ...any) *reply { return &reply{text: fmt.Sprintf(format, args...)} }
-
-func carrying(p charter.Packet, note string) *reply {
-	return &reply{text: note + p.Text, packet: &p.Manifest}
+func say(format string, args ...any) *reply {
+	return &reply{Result: tools.Result{Text: fmt.Sprintf(format, args...)}}
 }
 
 // A page is as much of a reply as one result holds.
@@ -49,33 +40,33 @@ type page struct {
 	sent    func()
 }
 
-func (c *connection) packetRoom() int { return c.opts.MaxResultBytes - 2*noteRoom }
+func (c *connection) packetRoom() int { return c.opts.MaxResultBytes - 2*toolcall.NoteRoom }
 
 // nextPage returns the part of r that is due, in at most room bytes. onward
 // says how to ask for the part after it.
 func (c *connection) nextPage(r *reply, room int, onward func(number int) string) page {
-	p := page{text: r.text, verdict: r.verdict, failed: r.failed}
-	start, end := r.sent, len(r.text)
+	p := page{text: r.Text, verdict: r.Verdict, failed: r.Failed}
+	start, end := r.sent, len(r.Text)
 	if r.number > 0 || end > room {
 		if r.number == 0 {
 			c.replies++
-			r.number, r.verdict, r.failed = c.replies, nil, false
+			r.number, r.Verdict, r.Failed = c.replies, nil, false
 			c.unfinished = append(lo.Subset(c.unfinished, 1-maxUnfinished, maxUnfinished), r)
 		}
-		end = start + len(head(r.text[start:], room-noteRoom/2))
+		end = start + len(head(r.Text[start:], room-toolcall.NoteRoom/2))
 		next := "This is the last part."
-		if end < len(r.text) {
+		if end < len(r.Text) {
 			next = "It counts as read only when you have had all of it: " + onward(r.number) + "."
 		}
-		p.text = fmt.Sprintf("[Bytes %d to %d of a reply of %d. %s]\n%s", start, end, len(r.text), next, r.text[start:end])
+		p.text = fmt.Sprintf("[Bytes %d to %d of a reply of %d. %s]\n%s", start, end, len(r.Text), next, r.Text[start:end])
 		p.sent = func() {
-			if r.sent = end; end == len(r.text) {
+			if r.sent = end; end == len(r.Text) {
 				c.unfinished = lo.Without(c.unfinished, r)
 			}
 		}
 	}
-	if r.packet != nil && end == len(r.text) {
-		p.packets = []charter.Manifest{*r.packet}
+	if r.Packet != nil && end == len(r.Text) {
+		p.packets = []charter.Manifest{r.Packet.Manifest}
 	}
 	return p
 }
@@ -93,6 +84,14 @@ func head(text string, room int) string {
 	return strings.ToValidUTF8(text, "") // Only the last rune can be broken.
 }
 
+type moreArgs struct {
+	Reply int `json:"reply" jsonschema:"The number that the previous part gave."`
+}
+
+func (c *call) more(_ context.Context, args moreArgs) (*reply, error) {
+	return c.unfinishedReply(args.Reply)
+}
+
 func (c *connection) unfinishedReply(number int) (*reply, error) {
 	i := slices.IndexFunc(c.unfinished, func(r *reply) bool { return r.number == number })
 	if i < 0 {
@@ -103,12 +102,12 @@ func (c *connection) unfinishedReply(number int) (*reply, error) {
 
 // toolPage is nextPage, after the run's first packet if the model lacks that.
 func (c *connection) toolPage(r *reply) page {
-	onward := func(number int) string { return "call " + tools.Use(toolMore, moreArgs{number}) }
+	onward := func(number int) string { return "call " + toolcall.Spell(toolMore, moreArgs{number}) }
 	if c.opening == nil {
 		return c.nextPage(r, c.opts.MaxResultBytes, onward)
 	}
 	opening := fmt.Sprintf("Run %s has started. This is its context; read it before you go on.\n%s", c.run.ID(), c.opening.Text)
-	if r.text != "" {
+	if r.Text != "" {
 		opening += "\nThe result of your call follows.\n"
 	}
 	p := c.nextPage(r, c.opts.MaxResultBytes-len(opening), onward)

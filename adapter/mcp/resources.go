@@ -13,7 +13,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter/adapter/internal/toolcall"
+	"github.com/charter/charter/adapter/tools"
 )
 
 const (
@@ -59,12 +60,12 @@ func (c *connection) addResources(s *sdk.Server) {
 }
 
 func (c *connection) listResources(ctx context.Context, cursor string) (sdk.Result, error) {
-	docs, next, err := c.listPage(ctx, "", cursor)
+	docs, next, err := toolcall.ListPage(ctx, c.charter, "", cursor)
 	if err != nil {
 		return nil, protocolError(err)
 	}
 	resources := lo.Map(docs, func(d charter.Document, _ int) *sdk.Resource {
-		return &sdk.Resource{URI: documentURI(d.ID), Name: d.ID, Description: tools.Describe(d), Size: int64(d.Size)}
+		return &sdk.Resource{URI: documentURI(d.ID), Name: d.ID, Description: toolcall.Describe(d), Size: int64(d.Size)}
 	})
 	return &sdk.ListResourcesResult{Resources: resources, NextCursor: next, Cacheable: sdk.Cacheable{CacheScope: cacheScope}}, nil
 }
@@ -74,8 +75,12 @@ func (c *connection) readDocument(ctx context.Context, uri string) (*reply, erro
 	if err != nil {
 		return nil, err
 	}
-	_, p, err := c.pull(ctx, charter.Lookup{Target: target})
-	return carrying(p, ""), err
+	if _, err := c.ensureRun(ctx); err != nil {
+		return nil, err
+	}
+	var p charter.Packet
+	_, err = c.run.Pull(ctx, charter.Lookup{Target: target}, keeping(0, &p))
+	return &reply{Result: tools.Result{Text: p.Text, Packet: &p}}, err
 }
 
 func (c *connection) readMore(_ context.Context, uri string) (*reply, error) {
@@ -97,8 +102,8 @@ func (c *connection) resourceHandler(read func(ctx context.Context, uri string) 
 			if r, readErr = read(ctx, req.Params.URI); readErr != nil {
 				return page{}
 			}
-			if r.packet != nil {
-				contents.Meta = sdk.Meta{"charter/documentVersions": r.packet.DocumentVersions}
+			if r.Packet != nil {
+				contents.Meta = sdk.Meta{"charter/documentVersions": r.Packet.Manifest.DocumentVersions}
 			}
 			return c.nextPage(r, c.opts.MaxResultBytes, func(number int) string { return "read the resource " + morePrefix + strconv.Itoa(number) })
 		})

@@ -53,7 +53,7 @@ func TestStory(t *testing.T) {
 		assert.Contains(t, refusal, "+Use tokens.")
 
 		assert.Contains(t, m.follow(refusal), "Use tokens.")
-		assert.Contains(t, m.ok("submit", write("plan.md", "Issue tokens.\n", 0)), "plan.md is at version 1")
+		assert.Contains(t, m.ok("submit", write("plan.md", "Issue tokens.\n", 0)), "It made version 1 of plan.md.")
 		assert.Equal(t, "Issue tokens.\n", p.text("plan.md"))
 		assert.Contains(t, m.ok("explain", `{}`), "refresh-required\n  fresh")
 
@@ -116,7 +116,7 @@ func TestARefreshDoesNotMakeOldTextSafe(t *testing.T) {
 	preview := m.ok("rebase", `{}`)
 	assert.Contains(t, preview, "has conflicts")
 	assert.Contains(t, preview, "<<<<<<<")
-	m.refused(charter.Conflict, "rebase", `{"apply":true}`)
+	assert.Contains(t, m.fails("rebase", `{"apply":true}`), "has conflicts")
 	m.ok("submit", write("api.md#Auth", "## Auth\n\nUse both.\n", 2))
 	assert.Contains(t, p.text("api.md"), "Use both.")
 }

@@ -1,102 +1,119 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/adapter/internal/tools"
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/internal/toolcall"
+	"github.com/charter/charter/adapter/tools"
 )
 
 func instructions(hooked bool) string {
-	return fmt.Sprintf(instructionsFormat, lo.Ternary(hooked,
-		"You are given your context, and told of changes, as you work; call get_context only if you have had none. "+
-			"A document that is a file in the project may also be read and edited with your usual tools.",
-		"Call get_context first."))
+	first := "Call get_context first."
+	if hooked {
+		first = "You are given your context, and told of changes, as you work; call get_context only if you have had none. " +
+			"A document that is a file in the project may also be read and edited with your usual tools."
+	}
+	return first + "\n\n" + tools.Pull.Instructions()
 }
 
-const instructionsFormat = `Charter holds this project's shared documents (specifications, decisions, plans, work items), which other agents and people change while you work. It records what you have read, and refuses a write that would undo someone's change or that rests on text which has changed since.
-
-1. %s Whenever a packet ends with "more is waiting", call refresh.
-2. Find documents with list_documents and read them with read_document. You rely on what you read, so read only the sections that you need.
-3. Call refresh after a long step, and before a decision.
-4. Write with submit, naming as base the version that you edited. Send it only after you have seen the results of your earlier calls. When the task is finished, submit with done.
-5. A refusal applies nothing and loses nothing. It lists the calls to make next: make them, and do not work around it.
-
-A scope is a document (api.md), a section (api.md#Auth, api.md#Auth/Tokens), a front-matter field (api.md#@status), a folder (specs/) or a pattern (src/**/*.go).`
-
+// The server's own tools, and those of [tools.Pull] that it has to tell apart.
 const (
 	toolContext = "get_context"
-	toolRefresh = "refresh"
-	toolList    = "list_documents"
-	toolRead    = "read_document"
 	toolMore    = "more"
-	toolClaim   = "claim"
-	toolRelease = "release"
+	toolRefresh = "refresh"
 	toolSubmit  = "submit"
 	toolRebase  = "rebase"
 	toolExplain = "explain"
 )
 
 func (c *connection) addTools(s *sdk.Server) {
-	s.AddReceivingMiddleware(admitRunArgument)
-	reads := &sdk.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}
-	// Nothing is destroyed: every version is kept.
-	writes := &sdk.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)}
-
-	addTool(s, c, toolContext, reads, (*call).getContext,
+	addOwnTool(s, c, toolContext, (*call).getContext,
 		"Get your context: the project's rules, your task and the documents that concern you. Call it first, "+
 			"and again only for a new task or if you have lost it. No argument is needed.")
-	addTool(s, c, toolRefresh, reads, (*call).refresh,
-		"Get what changed since you last looked, with authors and diffs, and any context that is still waiting. "+
-			"Call it after a long step, before a decision, and when a packet or a refusal says to refresh.")
-	addTool(s, c, toolList, reads, (*call).list,
-		"List documents, with their versions and sizes. It gives no text, so you rely on none of them.")
-	addTool(s, c, toolRead, reads, (*call).read,
-		"Read a document, a section or an outline, with its version. Read a text before you replace it. If what you read "+
-			"changes, you must catch up before you can submit; so of a large document, read the outline and then sections.")
-	addTool(s, c, toolMore, reads, (*call).more,
+	addOwnTool(s, c, toolMore, (*call).more,
 		"Get the next part of a reply that was too long for one result. Call it only when a result tells you to.")
-	addTool(s, c, toolClaim, writes, (*call).claim,
-		"Reserve a scope, so that no one else writes there while you work. It is optional: use it for long or contested work, "+
-			"and keep it narrow. Your calls keep it alive, and it ends when you finish or disconnect.")
-	addTool(s, c, toolRelease, writes, (*call).release,
-		"Give up one of your claims.")
-	addTool(s, c, toolSubmit, writes, (*call).submit,
-		"Create, replace or delete documents or sections, report other files that you changed, or finish your task. "+
-			"All of it is applied, or none. It is refused if someone changed what you read or what you write; the refusal says what to call next.")
-	addTool(s, c, toolRebase, writes, (*call).rebase,
-		"After a refused submit, merge your text with the other side's change. Call it with no argument to see the result, "+
-			"and then with apply if that is right.")
-	addTool(s, c, toolExplain, reads, (*call).explain,
-		"Show what you have read, rely on and have claimed, what has changed since, and whether your work still holds. "+
-			"It changes nothing, and does not replace refresh.")
+	for _, d := range tools.Pull.Definitions() {
+		c.addTool(s, d, func(call *call, ctx context.Context, arguments string) (*reply, error) {
+			return call.use(ctx, d.Name, arguments)
+		})
+	}
 }
 
-func addTool[Args any](s *sdk.Server, c *connection, name string, hints *sdk.ToolAnnotations, do func(*call, context.Context, Args) (*reply, error), description string) {
-	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints, InputSchema: tools.WithoutNulls(lo.Must(jsonschema.For[Args](nil)))}
-	sdk.AddTool(s, tool, func(ctx context.Context, req *sdk.CallToolRequest, args Args) (*sdk.CallToolResult, any, error) {
+func addOwnTool[Args any](s *sdk.Server, c *connection, name string, do func(*call, context.Context, Args) (*reply, error), description string) {
+	arguments := lo.Must(toolcall.ArgumentsOf[Args](name))
+	d := tools.Definition{Name: name, Description: description, Schema: arguments.Schema, ReadOnly: true}
+	c.addTool(s, d, func(call *call, ctx context.Context, written string) (*reply, error) {
+		args, err := arguments.Decode(written)
+		if err != nil {
+			return nil, err
+		}
+		return do(call, ctx, args)
+	})
+}
+
+func (c *connection) addTool(s *sdk.Server, d tools.Definition, do func(*call, context.Context, string) (*reply, error)) {
+	// Nothing is destroyed: every version is kept.
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: d.ReadOnly, DestructiveHint: new(false), OpenWorldHint: new(false)}
+	tool := &sdk.Tool{Name: d.Name, Description: d.Description, Annotations: hints, InputSchema: openSchema(d.Schema)}
+	s.AddTool(tool, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		guest, arguments := cutRunArgument(req.Params.Arguments)
 		p, err := c.take(ctx, req, func(call *call) page {
-			if err := call.sit(ctx); err != nil {
+			if err := call.sit(ctx, guest); err != nil {
 				return page{text: "Error: " + err.Error(), failed: true}
 			}
 			if text, repeated := c.wire.firstMissed(call.exchange.guest); repeated != nil {
 				return page{text: missedNote + strings.TrimPrefix(text, missedNote), failed: true, sent: repeated}
 			}
-			r, err := do(call, ctx, args)
+			r, err := do(call, ctx, string(arguments))
 			if err != nil {
-				r = c.failure(name, err)
+				r = &reply{Result: c.tools.Failure(d.Name, err)}
 			}
 			return c.toolPage(r)
 		})
-		return p.toolResult(c.opts.MaxResultBytes), nil, err
+		return p.toolResult(c.opts.MaxResultBytes), err
 	})
 }
 
 const missedNote = "This call was not carried out. An earlier one was cancelled after it had been answered; read its reply, and then repeat this call.\n"
 
-type noArgs struct{}
+// errOvertaken is for a write that was sent alongside a call which has since
+// brought the model something new.
+var errOvertaken = errors.New("nothing was applied, because this call was sent before the result of another had reached you; read that result, and repeat this call if it still holds")
+
+// use calls one of the run's tools, after starting a run if that is due.
+func (c *call) use(ctx context.Context, tool, arguments string) (*reply, error) {
+	writes := tool == toolSubmit || tool == toolRebase
+	var keep []charter.Phase
+	if writes {
+		// Work that was stopped must be told so, not slip into a new run.
+		keep = []charter.Phase{charter.Cancelled, charter.Failed}
+	} else if tool == toolExplain {
+		keep = []charter.Phase{charter.Cancelled, charter.Failed, charter.Completed}
+	}
+	state, err := c.ensureRun(ctx, keep...)
+	if err != nil {
+		return nil, err
+	}
+	call := tools.Call{Name: tool, Arguments: arguments}
+	switch {
+	case writes && c.wire.overtaken(c.exchange):
+		if c.exchange.madeUnder.run != state.ID {
+			return nil, errOvertaken
+		}
+		call.ManifestID = cmp.Or(state.TurnManifestID(), c.exchange.madeUnder.manifest)
+	case tool == toolRefresh && c.opening != nil && isEmpty(arguments):
+		// Until the first packet is acknowledged, a refresh would only repeat it.
+		return say("For what has changed since this context was made, call %s {} again.", toolRefresh), nil
+	case tool == toolRefresh && state.Mode != charter.TaskBoundary:
+		// News can wait for the next refresh. Any other reply goes in parts.
+		call.MaxBytes = c.packetRoom() + toolcall.NoteRoom
+	}
+	return &reply{Result: c.tools.Call(ctx, call)}, nil
+}

@@ -24,20 +24,20 @@ type wire struct {
 	byID    map[jsonrpc.ID]*exchange
 	byExtra map[*sdk.RequestExtra]*exchange
 	// latest is the last packet that began to go out.
-	latest receipt
+	latest delivery
 	// missed are replies that counted as seen, and were then cancelled, by guest.
 	missed map[string][]string
 }
 
-// A receipt names a packet, by its manifest.
-type receipt struct{ run, manifest string }
+// A delivery names a packet, by its manifest.
+type delivery struct{ run, manifest string }
 
 // An exchange is one request with its reply.
 type exchange struct {
 	extra *sdk.RequestExtra
 	// madeUnder is the wire's latest packet when the request arrived, and
 	// carries the last one in the reply.
-	madeUnder, carries receipt
+	madeUnder, carries delivery
 	// guest is the run that a hook named for it, if any.
 	guest string
 
@@ -115,7 +115,7 @@ func (w *wire) answer(msg jsonrpc.Message) *exchange {
 	if x == nil {
 		return nil
 	}
-	if x.answered = true; x.carries != (receipt{}) && !x.cancelled {
+	if x.answered = true; x.carries != (delivery{}) && !x.cancelled {
 		w.latest = x.carries
 	}
 	delete(w.byExtra, x.extra)

@@ -90,7 +90,13 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, s Surface) (*
 	if err != nil {
 		return nil, err
 	}
-	return &Projection{Session: session, c: c, surface: s}, nil
+	return New(c, session.Run, s), nil
+}
+
+// New is [Resume] for a run of c that is at hand, and a surface that is not nil.
+// The projection is then the same runner as that handle.
+func New(c *charter.Charter, run *charter.Run, s Surface) *Projection {
+	return &Projection{Session: pull.New(c, run, nil), c: c, surface: s}
 }
 
 // Refresh puts a new snapshot on the surface and returns it, if there is news or

@@ -197,7 +197,7 @@ func TestAnotherServerGetsNoKeyUnasked(t *testing.T) {
 	p.serve(modeltest.Calling("read", `{"target":"work.md"}`).Turn, response{End: modeltest.NoStream}.Turn)
 	_, stderr := p.run(p.agent(), 1)
 	assert.Empty(t, p.server.Requests()[0].Key)
-	assert.Regexp(t, `(?s)Version 1 of "work.md"\n.*No key was sent.*--key-env`, stderr)
+	assert.Regexp(t, `(?s)work.md, version 1\n.*No key was sent.*--key-env`, stderr)
 }
 
 func TestCtrlCSparesARunThatWasResumedElsewhere(t *testing.T) {

@@ -118,7 +118,7 @@ func TestAStaleWriteIsRefusedAndThenLands(t *testing.T) {
 
 		sent := server.Requests()
 		assert.Contains(t, sent[0].System.String(), "Sign in with tokens.")
-		assert.Contains(t, sent[0].Tools, `"required":["target","base"]`)
+		assert.Contains(t, sent[0].Tools, `"required":["target"]`)
 		assert.Contains(t, sent[1].Latest.String(), "Pages hold 20.", "a change is in the very next request")
 		assert.Equal(t, sent[0].System, sent[1].System, "and leaves the cached part alone")
 
@@ -163,7 +163,7 @@ func TestAnOutageLosesNothing(t *testing.T) {
 		p.requirePlan("Build passkeys.\n")
 		again := server.Requests()[4]
 		assert.Contains(t, again.System.String(), "passkeys")
-		assert.Regexp(t, `(?s)^Version 1 of "api.md".*rules.md changed`, again.Latest.String())
+		assert.Regexp(t, `(?s)^api.md, version 1. All.*rules.md changed`, again.Latest.String())
 	})
 }
 

@@ -123,7 +123,7 @@ func TestCallsWithNoIndexStayApart(t *testing.T) {
 		`{"tool_calls":[{"function":{"name":"read","arguments":"\"api.md\"}"}}]}`,
 		`{"tool_calls":[{"function":{"name":"read","arguments":"{\"target\":\"rules.md\"}"}}]}`,
 	))
-	assert.Regexp(t, `(?s)Version 1 of "api.md".*Version 1 of "rules.md"`, before.Latest.String())
+	assert.Regexp(t, `(?s)api.md, version 1. All.*rules.md, version 1. All`, before.Latest.String())
 	assert.Regexp(t, `"id":"a".*"signed".*"id":"b"`, entry(before, "messages", 2))
 }
 

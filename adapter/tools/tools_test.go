@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/adapter/internal/tools"
 	"github.com/charter/charter/adapter/pull"
+	"github.com/charter/charter/adapter/tools"
 	"github.com/charter/charter/internal/chartertest"
 )
 
@@ -23,7 +23,7 @@ type fixture struct {
 	*testing.T
 	c        *charter.Charter
 	run      *pull.Session
-	box      *tools.Box
+	set      *tools.Set
 	manifest string
 }
 
@@ -35,7 +35,7 @@ func start(t *testing.T) *fixture {
 	require.NoError(t, err)
 	run, first, err := pull.Start(t.Context(), f.c, charter.Request{Consumer: "planner"}, nil)
 	require.NoError(t, err)
-	f.run, f.box, f.manifest = run, tools.New(f.c, run.Run, "test"), first.Manifest.ID
+	f.run, f.set, f.manifest = run, tools.New(f.c, run.Run, &tools.Options{Style: tools.Push, AcknowledgeLater: true}), first.Manifest.ID
 	return f
 }
 
@@ -51,7 +51,7 @@ func (f *fixture) get(id string) charter.Excerpt {
 func (f *fixture) refresh() { f.manifest = lo.Must(f.run.Refresh(f.Context(), nil)).Manifest.ID }
 
 func (f *fixture) call(name, arguments string) tools.Result {
-	r := f.box.Do(f.Context(), tools.Call{ID: rand.Text(), Name: name, Arguments: arguments, ManifestID: f.manifest, MaxBytes: 2 << 10})
+	r := f.set.Call(f.Context(), tools.Call{ID: rand.Text(), Name: name, Arguments: arguments, ManifestID: f.manifest, MaxBytes: 2 << 10})
 	assert.LessOrEqual(f, len(r.Text), 2<<10)
 	if r.Packet != nil {
 		require.True(f, strings.HasSuffix(r.Text, r.Packet.Text))
@@ -83,7 +83,7 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 		`{"writes":[{"target":"api.md","delete":true,"base":1}],"writes":[{"target":"plan.md","base":1}]}`,
 		`{"writes":[{"target":"plan.md","text":"` + "\xff" + `","base":1}]}`,
 	} {
-		r := f.call(tools.Edit, arguments)
+		r := f.call("edit", arguments)
 		assert.True(t, r.Failed, arguments)
 		assert.Nil(t, r.Verdict, arguments)
 	}
@@ -93,7 +93,7 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 
 func TestAnyCharacterIsWrittenAsItWasGiven(t *testing.T) {
 	f := start(t)
-	r := f.call(tools.Edit, `{"writes":[{"target":"new.md","text":"\ud83d\ude00 \uFFFD `+"\uFFFD"+`","base":0},{"target":"other.md","text":"","base":0}]}`)
+	r := f.call("edit", `{"writes":[{"target":"new.md","text":"\ud83d\ude00 \uFFFD `+"\uFFFD"+`","base":0},{"target":"other.md","text":"","base":0}]}`)
 	require.False(t, r.Failed, r.Text)
 	assert.Equal(t, "\U0001F600 \uFFFD \uFFFD", f.get("new.md").Text)
 }
@@ -104,18 +104,18 @@ func TestACallIsJudgedByItsManifest(t *testing.T) {
 	f.put("api.md", "Use certificates.\n")
 	f.refresh()
 
-	r := f.box.Do(t.Context(), tools.Call{Name: tools.Edit, Arguments: buildNow, ManifestID: madeUnder})
+	r := f.set.Call(t.Context(), tools.Call{Name: "edit", Arguments: buildNow, ManifestID: madeUnder})
 	require.Equal(t, charter.RefreshRequired, r.Verdict.Status)
 	assert.Contains(t, r.Text, "+Use certificates.")
-	assert.Equal(t, charter.Fresh, f.call(tools.Edit, buildNow).Verdict.Status)
+	assert.Equal(t, charter.Fresh, f.call("edit", buildNow).Verdict.Status)
 }
 
 func TestAnEditAppliesOnce(t *testing.T) {
 	f := start(t)
-	require.False(t, f.call(tools.Edit, buildNow).Failed)
+	require.False(t, f.call("edit", buildNow).Failed)
 	f.put("plan.md", plan)
 	f.refresh()
-	assert.Contains(t, f.call(tools.Edit, buildNow).Text, "accepted earlier")
+	assert.Contains(t, f.call("edit", buildNow).Text, "accepted earlier")
 	assert.Equal(t, plan, f.get("plan.md").Text)
 }
 
@@ -123,7 +123,7 @@ func TestADocumentCanBeCreatedAgain(t *testing.T) {
 	f := start(t)
 	create := `{"writes":[{"target":"new.md","text":"New.\n","base":0}]}`
 	for _, arguments := range []string{create, `{"writes":[{"target":"new.md","delete":true,"base":1}]}`, create} {
-		r := f.call(tools.Edit, arguments)
+		r := f.call("edit", arguments)
 		require.False(t, r.Failed, r.Text)
 	}
 	assert.Equal(t, 3, f.get("new.md").Version)
@@ -132,17 +132,17 @@ func TestADocumentCanBeCreatedAgain(t *testing.T) {
 func TestRebaseAppliesOnlyWhatItShowed(t *testing.T) {
 	f := start(t)
 	f.put("plan.md", strings.Replace(plan, "Later.", "Friday.", 1))
-	assert.Contains(t, f.call(tools.Edit, buildNow).Text, "Call rebase")
+	assert.Contains(t, f.call("edit", buildNow).Text, "Call rebase")
 	f.refresh()
 
 	oneReply := f.manifest
 	for range 2 {
 		f.manifest = oneReply
-		assert.Contains(t, f.call(tools.Rebase, `{"apply":true}`).Text, "not yet applied")
+		assert.Contains(t, f.call("rebase", `{"apply":true}`).Text, "not yet applied")
 	}
 	assert.Equal(t, 2, f.get("plan.md").Version)
 
-	r := f.call(tools.Rebase, `{"apply":true}`)
+	r := f.call("rebase", `{"apply":true}`)
 	require.False(t, r.Failed, r.Text)
 	assert.Equal(t, "# Plan\n\n## Build\n\nNow.\n\n## Ship\n\nFriday.\n", f.get("plan.md").Text)
 	assert.Equal(t, "Hurry", lo.Must(f.c.History(t.Context(), "plan.md", 0, 1))[0].Summary)
@@ -150,28 +150,28 @@ func TestRebaseAppliesOnlyWhatItShowed(t *testing.T) {
 
 func TestFinishWaitsForAFailedCall(t *testing.T) {
 	f := start(t)
-	finish := tools.Call{Name: tools.Finish, Arguments: `{"summary":"Done"}`, ManifestID: f.manifest, AfterFailure: true}
-	assert.True(t, f.box.Do(t.Context(), finish).Failed)
+	finish := tools.Call{Name: "finish", Arguments: `{"summary":"Done"}`, ManifestID: f.manifest, AfterFailure: true}
+	assert.True(t, f.set.Call(t.Context(), finish).Failed)
 	finish.AfterFailure = false
-	assert.True(t, f.box.Do(t.Context(), finish).Done)
+	assert.True(t, f.set.Call(t.Context(), finish).Done)
 	assert.Equal(t, "Done", lo.Must(f.run.State(t.Context())).Report)
 }
 
 func TestClaims(t *testing.T) {
 	f := start(t)
-	require.False(t, f.call(tools.Claim, `{"scope":"plan.md"}`).Failed)
+	require.False(t, f.call("claim", `{"scope":"plan.md"}`).Failed)
 	assert.Len(t, lo.Must(f.c.Claims(t.Context())), 1)
-	require.False(t, f.call(tools.Claim, `{"scope":"plan.md","release":true}`).Failed)
+	require.False(t, f.call("claim", `{"scope":"plan.md","release":true}`).Failed)
 
 	_, _, err := pull.Start(t.Context(), f.c, charter.Request{Consumer: "planner", Claim: []string{"plan.md"}}, nil)
 	require.NoError(t, err)
-	assert.Contains(t, f.call(tools.Claim, `{"scope":"plan.md"}`).Text, "once that claim has ended")
+	assert.Contains(t, f.call("claim", `{"scope":"plan.md"}`).Text, "once that claim has ended")
 }
 
 func TestResultsKeepWithinTheirLimit(t *testing.T) {
 	f := start(t)
 	f.put("large.txt", strings.Repeat("line\n", 1000))
-	r := f.call(tools.Read, `{"target":"large.txt"}`)
+	r := f.call("read", `{"target":"large.txt"}`)
 	assert.True(t, r.Failed)
 	assert.Nil(t, r.Packet, "a document is never cut")
 
@@ -181,7 +181,7 @@ func TestResultsKeepWithinTheirLimit(t *testing.T) {
 	listed := 0
 	for arguments, more := `{"selector":"notes/"}`, true; more; {
 		var page string
-		page, arguments, more = strings.Cut(f.call(tools.List, strings.TrimSuffix(arguments, ".")).Text, "For the next page, call list ")
+		page, arguments, more = strings.Cut(f.call("list", strings.TrimSuffix(arguments, ".")).Text, "For the next page, call list ")
 		listed += strings.Count(page, "\n")
 	}
 	assert.Equal(t, 60, listed)
