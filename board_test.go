@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
 	"github.com/charter/charter/internal/core/bridge"
 	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store/record"
 )
 

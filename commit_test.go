@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
 	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 func TestVerdictIsThatAtTheCommit(t *testing.T) {

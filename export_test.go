@@ -20,7 +20,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store/record"
 )
 

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/internal/text/pack"
 )
 

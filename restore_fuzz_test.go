@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store"
 )
 
@@ -23,7 +23,7 @@ var jsonValue = regexp.MustCompile(`":("(?:[^"\\]|\\.)*"|\[[^\]{]*\]|[\w.-]+)`)
 // FuzzRestore offers its input as a file, and as one value of a real export whose
 // sums it then mends. Whatever is accepted must be safe to use.
 func FuzzRestore(f *testing.F) {
-	sample := string(lo.Must(os.ReadFile("internal/compat/testdata/store1-export1/export.jsonl")))
+	sample := string(lo.Must(os.ReadFile("internal/e2e/compat/testdata/store1-export1/export.jsonl")))
 	values := lo.Reject(jsonValue.FindAllStringSubmatchIndex(sample, -1), func(at []int, _ int) bool { return strings.HasSuffix(sample[:at[0]], `"sum`) })
 	for i, input := range []string{
 		"0", "1", "-1", "9223372036854775807", "null", "true", `""`, `"menu.md#Drinks"`, `["","{"]`, `"9999-12-31T23:59:59-23:00"`,

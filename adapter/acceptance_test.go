@@ -16,7 +16,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/betweenstep"
 	"github.com/charter/charter/adapter/taskboundary"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 // TestMain lets the test binary act as a runner that knows nothing of Charter.

@@ -14,7 +14,7 @@ import (
 	"github.com/charter/charter/adapter/pull"
 	"github.com/charter/charter/adapter/resident"
 	"github.com/charter/charter/adapter/taskboundary"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 const api = "specs/api.md"

@@ -16,7 +16,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/hook"
 	"github.com/charter/charter/adapter/worktree"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 // long returns a document of about so many bytes, in which no two lines are alike.

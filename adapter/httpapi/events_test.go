@@ -22,7 +22,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/httpapi"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 // patience bounds waits that only a bug makes long.

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store/record"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/letta"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 func TestABadStartNamesItsCauseAndOpensNoRun(t *testing.T) {

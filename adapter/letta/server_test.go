@@ -20,8 +20,8 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/letta"
-	"github.com/charter/charter/internal/chartertest"
-	"github.com/charter/charter/internal/sandboxtest"
+	"github.com/charter/charter/internal/testkit/chartertest"
+	"github.com/charter/charter/internal/testkit/sandboxtest"
 )
 
 const (

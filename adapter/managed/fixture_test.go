@@ -11,7 +11,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/managed"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 const smallBudget = 24 << 10

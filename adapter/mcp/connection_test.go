@@ -13,7 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/mcp"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 const workItem = "---\nkind: work\n---\n# Plan the API\n"

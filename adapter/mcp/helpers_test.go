@@ -17,7 +17,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/mcp"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 const (

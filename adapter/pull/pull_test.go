@@ -10,7 +10,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/pull"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/receipt"
 	"github.com/charter/charter/adapter/worktree"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/resident"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 // A fixture's consumer subscribes to notes/, and rules.md is mandatory. Each

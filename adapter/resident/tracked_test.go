@@ -12,7 +12,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/resident"
 	"github.com/charter/charter/adapter/worktree"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 const agentsText = "# Agents\n\nRun the tests.\n"

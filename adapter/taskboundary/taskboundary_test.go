@@ -22,7 +22,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/taskboundary"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 // A project has api.md and plan.md, and a task that relies on the first and claims src.

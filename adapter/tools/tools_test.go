@@ -13,7 +13,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/pull"
 	"github.com/charter/charter/adapter/tools"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 const plan = "# Plan\n\n## Build\n\nSoon.\n\n## Ship\n\nLater.\n"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
 // BenchmarkIdleLook reports the time of a call that finds nothing changed over

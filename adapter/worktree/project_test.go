@@ -14,7 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store"
 )
 

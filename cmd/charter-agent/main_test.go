@@ -21,7 +21,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/managed"
 	"github.com/charter/charter/internal/cli"
-	"github.com/charter/charter/internal/modeltest"
+	"github.com/charter/charter/internal/testkit/modeltest"
 	"github.com/charter/charter/store/sqlite"
 )
 

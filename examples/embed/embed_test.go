@@ -12,7 +12,7 @@ import (
 	"github.com/uptrace/bun"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/internal/testkit/pgtest"
 )
 
 func TestSQLite(t *testing.T) { testHost(t, filepath.Join(t.TempDir(), "app.db")) }

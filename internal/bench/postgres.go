@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/internal/testkit/pgtest"
 	"github.com/charter/charter/store/postgres"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/internal/testkit/pgtest"
 )
 
 func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/charter/charter/internal/sandboxtest"
+	"github.com/charter/charter/internal/testkit/sandboxtest"
 )
 
 func TestUnderGitHubTextStaysText(t *testing.T) {

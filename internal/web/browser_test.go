@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter/internal/sandboxtest"
+	"github.com/charter/charter/internal/testkit/sandboxtest"
 )
 
 const patience, tick = time.Minute, 50 * time.Millisecond

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store/storetest"
 )
 

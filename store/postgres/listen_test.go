@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/internal/testkit/pgtest"
 )
 
 func TestProjectsOnOnePoolShareOneListener(t *testing.T) {

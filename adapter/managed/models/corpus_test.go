@@ -18,7 +18,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/managed"
-	"github.com/charter/charter/internal/modeltest"
+	"github.com/charter/charter/internal/testkit/modeltest"
 )
 
 const corpusSteps = 200

@@ -13,7 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/managed"
-	"github.com/charter/charter/internal/modeltest"
+	"github.com/charter/charter/internal/testkit/modeltest"
 )
 
 var overloaded = response{Calls: []string{"edit", planTokens}, End: modeltest.Overloaded}

@@ -11,7 +11,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/managed"
 	"github.com/charter/charter/adapter/managed/anthropic"
-	"github.com/charter/charter/internal/modeltest"
+	"github.com/charter/charter/internal/testkit/modeltest"
 )
 
 type testArgs struct {

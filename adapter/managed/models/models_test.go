@@ -17,8 +17,8 @@ import (
 	"github.com/charter/charter/adapter/managed/anthropic"
 	"github.com/charter/charter/adapter/managed/models"
 	"github.com/charter/charter/adapter/managed/openai"
-	"github.com/charter/charter/internal/chartertest"
-	"github.com/charter/charter/internal/modeltest"
+	"github.com/charter/charter/internal/testkit/chartertest"
+	"github.com/charter/charter/internal/testkit/modeltest"
 )
 
 type (

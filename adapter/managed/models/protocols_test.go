@@ -12,7 +12,7 @@ import (
 
 	"github.com/charter/charter/adapter/managed"
 	"github.com/charter/charter/adapter/managed/openai"
-	"github.com/charter/charter/internal/modeltest"
+	"github.com/charter/charter/internal/testkit/modeltest"
 )
 
 // field returns the JSON of one field of a request.

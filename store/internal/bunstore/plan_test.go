@@ -18,7 +18,7 @@ import (
 	"github.com/uptrace/bun/dialect/sqlitedialect"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/internal/testkit/pgtest"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/internal/bunstore"
 	"github.com/charter/charter/store/postgres"

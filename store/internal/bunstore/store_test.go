@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
+	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/internal/bunstore"
 	"github.com/charter/charter/store/record"

@@ -17,7 +17,7 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-var root = lo.Must(filepath.Abs(filepath.Join("..", "..")))
+var root = lo.Must(filepath.Abs(filepath.Join("..", "..", "..")))
 
 // A page is a Markdown file of the manual, taken apart.
 type page struct {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/robustness/model"
+	"github.com/charter/charter/internal/e2e/robustness/model"
 )
 
 // now is the same in all processes, and never steps.

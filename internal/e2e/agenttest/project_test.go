@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter/internal/cli"
-	"github.com/charter/charter/internal/sandboxtest"
+	"github.com/charter/charter/internal/testkit/sandboxtest"
 )
 
 // TestMain lets the test binary be the charter command, under that name.
@@ -33,7 +33,7 @@ func installed(name string) string {
 // enter reports whether the test is in its sandbox, with all that it needs.
 func enter(t *testing.T) bool {
 	_, err := os.Stat(installed(".bin"))
-	sandboxtest.Need(t, err == nil, "the agent programs: npm ci --ignore-scripts --prefix internal/agenttest/testdata/programs")
+	sandboxtest.Need(t, err == nil, "the agent programs: npm ci --ignore-scripts --prefix internal/e2e/agenttest/testdata/programs")
 	sandboxtest.Node(t, 22)
 	t.Parallel()
 	return sandboxtest.Enter(t)

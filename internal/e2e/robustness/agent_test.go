@@ -13,7 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/robustness/model"
+	"github.com/charter/charter/internal/e2e/robustness/model"
 )
 
 const (

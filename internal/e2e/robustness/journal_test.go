@@ -10,7 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/robustness/model"
+	"github.com/charter/charter/internal/e2e/robustness/model"
 )
 
 // A journal collects the reports of all clients.

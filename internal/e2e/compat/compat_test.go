@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/chartertest"
 	"github.com/charter/charter/internal/core/backup"
-	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/internal/testkit/chartertest"
+	"github.com/charter/charter/internal/testkit/pgtest"
 	"github.com/charter/charter/store/postgres"
 	"github.com/charter/charter/store/sqlite"
 )
@@ -55,7 +55,7 @@ func TestCurrentFormatHasFixtures(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o666))
 		}
 	}
-	assert.DirExists(t, dir, "add it with: go test ./internal/compat -write")
+	assert.DirExists(t, dir, "add it with: go test ./internal/e2e/compat -write")
 }
 
 func TestEveryFormatOpens(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/robustness/model"
+	"github.com/charter/charter/internal/e2e/robustness/model"
 )
 
 // A story is a short, true history whose calls have names, for a test to falsify.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
-	"github.com/charter/charter/internal/robustness/model"
+	"github.com/charter/charter/internal/e2e/robustness/model"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/postgres"
 	"github.com/charter/charter/store/sqlite"

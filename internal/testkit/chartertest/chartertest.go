@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/pgtest"
+	"github.com/charter/charter/internal/testkit/pgtest"
 	"github.com/charter/charter/store/postgres"
 	"github.com/charter/charter/store/sqlite"
 )

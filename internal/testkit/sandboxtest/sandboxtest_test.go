@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/charter/charter/internal/sandboxtest"
+	"github.com/charter/charter/internal/testkit/sandboxtest"
 )
 
 func TestAProgramHasOnlyLoopbackAndAScratchHome(t *testing.T) {

@@ -4,7 +4,7 @@
 //
 // After raising the format of the store or of the export, add its folder with
 //
-//	go test ./internal/compat -write
+//	go test ./internal/e2e/compat -write
 //
 // which needs Postgres and pg_dump, and refuses to replace a folder that exists.
 package compat

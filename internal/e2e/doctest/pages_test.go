@@ -98,13 +98,13 @@ func TestTheChecksOfGoCanFail(t *testing.T) {
 	assert.True(t, s.lacks("sqlite", "WithSchema"))
 
 	for command, fault := range map[string]string{
-		"test ./nowhere":                   "no package",
-		"test . -run NoSuchTest":           "no Test",
-		"test . -run ^$ -bench Check|Gone": "no Benchmark",
-		"test ./internal/compat -rewrite":  "no flag",
-		"run ./examples/team -count 1":     "no flag",
-		"run ./store/sqlite":               "no program",
-		"tset ./...":                       "no command",
+		"test ./nowhere":                      "no package",
+		"test . -run NoSuchTest":              "no Test",
+		"test . -run ^$ -bench Check|Gone":    "no Benchmark",
+		"test ./internal/e2e/compat -rewrite": "no flag",
+		"run ./examples/team -count 1":        "no flag",
+		"run ./store/sqlite":                  "no program",
+		"tset ./...":                          "no command",
 	} {
 		assert.ErrorContains(t, checkGo(strings.Fields(command)), fault, command)
 	}

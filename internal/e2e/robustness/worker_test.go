@@ -19,7 +19,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/worktree"
-	"github.com/charter/charter/internal/robustness/model"
+	"github.com/charter/charter/internal/e2e/robustness/model"
 	"github.com/charter/charter/store"
 )
 
