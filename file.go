@@ -48,6 +48,17 @@ func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
 	return fileguard.Settle(ctx, r.handle(), edits, made)
 }
 
+// SettleCall is [Run.Settle] for all the edits that were permitted under one [FileEdit.Call].
+func (r *Run) SettleCall(ctx context.Context, call string, made bool) error {
+	return fileguard.SettleCall(ctx, r.handle(), call, made)
+}
+
+// PermitStop judges a runner that is about to stop. A [*RefusalError] sends it back to
+// work, once for each cause. The caller then owes it the findings, and a refresh.
+func (r *Run) PermitStop(ctx context.Context) (RunFreshness, error) {
+	return fileguard.PermitStop(ctx, r.handle())
+}
+
 // A Home keeps the documents whose truth lies outside the store, such as the
 // files of a folder. Charter looks at it before every call that reads or judges
 // documents, and writes to it whatever it accepts. Package adapter/worktree
@@ -107,6 +118,13 @@ func (r *Run) Copies(ctx context.Context) ([]Copy, error) {
 
 // A FileEdit is a change that the runner is about to make with its own tools.
 type FileEdit = record.FileEdit
+
+// The means of a [FileEdit], beside a plain write.
+const (
+	ByRevert  = record.ByRevert  // git puts the file back, along with others
+	ByScript  = record.ByScript  // a script names it singly, and may write it
+	ByPattern = record.ByPattern // a script names it only by a glob or a folder
+)
 
 // A FileRead is a read that the runner has made with its own tools.
 type FileRead = record.FileRead

@@ -8,14 +8,16 @@ import (
 // An Event is one entry of the project's log. Seq counts from 1, with no gaps.
 // Type is one of the constants such as [EventUpdated], or whatever a host publishes.
 type Event struct {
-	Seq        int64     `json:"seq"`
-	Type       string    `json:"type"`
-	DocumentID string    `json:"documentId"`
-	OldVersion int       `json:"oldVersion"`
-	NewVersion int       `json:"newVersion"` // 0 unless the event made a version
-	Spans      []string  `json:"spans,omitempty"`
-	Scope      string    `json:"scope,omitempty"` // of a claim
-	CreatedAt  time.Time `json:"createdAt"`
+	Seq        int64    `json:"seq"`
+	Type       string   `json:"type"`
+	DocumentID string   `json:"documentId"`
+	OldVersion int      `json:"oldVersion"`
+	NewVersion int      `json:"newVersion"` // 0 unless the event made a version
+	Spans      []string `json:"spans,omitempty"`
+	Scope      string   `json:"scope,omitempty"` // of a claim
+	// KeptAs names the text that a run replaced, in an [EventUndone] or an [EventTrespassed].
+	KeptAs    string    `json:"keptAs,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
 	Provenance
 }
 
@@ -34,6 +36,8 @@ const (
 	EventReleased      = "work.released"
 	EventTouched       = "work.touched"
 	EventDrafted       = "work.drafted"
+	EventUndone        = "work.undone"     // a run undid a change, which could not be prevented
+	EventTrespassed    = "work.trespassed" // its script wrote where it may not
 	EventWorkCompleted = "work.completed"
 
 	EventRunAccepted  = "run.accepted"

@@ -13,21 +13,50 @@ type FileEdit struct {
 	File
 	// Whole says that it replaces or deletes the file, whatever is in it.
 	Whole, Delete bool
-	// Read returns the file as it is now, or nil if there is none. It is called
-	// only for a tracked path or an ignored file, and in the end under the write lock.
+	// Read returns the file as it is now, or nil if there is none. It may be called
+	// under the write lock. If it is nil, the project's home reads the file.
 	Read func() ([]byte, error)
-	// Apply returns what the edit would make of the file's decoded text. If it
-	// is nil or cannot tell, the edit is taken to change every span.
+	// Apply returns what the edit would make of the file's decoded text. If it is nil
+	// or cannot tell, the edit is taken to lie in every span that the run relies on.
 	Apply func(text string) (string, bool)
+	// Means says how surely the call writes the file. By default it plainly does.
+	Means Means
+	// MovedFrom is the path in the same worktree that the file is renamed from, if any.
+	MovedFrom string
+	// Call names the tool call, so that all its edits can be settled together.
+	Call string
+	// Replaced, once the edit is made, is the text that the tool found there, if it says.
+	Replaced *string
 }
+
+// Means is the way in which a tool call comes to change a file.
+type Means string
+
+// The means, beside a plain write.
+const (
+	// ByRevert puts the file back as git has it, along with others.
+	ByRevert Means = "revert"
+	// ByScript may or may not write the file, which it names singly.
+	ByScript Means = "script"
+	// ByPattern is a script that names the file only by a glob or a folder.
+	ByPattern Means = "pattern"
+)
 
 // A FileRead is a read that the runner has made with its own tools.
 type FileRead struct {
 	File
 	// Content is the whole file, and may be as it was saved.
 	Content []byte
-	// Partial says that the runner may not have been shown all of that.
+	// Output, if set, is all that the tool gave the model. Only the lines of Content
+	// that it really shows are read.
+	Output *string
+	// First and Last, if set, are the lines that were shown, counted from 1.
+	First, Last int
+	// Partial, with none of those, says that an unknown part was shown. Otherwise all was.
 	Partial bool
+	// Again says that the runner may have an older text in place of this one, as of
+	// its instructions after a resume. The read then counts only if it is the first.
+	Again bool
 	// Hash stands for the Content of an ignored file. Only charter.Charter.Redact sets it.
 	Hash string
 }
