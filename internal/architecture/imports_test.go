@@ -27,11 +27,14 @@ func (s set) has(path string) bool {
 
 var (
 	everything = set{"./..."}
-	helpers    = set{"./internal/text/markdown", "./internal/text/merge", "./internal/text/pack", "./internal/text/scope", "./internal/text"}
+	helpers    = set{
+		"./internal/text/markdown", "./internal/text/merge", "./internal/text/pack", "./internal/text/scope",
+		"./internal/text/shell", "./internal/text/source", "./internal/text",
+	}
 	// plainLibraries only compute.
 	plainLibraries = set{
 		"github.com/samber/lo/...", "github.com/yuin/goldmark/...", "go.yaml.in/yaml/...", "golang.org/x/text/...",
-		"github.com/bmatcuk/doublestar/...", "github.com/aymanbagabas/go-udiff/...",
+		"github.com/bmatcuk/doublestar/...", "github.com/aymanbagabas/go-udiff/...", "mvdan.cc/sh/...",
 	}
 	postgres  = set{"./store/postgres", "github.com/jackc/..."}
 	modelSDKs = set{"github.com/anthropics/...", "github.com/openai/..."}

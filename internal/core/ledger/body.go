@@ -50,8 +50,8 @@ type memo struct {
 
 type (
 	parseKey struct {
-		sha256     string
-		isMarkdown bool
+		sha256 string
+		format string
 	}
 	mergeKey struct {
 		base, mine, theirs string
@@ -145,7 +145,7 @@ func (m memo) newBody(id, decoded string) (Body, error) {
 }
 
 func (m memo) parse(id, sha256, decoded string) (Body, error) {
-	key := parseKey{sha256, markdown.Is(id)}
+	key := parseKey{sha256, markdown.Format(id)}
 	if m.parsed[key] == nil {
 		spans, err := markdown.Parse(id, decoded)
 		if err != nil {

@@ -181,7 +181,7 @@ func (p *packer) packDocument(c candidate) {
 	}
 
 	outlined := false
-	if !p.packChangedSpans(c) && form != record.FormNotice && markdown.Is(c.doc.ID) && frame < room && p.misses < maxOutlineMisses {
+	if !p.packChangedSpans(c) && form != record.FormNotice && markdown.HasSpans(c.doc.ID) && frame < room && p.misses < maxOutlineMisses {
 		it := p.documentItem(c, record.FormOutline, p.Current(c.doc).Spans.Outline())
 		if outlined = it.Text != "" && it.Size() <= room; outlined {
 			p.out.Add(it)

@@ -41,7 +41,7 @@ func (r rewrites) Check(l *ledger.Ledger) error {
 				return err
 			}
 			now := l.Current(doc)
-			if _, err := ledger.FindSpan(id, now, span); err != nil && (!markdown.IsField(span) || now.Spans.Has(markdown.Body)) {
+			if _, err := ledger.FindSpan(id, now, span); err != nil && (!markdown.IsField(span) || !markdown.Is(id)) {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 // Package markdown cuts a document into spans: each top-level front-matter
-// field, the text before the first heading, and one section per heading. It
-// names spans, compares them between versions, and puts them together again.
+// field, the text before the first heading, and one section per heading; or in
+// source code, each declaration and each piece of the rest. It names spans,
+// compares them between versions, and puts them together again.
 //
 // A nil *Doc is an absent document, which every function and method accepts.
 package markdown
@@ -11,6 +12,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/charter/charter/internal/text/source"
 )
 
 // Limits on a Markdown document, which bound the time and memory of [Parse].
@@ -40,12 +43,26 @@ func Is(id string) bool {
 	return false
 }
 
+// Format names the way in which [Parse] cuts a document with this id. It is
+// empty for one that is always a single span.
+func Format(id string) string {
+	if Is(id) {
+		return "Markdown"
+	}
+	return source.Syntax(id)
+}
+
+// HasSpans reports whether id names Markdown or source code.
+func HasSpans(id string) bool { return Format(id) != "" }
+
 // A Span is the smallest part of a document that is known to change.
 type Span struct {
 	Key  Key
 	Text string // raw, with its trailing blank lines
 	Line int    // the first line, from 1
 
+	end     int      // the last line
+	code    *code    // set in source
 	heading *heading // set for a section
 	front   *front   // set for a part of the front matter
 }
@@ -63,7 +80,7 @@ func (s Span) Split() (content, blanks string) {
 type Frame struct {
 	Open  string // the fence before the front matter, and blank lines after it
 	Close string // the fence after the front matter
-	Gap   string // blank lines before the intro or the first heading
+	Gap   string // blank lines before the first span that is no field
 	Bare  bool   // the fences stand even with no field between them
 }
 
@@ -77,13 +94,17 @@ type Doc struct {
 	index map[Key]int
 }
 
-// Parse cuts text into spans. A document that is not Markdown is the one span
-// [Body]. The only errors are for input past the limits above.
+// Parse cuts text into spans. A document that is neither Markdown nor source
+// with declarations is the one span [Body]. The only errors are for Markdown
+// past the limits above.
 func Parse(id, text string) (*Doc, error) {
-	if !Is(id) {
-		return Assemble(Frame{}, []Span{{Key: Body, Text: text, Line: 1}}), nil
+	switch {
+	case Is(id):
+		return parse(text)
+	case HasSpans(id):
+		return parseSource(id, text), nil
 	}
-	return parse(text)
+	return Assemble(Frame{}, []Span{{Key: Body, Text: text}}).numbered(), nil
 }
 
 func parse(text string) (*Doc, error) {
@@ -112,15 +133,16 @@ func Assemble(frame Frame, spans []Span) *Doc {
 	return d
 }
 
-// numbered sets each span's Line, in a document that is not yet shared.
+// numbered sets each span's lines, in a document that is not yet shared.
 func (d *Doc) numbered() *Doc {
 	line, next := 1, 0
 	for part := range d.Parts() {
+		lines := countLines(part.Text)
 		if part.Key != "" {
-			d.Spans[next].Line = line
+			d.Spans[next].Line, d.Spans[next].end = line, line+lines-1
 			next++
 		}
-		line += strings.Count(part.Text, "\n")
+		line += lines
 	}
 	return d
 }
@@ -263,7 +285,8 @@ func (d *Doc) pick(keys []Key) []Span {
 	return spans
 }
 
-// Outline lists the fields and the headings, one per line, with no body text.
+// Outline lists the fields and the headings, or the keys of the declarations,
+// one per line, with no body text.
 func (d *Doc) Outline() string {
 	var out strings.Builder
 	for _, s := range d.spans() {
@@ -274,6 +297,8 @@ func (d *Doc) Outline() string {
 			}
 		case s.heading != nil:
 			out.WriteString(strings.Repeat("#", s.heading.level) + " " + s.heading.label + "\n")
+		case s.declares():
+			out.WriteString(string(s.Key) + "\n")
 		}
 	}
 	return out.String()

@@ -9,8 +9,8 @@ import (
 
 // The errors that [Doc.Find] wraps.
 var (
-	ErrUnknown   = errors.New("unknown heading or field")
-	ErrAmbiguous = errors.New("ambiguous heading")
+	ErrUnknown   = errors.New("unknown")
+	ErrAmbiguous = errors.New("ambiguous")
 )
 
 // maxListed bounds the names in an error.
@@ -28,15 +28,23 @@ func IsField(ref string) bool { return strings.HasPrefix(ref, "@") }
 // picks the second of like headings under one parent. Where a ref can be read
 // in several ways, the spelling of keys wins, so `a/b` is a path before it is a
 // heading with a slash, which `a\/b` always names.
+//
+// In source a ref is a key, or the end of one after a dot. A whole key comes
+// before an end, and the exact case before any other. A leading "/" asks for
+// just that key, and not for its namesakes.
 func (d *Doc) Find(ref string) ([]Key, error) {
 	matches := d.match(ref)
+	named, repeated, choices := "heading or field", "heading", d.choices
+	if d.isSource() {
+		named, repeated, choices = "declaration", "declaration", d.declarations
+	}
 	switch len(matches) {
 	case 0:
-		return nil, fmt.Errorf("%w %q; %s", ErrUnknown, clip(ref, maxName), d.choices())
+		return nil, fmt.Errorf("%w %s %q; %s", ErrUnknown, named, clip(ref, maxName), choices())
 	case 1:
 		return d.under(matches), nil
 	}
-	return nil, fmt.Errorf("%w %q; name one of: %s", ErrAmbiguous, clip(ref, maxName), list(matches, d.Ref))
+	return nil, fmt.Errorf("%w %s %q; name one of: %s", ErrAmbiguous, repeated, clip(ref, maxName), list(matches, d.Ref))
 }
 
 // Covered is a lenient [Doc.Find]: the spans under every match, or nil.
@@ -56,7 +64,7 @@ func (d *Doc) Ref(key Key) string {
 	switch {
 	case !ok || key == Body:
 		return ""
-	case IsField(string(key)):
+	case s.front != nil && IsField(string(key)):
 		return string(key)
 	case s.heading == nil || key == Title:
 		return "/" + string(key)
@@ -73,6 +81,9 @@ func (d *Doc) Ref(key Key) string {
 
 // match returns the keys that ref names, in document order.
 func (d *Doc) match(ref string) []Key {
+	if d.isSource() {
+		return d.matchCode(ref)
+	}
 	if IsField(ref) {
 		return d.matchField(fieldKey(ref[1:]))
 	}
@@ -174,6 +185,9 @@ func (d *Doc) under(roots []Key) []Key {
 		covered := isRoot[s.Key]
 		for h := s.heading; h != nil && !covered; h = h.parent {
 			covered = isRoot[h.key]
+		}
+		for decl := s.owner(); decl != nil && !covered; decl = decl.parent {
+			covered = isRoot[decl.key]
 		}
 		if covered {
 			keys = append(keys, s.Key)

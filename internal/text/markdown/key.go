@@ -16,15 +16,21 @@ import (
 // and fit to show as it is. A field is "@status", a section "Auth/Scopes", and
 // the second of like headings under one parent "Example[2]". A backslash marks
 // a character of a heading that would otherwise read as part of this syntax.
+//
+// A declaration is its path, such as "Server.Renew". The rest of a source file
+// is [Intro], "(before Server.Renew)" and [End], and what follows the last
+// declaration inside another is "Server (end)".
 type Key string
 
 // The keys that do not come from a name in the document.
 const (
 	// Title is the section of the first heading, if that is of level 1.
 	Title Key = "(title)"
-	// Intro is the text before the first heading.
+	// Intro is the text before the first heading or declaration.
 	Intro Key = "(intro)"
-	// Body is the whole of a document that is not Markdown.
+	// End is the text after the last declaration.
+	End Key = "(end)"
+	// Body is the whole of a document that is not divided.
 	Body Key = "(text)"
 	// Order stands for the order of the spans.
 	Order Key = "(order)"
@@ -48,6 +54,10 @@ func label(name string) string {
 	if len(name) > maxLabel {
 		name = fmt.Sprintf("%s…%08x", clip(name, maxLabel-20), crc32.ChecksumIEEE([]byte(name)))
 	}
+	return printable(name)
+}
+
+func printable(name string) string {
 	var out strings.Builder
 	out.Grow(len(name))
 	for _, r := range name {

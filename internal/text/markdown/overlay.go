@@ -103,6 +103,8 @@ func (d *Doc) waitsFor(i int, next Span) bool {
 func (s Span) rank() int {
 	const deepestLevel = 6
 	switch {
+	case s.code != nil:
+		return s.codeRank()
 	case s.Key == FrontMatter:
 		return deepestLevel + 4
 	case s.front != nil:

@@ -7,9 +7,10 @@ import (
 )
 
 // Replace returns the whole text with what ref names replaced: a heading with
-// its body and subsections, or a field with its name. Blank text removes it,
-// and an absent field is added. The errors are those of [Doc.Find] and [Parse],
-// and one for text that would not leave the front matter valid.
+// its body and subsections, a field with its name, or a declaration with its
+// comment and all inside it. Blank text removes it, and an absent field is
+// added. The errors are those of [Doc.Find] and [Parse], and one for text that
+// would not leave the front matter valid.
 func (d *Doc) Replace(ref, text string) (string, error) {
 	if isBlank(text) {
 		text = ""
@@ -18,7 +19,7 @@ func (d *Doc) Replace(ref, text string) (string, error) {
 	switch {
 	case err == nil && text == d.Extract(keys):
 		return d.Text(), nil
-	case IsField(ref) && !d.Has(Body):
+	case IsField(ref) && !d.Has(Body) && !d.isSource():
 		return d.replaceField(fieldKey(ref[1:]), text)
 	case err != nil:
 		return "", err
@@ -44,7 +45,7 @@ func (d *Doc) replaceSections(keys []Key, text string) (string, error) {
 		return before.String() + text, nil
 	}
 	head, tail := before.String()+spacedLike(last, text), after.String()
-	if last.front != nil {
+	if last.front != nil || last.code != nil {
 		return head + tail, nil
 	}
 	// A paragraph or an HTML block can run on into the next heading.

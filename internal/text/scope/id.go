@@ -24,8 +24,8 @@ var (
 	errAbsolute  = errors.New("it starts with a slash or a drive letter; give the path from the project's root")
 	errParent    = errors.New(`".." is not allowed; give the path from the project's root`)
 	errFolder    = errors.New("it names a folder; name a file in it")
-	errHoldsSpan = errors.New(`"#" after a Markdown extension starts a span; name the document alone`)
-	errEmptySpan = errors.New(`nothing follows "#"; name a heading or an @field, or remove the "#"`)
+	errHoldsSpan = errors.New(`"#" after an extension of Markdown or source starts a span; name the document alone`)
+	errEmptySpan = errors.New(`nothing follows "#"; name a heading, an @field or a declaration, or remove the "#"`)
 )
 
 // CleanID returns the canonical form of a document id: a relative path with
@@ -122,7 +122,7 @@ func tidy(path string) (string, error) {
 // spanStart returns the index of the first "#" after a Markdown extension, or -1.
 func spanStart(ref string) int {
 	for i, r := range ref {
-		if r == '#' && markdown.Is(ref[:i]) {
+		if r == '#' && markdown.HasSpans(ref[:i]) {
 			return i
 		}
 	}

@@ -6,7 +6,8 @@
 //	.                everything
 //	specs/**/v?-*.md * is any part of a name, ? one character, ** any folders
 //	{a,b}.md         a.md and b.md; braces may nest
-//	api.md#Auth      a span; "#" starts one only after a Markdown extension
+//	api.md#Auth      a span; "#" starts one only after an extension of Markdown
+//	auth.go#Renew    or of source code
 //	kind:decision    the documents of that kind
 //	what{?}.md       {*}, {?}, {{} and {}} stand for the character itself
 //
@@ -37,7 +38,7 @@ const kindPrefix = "kind:"
 
 var (
 	errKind       = errors.New(`"kind:" takes one plain name, as in kind:decision; for a path, start with "./"`)
-	errBracedSpan = errors.New(`a span goes after the braces, and needs Markdown in every alternative, as in {a,b}.md#Auth`)
+	errBracedSpan = errors.New(`a span goes after the braces, and needs Markdown or source in every alternative, as in {a,b}.md#Auth`)
 )
 
 // A Scope selects documents or paths. It is immutable. The zero Scope matches nothing.
@@ -118,7 +119,7 @@ func parseKind(kind string) (Scope, error) {
 func patternSpanStart(s string) int {
 	hash := spanStart(s)
 	if end := strings.Index(s, "}#") + 1; end > 0 && (hash < 0 || end < hash) {
-		if paths, err := expand(s[:end]); err == nil && lo.EveryBy(paths, markdown.Is) {
+		if paths, err := expand(s[:end]); err == nil && lo.EveryBy(paths, markdown.HasSpans) {
 			return end
 		}
 	}

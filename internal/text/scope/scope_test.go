@@ -26,7 +26,7 @@ var goodScopes = map[string]parts{
 	"specs/.":               {text: "specs/"},
 	".":                     {text: "./"},
 	"{a}":                   {text: "{a}"},
-	"c#/main.go#L1":         {text: "c#/main.go#L1", path: "c#/main.go#L1"},
+	"c#/main.c#L1":         {text: "c#/main.c#L1", path: "c#/main.c#L1"},
 	`./a.md#x//../{*?\ #`:   {text: `a.md#x//../{*?\ #`, path: "a.md", span: `x//../{*?\ #`},
 	"specs/*.md#@status":    {text: "specs/*.md#@status", span: "@status"},
 	"{a,b}.md#{x}#y":        {text: "{a,b}.md#{x}#y", span: "{x}#y"},

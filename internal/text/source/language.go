@@ -20,6 +20,16 @@ const (
 // LanguageOf returns the language of a file, or "" if it is not source.
 func LanguageOf(file string) Language { return grammarOf(file).language }
 
+// Syntax is the same for the files that [Outline] reads alike, and "" if the
+// file is not source.
+func Syntax(file string) string {
+	g := grammarOf(file)
+	if g.markup {
+		return "JSX"
+	}
+	return string(g.language)
+}
+
 // IndentationMatters reports whether the white space at the start of a line is
 // syntax in this file.
 func IndentationMatters(file string) bool {
