@@ -49,7 +49,7 @@ func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
 }
 
 // A Home keeps the documents whose truth lies outside the store, such as the
-// files of a folder. Charter looks at it before every call that reads or judges
+// files of a folder. Charter scans it before every call that reads or judges
 // documents, and writes to it whatever it accepts. Package adapter/worktree
 // has one.
 type Home = store.Home
@@ -72,7 +72,7 @@ func (c *Charter) Sync(ctx context.Context) error {
 // Track replaces the tracked paths with what change makes of them, and imports
 // from the result in the same transaction. change may be called more than once.
 // The documents of a path that is no longer tracked stay, in the store; the home
-// gets a last look, even if no path is left.
+// gets a last scan, even if no path is left.
 func (c *Charter) Track(ctx context.Context, change func([]Tracked) ([]Tracked, error)) error {
 	return c.db().Track(ctx, change)
 }

@@ -134,7 +134,7 @@ type FindingCode = record.FindingCode
 // An Impact says whom a change in a scope would disturb.
 type Impact = record.Impact
 
-// A AffectedRun is what a change would mean to one run.
+// An AffectedRun is what a change would mean to one run.
 type AffectedRun = record.AffectedRun
 
 // Merged is one document of a refused proposal, merged onto the current text.

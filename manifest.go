@@ -37,7 +37,7 @@ const (
 	ViaGlimpse  = record.ViaGlimpse // it read some of the file, which part is unknown
 )
 
-// A Manifest is the receipt for one delivery: exactly what the packet held, and
+// A Manifest is the record of one delivery: exactly what the packet held, and
 // what was left out of it. It never changes. A run's manifests form a chain.
 type Manifest = record.Manifest
 

@@ -13,9 +13,9 @@ import (
 // Contents describes an export. It is also the record of its last line.
 type Contents = record.Contents
 
-// Export writes the whole store to w as JSON lines, from one snapshot, without
+// Export writes the whole store to w as JSON lines, from one transaction, without
 // delaying any writer. The same records give the same bytes on any store. It
-// does not look at a [Home], so call [Charter.Sync] first to include the latest
+// does not scan a [Home], so call [Charter.Sync] first to include the latest
 // edits of tracked files.
 //
 // It verifies as it goes, so a damaged store gives [ErrDamaged] now, and not
@@ -47,7 +47,7 @@ func (c *Charter) Prune(ctx context.Context, olderThan time.Duration, approve fu
 
 // Restore fills an empty store from what [Charter.Export] wrote, which may since
 // have gained CRLF line ends or a byte-order mark, or become UTF-16. Open runs
-// go on from where they were. It does not look at a [Home].
+// go on from where they were. It does not scan a [Home].
 //
 // It works in one transaction, and verifies the result before it commits. A file
 // that is cut short, altered or from a newer Charter, and a store that is not
@@ -92,7 +92,7 @@ func (c *Charter) Authenticate(ctx context.Context, secret string) (Token, error
 	return settings.Authenticate(ctx, c.db(), secret)
 }
 
-// Verify reads the whole store in one snapshot, and checks its hashes, its
+// Verify reads the whole store in one transaction, and checks its hashes, its
 // sequences and its references. If it finds problems, the error wraps [ErrDamaged].
 func (c *Charter) Verify(ctx context.Context) (Verification, error) {
 	return backup.Verify(ctx, c.db())

@@ -8,12 +8,12 @@ import (
 )
 
 // A Home keeps the documents whose truth lies outside the store, such as the
-// files of a folder. Charter looks at it before every call that reads or judges
+// files of a folder. Charter scans it before every call that reads or judges
 // documents, and writes to it whatever it accepts. Package adapter/worktree
 // has one.
 type Home interface {
 	// Scan returns how the tracked paths differ from what r holds. Charter
-	// calls it in a snapshot and, if it found anything, again under the write
+	// calls it in a read transaction and, if it found anything, again under the write
 	// lock. Outside the lock it may return [record.ErrHomeMoved] to ask for that.
 	Scan(ctx context.Context, tracked []record.Tracked, r Reader, locked bool) (ScanResult, error)
 
@@ -47,7 +47,7 @@ type Home interface {
 	Untracked(ctx context.Context, tracked []record.Tracked, ids []string) ([]string, error)
 }
 
-// A ScanResult is what a look at a [Home] found.
+// A ScanResult is what a scan of a [Home] found.
 type ScanResult struct {
 	Imports []Import
 	// Tracked, unless nil, replaces the tracked paths in the same transaction.

@@ -11,7 +11,7 @@ import (
 // asked for and writes what it is given. Package store/storetest checks an
 // implementation.
 type Store interface {
-	// View calls fn with one consistent snapshot that holds every Update that
+	// View calls fn in one read transaction, which holds every Update that
 	// has returned. It waits for no writer and delays none. It may call fn
 	// again after a lost connection.
 	View(ctx context.Context, fn func(context.Context, Reader) error) error

@@ -55,6 +55,7 @@ type Verification struct {
 	Problems []string `json:"problems"`
 }
 
+// Err returns the problems as an [ErrDamaged], or nil if there are none.
 func (v Verification) Err() error {
 	if len(v.Problems) == 0 {
 		return nil

@@ -19,8 +19,10 @@ type Claim struct {
 	Reservation *Reservation `json:"reservation,omitempty"`
 }
 
+// Key returns the key that a store keeps the claim under.
 func (c Claim) Key() ClaimKey { return ClaimKey{c.RunID, c.Scope} }
 
+// LiveAt reports whether the claim has neither lapsed nor been taken.
 func (c Claim) LiveAt(now time.Time) bool { return c.TakenBy == "" && c.ExpiresAt.After(now) }
 
 // A Grant is a claim with what it matches now, so that a mistyped scope shows.

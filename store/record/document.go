@@ -62,6 +62,7 @@ func (d Document) SupersededBy() []string {
 	return d.SupersededByAmong(func(Supersession) bool { return true })
 }
 
+// SupersededByAmong is [Document.SupersededBy], going by only some of the supersessions.
 func (d Document) SupersededByAmong(counts func(Supersession) bool) []string {
 	by := map[string]bool{}
 	for _, s := range d.Supersessions {
@@ -87,6 +88,7 @@ type Version struct {
 	Provenance
 }
 
+// Exists reports whether the version has a text.
 func (v Version) Exists() bool { return v.Number > 0 && !v.Deleted }
 
 // Provenance says who caused a version or an event, and why.

@@ -72,7 +72,7 @@ const (
 	CodeHidesFile         ErrorCode = "hides-file"          // a new document would hide the untracked file at Path
 )
 
-// ErrHomeMoved is how a charter.Home asks to be looked at again, under the lock.
+// ErrHomeMoved is how a store.Home asks to be scanned again, under the lock.
 var ErrHomeMoved = errors.New("the tracked files kept changing during the write; try again")
 
 // ErrUnauthenticated means a secret that belongs to no token, or to a revoked one.

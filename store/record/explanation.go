@@ -37,7 +37,7 @@ type Impact struct {
 	Dependents []string `json:"dependents"`
 }
 
-// A AffectedRun is what a change would mean to one run.
+// An AffectedRun is what a change would mean to one run.
 type AffectedRun struct {
 	RunID      string `json:"requestId"`
 	ConsumerID string `json:"consumerId"`
@@ -50,7 +50,7 @@ type AffectedRun struct {
 // UseKind is how a run is bound to a text.
 type UseKind string
 
-// The ties, from the strongest.
+// The kinds of use, from the strongest.
 const (
 	UseClaims     UseKind = "claims"     // the run has a live claim on it
 	UseRelies     UseKind = "relies"     // it is among the run's assumptions

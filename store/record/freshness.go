@@ -29,6 +29,7 @@ const (
 // Accepted reports whether a proposal with this status is applied.
 func (s Status) Accepted() bool { return s == Fresh || s == Stale }
 
+// Severity ranks the statuses, from 0 for [Fresh].
 func (s Status) Severity() int {
 	return slices.Index([]Status{Fresh, Stale, RefreshRequired, RebaseRequired, Conflict, Rejected}, s)
 }
@@ -61,7 +62,7 @@ type RunFreshness struct {
 	KeptAs string `json:"keptAs,omitempty"`
 }
 
-// Curable reports whether a fresh look could overcome a refusal, as in a new run
+// Curable reports whether the current text could overcome a refusal, as in a new run
 // of the same request. It cannot where the work itself is forbidden.
 func (f RunFreshness) Curable() bool {
 	forbids := func(found Finding) bool { return found.Status == Rejected && found.Code != FoundStaleRefused }

@@ -88,10 +88,12 @@ const (
 // Arrived reports whether all of it is known to have reached the runner.
 func (s Sighting) Arrived() bool { return !s.Pending && (s.Part == nil || s.Part.End == s.Part.Size) }
 
+// Covers reports whether the sighting includes a span.
 func (s Sighting) Covers(key markdown.Key) bool {
 	return len(s.Spans) == 0 || slices.Contains(s.Spans, string(key))
 }
 
+// Subsumes reports whether s shows all that old does, of the same or a later version.
 func (s Sighting) Subsumes(old Sighting) bool {
 	return s.Version >= old.Version && (len(s.Spans) == 0 || len(old.Spans) > 0 && lo.Every(s.Spans, old.Spans))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/charter/charter/internal/text"
 )
 
-// A Manifest is the receipt for one delivery: exactly what the packet held, and
+// A Manifest is the record of one delivery: exactly what the packet held, and
 // what was left out of it. It never changes. A run's manifests form a chain.
 type Manifest struct {
 	ID         string `json:"id"`
@@ -22,7 +22,7 @@ type Manifest struct {
 	// Step is its place in the chain, from 1.
 	Step int `json:"step"`
 	Via  Via `json:"via"`
-	// Seq is the last event in the snapshot that the packet was cut from.
+	// Seq is the last event at the moment that the packet shows.
 	Seq int64 `json:"seq"`
 
 	WorkItemID     string   `json:"workItemId"`
@@ -137,8 +137,10 @@ type OmissionGroup struct {
 
 var roles = []Role{RolePrompt, RoleMandatory, RoleWorkItem, RoleReliedOn, RoleAttached, RoleInScope, RoleDependency, RoleGiven, RoleSubscribed}
 
+// CompareRoles orders roles by priority, the highest first.
 func CompareRoles(a, b Role) int { return slices.Index(roles, a) - slices.Index(roles, b) }
 
+// NeverCut reports whether a document in this role has to be given in full.
 func (r Role) NeverCut() bool { return r == RolePrompt || r == RoleMandatory || r == RoleWorkItem }
 
 // Complete reports whether the entry gives text, and is not a part before the last.
@@ -146,6 +148,7 @@ func (e Entry) Complete() bool {
 	return (e.Form == FormText || e.Form == FormDiff || e.Form == FormFile) && (e.Part == nil || e.Part.End == e.Part.Size)
 }
 
+// Hash returns what ManifestSHA256 should be.
 func (m Manifest) Hash() string {
 	m.ManifestSHA256 = ""
 	return text.Hash(string(lo.Must(json.Marshal(m))))
@@ -184,6 +187,7 @@ func (m Manifest) Tally() Tally {
 	}
 }
 
+// GivenInPart returns the documents of which the entries give some text, but not all.
 func GivenInPart(entries []Entry) map[string]bool {
 	ids := map[string]bool{}
 	for _, e := range entries {

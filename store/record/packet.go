@@ -53,8 +53,8 @@ type Delivery struct {
 	Cursors  map[string]int64 `json:"cursors,omitempty"`
 	// Outlines are the documents that it outlined.
 	Outlines []string `json:"outlines,omitempty"`
-	// Drafts stand for the drafts that it told of.
-	Drafts         []string  `json:"drafts,omitempty"`
+	// ToldOnce are the keys that it adds to those of [Progress].
+	ToldOnce       []string  `json:"drafts,omitempty"`
 	AcknowledgedAt time.Time `json:"acknowledgedAt,omitzero"`
 }
 

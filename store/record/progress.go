@@ -38,8 +38,8 @@ type Progress struct {
 	Lost int `json:"lost,omitempty"`
 	// Turn is the last step that the model had when it was last asked, if that is known.
 	Turn int `json:"turn,omitempty"`
-	// Drafts stand for what it is told only once, such as the drafts of others.
-	Drafts []string `json:"drafts,omitempty"`
+	// ToldOnce are the keys of the lines that it is told only once, such as the drafts of others.
+	ToldOnce []string `json:"drafts,omitempty"`
 	// Successor is the run that carries on from it.
 	Successor string `json:"successor,omitempty"`
 
@@ -58,6 +58,8 @@ type Progress struct {
 	NeedsOnAccept bool `json:"needsOnAccept,omitempty"`
 }
 
+// LastSnapshot returns the step of the last snapshot that was sent.
 func (p Progress) LastSnapshot() int { return max(p.Forgot, 1) }
 
+// AwaitsSnapshot reports whether the runner has lost its context, and no snapshot has arrived since.
 func (p Progress) AwaitsSnapshot() bool { return p.Lost > p.Shown }

@@ -7,7 +7,7 @@ import (
 // Project holds what applies to all consumers.
 type Project struct {
 	// Seq is the last event, and Now the store's clock, as the transaction saw
-	// them. The store supplies both, and ignores them in a charter.Batch.
+	// them. The store supplies both, and ignores them in a store.Batch.
 	Seq int64     `json:"seq"`
 	Now time.Time `json:"now,omitzero"`
 

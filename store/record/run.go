@@ -72,4 +72,5 @@ func (run RunState) TurnManifestID() string {
 	return lo.Ternary(run.Progress.OvertookTurn(), ident.Manifest(run.ID, run.Progress.Turn), "")
 }
 
+// OvertookTurn reports whether a delivery has followed the one that the model was last asked with.
 func (p Progress) OvertookTurn() bool { return 0 < p.Turn && p.Turn < p.Steps }

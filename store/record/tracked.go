@@ -27,7 +27,7 @@ type Tracked struct {
 	Folder bool `json:"folder,omitempty"`
 	// Except lists paths below Path whose documents live in the store.
 	Except []string `json:"except,omitempty"`
-	// Hold says what the last look could not import.
+	// Hold says what the last scan could not import.
 	Hold Hold `json:"hold,omitzero"`
 }
 
@@ -53,8 +53,10 @@ type Copy struct {
 // IsDraft reports whether the worktree is changing the document.
 func (c Copy) IsDraft() bool { return len(c.Draft) > 0 || c.Created || c.Deleted }
 
+// Differs reports whether the copy is a draft, or behind.
 func (c Copy) Differs() bool { return c.IsDraft() || len(c.Behind) > 0 }
 
+// AnyMarkdown is the scope of every Markdown file.
 const AnyMarkdown = "**/*.{md,mdx,markdown}"
 
 // Selector returns a scope that covers the documents of a tracked path.

@@ -20,7 +20,7 @@ type textSurvey struct {
 	loose     map[string]int // sizes, by hash
 	revisions map[string]int // by run
 	worktrees map[string]string
-	holdings  []keptText
+	kept      []keptText
 }
 
 // A keptText is text that a run's record keeps of a file: by its hashes, or within itself.
@@ -48,17 +48,17 @@ func (s *textSurvey) note(b store.Batch) {
 	for _, k := range b.Knowledge {
 		delete(s.loose, k.OwnSHA256)
 		if hashes := lo.Compact([]string{k.File.BaseSHA256, k.File.LeftSHA256}); len(hashes) > 0 {
-			s.holdings = append(s.holdings, keptText{runID: k.RunID, file: record.File{Worktree: s.worktrees[k.RunID], Path: k.DocumentID}, sha256s: hashes})
+			s.kept = append(s.kept, keptText{runID: k.RunID, file: record.File{Worktree: s.worktrees[k.RunID], Path: k.DocumentID}, sha256s: hashes})
 		}
 	}
 	for _, v := range b.Verdicts {
 		for _, w := range lo.Filter(v.Proposal.Writes, func(record.Write, int) bool { return !v.Freshness.Status.Accepted() }) {
-			s.holdings = append(s.holdings, keptText{runID: v.RunID, file: record.File{Worktree: s.worktrees[v.RunID], Path: w.Target}, bytes: len(w.Text)})
+			s.kept = append(s.kept, keptText{runID: v.RunID, file: record.File{Worktree: s.worktrees[v.RunID], Path: w.Target}, bytes: len(w.Text)})
 		}
 	}
 	for _, c := range b.Claims {
 		if r := c.Reservation; r != nil {
-			s.holdings = append(s.holdings, keptText{runID: c.RunID, file: r.File, sha256s: []string{r.BeforeSHA256, r.AfterSHA256}})
+			s.kept = append(s.kept, keptText{runID: c.RunID, file: r.File, sha256s: []string{r.BeforeSHA256, r.AfterSHA256}})
 		}
 	}
 }
@@ -66,7 +66,7 @@ func (s *textSurvey) note(b store.Batch) {
 // A textPlan is the part of a pruning that removes texts.
 type textPlan struct {
 	textSurvey
-	// ignored are the holdings to give up.
+	// ignored are the kept texts to give up.
 	ignored []keptText
 }
 
@@ -81,12 +81,12 @@ func (p textPlan) bytes() int {
 // planTexts takes the loose texts only if all is old, since they have no date, or
 // if the store holds an ignored file, whose earlier texts are among them.
 func planTexts(ctx context.Context, db *ledger.DB, r store.Reader, s *textSurvey, allIsOld bool) (textPlan, error) {
-	ignored, err := ignoredHoldings(ctx, db, r, s)
+	ignored, err := ignoredTexts(ctx, db, r, s)
 	if err != nil {
 		return textPlan{}, err
 	}
 	p := textPlan{textSurvey: *s}
-	for i, h := range s.holdings {
+	for i, h := range s.kept {
 		if ignored[i] {
 			p.ignored = append(p.ignored, h)
 			continue
@@ -101,19 +101,19 @@ func planTexts(ctx context.Context, db *ledger.DB, r store.Reader, s *textSurvey
 	return p, nil
 }
 
-// ignoredHoldings returns their places in the list. A run's worktree may be
+// ignoredTexts returns their places in the list. A run's worktree may be
 // gone, so the folder that tracks a path is asked too.
-func ignoredHoldings(ctx context.Context, db *ledger.DB, r store.Reader, s *textSurvey) (map[int]bool, error) {
+func ignoredTexts(ctx context.Context, db *ledger.DB, r store.Reader, s *textSurvey) (map[int]bool, error) {
 	if db.Home == nil {
 		return nil, nil
 	}
-	docs, err := r.Documents(ctx, store.DocumentQuery{IDs: lo.UniqMap(s.holdings, func(h keptText, _ int) string { return h.file.Path })})
+	docs, err := r.Documents(ctx, store.DocumentQuery{IDs: lo.UniqMap(s.kept, func(h keptText, _ int) string { return h.file.Path })})
 	if err != nil {
 		return nil, err
 	}
 	byID := lo.KeyBy(docs, func(d record.Document) string { return d.ID })
 	suspects := map[record.File][]int{}
-	for i, h := range s.holdings {
+	for i, h := range s.kept {
 		t, tracked, err := db.Home.Holder(s.project.Tracked, h.file.Path)
 		if err != nil {
 			return nil, err
@@ -131,8 +131,8 @@ func ignoredHoldings(ctx context.Context, db *ledger.DB, r store.Reader, s *text
 
 // carryOut is one transaction, as the records are the only sign of what the texts are.
 func (p textPlan) carryOut(ctx context.Context, tx store.Tx) error {
-	for runID, holdings := range lo.GroupBy(p.ignored, func(h keptText) string { return h.runID }) {
-		if err := giveUp(ctx, tx, runID, holdings); err != nil {
+	for runID, kept := range lo.GroupBy(p.ignored, func(h keptText) string { return h.runID }) {
+		if err := giveUp(ctx, tx, runID, kept); err != nil {
 			return err
 		}
 	}
@@ -143,28 +143,28 @@ func (p textPlan) carryOut(ctx context.Context, tx store.Tx) error {
 }
 
 // giveUp takes the texts of some files out of a run's records.
-func giveUp(ctx context.Context, tx store.Tx, runID string, holdings []keptText) error {
+func giveUp(ctx context.Context, tx store.Tx, runID string, kept []keptText) error {
 	held := func(path string) bool {
-		return slices.ContainsFunc(holdings, func(h keptText) bool { return h.file.Path == path })
+		return slices.ContainsFunc(kept, func(h keptText) bool { return h.file.Path == path })
 	}
-	l := &ledger.Ledger{Ctx: ctx}
-	b := store.Batch{Runs: ledger.Fetch(l, store.RunQuery{IDs: []string{runID}}, tx.Runs)}
+	l := ledger.Over(ctx, tx)
+	b := store.Batch{Runs: ledger.Fetch(l, store.RunQuery{IDs: []string{runID}}, store.Reader.Runs)}
 	for i := range b.Runs {
 		b.Runs[i].Progress.Revision++
 	}
-	for _, k := range ledger.Fetch(l, runID, tx.Knowledge) {
+	for _, k := range ledger.Fetch(l, runID, store.Reader.Knowledge) {
 		if k.File = (record.FileKnowledge{}); held(k.DocumentID) {
 			b.Knowledge = append(b.Knowledge, k)
 		}
 	}
-	for _, v := range ledger.Fetch(l, store.VerdictQuery{RunID: runID, WithProposal: true}, tx.Verdicts) {
-		dropped, kept := lo.FilterReject(v.Proposal.Writes, func(w record.Write, _ int) bool {
-			return slices.ContainsFunc(holdings, func(h keptText) bool { return h.sha256s == nil && h.file.Path == w.Target })
+	for _, v := range ledger.Fetch(l, store.VerdictQuery{RunID: runID, WithProposal: true}, store.Reader.Verdicts) {
+		dropped, rest := lo.FilterReject(v.Proposal.Writes, func(w record.Write, _ int) bool {
+			return slices.ContainsFunc(kept, func(h keptText) bool { return h.sha256s == nil && h.file.Path == w.Target })
 		})
 		if v.Freshness.Status.Accepted() {
 			continue
 		}
-		v.Proposal.Writes = kept
+		v.Proposal.Writes = rest
 		v.Proposal.Touched = lo.Union(v.Proposal.Touched, lo.Map(dropped, func(w record.Write, _ int) string { return w.Target }))
 		v.ProposalSHA256 = check.Fingerprint(v.Proposal)
 		for i, c := range v.Freshness.ChangedRelevantDocuments {
@@ -193,18 +193,18 @@ func (p textPlan) spareTakenUp(ctx context.Context, tx store.Tx) (err error) {
 	if since.Claims, err = tx.Claims(ctx, nil, time.Time{}); err != nil {
 		return err
 	}
-	l := &ledger.Ledger{Ctx: ctx}
-	since.Versions = ledger.Fetch(l, lo.Map(ledger.Fetch(l, store.EventQuery{After: p.project.Seq}, tx.Events), func(e record.Event, _ int) store.VersionKey {
+	l := ledger.Over(ctx, tx)
+	since.Versions = ledger.Fetch(l, lo.Map(ledger.Fetch(l, store.EventQuery{After: p.project.Seq}, store.Reader.Events), func(e record.Event, _ int) store.VersionKey {
 		return store.VersionKey{DocumentID: e.DocumentID, Number: e.NewVersion}
-	}), tx.Versions)
-	for _, run := range ledger.Fetch(l, store.RunQuery{}, tx.Runs) {
+	}), store.Reader.Versions)
+	for _, run := range ledger.Fetch(l, store.RunQuery{}, store.Reader.Runs) {
 		if run.Progress.Revision != p.revisions[run.ID] {
-			since.Knowledge = append(since.Knowledge, ledger.Fetch(l, run.ID, tx.Knowledge)...)
+			since.Knowledge = append(since.Knowledge, ledger.Fetch(l, run.ID, store.Reader.Knowledge)...)
 		}
 	}
 	later := textSurvey{loose: p.loose}
 	later.note(since)
-	for _, sha256 := range lo.FlatMap(later.holdings, func(h keptText, _ int) []string { return h.sha256s }) {
+	for _, sha256 := range lo.FlatMap(later.kept, func(h keptText, _ int) []string { return h.sha256s }) {
 		delete(p.loose, sha256)
 	}
 	return l.Err

@@ -4,11 +4,11 @@ package bridge
 
 import "github.com/charter/charter/internal/core/ledger"
 
-// Project is embedded in charter.Charter, and Run in charter.Run.
-type (
-	Project struct{ inner *ledger.DB }
-	Run     struct{ inner *ledger.Handle }
-)
+// Project is embedded in charter.Charter.
+type Project struct{ inner *ledger.DB }
+
+// Run is embedded in charter.Run.
+type Run struct{ inner *ledger.Handle }
 
 // NewProject hides a database.
 func NewProject(db *ledger.DB) Project { return Project{db} }

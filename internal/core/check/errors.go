@@ -11,6 +11,7 @@ var kindCodes = map[error]record.ErrorCode{
 	record.ErrUnavailable: record.CodeUnavailable, record.ErrUnknownOutcome: record.CodeUnknownOutcome, record.ErrDamaged: record.CodeDamaged, record.ErrTakenOver: record.CodeTakenOver,
 }
 
+// Errorf returns an error of one of record's kinds, with that kind's code.
 func Errorf(kind error, format string, args ...any) error {
 	return &record.Error{Kind: kind, Code: kindCodes[kind], Cause: fmt.Errorf(format, args...)}
 }
@@ -23,6 +24,7 @@ func Invalid(err error) error {
 	return Errorf(record.ErrInvalid, "%w", err)
 }
 
+// Damaged returns the error for a record that is missing or wrong.
 func Damaged(format string, args ...any) error {
 	return Errorf(record.ErrDamaged, "%w: %s; verify it, and restore it from a backup", record.ErrDamaged, fmt.Sprintf(format, args...))
 }

@@ -30,6 +30,7 @@ func Matcher(pattern string) (func(id string) bool, error) {
 	return func(id string) bool { return s.Match(id, "") }, err
 }
 
+// CleanIDs cleans each path, and drops repeats.
 func CleanIDs(paths []string) ([]string, error) {
 	var ids []string
 	for _, path := range paths {
@@ -45,6 +46,7 @@ func CleanIDs(paths []string) ([]string, error) {
 	return lo.Uniq(ids), nil
 }
 
+// ParseSelector reads a scope, or a kind as in "kind:decision".
 func ParseSelector(raw string) (scope.Scope, error) {
 	s, err := scope.Parse(raw)
 	return s, Invalid(err)
@@ -84,6 +86,7 @@ func SpelledPaths(tidied []string) []string {
 	})
 }
 
+// TidyFile returns f with a clean path.
 func TidyFile(f record.File) (_ record.File, err error) {
 	if f.Worktree == "" {
 		return f, Errorf(record.ErrInvalid, "the file %.80q names no worktree; give its checkout's root", f.Path)

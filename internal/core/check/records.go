@@ -15,6 +15,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// Mode checks that m is one of the modes.
 func Mode(m record.Mode) error {
 	if !slices.Contains([]record.Mode{record.TaskBoundary, record.Pull, record.BetweenStep, record.PromptResident}, m) {
 		return Errorf(record.ErrInvalid, "%.60q is not a mode; use task-boundary, pull, between-step or prompt-resident", m)
@@ -25,6 +26,7 @@ func Mode(m record.Mode) error {
 // inclusions are ordered from the most generous.
 var inclusions = []record.Include{record.IncludeFull, record.IncludeSummary, record.IncludeNone}
 
+// Subscription checks all of s but its selector.
 func Subscription(s record.Subscription) error {
 	switch {
 	case !slices.Contains(inclusions, s.Include):
@@ -42,7 +44,7 @@ func Subscription(s record.Subscription) error {
 	return cmp.Or(ConsumerID(s.ConsumerID), Mode(s.DeliveryMode), Count("event types", len(s.EventTypes), record.MaxScopes))
 }
 
-// StepOf finds the step whose manifestID or packetID is id, or starts with it.
+// StepOf finds the step whose id, as idOf makes it, is id or starts with it.
 func StepOf(run record.RunState, idOf func(string, int) string, id string) (int, error) {
 	var steps []int
 	for step := run.Progress.Steps; step > 0 && len(id) >= ident.MinPrefix; step-- {
@@ -69,6 +71,7 @@ func Fingerprint(p record.Proposal) string {
 	return text.Hash(string(lo.Must(json.Marshal(p))))
 }
 
+// Resumable fails for a run that cannot be refreshed.
 func Resumable(run record.RunState) error {
 	if run.Mode == record.TaskBoundary {
 		return Errorf(record.ErrInvalid, "run %s is in task-boundary mode, and cannot be refreshed; start a new run, or one in another mode", run.ID)
@@ -76,6 +79,7 @@ func Resumable(run record.RunState) error {
 	return Open(run)
 }
 
+// Open fails for a run that has ended.
 func Open(run record.RunState) error {
 	if run.Phase != record.Open {
 		return Errorf(record.ErrEnded, "run %s has ended (%s); start a new one", run.ID, run.Phase)
@@ -83,6 +87,7 @@ func Open(run record.RunState) error {
 	return nil
 }
 
+// Token checks a token's name, and that its role fits its consumer.
 func Token(t record.Token) error {
 	switch {
 	case !slices.Contains([]record.TokenRole{record.TokenAdmin, record.TokenReader, record.TokenConsumer}, t.Role):

@@ -18,6 +18,7 @@ func EncodeLike(document string, original []byte) []byte { return text.EncodeLik
 // IsMarkdown reports whether a document with this id is divided into spans.
 func IsMarkdown(id string) bool { return markdown.Is(id) }
 
+// DecodeDocument is [Decode], with the document's id in its error.
 func DecodeDocument(id, content string) (string, error) {
 	decoded, err := text.Decode(content)
 	if err != nil {

@@ -13,6 +13,7 @@ type Transport interface {
 	Deliver(ctx context.Context, p record.Packet) error
 }
 
+// CapabilitiesOf returns a transport's capabilities, checked.
 func CapabilitiesOf(t Transport) (record.Capabilities, error) {
 	if t == nil {
 		return record.Capabilities{}, Errorf(record.ErrInvalid, "a delivery needs a transport; use an adapter's, or NewTransport")

@@ -114,6 +114,7 @@ func Live(ctx context.Context, db *ledger.DB) (claims []record.Claim, err error)
 	return claims, err
 }
 
+// NewClaim returns the claim that a run would have from now. It stages nothing.
 func NewClaim(l *ledger.Ledger, run record.RunState, claimed string) record.Claim {
 	return record.Claim{RunID: run.ID, ConsumerID: run.ConsumerID, Scope: claimed, WorkItem: claimed == run.WorkItemID, ExpiresAt: l.Project.Now.Add(run.Lease)}
 }

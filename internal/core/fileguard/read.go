@@ -127,7 +127,7 @@ func reading(v *runview.View, read record.FileRead, copied ledger.CopyState) fil
 }
 
 func addsNothing(v *runview.View, r fileReading) bool {
-	p := v.Sighted(r.doc.ID, lo.Ternary[runview.Filter](r.drafted, v.SeenSinceForget, v.InContext))
+	p := v.Sighted(r.doc.ID, lo.Ternary[runview.Filter](r.drafted, func(s record.Sighting) bool { return v.Seen(s) && !v.Lost(s) }, v.InContext))
 	file := v.Known(r.doc.ID).File
 	hasFile := file.BaseSHA256 == r.text.SHA256 && lo.Every(file.BaseDrafts, r.drafts)
 	return pulledWhole(v, r.doc.ID) && !r.behind && hasFile && (p.Whole && p.Version == r.doc.Version || !r.doc.Exists())

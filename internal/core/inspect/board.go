@@ -49,17 +49,17 @@ func compareStatuses(a, b RunStatus) int {
 	return cmp.Or(urgency(b)-urgency(a), b.Freshness.Status.Severity()-a.Freshness.Status.Severity())
 }
 
-// A Board is every open run as one snapshot had it. It never changes, and is
+// A Board is every open run as one transaction saw it. It never changes, and is
 // safe for concurrent use.
 type Board struct {
-	// Seq is the snapshot's last event. Stamp is the same for two boards only if
+	// Seq is that transaction's last event. Stamp is the same for two boards only if
 	// nothing happened between them, not even what makes no event.
 	Seq   int64
 	Stamp string
 	// Runs has the runs in trouble first, and otherwise the newest.
 	Runs []RunStatus
 
-	c                    *ledger.DB
+	db                   *ledger.DB
 	runs                 map[string]openRun
 	claimants, concerned prefixIndex
 }
@@ -73,9 +73,9 @@ func NewBoard(ctx context.Context, db *ledger.DB, last *Board) (b *Board, err er
 		if b = last; last != nil && last.Stamp == stamp {
 			return nil
 		}
-		b = &Board{Seq: l.Project.Seq, Stamp: stamp, c: db, runs: map[string]openRun{}}
+		b = &Board{Seq: l.Project.Seq, Stamp: stamp, db: db, runs: map[string]openRun{}}
 		for some := range slices.Chunk(runs, runsPerLedger) {
-			if err := b.judge(l, some); err != nil {
+			if err := l.Apart(func(l *ledger.Ledger) { b.judge(l, some) }); err != nil {
 				return err
 			}
 		}
@@ -89,18 +89,11 @@ func NewBoard(ctx context.Context, db *ledger.DB, last *Board) (b *Board, err er
 // runsPerLedger bounds a ledger's cache, which each check searches.
 const runsPerLedger = 50
 
-func (b *Board) judge(shared *ledger.Ledger, runs []record.RunState) error {
-	l, err := b.c.OpenLedger(shared.Ctx, shared.Reader)
-	if err != nil {
-		return err
-	}
-	l.Project, l.Memo = shared.Project, shared.Memo
+func (b *Board) judge(l *ledger.Ledger, runs []record.RunState) {
 	l.LoadConsumersOf(runs)
 	l.LoadOwnClaims(runs)
 	for _, run := range runs {
 		v := runview.Of(l, run)
 		b.runs[run.ID], b.Runs = openRunOf(v), append(b.Runs, statusOf(v))
 	}
-	l.Memo = ledger.NewMemo() // The texts need not stay with the viewpoints.
-	return l.Err
 }

@@ -50,7 +50,7 @@ func Documents(ctx context.Context, db *ledger.DB, q Listing) (docs []record.Doc
 		docs = []record.Document{}
 		for _, prefix := range s.Prefixes() {
 			for after := q.After; !full(); {
-				page := ledger.Fetch(l, store.DocumentQuery{Prefix: prefix, Kind: s.Kind(), After: after, Limit: pageSize}, l.Reader.Documents)
+				page := ledger.Fetch(l, store.DocumentQuery{Prefix: prefix, Kind: s.Kind(), After: after, Limit: pageSize}, store.Reader.Documents)
 				for _, d := range page {
 					if listed := d.Exists() || d.Fault != "" || d.Deleted && q.Deleted; listed && !full() && s.Match(d.ID, d.Kind) {
 						docs = append(docs, d)

@@ -14,7 +14,7 @@ import (
 // Events implements charter.Charter.Events.
 func Events(ctx context.Context, db *ledger.DB, after int64, limit int) (events []record.Event, err error) {
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
-		events = append([]record.Event{}, ledger.Fetch(l, store.EventQuery{After: after, Limit: limit}, l.Reader.Events)...)
+		events = append([]record.Event{}, ledger.Fetch(l, store.EventQuery{After: after, Limit: limit}, store.Reader.Events)...)
 		return nil
 	})
 	return events, err
@@ -22,7 +22,7 @@ func Events(ctx context.Context, db *ledger.DB, after int64, limit int) (events 
 
 const (
 	watchPage = 256
-	// watchInterval is how often a watcher looks at the home, or tries a store
+	// watchInterval is how often a watcher scans the home, or tries a store
 	// that was out of reach.
 	watchInterval = time.Second
 )
@@ -56,7 +56,7 @@ func nextEvents(ctx context.Context, db *ledger.DB, after int64) (events []recor
 	var tracked bool
 	err = db.Read(ctx, func(l *ledger.Ledger) error {
 		tracked = len(l.Project.Tracked) > 0
-		events = ledger.Fetch(l, store.EventQuery{After: after, Limit: watchPage}, l.Reader.Events)
+		events = ledger.Fetch(l, store.EventQuery{After: after, Limit: watchPage}, store.Reader.Events)
 		return nil
 	})
 	if err != nil || len(events) > 0 {
@@ -65,8 +65,8 @@ func nextEvents(ctx context.Context, db *ledger.DB, after int64) (events []recor
 	if db.Home == nil && !tracked {
 		return nil, db.Store.Wait(ctx, after)
 	}
-	// All watchers share one look at the home.
-	if last := db.LastScan.Load(); time.Since(time.Unix(0, last)) >= watchInterval && db.LastScan.CompareAndSwap(last, time.Now().UnixNano()) {
+	// All watchers share one scan of the home.
+	if db.ClaimScan(watchInterval) {
 		return nil, db.Sync(ctx)
 	}
 	wait, cancel := context.WithTimeout(ctx, watchInterval)

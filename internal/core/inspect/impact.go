@@ -94,9 +94,9 @@ func effectOn(v *runview.View, s scope.Scope, edits []supposedEdit) record.Affec
 	overlaps := func(other scope.Scope) bool { return v.Overlap(other, s) }
 	var c runview.Difference
 	c.Assumption, c.InWriteScope = slices.ContainsFunc(v.Read, overlaps), slices.ContainsFunc(v.Write, overlaps)
-	for _, in := range v.Subscribed {
-		if overlaps(in.Selector) {
-			c.Assumption, c.Subscribed = c.Assumption || in.Required, []runview.ActiveSubscription{in}
+	for _, sub := range v.Subscribed {
+		if overlaps(sub.Selector) {
+			c.Assumption, c.Subscribed = c.Assumption || sub.Required, []runview.ActiveSubscription{sub}
 		}
 	}
 	for _, e := range edits {

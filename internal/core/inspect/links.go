@@ -43,7 +43,7 @@ func NeighboursOf(ctx context.Context, db *ledger.DB, id, after string, limit in
 		n = Neighbours{
 			Document: doc, DependsOn: dependsOn, Supersedes: supersedes, Dangling: lo.Union(unknown, alsoUnknown),
 			SupersededBy: l.DocumentsByID(doc.SupersededBy()),
-			Dependents:   ledger.Fetch(l, store.DocumentQuery{DependingOn: doc.LinkNames(), After: after, Limit: limit}, l.Reader.Documents),
+			Dependents:   ledger.Fetch(l, store.DocumentQuery{DependingOn: doc.LinkNames(), After: after, Limit: limit}, store.Reader.Documents),
 		}
 		return nil
 	})
@@ -56,7 +56,7 @@ func dependents(l *ledger.Ledger, roots []record.Document) (docs []record.Docume
 	reached := lo.Keyify(ledger.DocumentIDs(roots))
 	for level := roots; len(level) > 0; docs = append(docs, level...) {
 		names := lo.FlatMap(level, func(d record.Document, _ int) []string { return d.LinkNames() })
-		level = slices.DeleteFunc(ledger.Fetch(l, store.DocumentQuery{DependingOn: names}, l.Reader.Documents), func(d record.Document) bool { return lo.HasKey(reached, d.ID) })
+		level = slices.DeleteFunc(ledger.Fetch(l, store.DocumentQuery{DependingOn: names}, store.Reader.Documents), func(d record.Document) bool { return lo.HasKey(reached, d.ID) })
 		for _, d := range level {
 			reached[d.ID] = struct{}{}
 		}

@@ -21,7 +21,7 @@ func Manifests(ctx context.Context, r *ledger.Handle, afterStep, limit int) (cha
 		for step := min(max(afterStep, 0), run.Progress.Steps) + 1; step <= run.Progress.Steps && (limit <= 0 || len(keys) < limit); step++ {
 			keys = append(keys, store.StepKey{RunID: run.ID, Step: step})
 		}
-		chain = append([]record.Manifest{}, ledger.Fetch(l, keys, l.Reader.Manifests)...)
+		chain = append([]record.Manifest{}, ledger.Fetch(l, keys, store.Reader.Manifests)...)
 		slices.SortFunc(chain, func(a, b record.Manifest) int { return a.Step - b.Step })
 		return nil
 	})
@@ -78,7 +78,7 @@ func Packet(ctx context.Context, r *ledger.Handle, id string) (p record.Packet, 
 		if p.Manifest, err = l.Manifest(run, id); err != nil {
 			return err
 		}
-		texts := ledger.Fetch(l, []store.StepKey{{RunID: run.ID, Step: p.Manifest.Step}}, l.Reader.Packets)
+		texts := ledger.Fetch(l, []store.StepKey{{RunID: run.ID, Step: p.Manifest.Step}}, store.Reader.Packets)
 		if len(texts) == 0 {
 			return check.Errorf(record.ErrNotFound, "the packet %s was pruned; its manifest is still there", cmp.Or(p.Manifest.PacketID, id))
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A Review is one run as a person would read it. Unlike an [record.Explanation] it has
+// A Review is one run as a person would read it. Unlike a [record.Explanation] it has
 // the changes that the run has caught up with too, and leaves its verdicts to
 // [VerdictPage].
 type Review struct {
@@ -49,7 +49,7 @@ type ChangeSinceStart struct {
 	Seen bool
 }
 
-// ReviewOf answers for an observer. It gives up to limit developments after the
+// ReviewOf answers for an observer. It gives up to limit changes after the
 // first skip, each with its diff: the unseen, by priority, and then the seen.
 // A limit of 0 is no limit.
 func ReviewOf(ctx context.Context, r *ledger.Handle, skip, limit int) (review Review, err error) {
@@ -87,17 +87,17 @@ func knownDocuments(v *runview.View) []record.Document {
 func seenDocuments(v *runview.View) []SeenDocument {
 	all := lo.FilterMap(knownDocuments(v), func(doc record.Document, _ int) (SeenDocument, bool) {
 		p := v.Sighted(doc.ID, v.Given)
-		h := SeenDocument{DocumentID: doc.ID, Version: p.Newest(), Current: doc.Version, Relied: !v.ReliedOn(doc).Empty()}
+		d := SeenDocument{DocumentID: doc.ID, Version: p.Newest(), Current: doc.Version, Relied: !v.ReliedOn(doc).Empty()}
 		if !p.Whole {
-			h.Spans = lo.Uniq(markdown.Strings(p.Given().Keys))
+			d.Spans = lo.Uniq(markdown.Strings(p.Given().Keys))
 		}
-		return h, h.Version > 0
+		return d, d.Version > 0
 	})
-	v.LoadVersions(lo.Map(all, func(h SeenDocument, _ int) store.VersionKey {
-		return store.VersionKey{DocumentID: h.DocumentID, Number: h.Version}
+	v.LoadVersions(lo.Map(all, func(d SeenDocument, _ int) store.VersionKey {
+		return store.VersionKey{DocumentID: d.DocumentID, Number: d.Version}
 	}))
-	all = slices.DeleteFunc(all, func(h SeenDocument) bool { return v.Version(h.DocumentID, h.Version).Deleted })
-	weight := func(h SeenDocument) int { return lo.Ternary(h.Version < h.Current, 2, 0) + lo.Ternary(h.Relied, 1, 0) }
+	all = slices.DeleteFunc(all, func(d SeenDocument) bool { return v.Version(d.DocumentID, d.Version).Deleted })
+	weight := func(d SeenDocument) int { return lo.Ternary(d.Version < d.Current, 2, 0) + lo.Ternary(d.Relied, 1, 0) }
 	slices.SortStableFunc(all, func(a, b SeenDocument) int { return weight(b) - weight(a) })
 	return all
 }
@@ -121,7 +121,7 @@ func supersessionsSeen(v *runview.View, doc record.Document) []int64 {
 	})
 }
 
-// seenChange goes from a document at the run's start to the run's picture of it.
+// seenChange goes from a document at the run's start to what the run knows of it.
 func seenChange(v *runview.View, doc record.Document) record.Change {
 	p, from := v.KnownVersion(doc, v.Seen), v.VersionAtStart(doc)
 	before, after := v.BodyAt(doc.ID, from).Spans, runview.Assemble(v.Ledger, doc.ID, p)

@@ -31,7 +31,7 @@ func VerdictPage(ctx context.Context, r *ledger.Handle, before, limit int) (verd
 		last := lo.Ternary(before > 0, min(before-1, run.Progress.Verdicts), run.Progress.Verdicts)
 		count := lo.Ternary(limit > 0, min(limit, last), last)
 		if verdicts = nil; count > 0 {
-			verdicts = ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: last - count + 1, Limit: count, WithProposal: true}, l.Reader.Verdicts)
+			verdicts = ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: last - count + 1, Limit: count, WithProposal: true}, store.Reader.Verdicts)
 			ledger.Resolve(verdicts, resolutionAfter(l, run, last))
 			slices.Reverse(verdicts)
 		}
@@ -48,7 +48,7 @@ func VerdictPage(ctx context.Context, r *ledger.Handle, before, limit int) (verd
 func resolutionAfter(l *ledger.Ledger, run record.RunState, number int) int64 {
 	const pageSize = 16
 	for from := number + 1; from <= run.Progress.Verdicts; from += pageSize {
-		for _, v := range ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: from, Limit: pageSize}, l.Reader.Verdicts) {
+		for _, v := range ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: from, Limit: pageSize}, store.Reader.Verdicts) {
 			if v.Freshness.Status.Accepted() {
 				return v.Seq
 			}
@@ -69,7 +69,7 @@ func Refusals(ctx context.Context, db *ledger.DB, events []record.Event) (refusa
 			run, _ := l.Runs.Get(e.RunID)
 			// A run's verdicts are in the order of their events.
 			_, _ = sort.Find(run.Progress.Verdicts, func(i int) int {
-				v := lo.FirstOrEmpty(ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: i + 1, Limit: 1}, l.Reader.Verdicts))
+				v := lo.FirstOrEmpty(ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: i + 1, Limit: 1}, store.Reader.Verdicts))
 				if v.Seq == e.Seq {
 					v.Freshness = withCauses(runview.Of(l, run), v.Freshness)
 					refusals[e.Seq] = v

@@ -24,7 +24,7 @@ type Evidence struct {
 	Policy        record.Policy
 	LostClaims    []record.Claim
 	// ItemHolders are the claims of others on the work item that it would complete,
-	// and itemDoneBy the run that has completed that since this one began.
+	// and ItemDoneBy the run that has completed that since this one began.
 	ItemHolders []record.Claim
 	ItemDoneBy  string
 	Faults      []record.Document
@@ -60,7 +60,7 @@ func (e Evidence) paths(match func(Effect) bool) map[string]bool {
 type Effect struct {
 	Path string
 	// Written tells a write from a touch. Version is the document's current one,
-	// and base the one that the write was made from.
+	// and Base the one that the write was made from.
 	Written       bool
 	Version, Base int
 
@@ -70,7 +70,7 @@ type Effect struct {
 	Overruled []string
 	// HeldAt is the git ref that is the document's home, if one is.
 	HeldAt    string
-	Collision collision
+	Collision Collision
 	// Contested are the spans in which the collision lies.
 	Contested  []markdown.Key
 	UnseenBase bool
@@ -91,11 +91,12 @@ type Trespass struct {
 	Spans  []markdown.Key
 }
 
-// collision is how an effect meets what others did since its base.
-type collision int
+// A Collision is how an effect meets what others did since its base.
+type Collision int
 
+// The collisions. Each of the others has its finding in [Decide].
 const (
-	NoCollision collision = iota // nothing of theirs is at stake, or the two were joined
+	NoCollision Collision = iota // nothing of theirs is at stake, or the two were joined
 	Mergeable
 	SameLines
 	SameNamedSpan

@@ -30,6 +30,7 @@ func advise(f *record.RunFreshness) {
 // PersistentRefusals is how many refusals in a row show that the run is being outpaced.
 const PersistentRefusals = 3
 
+// OutpacedAdvice ends the next step of a run that is being outpaced.
 const OutpacedAdvice = " The run keeps being overtaken: narrow its read scope to the sections that it needs, or claim them."
 
 var fileRemedyWords = map[record.Remedy]string{

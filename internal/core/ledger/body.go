@@ -16,7 +16,7 @@ import (
 
 // Validate implements charter.Validate.
 func Validate(id, decoded string) error {
-	_, err := NewMemo().newBody(id, decoded)
+	_, err := newMemo().newBody(id, decoded)
 	return err
 }
 
@@ -28,23 +28,24 @@ type Body struct {
 	Spans  *markdown.Doc
 }
 
+// Exists reports whether there is a document, even an empty one.
 func (b Body) Exists() bool { return b.SHA256 != "" }
 
-// SameContent disregards blank lines at the ends of spans.
+// SameContent reports whether two texts are alike, apart from blank lines at the ends of spans.
 func SameContent(a, b *markdown.Doc) bool {
 	return (a == nil) == (b == nil) && len(markdown.Changed(a, b)) == 0
 }
 
-// A memo holds results that no later write can change, so that work done in a
-// snapshot is not done again under the lock.
+// A memo holds results that no later write can change, so that the work of a
+// rehearsal is not done again under the lock.
 type memo struct {
 	texts    map[string]string
 	hashes   map[string]string // by text
 	parsed   map[parseKey]*markdown.Doc
-	merged   map[mergeKey]mergeResult
+	merged   map[mergeKey]Merge
 	diffs    map[string]string
 	numbers  map[moment]int
-	Composed map[string]string
+	composed map[string]string
 	scopes   map[string]scope.Scope
 }
 
@@ -57,10 +58,6 @@ type (
 		base, mine, theirs string
 		bySpans            bool
 	}
-	mergeResult struct {
-		Text  string
-		Clean bool
-	}
 	// A moment is a document just after an event.
 	moment struct {
 		id  string
@@ -68,10 +65,10 @@ type (
 	}
 )
 
-func NewMemo() memo {
+func newMemo() memo {
 	return memo{
-		texts: map[string]string{}, parsed: map[parseKey]*markdown.Doc{}, merged: map[mergeKey]mergeResult{}, diffs: map[string]string{},
-		hashes: map[string]string{}, numbers: map[moment]int{}, Composed: map[string]string{}, scopes: map[string]scope.Scope{},
+		texts: map[string]string{}, parsed: map[parseKey]*markdown.Doc{}, merged: map[mergeKey]Merge{}, diffs: map[string]string{},
+		hashes: map[string]string{}, numbers: map[moment]int{}, composed: map[string]string{}, scopes: map[string]scope.Scope{},
 	}
 }
 
@@ -82,7 +79,7 @@ func (m memo) adopt(other memo) {
 	maps.Copy(m.merged, other.merged)
 	maps.Copy(m.diffs, other.diffs)
 	maps.Copy(m.numbers, other.numbers)
-	maps.Copy(m.Composed, other.Composed)
+	maps.Copy(m.composed, other.composed)
 	maps.Copy(m.scopes, other.scopes)
 }
 
@@ -95,25 +92,27 @@ func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {
 	return value
 }
 
+// LoadTexts reads in one query those of the texts that are not cached.
 func (l *Ledger) LoadTexts(sha256s []string) {
-	unknown := lo.Uniq(lo.Filter(sha256s, func(sha string, _ int) bool { return sha != "" && !lo.HasKey(l.Memo.texts, sha) }))
+	unknown := lo.Uniq(lo.Filter(sha256s, func(sha string, _ int) bool { return sha != "" && !lo.HasKey(l.memo.texts, sha) }))
 	if len(unknown) == 0 {
 		return
 	}
-	for _, t := range Fetch(l, unknown, l.Reader.Texts) {
+	for _, t := range fetch(l, unknown, l.reader.Texts) {
 		if text.Hash(t.Body) != t.SHA256 {
 			l.Fail(check.Damaged("the text %s does not match its hash", t.SHA256))
 		}
-		l.Memo.texts[t.SHA256] = t.Body
+		l.memo.texts[t.SHA256] = t.Body
 	}
 }
 
+// Text returns the stored text with this hash; no hash is no text.
 func (l *Ledger) Text(sha256 string) string {
-	if body, known := l.Memo.texts[sha256]; known || sha256 == "" {
+	if body, known := l.memo.texts[sha256]; known || sha256 == "" {
 		return body
 	}
 	l.LoadTexts([]string{sha256})
-	body, ok := l.Memo.texts[sha256]
+	body, ok := l.memo.texts[sha256]
 	if !ok {
 		l.Fail(check.Damaged("the text %s is missing", sha256))
 	}
@@ -123,13 +122,13 @@ func (l *Ledger) Text(sha256 string) string {
 // Keep stages a text.
 func (l *Ledger) Keep(b Body) {
 	if b.Exists() {
-		l.Appended.Texts = append(l.Appended.Texts, record.Text{SHA256: b.SHA256, Body: b.Text})
+		l.appended.Texts = append(l.appended.Texts, record.Text{SHA256: b.SHA256, Body: b.Text})
 		l.writes++
 	}
 }
 
 // NewBody parses a decoded text that is to become a version of id.
-func (l *Ledger) NewBody(id, decoded string) (Body, error) { return l.Memo.newBody(id, decoded) }
+func (l *Ledger) NewBody(id, decoded string) (Body, error) { return l.memo.newBody(id, decoded) }
 
 func (m memo) newBody(id, decoded string) (Body, error) {
 	if len(decoded) > record.MaxDocumentSize {
@@ -162,15 +161,17 @@ func (l *Ledger) Body(id, sha256 string) Body {
 	if sha256 == "" || l.Err != nil {
 		return Body{}
 	}
-	b, err := l.Memo.parse(id, sha256, decoded)
+	b, err := l.memo.parse(id, sha256, decoded)
 	if err != nil {
 		l.Fail(fmt.Errorf("%s: %w", id, err))
 	}
 	return b
 }
 
+// Current returns a document's present text.
 func (l *Ledger) Current(doc record.Document) Body { return l.Body(doc.ID, doc.SHA256) }
 
+// BodyAt returns the text of one version.
 func (l *Ledger) BodyAt(id string, number int) Body {
 	if doc, cached := l.Documents.Get(id); cached && doc.Version == number {
 		return l.Current(doc)
@@ -178,21 +179,40 @@ func (l *Ledger) BodyAt(id string, number int) Body {
 	return l.Body(id, l.Version(id, number).SHA256)
 }
 
-func (l *Ledger) MergeLines(base, mine, theirs Body) mergeResult {
-	return remember(l.Memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, false}, func() (r mergeResult) {
+// Compose returns the text that build makes, and remembers it under a key that covers all its inputs.
+func (l *Ledger) Compose(key string, build func() (string, error)) (composed string, err error) {
+	composed, known := l.memo.composed[key]
+	if !known {
+		if composed, err = build(); err == nil {
+			l.memo.composed[key] = composed
+		}
+	}
+	return composed, err
+}
+
+// A Merge is the result of merging two edits.
+type Merge struct {
+	Text  string
+	Clean bool
+}
+
+// MergeLines merges two edits of base line by line.
+func (l *Ledger) MergeLines(base, mine, theirs Body) Merge {
+	return remember(l.memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, false}, func() (r Merge) {
 		r.Text, r.Clean = merge.Lines(base.Text, mine.Text, theirs.Text)
 		return r
 	})
 }
 
-func (l *Ledger) JoinSpans(id string, base, mine, theirs Body) mergeResult {
-	return remember(l.Memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, true}, func() (r mergeResult) {
+// JoinSpans merges two edits of base span by span.
+func (l *Ledger) JoinSpans(id string, base, mine, theirs Body) Merge {
+	return remember(l.memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, true}, func() (r Merge) {
 		r.Text, r.Clean = merge.Join(id, base.Spans, mine.Spans, theirs.Spans)
 		return r
 	})
 }
 
-// Diff takes as before a text that may have been put together from several versions.
+// Diff compares two texts. The first may have been put together from several versions.
 func (l *Ledger) Diff(before *markdown.Doc, after Body) string {
-	return remember(l.Memo.diffs, text.Hash(before.Text())+after.SHA256, func() string { return merge.Diff(before, after.Spans) })
+	return remember(l.memo.diffs, text.Hash(before.Text())+after.SHA256, func() string { return merge.Diff(before, after.Spans) })
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// ScopeOf returns a claim's scope, parsed.
 func (l *Ledger) ScopeOf(c record.Claim) scope.Scope {
 	if c.WorkItem {
 		return scope.Literal(c.Scope)
@@ -21,6 +22,7 @@ func (l *Ledger) ScopeOf(c record.Claim) scope.Scope {
 	return l.StoredScope(c.Scope)
 }
 
+// CachedClaims returns the matches among the claims that are loaded, by scope.
 func (l *Ledger) CachedClaims(matches func(record.Claim) bool) []record.Claim {
 	claims := lo.Filter(slices.Collect(l.Claims.All()), func(c record.Claim, _ int) bool { return c.Reservation == nil && matches(c) })
 	slices.SortFunc(claims, func(a, b record.Claim) int {
@@ -29,6 +31,7 @@ func (l *Ledger) CachedClaims(matches func(record.Claim) bool) []record.Claim {
 	return claims
 }
 
+// ClaimsOf returns a run's claims, lapsed and lost ones too.
 func (l *Ledger) ClaimsOf(runID string) []record.Claim {
 	l.LoadClaims([]string{runID}, l.Project.Now)
 	return l.CachedClaims(func(c record.Claim) bool { return c.RunID == runID })
@@ -40,6 +43,7 @@ func (l *Ledger) RivalClaims(runIDs ...string) []record.Claim {
 	return l.CachedClaims(func(c record.Claim) bool { return !slices.Contains(runIDs, c.RunID) && c.LiveAt(l.Project.Now) })
 }
 
+// Release ends a claim, and announces that unless it was lost already.
 func (l *Ledger) Release(run record.RunState, claim record.Claim) {
 	l.Claims.Remove(claim.Key())
 	if claim.TakenBy == "" {
@@ -47,7 +51,7 @@ func (l *Ledger) Release(run record.RunState, claim record.Claim) {
 	}
 }
 
-// Renew also revives the claims that lapsed and that nobody took.
+// Renew extends a run's claims, and revives those that lapsed and that nobody took.
 func (l *Ledger) Renew(run record.RunState) {
 	for _, claim := range l.ClaimsOf(run.ID) {
 		if claim.TakenBy == "" {
@@ -57,6 +61,7 @@ func (l *Ledger) Renew(run record.RunState) {
 	}
 }
 
+// ClaimEvent returns the event for a claim that is taken or released.
 func (l *Ledger) ClaimEvent(eventType string, run record.RunState, claim record.Claim) record.Event {
 	e := record.Event{Type: eventType, Scope: claim.Scope, Provenance: Provenance(run, "")}
 	if id, single := l.ScopeOf(claim).Path(); single && l.Document(id).Exists() {
@@ -88,11 +93,13 @@ func (l *Ledger) Overlap(a, b scope.Scope) bool {
 // Guards are claims with their scopes.
 type Guards []Guard
 
+// A Guard is a claim with its scope parsed.
 type Guard struct {
 	record.Claim
 	Parsed scope.Scope
 }
 
+// Guards parses the scopes of claims.
 func (l *Ledger) Guards(claims []record.Claim) Guards {
 	return lo.Map(claims, func(c record.Claim, _ int) Guard { return Guard{c, l.ScopeOf(c)} })
 }

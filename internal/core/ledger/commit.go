@@ -13,9 +13,9 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// An Operation is a change to the project, written once and run twice: first in
-// a snapshot, where it does its parsing, hashing and merging, then under the
-// lock, where it finds all that remembered and judges afresh.
+// An Operation is a change to the project, written once and run twice: first as a
+// rehearsal in a read transaction, where it does its parsing, hashing and merging,
+// then under the lock, where it finds all that remembered and judges afresh.
 type Operation struct {
 	// Apply stages the change. It must give its results only through variables
 	// that each call sets anew.
@@ -40,7 +40,7 @@ var errMoved = errors.New("charter: prepare again")
 // Read runs fn on the store as it is.
 func (db *DB) Read(ctx context.Context, fn func(*Ledger) error) error {
 	return db.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
-		l, err := db.OpenLedger(ctx, r)
+		l, err := db.openLedger(ctx, r)
 		if err == nil {
 			err = fn(l)
 		}
@@ -48,12 +48,12 @@ func (db *DB) Read(ctx context.Context, fn func(*Ledger) error) error {
 	})
 }
 
-// ReadCurrent runs fn on a snapshot that holds what has changed at the home. If nothing
-// has, that is the snapshot in which it looked.
+// ReadCurrent runs fn in a read transaction that holds what has changed at the home. If
+// nothing has, that is the one in which it scanned.
 func (db *DB) ReadCurrent(ctx context.Context, fn func(*Ledger) error) error {
 	var behind *Ledger
 	err := db.Read(ctx, func(l *Ledger) error {
-		db.LastScan.Store(time.Now().UnixNano())
+		db.lastScan.Store(time.Now().UnixNano())
 		if err := db.importHome(l); err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (db *DB) Update(ctx context.Context, op Operation) error {
 type job struct {
 	ctx context.Context
 	op  Operation
-	// rehearsal is its run in a snapshot.
+	// rehearsal is its run in a read transaction.
 	rehearsal   *Ledger
 	patient     bool
 	importFirst bool
@@ -113,7 +113,7 @@ type job struct {
 // moved reports whether the job should prepare again: a document that it writes
 // has changed since it did.
 func (j *job) moved(l *Ledger) bool {
-	return j.patient && lo.SomeBy(lo.Entries(j.rehearsal.Targets), func(t lo.Entry[string, int]) bool { return l.Document(t.Key).Version != t.Value })
+	return j.patient && lo.SomeBy(lo.Entries(j.rehearsal.targets), func(t lo.Entry[string, int]) bool { return l.Document(t.Key).Version != t.Value })
 }
 
 // commitAlone runs j in a transaction of its own.
@@ -168,7 +168,7 @@ func (j *job) finish(err error, abandoned bool) {
 // write judges jobs and writes what they stage. If that includes tracked files,
 // settle has to be told the transaction's outcome.
 func (db *DB) write(ctx context.Context, tx store.Tx, jobs []*job) (settle func(committed bool), err error) {
-	l, err := db.OpenLedger(ctx, tx)
+	l, err := db.openLedger(ctx, tx)
 	if err != nil {
 		return nil, err
 	}

@@ -22,15 +22,17 @@ type CopyState struct {
 	File, Base, Home      Body
 }
 
+// PlainCopies returns the copies without their texts.
 func PlainCopies(states []CopyState) []record.Copy {
 	return lo.Map(states, func(s CopyState, _ int) record.Copy { return s.Copy })
 }
 
+// Copies returns the copies that differ from their homes, by document and worktree.
 func (l *Ledger) Copies(q store.CopyQuery) []CopyState {
 	if q.DocumentIDs != nil && len(q.DocumentIDs) == 0 || !l.HasHome() {
 		return nil
 	}
-	found, err := l.Home.Copies(l.Ctx, l.Project.Tracked, l.Reader, q)
+	found, err := l.Home.Copies(l.ctx, l.Project.Tracked, l.reader, q)
 	l.Fail(err)
 	docs := l.DocumentsByID(lo.Map(found, func(c store.HomeCopy, _ int) string { return c.DocumentID }))
 	l.LoadTexts(lo.Map(docs, func(d record.Document, _ int) string { return d.SHA256 }))

@@ -17,8 +17,8 @@ type DB struct {
 	CountTokens func(string) int
 
 	queue commitQueue
-	// LastScan is when the home was last scanned, in Unix nanoseconds.
-	LastScan atomic.Int64
+	// lastScan is when the home was last scanned, in Unix nanoseconds.
+	lastScan atomic.Int64
 }
 
 // Query runs one query in a read transaction of its own.

@@ -19,7 +19,7 @@ import (
 // version 0.
 func (l *Ledger) DocumentsByID(ids []string) []record.Document {
 	l.Documents.load(ids, func(ctx context.Context, ids []string) ([]record.Document, error) {
-		return l.Reader.Documents(ctx, store.DocumentQuery{IDs: ids})
+		return l.reader.Documents(ctx, store.DocumentQuery{IDs: ids})
 	})
 	return lo.Map(ids, func(id string, _ int) record.Document {
 		doc, _ := l.Documents.Get(id)
@@ -28,6 +28,7 @@ func (l *Ledger) DocumentsByID(ids []string) []record.Document {
 	})
 }
 
+// Document returns a path's record, which for an unknown path is at version 0.
 func (l *Ledger) Document(id string) record.Document {
 	if doc, cached := l.Documents.Get(id); cached {
 		return doc
@@ -52,6 +53,7 @@ func (l *Ledger) Readable(id string) (record.Document, error) {
 	return doc, nil
 }
 
+// Unreadable returns the error for a document whose file has a fault.
 func Unreadable(doc record.Document) error {
 	return check.Errorf(record.ErrUnreadable, "%s is needed, and its file cannot be a document: %s", doc.ID, doc.Fault)
 }
@@ -59,7 +61,7 @@ func Unreadable(doc record.Document) error {
 // ChangedSince returns the wanted paths that changed after an event, deleted ones too.
 func (l *Ledger) ChangedSince(seq int64, wanted func(record.Document) bool) []record.Document {
 	if seq < l.changedAfter {
-		l.Documents.Absorb(Fetch(l, store.DocumentQuery{ChangedAfter: seq}, l.Reader.Documents))
+		l.Documents.absorb(fetch(l, store.DocumentQuery{ChangedAfter: seq}, l.reader.Documents))
 		l.changedAfter = seq
 	}
 	return l.cachedDocuments(func(d record.Document) bool { return d.Seq > seq && wanted(d) })
@@ -69,8 +71,8 @@ func (l *Ledger) ChangedSince(seq int64, wanted func(record.Document) bool) []re
 func (l *Ledger) find(q store.DocumentQuery, matches func(record.Document) bool) []record.Document {
 	key := fmt.Sprintf("%#v", q)
 	if !l.answered[key] {
-		rows := Fetch(l, q, l.Reader.Documents)
-		l.Documents.Absorb(rows)
+		rows := fetch(l, q, l.reader.Documents)
+		l.Documents.absorb(rows)
 		l.answered[key] = true
 		if len(l.Documents.staged) == 0 {
 			return rows
@@ -90,6 +92,7 @@ func (l *Ledger) cachedDocuments(matches func(record.Document) bool) []record.Do
 	return docs
 }
 
+// CompareIDs orders documents by id.
 func CompareIDs(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
 
 // findAny returns the existing documents of which a field holds one of values.
@@ -133,6 +136,7 @@ func (l *Ledger) Selected(s scope.Scope) []record.Document {
 	return lo.Filter(l.Within(s), func(d record.Document, _ int) bool { return d.Exists() || d.Fault != "" })
 }
 
+// DocumentIDs returns the ids of docs, in their order.
 func DocumentIDs(docs []record.Document) []string {
 	return lo.Map(docs, func(d record.Document, _ int) string { return d.ID })
 }

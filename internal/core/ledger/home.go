@@ -28,6 +28,7 @@ func (db *DB) Holder(ctx context.Context, path string) (t record.Tracked, ok boo
 	return t, ok, err
 }
 
+// Holder returns the tracked path that holds a document, or would if it were created.
 func (l *Ledger) Holder(id string) (record.Tracked, bool) {
 	if !l.HasHome() {
 		return record.Tracked{}, false
@@ -45,9 +46,25 @@ func (l *Ledger) HasHome() bool {
 	return len(l.Project.Tracked) > 0 && l.Err == nil
 }
 
+// HomeFiles returns those of the documents that the home has, as it keeps them.
+func (l *Ledger) HomeFiles(ids []string) []store.HomeFile {
+	if !l.HasHome() {
+		return nil
+	}
+	files, err := l.Home.Files(l.ctx, l.Project.Tracked, ids)
+	l.Fail(err)
+	return files
+}
+
+// ClaimScan reports whether no scan has begun for an interval. Of concurrent callers, one gets true.
+func (db *DB) ClaimScan(interval time.Duration) bool {
+	last := db.lastScan.Load()
+	return time.Since(time.Unix(0, last)) >= interval && db.lastScan.CompareAndSwap(last, time.Now().UnixNano())
+}
+
 // Sync implements charter.Charter.Sync.
 func (db *DB) Sync(ctx context.Context) error {
-	db.LastScan.Store(time.Now().UnixNano())
+	db.lastScan.Store(time.Now().UnixNano())
 	return db.Update(ctx, Operation{Apply: db.importHome, SkipsHome: true, Alone: true})
 }
 
@@ -81,7 +98,7 @@ func (db *DB) importHome(l *Ledger) error {
 }
 
 func (db *DB) scanHome(l *Ledger) error {
-	found, err := db.Home.Scan(l.Ctx, l.Project.Tracked, l.Reader, l.Locked)
+	found, err := db.Home.Scan(l.ctx, l.Project.Tracked, l.reader, l.Locked)
 	if errors.Is(err, record.ErrHomeMoved) && !l.Locked {
 		l.writes++ // so that the operation goes on to take the lock
 		return nil
@@ -157,7 +174,7 @@ func (db *DB) writeHome(l *Ledger) (settle func(committed bool), err error) {
 	if db.Home == nil {
 		return nil, errNoHome
 	}
-	tidy, err := db.Home.Write(l.Ctx, l.Project.Tracked, l.homeward)
+	tidy, err := db.Home.Write(l.ctx, l.Project.Tracked, l.homeward)
 	if tidy == nil && err != nil {
 		return nil, err
 	}
@@ -167,11 +184,12 @@ func (db *DB) writeHome(l *Ledger) (settle func(committed bool), err error) {
 		}
 		if !committed {
 			// Put the files back now. If that fails too, the next call does it.
-			_ = db.Sync(context.WithoutCancel(l.Ctx))
+			_ = db.Sync(context.WithoutCancel(l.ctx))
 		}
 	}, err
 }
 
+// IsHeldBack reports whether changes to a document's file are not being imported.
 func (l *Ledger) IsHeldBack(id string) bool {
 	t, _ := l.Holder(id)
 	return t.Hold.Covers(id)
@@ -183,6 +201,7 @@ func (l *Ledger) RefOf(id string) string {
 	return t.Ref
 }
 
+// IsTracked reports whether a document lives at the home.
 func (l *Ledger) IsTracked(id string) bool {
 	_, ok := l.Holder(id)
 	return ok

@@ -16,14 +16,14 @@ import (
 
 // A Ledger is the project as one transaction sees it: the store's records,
 // cached, under the writes staged so far. Rules work on a ledger and never on
-// the store, so the same rule can be tried in a snapshot and then run again,
+// the store, so the same rule can be rehearsed without the lock, and then run again,
 // cheaply, under the lock.
 //
 // Like a bufio.Scanner it keeps its first error. Reads then return nothing, and
 // whatever a rule made of that is discarded.
 type Ledger struct {
-	Ctx    context.Context
-	Reader store.Reader
+	ctx    context.Context
+	reader store.Reader
 	Home   store.Home
 	Locked bool
 	Err    error
@@ -38,7 +38,7 @@ type Ledger struct {
 	Runs          *Table[string, record.RunState]
 	Claims        *Table[record.ClaimKey, record.Claim]
 	records       map[string]*runRecords
-	Memo          memo
+	memo          memo
 
 	// What the tables are known to hold all of.
 	answered     map[string]bool // document queries
@@ -47,11 +47,11 @@ type Ledger struct {
 	claimants    map[string]bool // claims, by run
 	claimsAfter  *time.Time      // claims, by expiry
 
-	// Appended holds the staged records that no rule reads back.
-	Appended store.Batch
+	// appended holds the staged records that no rule reads back.
+	appended store.Batch
 	writes   int
-	// Targets are the versions that staged writes were reconciled with.
-	Targets  map[string]int
+	// targets are the versions that staged writes were reconciled with.
+	targets  map[string]int
 	homeward []store.HomeWrite
 	// BeforeCommit is a host's callback.
 	BeforeCommit func(context.Context) error
@@ -61,15 +61,19 @@ type Ledger struct {
 // revision does.
 type runRecords struct {
 	knowledge  *Table[string, record.Knowledge]
-	Complete   bool // knowledge holds every record
-	Deliveries *Table[store.StepKey, record.Delivery]
-	Spent      *Table[string, record.Verdict] // by key
+	complete   bool // knowledge holds every record
+	deliveries *Table[store.StepKey, record.Delivery]
+	spent      *Table[string, record.Verdict] // by key
 }
 
-func (db *DB) OpenLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
+func (db *DB) openLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
 	project, err := r.Project(ctx)
+	return newLedger(ctx, r, db.Home, project), err
+}
+
+func newLedger(ctx context.Context, r store.Reader, home store.Home, project record.Project) *Ledger {
 	l := &Ledger{
-		Ctx: ctx, Reader: r, Home: db.Home, Project: project, Memo: NewMemo(), records: map[string]*runRecords{}, Targets: map[string]int{},
+		ctx: ctx, reader: r, Home: home, Project: project, memo: newMemo(), records: map[string]*runRecords{}, targets: map[string]int{},
 		answered: map[string]bool{}, changedAfter: project.Seq, subscribers: map[string]bool{}, claimants: map[string]bool{},
 	}
 	l.Documents = newTable(l, func(d record.Document) string { return d.ID })
@@ -81,22 +85,45 @@ func (db *DB) OpenLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
 	l.Subscriptions = newTable(l, func(s record.Subscription) string { return s.ID })
 	l.Runs = newTable(l, func(r record.RunState) string { return r.ID })
 	l.Claims = newTable(l, record.Claim.Key)
-	return l, err
+	return l
 }
 
+// Over returns a ledger that serves only [Fetch], within a transaction of the caller's.
+func Over(ctx context.Context, r store.Reader) *Ledger { return &Ledger{ctx: ctx, reader: r} }
+
+// Apart runs fn on a ledger of the same transaction with empty tables. It shares l's
+// texts only while fn runs, so whatever holds on to it does not hold those.
+func (l *Ledger) Apart(fn func(*Ledger)) error {
+	apart := newLedger(l.ctx, l.reader, l.Home, l.Project)
+	apart.memo = l.memo
+	fn(apart)
+	apart.memo = newMemo()
+	return apart.Err
+}
+
+// Target notes the version that a write was set against. If the document has moved on
+// when the lock is taken, the operation is rehearsed again.
+func (l *Ledger) Target(doc record.Document) { l.targets[doc.ID] = doc.Version }
+
+// Fail keeps err, unless the ledger has failed already.
 func (l *Ledger) Fail(err error) { l.Err = cmp.Or(l.Err, err) }
 
-// Fetch asks the store, unless the ledger has failed already.
-func Fetch[Q, V any](l *Ledger, q Q, query func(context.Context, Q) ([]V, error)) []V {
+// Fetch puts a query, such as [store.Reader.Events], to the store, unless the ledger has
+// failed already. The answer is not cached, and lacks what is staged.
+func Fetch[Q, V any](l *Ledger, q Q, query func(store.Reader, context.Context, Q) ([]V, error)) []V {
+	return fetch(l, q, func(ctx context.Context, q Q) ([]V, error) { return query(l.reader, ctx, q) })
+}
+
+func fetch[Q, V any](l *Ledger, q Q, query func(context.Context, Q) ([]V, error)) []V {
 	if l.Err != nil {
 		return nil
 	}
-	rows, err := query(l.Ctx, q)
+	rows, err := query(l.ctx, q)
 	l.Fail(err)
 	return rows
 }
 
-// adopt starts a locked ledger from what the rehearsals read in their snapshots. A
+// adopt starts a locked ledger from what the rehearsals read. A
 // few queries then bring all of it up to date, however many rehearsals there are.
 func (l *Ledger) adopt(rehearsals []*Ledger) {
 	var runs, consumers, subscribers, claimants []string
@@ -105,7 +132,7 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 		l.Documents.adopt(d.Documents)
 		l.versions.adopt(d.versions)
 		l.Events.adopt(d.Events)
-		l.Memo.adopt(d.Memo)
+		l.memo.adopt(d.memo)
 		maps.Copy(l.answered, d.answered)
 		oldest, l.changedAfter = min(oldest, d.StoredSeq()), min(l.changedAfter, d.changedAfter)
 
@@ -118,10 +145,10 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 	// Every change to a document raises its Seq, so this query finds all that
 	// the rehearsals have wrong or lack.
 	if oldest < l.Project.Seq {
-		l.Documents.Absorb(Fetch(l, store.DocumentQuery{ChangedAfter: oldest}, l.Reader.Documents))
+		l.Documents.absorb(fetch(l, store.DocumentQuery{ChangedAfter: oldest}, l.reader.Documents))
 	}
 	l.LoadRuns(runs)
-	l.Consumers.load(consumers, l.Reader.Consumers)
+	l.Consumers.load(consumers, l.reader.Consumers)
 	l.LoadSubscriptions(subscribers)
 	if claims {
 		l.LoadClaims(claimants, l.Project.Now)
@@ -129,11 +156,11 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 	for _, d := range rehearsals {
 		for id, theirs := range d.records {
 			then, ok := d.Runs.stored[id]
-			if ours := l.RecordsOf(id); ok && then.Progress.Revision == l.Runs.stored[id].Progress.Revision {
+			if ours := l.recordsOf(id); ok && then.Progress.Revision == l.Runs.stored[id].Progress.Revision {
 				ours.knowledge.adopt(theirs.knowledge)
-				ours.Deliveries.adopt(theirs.Deliveries)
-				ours.Spent.adopt(theirs.Spent)
-				ours.Complete = ours.Complete || theirs.Complete
+				ours.deliveries.adopt(theirs.deliveries)
+				ours.spent.adopt(theirs.spent)
+				ours.complete = ours.complete || theirs.complete
 			}
 		}
 	}
@@ -144,7 +171,7 @@ func (l *Ledger) StoredSeq() int64 { return l.Project.Seq - int64(len(l.Events.s
 
 // batch returns all that was staged.
 func (l *Ledger) batch() store.Batch {
-	b := l.Appended
+	b := l.appended
 	b.Texts = lo.UniqBy(b.Texts, func(t record.Text) string { return t.SHA256 })
 	b.Events = lo.Values(l.Events.staged)
 	slices.SortFunc(b.Events, func(a, b record.Event) int { return cmp.Compare(a.Seq, b.Seq) })
@@ -156,14 +183,14 @@ func (l *Ledger) batch() store.Batch {
 	b.Claims, b.Remove.Claims = lo.Values(l.Claims.staged), lo.Keys(l.Claims.removed)
 	for _, r := range l.records {
 		b.Knowledge = slices.AppendSeq(b.Knowledge, maps.Values(r.knowledge.staged))
-		b.Deliveries = slices.AppendSeq(b.Deliveries, maps.Values(r.Deliveries.staged))
+		b.Deliveries = slices.AppendSeq(b.Deliveries, maps.Values(r.deliveries.staged))
 	}
 	return b
 }
 
 // SaveProject stages the project's settings as they stand at the commit.
 func (l *Ledger) SaveProject() {
-	l.Appended.Project = &l.Project
+	l.appended.Project = &l.Project
 	l.writes++
 }
 
@@ -179,17 +206,18 @@ func (l *Ledger) Emit(e record.Event) int64 {
 func (l *Ledger) EventsAt(seqs []int64) []record.Event {
 	seqs = lo.Filter(seqs, func(seq int64, _ int) bool { return seq <= l.Project.Seq })
 	l.Events.load(seqs, func(ctx context.Context, seqs []int64) ([]record.Event, error) {
-		return l.Reader.Events(ctx, store.EventQuery{Seqs: seqs})
+		return l.reader.Events(ctx, store.EventQuery{Seqs: seqs})
 	})
 	return lo.FilterMap(seqs, func(seq int64, _ int) (record.Event, bool) { return l.Events.Get(seq) })
 }
 
+// LoadSubscriptions reads in one query those of the consumers that are not cached.
 func (l *Ledger) LoadSubscriptions(consumerIDs []string) {
 	unknown := lo.Uniq(lo.Reject(consumerIDs, func(id string, _ int) bool { return l.subscribers[id] }))
 	if len(unknown) == 0 {
 		return
 	}
-	l.Subscriptions.Absorb(Fetch(l, unknown, l.Reader.Subscriptions))
+	l.Subscriptions.absorb(fetch(l, unknown, l.reader.Subscriptions))
 	for _, id := range unknown {
 		l.subscribers[id] = true
 	}
@@ -203,14 +231,15 @@ func (l *Ledger) SubscriptionsOf(consumerID string) []record.Subscription {
 	return subs
 }
 
+// LoadClaims caches the claims of these runs, and all others that expire after a time.
 func (l *Ledger) LoadClaims(runIDs []string, expiringAfter time.Time) {
 	unknown := lo.Uniq(lo.Reject(runIDs, func(id string, _ int) bool { return l.claimants[id] }))
 	covered := l.claimsAfter != nil && !l.claimsAfter.After(expiringAfter)
 	if covered && len(unknown) == 0 {
 		return
 	}
-	l.Claims.Absorb(Fetch(l, unknown, func(ctx context.Context, runIDs []string) ([]record.Claim, error) {
-		return l.Reader.Claims(ctx, runIDs, expiringAfter)
+	l.Claims.absorb(fetch(l, unknown, func(ctx context.Context, runIDs []string) ([]record.Claim, error) {
+		return l.reader.Claims(ctx, runIDs, expiringAfter)
 	}))
 	if !covered {
 		l.claimsAfter = &expiringAfter
@@ -220,12 +249,14 @@ func (l *Ledger) LoadClaims(runIDs []string, expiringAfter time.Time) {
 	}
 }
 
+// LoadRuns reads in one query those of the runs that are not cached.
 func (l *Ledger) LoadRuns(ids []string) {
 	l.Runs.load(ids, func(ctx context.Context, ids []string) ([]record.RunState, error) {
-		return l.Reader.Runs(ctx, store.RunQuery{IDs: ids})
+		return l.reader.Runs(ctx, store.RunQuery{IDs: ids})
 	})
 }
 
+// Run returns a run by its whole id.
 func (l *Ledger) Run(id string) (record.RunState, error) {
 	l.LoadRuns([]string{id})
 	run, ok := l.Runs.Get(id)
@@ -235,41 +266,47 @@ func (l *Ledger) Run(id string) (record.RunState, error) {
 	return run, nil
 }
 
-// SaveRun must follow every change to a run's records.
+// SaveRun stages a run. It must follow every change to the run's records.
 func (l *Ledger) SaveRun(run *record.RunState) {
 	run.Progress.Revision++
 	l.Runs.Put(*run)
 }
 
-func (l *Ledger) RecordsOf(runID string) *runRecords {
+// MarkNew says that the store has no records of a run, which spares asking it.
+func (l *Ledger) MarkNew(runID string) { l.recordsOf(runID).complete = true }
+
+func (l *Ledger) recordsOf(runID string) *runRecords {
 	if l.records[runID] == nil {
 		l.records[runID] = &runRecords{
 			knowledge:  newTable(l, func(k record.Knowledge) string { return k.DocumentID }),
-			Deliveries: newTable(l, func(d record.Delivery) store.StepKey { return store.StepKey{RunID: d.RunID, Step: d.Step} }),
-			Spent:      newTable(l, func(v record.Verdict) string { return v.Key }),
+			deliveries: newTable(l, func(d record.Delivery) store.StepKey { return store.StepKey{RunID: d.RunID, Step: d.Step} }),
+			spent:      newTable(l, func(v record.Verdict) string { return v.Key }),
 		}
 	}
 	return l.records[runID]
 }
 
+// KnowledgeOf returns all that a run knows, by document.
 func (l *Ledger) KnowledgeOf(runID string) *Table[string, record.Knowledge] {
-	r := l.RecordsOf(runID)
-	if !r.Complete {
-		r.knowledge.Absorb(Fetch(l, runID, l.Reader.Knowledge))
-		r.Complete = true
+	r := l.recordsOf(runID)
+	if !r.complete {
+		r.knowledge.absorb(fetch(l, runID, l.reader.Knowledge))
+		r.complete = true
 	}
 	return r.knowledge
 }
 
+// KnowledgeAbout returns what a run knows of one path, which may be nothing.
 func (l *Ledger) KnowledgeAbout(runID, id string) record.Knowledge {
 	k, _ := l.KnowledgeOf(runID).Get(id)
 	k.RunID, k.DocumentID = runID, id
 	return k
 }
 
+// Delivery returns the delivery of a step that the run has reached.
 func (l *Ledger) Delivery(runID string, step int) record.Delivery {
-	key, deliveries := store.StepKey{RunID: runID, Step: step}, l.RecordsOf(runID).Deliveries
-	deliveries.load([]store.StepKey{key}, l.Reader.Deliveries)
+	key, deliveries := store.StepKey{RunID: runID, Step: step}, l.recordsOf(runID).deliveries
+	deliveries.load([]store.StepKey{key}, l.reader.Deliveries)
 	d, ok := deliveries.Get(key)
 	if !ok {
 		l.Fail(check.Damaged("run %s lacks its delivery %d", runID, step))
@@ -277,11 +314,28 @@ func (l *Ledger) Delivery(runID string, step int) record.Delivery {
 	return d
 }
 
+// SaveDelivery stages a delivery.
+func (l *Ledger) SaveDelivery(d record.Delivery) { l.recordsOf(d.RunID).deliveries.Put(d) }
+
+// SavePacket stages a packet and its sealed manifest.
+func (l *Ledger) SavePacket(p record.Packet) {
+	l.appended.Manifests = append(l.appended.Manifests, p.Manifest)
+	l.appended.Packets = append(l.appended.Packets, record.PacketText{RunID: p.Manifest.RequestID, Step: p.Manifest.Step, Text: p.Text})
+}
+
+// SaveVerdict stages a verdict. Its key counts as spent at once, for a repeat in the same commit.
+func (l *Ledger) SaveVerdict(v record.Verdict) {
+	l.appended.Verdicts = append(l.appended.Verdicts, v)
+	if v.Key != "" {
+		l.recordsOf(v.RunID).spent.Put(v)
+	}
+}
+
 // SpentKey returns the verdict that spent a run's key.
 func (l *Ledger) SpentKey(runID, key string) (record.Verdict, bool) {
-	spent := l.RecordsOf(runID).Spent
+	spent := l.recordsOf(runID).spent
 	spent.load([]string{key}, func(ctx context.Context, _ []string) ([]record.Verdict, error) {
-		return l.Reader.Verdicts(ctx, store.VerdictQuery{RunID: runID, Key: key})
+		return l.reader.Verdicts(ctx, store.VerdictQuery{RunID: runID, Key: key})
 	})
 	return spent.Get(key)
 }

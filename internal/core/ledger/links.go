@@ -106,10 +106,12 @@ func (l *Ledger) supersede(id, by string, lifted bool, cause record.Provenance) 
 	l.Documents.Put(doc)
 }
 
+// SupersessionEventType returns the type of the event for a supersession that begins or is lifted.
 func SupersessionEventType(kind string, lifted bool) string {
 	return cmp.Or(kind, "document") + strings.TrimPrefix(lo.Ternary(lifted, record.EventReinstated, record.EventSuperseded), "document")
 }
 
+// Supersedes returns the clean links of the field "supersedes".
 func (b Body) Supersedes() []string {
 	if !b.Exists() {
 		return nil

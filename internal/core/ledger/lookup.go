@@ -20,7 +20,7 @@ type Lookup struct {
 	Outline bool
 }
 
-// LookUp also returns a lasting reference to the span, or "" for the whole.
+// LookUp reads a text. It also returns a lasting reference to the span, or "" for the whole.
 func (l *Ledger) LookUp(q Lookup) (e record.Excerpt, ref string, err error) {
 	id, span, err := scope.SplitRef(q.Target)
 	if err != nil {
@@ -56,6 +56,7 @@ func (l *Ledger) LookUp(q Lookup) (e record.Excerpt, ref string, err error) {
 	return e, ref, nil
 }
 
+// CheckVersion fails unless a document has a version with this number.
 func CheckVersion(doc record.Document, number int) error {
 	if number < 1 || number > doc.Version {
 		return check.Errorf(record.ErrNotFound, "%s has no version %d; its versions are 1 to %d", doc.ID, number, doc.Version)
@@ -101,10 +102,12 @@ func (l *Ledger) ChangeFrom(doc record.Document, number int, old Body) record.Ch
 // MaxChangeEvents is how many of a document's versions a verdict tells one by one.
 const MaxChangeEvents = 20
 
+// RecentVersions names up to limit of a document's last versions after a number.
 func RecentVersions(doc record.Document, after, limit int) []store.VersionKey {
 	return VersionKeys(doc.ID, max(after, doc.Version-limit), doc.Version)
 }
 
+// VersionSeqs returns the events that made these versions.
 func (l *Ledger) VersionSeqs(keys []store.VersionKey) []int64 {
 	l.LoadVersions(keys)
 	return lo.Map(keys, func(k store.VersionKey, _ int) int64 { return l.Version(k.DocumentID, k.Number).Seq })

@@ -30,6 +30,7 @@ func (l *Ledger) cachedReservations(matches func(record.Claim) bool) []record.Cl
 	return found
 }
 
+// ReservationsOf returns the files that a run holds for an edit, the latest first.
 func (l *Ledger) ReservationsOf(runID string) []record.Claim {
 	l.LoadClaims([]string{runID}, l.Project.Now)
 	return l.cachedReservations(func(c record.Claim) bool { return c.RunID == runID })
@@ -46,7 +47,7 @@ func (l *Ledger) ReservedAgainst(runID string, f record.File) []record.Claim {
 }
 
 // credited gives an import to the run whose permitted edit it is. Any process
-// may be the first to look at the file, so this cannot wait for charter.Run.Settle.
+// may be the first to scan the file, so this cannot wait for charter.Run.Settle.
 func (l *Ledger) credited(r Revision) Revision {
 	l.LoadClaims(nil, l.Project.Now.Add(-ApprovalTime))
 	for _, c := range l.cachedReservations(func(c record.Claim) bool { return c.Reservation.AtHome && c.Reservation.Path == r.ID }) {
@@ -59,7 +60,7 @@ func (l *Ledger) credited(r Revision) Revision {
 }
 
 // MadeBy reports whether a text is what a permitted edit led to. Tools tidy white
-// space in ways of their own, and only its tool can vouch for a blind edit.
+// space in ways of their own, and only its tool can vouch for an edit whose result was not foreseen.
 func (l *Ledger) MadeBy(reserved record.Claim, result Body) bool {
 	if reserved.Reservation.Unforeseen {
 		return reserved.Reservation.Made

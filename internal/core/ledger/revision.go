@@ -76,6 +76,7 @@ func withBody(d record.Document, b Body) record.Document {
 
 func nameOrNothing(s string) string { return lo.Ternary(check.IsName(s), s, "") }
 
+// VersionEventType returns the type of the event for a new version.
 func VersionEventType(kind string, existed, exists bool) string {
 	what := record.EventUpdated
 	switch {
@@ -141,7 +142,7 @@ func (l *Ledger) CheckHidesNoFile(written []string) error {
 	if l.Home == nil || len(created) == 0 {
 		return nil
 	}
-	files, err := l.Home.Untracked(l.Ctx, l.Project.Tracked, DocumentIDs(created))
+	files, err := l.Home.Untracked(l.ctx, l.Project.Tracked, DocumentIDs(created))
 	if err != nil || len(files) == 0 {
 		return err
 	}

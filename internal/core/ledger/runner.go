@@ -18,7 +18,7 @@ type Runner struct {
 	Name string
 	// Since is the last step before it picked the run up.
 	Since int
-	// Lasting says that other handles may bear its name, so the run has to keep since.
+	// Lasting says that other handles may bear its name, so the run has to keep Since.
 	Lasting bool
 }
 
@@ -51,6 +51,7 @@ func (r Runner) In(run record.RunState) Runner {
 	return r
 }
 
+// Counts reports whether a sighting counts as this runner's.
 func (r Runner) Counts(s record.Sighting) bool {
 	return r.Name == "" || s.Runner == r.Name || s.Step <= r.Since
 }

@@ -17,7 +17,7 @@ import (
 
 var endEvents = map[record.Phase]string{record.Completed: record.EventRunCompleted, record.Cancelled: record.EventRunCancelled, record.Failed: record.EventRunFailed}
 
-// EndRun returns the event that says so.
+// EndRun ends a run with its claims, and returns the event that says so.
 func (l *Ledger) EndRun(run *record.RunState, phase record.Phase, report string) int64 {
 	by := Provenance(*run, report)
 	by.Stale = phase == record.Completed && run.Status == record.Stale
@@ -38,33 +38,40 @@ func (l *Ledger) EndRun(run *record.RunState, phase record.Phase, report string)
 	return run.EndSeq
 }
 
+// Provenance credits something to a run.
 func Provenance(run record.RunState, summary string) record.Provenance {
 	return record.Provenance{Actor: run.ConsumerID, Authority: record.ByAgent, RunID: run.ID, Summary: summary}
 }
 
-// OpenRuns are newest first.
+// OpenRuns returns the open runs, newest first.
 func (l *Ledger) OpenRuns() []record.RunState {
-	runs := Fetch(l, store.RunQuery{Phase: record.Open}, l.Reader.Runs)
+	runs := fetch(l, store.RunQuery{Phase: record.Open}, l.reader.Runs)
 	l.LoadConsumersOf(runs)
 	return runs
 }
 
-// LoadConsumersOf reads at once what the viewpoints of these runs would one by one.
+// OpenRunsIn returns a session's open runs, staged ones too.
+func (l *Ledger) OpenRunsIn(session string) []record.RunState {
+	l.Runs.absorb(fetch(l, store.RunQuery{Session: session, Phase: record.Open}, l.reader.Runs))
+	return slices.DeleteFunc(slices.Collect(l.Runs.All()), func(r record.RunState) bool { return r.Session != session || r.Phase != record.Open })
+}
+
+// LoadConsumersOf reads at once what the views of these runs would one by one.
 func (l *Ledger) LoadConsumersOf(runs []record.RunState) {
 	consumers := lo.Map(runs, func(r record.RunState, _ int) string { return r.ConsumerID })
-	l.Consumers.load(consumers, l.Reader.Consumers)
+	l.Consumers.load(consumers, l.reader.Consumers)
 	l.LoadSubscriptions(consumers)
 }
 
-// LoadOwnClaims is for a ledger that will judge no proposal, and so can do
-// without the claims of all other runs.
+// LoadOwnClaims reads the claims of these runs, and none from then on. It is for a
+// ledger that will judge no proposal.
 func (l *Ledger) LoadOwnClaims(runs []record.RunState) {
 	const never = 1000 // years
 	l.LoadClaims(lo.Map(runs, func(r record.RunState, _ int) string { return r.ID }), l.Project.Now.AddDate(never, 0, 0))
 	l.claimsAfter = new(time.Time)
 }
 
-// Stamp covers all that the verdicts of these runs depend on.
+// Stamp returns a hash of all that the verdicts of these runs depend on.
 func (l *Ledger) Stamp(runs []record.RunState) string {
 	subscriptions := slices.SortedFunc(l.Subscriptions.All(), CompareSubscriptions)
 	consumers := slices.SortedFunc(l.Consumers.All(), func(a, b record.Consumer) int { return cmp.Compare(a.ID, b.ID) })
@@ -73,8 +80,9 @@ func (l *Ledger) Stamp(runs []record.RunState) string {
 	return text.Hash(string(lo.Must(json.Marshal(all))))[:ident.Length]
 }
 
+// Verdicts returns a run's stored verdicts, oldest first, with their resolutions.
 func (l *Ledger) Verdicts(run record.RunState, withProposals bool) []record.Verdict {
-	verdicts := append([]record.Verdict{}, Fetch(l, store.VerdictQuery{RunID: run.ID, WithProposal: withProposals}, l.Reader.Verdicts)...)
+	verdicts := append([]record.Verdict{}, fetch(l, store.VerdictQuery{RunID: run.ID, WithProposal: withProposals}, l.reader.Verdicts)...)
 	Resolve(verdicts, run.EndSeq)
 	return verdicts
 }
@@ -91,6 +99,7 @@ func Resolve(verdicts []record.Verdict, resolution int64) {
 	}
 }
 
+// Manifest returns a stored manifest by its id or its packet's. With no id it is the first.
 func (l *Ledger) Manifest(run record.RunState, id string) (m record.Manifest, err error) {
 	step := 1
 	if id != "" {
@@ -101,16 +110,16 @@ func (l *Ledger) Manifest(run record.RunState, id string) (m record.Manifest, er
 	if err != nil {
 		return m, err
 	}
-	found := Fetch(l, []store.StepKey{{RunID: run.ID, Step: step}}, l.Reader.Manifests)
+	found := fetch(l, []store.StepKey{{RunID: run.ID, Step: step}}, l.reader.Manifests)
 	if len(found) == 0 {
 		return m, check.Damaged("run %s lacks its manifest %d", run.ID, step)
 	}
 	return found[0], nil
 }
 
-// LastVerdict reads the store, so it is not for a shared commit.
+// LastVerdict returns a run's last stored verdict. It misses those of a shared commit that is under way.
 func (l *Ledger) LastVerdict(run record.RunState, withProposal bool) record.Verdict {
-	last := Fetch(l, store.VerdictQuery{RunID: run.ID, From: run.Progress.Verdicts, WithProposal: withProposal}, l.Reader.Verdicts)
+	last := fetch(l, store.VerdictQuery{RunID: run.ID, From: run.Progress.Verdicts, WithProposal: withProposal}, l.reader.Verdicts)
 	if len(last) == 0 {
 		l.Fail(check.Damaged("run %s lacks its verdict %d", run.ID, run.Progress.Verdicts))
 	}

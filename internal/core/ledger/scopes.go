@@ -12,8 +12,9 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// StoredScope parses a scope that was checked before it was stored.
 func (l *Ledger) StoredScope(stored string) scope.Scope {
-	return remember(l.Memo.scopes, stored, func() scope.Scope {
+	return remember(l.memo.scopes, stored, func() scope.Scope {
 		s, err := scope.Parse(stored)
 		if err != nil {
 			l.Fail(check.Damaged("%v", err))
@@ -22,6 +23,7 @@ func (l *Ledger) StoredScope(stored string) scope.Scope {
 	})
 }
 
+// StoredScopes is [Ledger.StoredScope] for a list.
 func (l *Ledger) StoredScopes(stored []string) region.Scopes {
 	return lo.Map(stored, func(s string, _ int) scope.Scope { return l.StoredScope(s) })
 }
@@ -41,6 +43,7 @@ func (l *Ledger) CheckHeading(s scope.Scope, mustExist bool) error {
 	return lo.Ternary(mustExist || errors.Is(err, markdown.ErrAmbiguous), err, nil)
 }
 
+// CheckHeadings is [Ledger.CheckHeading] for a list of stored scopes.
 func (l *Ledger) CheckHeadings(stored []string, mustExist bool) error {
 	for _, s := range l.StoredScopes(stored) {
 		if err := l.CheckHeading(s, mustExist); err != nil {
@@ -50,6 +53,7 @@ func (l *Ledger) CheckHeadings(stored []string, mustExist bool) error {
 	return nil
 }
 
+// FindSpan returns the keys of a span and its subsections.
 func FindSpan(id string, b Body, span string) ([]markdown.Key, error) {
 	keys, err := b.Spans.Find(span)
 	if err != nil {

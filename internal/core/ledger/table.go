@@ -23,6 +23,7 @@ func newTable[K comparable, V any](l *Ledger, key func(V) K) *Table[K, V] {
 	return &Table[K, V]{ledger: l, key: key, stored: map[K]V{}, asked: map[K]bool{}, staged: map[K]V{}, removed: map[K]bool{}}
 }
 
+// Get returns a record that is cached or staged. It reads nothing.
 func (t *Table[K, V]) Get(key K) (V, bool) {
 	if row, ok := t.staged[key]; ok || t.removed[key] {
 		return row, ok
@@ -47,8 +48,8 @@ func (t *Table[K, V]) All() iter.Seq[V] {
 	}
 }
 
-// Absorb caches rows that came from the store.
-func (t *Table[K, V]) Absorb(rows []V) {
+// absorb caches rows that came from the store.
+func (t *Table[K, V]) absorb(rows []V) {
 	for _, row := range rows {
 		key := t.key(row)
 		t.stored[key], t.asked[key] = row, true
@@ -72,12 +73,13 @@ func (t *Table[K, V]) load(keys []K, query func(context.Context, []K) ([]V, erro
 	if len(unknown) == 0 {
 		return
 	}
-	t.Absorb(Fetch(t.ledger, lo.Uniq(unknown), query))
+	t.absorb(fetch(t.ledger, lo.Uniq(unknown), query))
 	for _, key := range unknown {
 		t.asked[key] = true
 	}
 }
 
+// Put stages a record.
 func (t *Table[K, V]) Put(row V) {
 	key := t.key(row)
 	t.staged[key] = row
@@ -85,6 +87,7 @@ func (t *Table[K, V]) Put(row V) {
 	t.ledger.writes++
 }
 
+// Remove stages the removal of a record.
 func (t *Table[K, V]) Remove(key K) {
 	delete(t.staged, key)
 	t.removed[key] = true

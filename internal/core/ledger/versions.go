@@ -8,12 +8,12 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// LoadVersions takes only keys of versions that exist, or of version 0.
+// LoadVersions reads in one query those that are not cached. Each must exist, or be version 0.
 func (l *Ledger) LoadVersions(keys []store.VersionKey) {
-	l.versions.load(lo.Filter(keys, func(k store.VersionKey, _ int) bool { return k.Number > 0 }), l.Reader.Versions)
+	l.versions.load(lo.Filter(keys, func(k store.VersionKey, _ int) bool { return k.Number > 0 }), l.reader.Versions)
 }
 
-// Version returns the zero Version for number 0.
+// Version returns one version, and the zero Version for number 0.
 func (l *Ledger) Version(id string, number int) record.Version {
 	key := store.VersionKey{DocumentID: id, Number: number}
 	if v, cached := l.versions.Get(key); cached || number <= 0 {
@@ -56,7 +56,7 @@ func (l *Ledger) bracket(doc record.Document, seq int64) bracket {
 	if doc.Seq <= seq {
 		return bracket{at, doc.Version, doc.Version}
 	}
-	if number, known := l.Memo.numbers[at]; known {
+	if number, known := l.memo.numbers[at]; known {
 		return bracket{at, number, number}
 	}
 	// The earlier callers of a shared commit leave their versions in the cache.
@@ -88,7 +88,7 @@ func (l *Ledger) narrow(b bracket) bracket {
 		b.high = key.Number - 1
 	}
 	if b.low == b.high {
-		l.Memo.numbers[b.moment] = b.low
+		l.memo.numbers[b.moment] = b.low
 	}
 	return b
 }

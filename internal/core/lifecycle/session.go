@@ -11,7 +11,6 @@ import (
 	"github.com/charter/charter/internal/core/packet"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/ident"
-	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
@@ -21,10 +20,8 @@ func checkSessionFree(l *ledger.Ledger, next record.RunState) error {
 	if session == "" {
 		return nil
 	}
-	q := store.RunQuery{Session: session, Phase: record.Open}
-	l.Runs.Absorb(ledger.Fetch(l, q, l.Reader.Runs))
-	for run := range l.Runs.All() {
-		if run.Session == session && run.Phase == record.Open && run.ID != next.Continues {
+	for _, run := range l.OpenRunsIn(session) {
+		if run.ID != next.Continues {
 			return check.Errorf(record.ErrInvalid, "the session %s has the open run %s; use that, or end it first", session, run.ID)
 		}
 	}
@@ -81,7 +78,7 @@ func Continue(ctx context.Context, r *ledger.Handle, worktree, branch string) (*
 		successor, run.Progress.Successor = id, id
 		l.SaveRun(run)
 
-		l.RecordsOf(id).Complete = true
+		l.MarkNew(id)
 		for k := range l.KnowledgeOf(run.ID).All() {
 			l.KnowledgeOf(id).Put(inheritedBy(v.Known(k.DocumentID), id, run.Progress))
 		}
@@ -105,7 +102,7 @@ func successorOf(run record.RunState, id string) record.RunState {
 		Session: run.Session, Parent: run.Parent, Continues: run.ID,
 		Attach: run.Attach, Read: run.Read, Write: run.Write, Lease: run.Lease, Budget: run.Budget, StartSeq: run.StartSeq,
 		Progress: record.Progress{
-			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, Drafts: p.Drafts,
+			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, ToldOnce: p.ToldOnce,
 			Instructions: p.Instructions, Edited: p.Edited && run.Phase == record.Open, Lost: lo.Ternary(p.AwaitsSnapshot(), 2, 0),
 			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0),
 		},

@@ -69,7 +69,7 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		run := planned
 		run.CreatedAt = l.Project.Now
-		l.RecordsOf(run.ID).Complete = true
+		l.MarkNew(run.ID)
 		if err := admit(l, run, claims); err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func admit(l *ledger.Ledger, run record.RunState, claimed []string) error {
 	return claims.GrantAll(l, run, lo.Map(claimed, func(s string, _ int) record.Claim { return claims.NewClaim(l, run, s) }))
 }
 
-// rehearseStart fails as a start would. It is for a snapshot, which commits nothing.
+// rehearseStart fails as a start would. It is for a read transaction, which commits nothing.
 func rehearseStart(l *ledger.Ledger, req Request, caps record.Capabilities) error {
 	run, claims, err := req.plan(caps)
 	if err != nil {
@@ -165,7 +165,7 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 
 		Instructions: req.Instructions,
 	}
-	l.RecordsOf(run.ID).Complete = true
+	l.MarkNew(run.ID)
 
 	plan := packet.SnapshotPlan{Via: record.ViaStart, Budget: run.Budget}
 	if plan.Rewrites, err = packet.ParseRewrites(req.Rewrites); err != nil {
@@ -185,17 +185,17 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 			plan.Refusal = l.LastVerdict(replaced, false).Freshness.Report()
 		}
 	}
-	c, err := packet.BuildSnapshot(v, plan)
+	b, err := packet.BuildSnapshot(v, plan)
 	if err != nil {
 		return nil, err
 	}
-	c.FirstTexts = c.Owed
-	for _, in := range v.Subscribed {
-		if in.DeliveryMode != record.TaskBoundary && in.DeliveryMode != caps.Mode {
-			c.Notes = append(c.Notes, fmt.Sprintf("the transport lacks the mode %s of the subscription to %s, which went in the packet instead", in.DeliveryMode, in.DocumentSelector))
+	b.FirstTexts = b.Owed
+	for _, sub := range v.Subscribed {
+		if sub.DeliveryMode != record.TaskBoundary && sub.DeliveryMode != caps.Mode {
+			b.Notes = append(b.Notes, fmt.Sprintf("the transport lacks the mode %s of the subscription to %s, which went in the packet instead", sub.DeliveryMode, sub.DocumentSelector))
 		}
 	}
-	return c, c.Split(caps.Limit(run.Budget))
+	return b, b.Split(caps.Limit(run.Budget))
 }
 
 // checkPromptsAndMandatory joins an error for each such document that cannot be

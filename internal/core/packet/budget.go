@@ -20,7 +20,7 @@ func raisedBudget(budget, more int) int {
 	return (budget + more + noteRoom + round - 1) / round * round
 }
 
-// A ShortfallError is an [record.ErrBudget] that the budget enough would overcome.
+// A ShortfallError is a [record.ErrBudget] that a budget of Enough would overcome.
 type ShortfallError struct {
 	Enough int
 	error

@@ -17,7 +17,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A Builder is a packet in the making, cut from one snapshot.
+// A Builder is a packet in the making. All of it comes from one transaction.
 type Builder struct {
 	runner ledger.Runner
 	via    record.Via
@@ -52,8 +52,8 @@ type Builder struct {
 	Pulled                         map[string][]string
 	// required are the selectors whose matches it took into account.
 	required []string
-	// drafts stand for what it tells that is told only once.
-	drafts []string
+	// toldOnce are the keys of what it tells that is told only once.
+	toldOnce []string
 
 	// rendered saves doing that again under the lock.
 	rendered *record.Packet
@@ -68,7 +68,7 @@ type Item struct {
 	Text     string
 	// remark goes in the text's title.
 	remark string
-	// Via and seq make the item a sighting, if via is set.
+	// Via and seq make the item a sighting, if Via is set.
 	Via record.Via
 	seq int64
 }
@@ -79,31 +79,35 @@ type omitted struct {
 	selector string
 }
 
+// NewBuilder starts an empty packet for the view's runner.
 func NewBuilder(v *runview.View, via record.Via, budget int) *Builder {
-	c := &Builder{runner: v.Runner, via: via, seq: v.Project.Seq, budget: budget, cursors: map[string]int64{}}
-	for _, in := range v.Subscribed {
-		c.cursors[in.ID] = in.ToldUpTo
+	b := &Builder{runner: v.Runner, via: via, seq: v.Project.Seq, budget: budget, cursors: map[string]int64{}}
+	for _, sub := range v.Subscribed {
+		b.cursors[sub.ID] = sub.ToldUpTo
 	}
-	return c
+	return b
 }
 
-func (c *Builder) Size() int { return pack.Overhead + c.used + sizeOf(c.News) + sizeOf(c.Closing) }
+// Size returns the bytes that the packet takes so far.
+func (b *Builder) Size() int { return pack.Overhead + b.used + sizeOf(b.News) + sizeOf(b.Closing) }
 
 func sizeOf(blocks []pack.Block) int { return lo.SumBy(blocks, pack.Block.Size) }
 
-func (c *Builder) Add(it Item) {
-	c.Items, c.used = append(c.Items, it), c.used+it.Size()
+// Add appends an item, whether or not it fits.
+func (b *Builder) Add(it Item) {
+	b.Items, b.used = append(b.Items, it), b.used+it.Size()
 }
 
-func (c *Builder) omit(doc record.Document, reason, selector string, outlined bool) {
-	c.omitted = append(c.omitted, omitted{record.Omission{DocumentID: doc.ID, Version: doc.Version, Reason: reason, Outlined: outlined}, selector})
+func (b *Builder) omit(doc record.Document, reason, selector string, outlined bool) {
+	b.omitted = append(b.omitted, omitted{record.Omission{DocumentID: doc.ID, Version: doc.Version, Reason: reason, Outlined: outlined}, selector})
 }
 
 // catchUp makes the packet's acknowledgement move every cursor past the news.
-func (c *Builder) catchUp(n news) {
-	c.reached = lo.MapValues(c.cursors, func(int64, string) int64 { return n.upTo })
+func (b *Builder) catchUp(n news) {
+	b.reached = lo.MapValues(b.cursors, func(int64, string) int64 { return n.upTo })
 }
 
+// Size returns the bytes that the item takes, with its frame.
 func (it Item) Size() int { return sizeOf(it.blocks()) }
 
 func (it Item) blocks() []pack.Block {
@@ -158,23 +162,23 @@ func (it Item) partFrom(start, room int, mayBreakLine bool) (Item, bool) {
 	return it, it.Text != "" && (mayBreakLine || it.Text[len(it.Text)-1] == '\n')
 }
 
-func (c *Builder) render() string {
-	if c.Bare {
-		return lo.FirstOrEmpty(c.Items).Text
+func (b *Builder) render() string {
+	if b.Bare {
+		return lo.FirstOrEmpty(b.Items).Text
 	}
-	return pack.Render(slices.Concat(lo.FlatMap(c.Items, func(it Item, _ int) []pack.Block { return it.blocks() }), c.News, c.Closing))
+	return pack.Render(slices.Concat(lo.FlatMap(b.Items, func(it Item, _ int) []pack.Block { return it.blocks() }), b.News, b.Closing))
 }
 
 // Packet returns the packet, with a manifest that is yet to be sealed.
-func (c *Builder) Packet(countTokens func(string) int) record.Packet {
-	if c.rendered != nil {
-		return *c.rendered
+func (b *Builder) Packet(countTokens func(string) int) record.Packet {
+	if b.rendered != nil {
+		return *b.rendered
 	}
-	p := record.Packet{Text: c.render(), Merged: c.Merged}
+	p := record.Packet{Text: b.render(), Merged: b.Merged}
 	m := record.Manifest{
-		Via: c.via, Seq: c.seq, Budget: c.budget, Notes: lo.Compact(append(slices.Clip(c.Notes), c.checkpoint)), SubscriptionCursors: c.cursors,
+		Via: b.via, Seq: b.seq, Budget: b.budget, Notes: lo.Compact(append(slices.Clip(b.Notes), b.checkpoint)), SubscriptionCursors: b.cursors,
 		DocumentVersions: map[string]int{}, PromptDocumentVersions: map[string]int{},
-		MandatoryDocuments: append([]string{}, set.Sorted(c.mandatory)...), Entries: []record.Entry{}, EventIDs: append([]int64{}, c.eventIDs...),
+		MandatoryDocuments: append([]string{}, set.Sorted(b.mandatory)...), Entries: []record.Entry{}, EventIDs: append([]int64{}, b.eventIDs...),
 		PacketBytes: len(p.Text), PacketTokens: (len(p.Text) + 2) / 3, TokensEstimated: countTokens == nil, PacketSHA256: text.Hash(p.Text),
 	}
 	if len(m.Notes) == 0 {
@@ -183,7 +187,7 @@ func (c *Builder) Packet(countTokens func(string) int) record.Packet {
 	if countTokens != nil {
 		m.PacketTokens = countTokens(p.Text)
 	}
-	for _, it := range c.Items {
+	for _, it := range b.Items {
 		m.Entries, m.EventIDs, p.Texts = append(m.Entries, it.Entry), append(m.EventIDs, it.EventIDs...), append(p.Texts, it.Text)
 		if it.Complete() {
 			m.DocumentVersions[it.DocumentID] = it.Version
@@ -194,17 +198,17 @@ func (c *Builder) Packet(countTokens func(string) int) record.Packet {
 	}
 	slices.Sort(m.EventIDs)
 	m.EventIDs = slices.Compact(m.EventIDs)
-	m.Omissions, m.OmissionGroups = c.omissions()
-	p.Manifest, c.rendered = m, &p
+	m.Omissions, m.OmissionGroups = b.omissions()
+	p.Manifest, b.rendered = m, &p
 	return p
 }
 
 // omissions lists as many as it may, and counts the rest by selector.
-func (c *Builder) omissions() ([]record.Omission, []record.OmissionGroup) {
+func (b *Builder) omissions() ([]record.Omission, []record.OmissionGroup) {
 	groupable := func(o omitted) bool { return o.selector != "" && !o.Outlined }
-	spare := record.MaxOmissions - (len(c.omitted) - lo.CountBy(c.omitted, groupable))
+	spare := record.MaxOmissions - (len(b.omitted) - lo.CountBy(b.omitted, groupable))
 	listed, groups := []record.Omission{}, []record.OmissionGroup(nil)
-	for _, o := range c.omitted {
+	for _, o := range b.omitted {
 		if groupable(o) {
 			spare--
 		}
@@ -214,7 +218,7 @@ func (c *Builder) omissions() ([]record.Omission, []record.OmissionGroup) {
 		}
 		i := slices.IndexFunc(groups, func(g record.OmissionGroup) bool { return g.Selector == o.selector })
 		if i < 0 {
-			i, groups = len(groups), append(groups, record.OmissionGroup{Selector: o.selector, Seq: c.seq, ChangedAfter: c.changedAfter, Reason: o.Reason})
+			i, groups = len(groups), append(groups, record.OmissionGroup{Selector: o.selector, Seq: b.seq, ChangedAfter: b.changedAfter, Reason: o.Reason})
 		}
 		groups[i].Count++
 	}
@@ -227,51 +231,51 @@ var moreFollows = pack.Block{Title: "more is waiting: refresh to get it"}
 
 // postponeNotice lists a notice that did not fit, if it is of a deletion or a
 // touch. Any other is of a document that the manifest accounts for anyway.
-func (c *Builder) postponeNotice(it Item) {
+func (b *Builder) postponeNotice(it Item) {
 	if it.Via == record.ViaRefresh || it.Version == 0 {
-		c.omit(record.Document{ID: it.DocumentID, Version: it.Version}, record.ReasonOwed, "", false)
+		b.omit(record.Document{ID: it.DocumentID, Version: it.Version}, record.ReasonOwed, "", false)
 	}
 }
 
 // Split cuts the packet down to what one delivery carries, and owes the rest.
-func (c *Builder) Split(limit int) error {
-	if c.Size() <= limit {
+func (b *Builder) Split(limit int) error {
+	if b.Size() <= limit {
 		return nil
 	}
-	items := c.Items
-	c.Items, c.used = nil, 0
-	c.News, c.drafts, c.eventIDs, c.checkpoint, c.reached = nil, nil, nil, "", nil
-	c.Closing = append(c.Closing, moreFollows)
-	if c.Size() > limit {
-		return check.Errorf(record.ErrBudget, "the transport carries %d bytes, and the packet's frame alone takes %d; raise its limit", limit, c.Size())
+	items := b.Items
+	b.Items, b.used = nil, 0
+	b.News, b.toldOnce, b.eventIDs, b.checkpoint, b.reached = nil, nil, nil, "", nil
+	b.Closing = append(b.Closing, moreFollows)
+	if b.Size() > limit {
+		return check.Errorf(record.ErrBudget, "the transport carries %d bytes, and the packet's frame alone takes %d; raise its limit", limit, b.Size())
 	}
 	full := false
 	for _, it := range items {
-		if !full && it.Size() <= limit-c.Size() {
-			c.Add(it)
+		if !full && it.Size() <= limit-b.Size() {
+			b.Add(it)
 			continue
 		}
 		if it.Form == record.FormText && !full {
-			if part, ok := it.partFrom(0, limit-c.Size(), len(c.Items) == 0); ok {
-				c.Add(part)
+			if part, ok := it.partFrom(0, limit-b.Size(), len(b.Items) == 0); ok {
+				b.Add(part)
 			}
 		}
 		full = true
 		switch it.Form {
 		case record.FormText:
 			if len(it.Spans) == 0 { // otherwise the document is an omission already
-				c.omit(record.Document{ID: it.DocumentID, Version: it.Version}, record.ReasonOwed, "", false)
+				b.omit(record.Document{ID: it.DocumentID, Version: it.Version}, record.ReasonOwed, "", false)
 			}
 		case record.FormOutline:
-			c.owedOutlines = append(c.owedOutlines, it.DocumentID)
+			b.owedOutlines = append(b.owedOutlines, it.DocumentID)
 		case record.FormNotice:
-			c.postponeNotice(it)
+			b.postponeNotice(it)
 		}
 	}
-	postponed := lo.Keyify(c.owedOutlines)
-	for i, o := range c.omitted {
+	postponed := lo.Keyify(b.owedOutlines)
+	for i, o := range b.omitted {
 		if lo.HasKey(postponed, o.DocumentID) {
-			c.omitted[i].Outlined, c.omitted[i].selector = false, ""
+			b.omitted[i].Outlined, b.omitted[i].selector = false, ""
 		}
 	}
 	return nil

@@ -20,51 +20,51 @@ import (
 
 // Record is the first of a delivery's three steps: it stages the packet, its
 // manifest, and the sightings that an acknowledgement would confirm.
-func Record(db *ledger.DB, l *ledger.Ledger, run *record.RunState, cut *Builder, caps record.Capabilities) *record.Packet {
+func Record(db *ledger.DB, l *ledger.Ledger, run *record.RunState, b *Builder, caps record.Capabilities) *record.Packet {
 	progress := &run.Progress
-	cut.runner.Serve(run)
+	b.runner.Serve(run)
 	progress.Steps++
-	p := cut.Packet(db.CountTokens)
+	p := b.Packet(db.CountTokens)
 	seal(&p.Manifest, *run, caps, l.Project.Now)
 	progress.ChainSHA256 = p.Manifest.ManifestSHA256
 
 	amend := func(id string, change func(record.Knowledge) record.Knowledge) {
 		l.KnowledgeOf(run.ID).Put(change(l.KnowledgeAbout(run.ID, id)))
 	}
-	d := record.Delivery{RunID: run.ID, Step: progress.Steps, Position: max(cut.position, progress.Position), Cursors: cut.reached, Drafts: cut.drafts}
-	for _, it := range cut.Items {
+	d := record.Delivery{RunID: run.ID, Step: progress.Steps, Position: max(b.position, progress.Position), Cursors: b.reached, ToldOnce: b.toldOnce}
+	for _, it := range b.Items {
 		if it.Form == record.FormOutline {
 			d.Outlines = append(d.Outlines, it.DocumentID)
 		}
 		if it.Via != "" {
-			s := record.Sighting{Step: d.Step, Via: it.Via, Version: it.Version, Spans: it.Spans, Seq: it.seq, Part: it.Part, Pending: true, Runner: cut.runner.Name}
+			s := record.Sighting{Step: d.Step, Via: it.Via, Version: it.Version, Spans: it.Spans, Seq: it.seq, Part: it.Part, Pending: true, Runner: b.runner.Name}
 			amend(it.DocumentID, func(k record.Knowledge) record.Knowledge { return runview.With(k, s) })
 		}
 	}
 	// A packet may arrive and its acknowledgement be lost, so the run relies on
 	// it from now.
-	for _, id := range cut.FirstTexts {
+	for _, id := range b.FirstTexts {
 		amend(id, func(k record.Knowledge) record.Knowledge {
 			k.InFirstPacket = true
 			return k
 		})
 	}
-	for id, refs := range cut.Pulled {
+	for id, refs := range b.Pulled {
 		amend(id, func(k record.Knowledge) record.Knowledge {
 			k.Pulled = set.Sorted(k.Pulled, refs)
 			return k
 		})
 	}
-	progress.Owed, progress.OwedOutlines = set.Sorted(progress.Owed, cut.Owed), set.Sorted(progress.OwedOutlines, cut.owedOutlines)
+	progress.Owed, progress.OwedOutlines = set.Sorted(progress.Owed, b.Owed), set.Sorted(progress.OwedOutlines, b.owedOutlines)
 
-	l.RecordsOf(run.ID).Deliveries.Put(d)
-	l.Appended.Manifests = append(l.Appended.Manifests, p.Manifest)
-	l.Appended.Packets = append(l.Appended.Packets, record.PacketText{RunID: run.ID, Step: d.Step, Text: p.Text})
+	l.SaveDelivery(d)
+	l.SavePacket(p)
 	l.SaveRun(run)
 	return &p
 }
 
-// HandOver takes the other two steps.
+// HandOver takes a delivery's other two steps: the transport carries the packet, and its
+// arrival is acknowledged.
 func HandOver(ctx context.Context, r *ledger.Handle, p *record.Packet, t check.Transport) error {
 	switch err := t.Deliver(ctx, *p); {
 	case errors.Is(err, record.ErrAcknowledgeLater):
@@ -87,13 +87,14 @@ func Acknowledge(ctx context.Context, r *ledger.Handle, packet string) error {
 	})
 }
 
+// MarkArrived stages the acknowledgement of a step: what it sent now counts as seen.
 func MarkArrived(l *ledger.Ledger, run *record.RunState, step int) {
 	d, progress := l.Delivery(run.ID, step), &run.Progress
 	if !d.AcknowledgedAt.IsZero() {
 		return
 	}
 	d.AcknowledgedAt = l.Project.Now
-	l.RecordsOf(run.ID).Deliveries.Put(d)
+	l.SaveDelivery(d)
 
 	knowledge := l.KnowledgeOf(run.ID)
 	var arrived []string
@@ -112,12 +113,12 @@ func MarkArrived(l *ledger.Ledger, run *record.RunState, step int) {
 	}
 	progress.Owed = lo.Without(progress.Owed, arrived...)
 	progress.OwedOutlines = lo.Without(progress.OwedOutlines, append(arrived, d.Outlines...)...)
-	progress.Drafts = lo.Union(progress.Drafts, d.Drafts)
+	progress.ToldOnce = lo.Union(progress.ToldOnce, d.ToldOnce)
 	progress.Acknowledged = max(progress.Acknowledged, step)
 	if step == progress.LastSnapshot() {
 		progress.Shown = step
 	}
-	// A packet that was cut for earlier read scopes settles nothing for these.
+	// A packet that was built for earlier read scopes settles nothing for these.
 	if step >= progress.Rescoped {
 		progress.Position = max(progress.Position, d.Position)
 	}

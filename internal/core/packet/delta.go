@@ -44,16 +44,16 @@ func buildDelta(v *runview.View, budget, limit int) (*Builder, error) {
 			break
 		}
 	}
-	c := d.out
-	if c.Size() > limit || d.owing && len(c.Items)+len(c.News) == 0 {
+	b := d.out
+	if b.Size() > limit || d.owing && len(b.Items)+len(b.News) == 0 {
 		return nil, check.Errorf(record.ErrBudget, "a budget of %d bytes is too small to carry any of the news; raise it", limit)
 	}
 	for _, doc := range append(s.Faults, lo.Map(silenced, func(c runview.Difference, _ int) record.Document { return c.Doc })...) {
 		d.leave(doc)
 	}
-	tellHolds(v, c, limit)
+	tellHolds(v, b, limit)
 	d.addDrafts()
-	return c, nil
+	return b, nil
 }
 
 // minEntrySize is less than any entry takes.
@@ -68,76 +68,76 @@ func (d *delta) capacity() int { return d.limit - pack.Overhead - moreFollows.Si
 func (d *delta) leave(doc record.Document) { d.out.position = min(d.out.position, doc.Seq-1) }
 
 func (d *delta) fill(changes []runview.Difference, news news) {
-	c := d.out
+	b := d.out
 	for i, ch := range changes {
 		if ch.Role == record.RoleMandatory {
-			c.mandatory = append(c.mandatory, ch.DocumentID)
+			b.mandatory = append(b.mandatory, ch.DocumentID)
 		}
 		if ch.Missing || ch.Owed {
-			c.Owed = append(c.Owed, ch.DocumentID)
+			b.Owed = append(b.Owed, ch.DocumentID)
 		}
 		if i > d.limit/minEntrySize || d.room() < minEntrySize || !d.addChange(ch) {
 			d.owing = true
 			d.leave(ch.Doc)
 			// A group is listed again from the versions, so it can stand only for edits.
-			c.omit(ch.Doc, record.ReasonOwed, lo.Ternary(ch.Drift.Edited() && ch.Doc.Seq > d.Position, ch.Selector, ""), false)
+			b.omit(ch.Doc, record.ReasonOwed, lo.Ternary(ch.Drift.Edited() && ch.Doc.Seq > d.Position, ch.Selector, ""), false)
 		}
 	}
 	d.addOutlines()
 	// Events wait for a packet of their own rather than be skipped.
-	if d.owing = d.owing || len(c.Items) > 0 && news.size() > d.room(); !d.owing {
-		c.tell(news, d.room())
-		c.catchUp(news)
+	if d.owing = d.owing || len(b.Items) > 0 && news.size() > d.room(); !d.owing {
+		b.tell(news, d.room())
+		b.catchUp(news)
 	}
 }
 
 // addChange reports whether all of the change is now in the packet.
 func (d *delta) addChange(ch runview.Difference) bool {
-	c, room := d.out, d.room()
-	var in *runview.ActiveSubscription
+	b, room := d.out, d.room()
+	var sub *runview.ActiveSubscription
 	if ch.Role == record.RoleSubscribed {
-		in = &ch.Subscribed[0]
-		defer func(before int) { d.spent[in.ID] += c.used - before }(c.used)
+		sub = &ch.Subscribed[0]
+		defer func(before int) { d.spent[sub.ID] += b.used - before }(b.used)
 	}
 
 	it, start, resumed := resume(d.View, ch)
 	if !resumed {
-		it = entry(d.View, ch, in)
+		it = entry(d.View, ch, sub)
 		// A long history gives way to the text, oldest first.
 		for len(ch.Events) > 1 && it.Size() > d.capacity() && it.Notice.Size() > d.capacity()/4 {
 			ch.Events = ch.Events[(len(ch.Events)+3)/4:]
 			it = it.Announcing(ch.Change)
 		}
 	}
-	if in != nil && !resumed {
-		if in.ContextBudgetHint > 0 && it.Size() > in.ContextBudgetHint {
+	if sub != nil && !resumed {
+		if sub.ContextBudgetHint > 0 && it.Size() > sub.ContextBudgetHint {
 			it = notice(d.View, ch)
 		}
 		// However small its share, a subscription tells one change in each packet.
-		if d.spent[in.ID] > 0 && it.Size() > share(*in, room, d.spent[in.ID]) {
+		if d.spent[sub.ID] > 0 && it.Size() > share(*sub, room, d.spent[sub.ID]) {
 			return false
 		}
 	}
 	if !resumed && it.Size() <= room {
-		c.Add(it)
-		if it.Via == record.ViaNotice && in != nil && ch.Drift.Edited() {
-			c.omit(ch.Doc, omissionReason(*in), "", false)
+		b.Add(it)
+		if it.Via == record.ViaNotice && sub != nil && ch.Drift.Edited() {
+			b.omit(ch.Doc, omissionReason(*sub), "", false)
 		}
 		return true
 	}
 
 	// What would fit a packet of its own waits for one. The rest goes in parts.
-	first := len(c.Items) == 0
+	first := len(b.Items) == 0
 	if !first && (it.Form == record.FormNotice || !resumed && it.Size() <= d.capacity()) {
 		return false
 	}
 	for _, notice := range []pack.Block{it.Notice, {Title: it.Notice.Title}} {
 		if it.Notice = notice; it.Form == record.FormNotice && it.Size() <= room {
-			c.Add(it)
+			b.Add(it)
 			return true
 		}
 		if part, ok := it.partFrom(start, room, first); ok && it.Form != record.FormNotice {
-			c.Add(part)
+			b.Add(part)
 			return part.Complete() && part.Version == ch.Doc.Version && (!resumed || !ch.Drift.Superseded && !ch.Drift.Touched)
 		}
 		if it.EventIDs = nil; !first {
@@ -157,13 +157,13 @@ func notice(v *runview.View, ch runview.Difference) Item {
 }
 
 // entry returns a change in its best form: a diff, or the text where that is
-// shorter or the run holds nothing to apply a diff to. in is the subscription
+// shorter or the run holds nothing to apply a diff to. sub is the subscription
 // that alone asks for it, if any.
-func entry(v *runview.View, ch runview.Difference, in *runview.ActiveSubscription) Item {
-	held := v.Sighted(ch.DocumentID, v.InContext)
-	wanted := ch.Drift.Edited() || !held.Whole && (ch.Owed || ch.Missing)
+func entry(v *runview.View, ch runview.Difference, sub *runview.ActiveSubscription) Item {
+	inContext := v.Sighted(ch.DocumentID, v.InContext)
+	wanted := ch.Drift.Edited() || !inContext.Whole && (ch.Owed || ch.Missing)
 	diffable := v.Transport.ReadsFiles && ch.Drift.Before != nil
-	if !ch.Doc.Exists() || !wanted || in != nil && (in.Form != record.FormText || v.Transport.ReadsFiles && !diffable) {
+	if !ch.Doc.Exists() || !wanted || sub != nil && (sub.Form != record.FormText || v.Transport.ReadsFiles && !diffable) {
 		return notice(v, ch)
 	}
 
@@ -176,11 +176,11 @@ func entry(v *runview.View, ch runview.Difference, in *runview.ActiveSubscriptio
 		it = it.Announcing(ch.Change)
 	}
 	switch {
-	case len(ch.Drift.Doubts) == 0 && (held.Whole && ch.Drift.From.Whole || diffable && !ch.Missing && !ch.Owed):
+	case len(ch.Drift.Doubts) == 0 && (inContext.Whole && ch.Drift.From.Whole || diffable && !ch.Missing && !ch.Owed):
 		if diff := v.Diff(ch.Drift.Before, now); diff != "" && len(diff) < len(now.Text) {
-			it.Form, it.Text, it.remark, it.Via = record.FormDiff, diff, "", lo.Ternary(held.Whole, record.ViaRefresh, record.ViaGlimpse)
+			it.Form, it.Text, it.remark, it.Via = record.FormDiff, diff, "", lo.Ternary(inContext.Whole, record.ViaRefresh, record.ViaGlimpse)
 		}
-	case !held.Whole && len(held.Parts) > 0 && len(ch.Focus) > 0 && !slices.Contains(ch.Focus, markdown.Order):
+	case !inContext.Whole && len(inContext.Parts) > 0 && len(ch.Focus) > 0 && !slices.Contains(ch.Focus, markdown.Order):
 		it.Spans, it.Text = markdown.Strings(ch.Focus), now.Spans.Extract(ch.Focus)
 	}
 	return it
@@ -188,7 +188,7 @@ func entry(v *runview.View, ch runview.Difference, in *runview.ActiveSubscriptio
 
 // underWay returns the last part that arrived of a text that is not complete.
 func underWay(v *runview.View, id string) *record.Sighting {
-	last, _, ok := lo.FindLastIndexOf(v.Known(id).Sightings, func(s record.Sighting) bool { return !s.Pending && v.SeenSinceForget(s) })
+	last, _, ok := lo.FindLastIndexOf(v.Known(id).Sightings, func(s record.Sighting) bool { return !s.Pending && v.Seen(s) && !v.Lost(s) })
 	if !ok || last.Arrived() {
 		return nil
 	}

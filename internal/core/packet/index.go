@@ -30,21 +30,21 @@ func packIndexed(v *runview.View, plan SnapshotPlan, candidates []candidate, sou
 	if err := p.packNeverCut(neverCut, sources); err != nil {
 		return nil, err
 	}
-	c, limit := p.out, v.Transport.Limit(plan.Budget)
+	b, limit := p.out, v.Transport.Limit(plan.Budget)
 	for _, listed := range rest {
-		c.omit(listed.doc, lo.Ternary(listed.doc.Fault == "", record.ReasonIndexed, record.ReasonUnreadable), listed.selector, false)
+		b.omit(listed.doc, lo.Ternary(listed.doc.Fault == "", record.ReasonIndexed, record.ReasonUnreadable), listed.selector, false)
 	}
-	room := min(lo.Clamp(limit-c.Size(), minIndexSize, maxIndexSize), p.room(), limit/2+minIndexSize/2)
+	room := min(lo.Clamp(limit-b.Size(), minIndexSize, maxIndexSize), p.room(), limit/2+minIndexSize/2)
 	if block, fits := index(lo.Map(rest, func(c candidate, _ int) record.Document { return c.doc }), room); fits {
-		c.Closing = slices.Insert(c.Closing, 0, block)
+		b.Closing = slices.Insert(b.Closing, 0, block)
 	}
 
-	p.reserved = p.room() - lo.Clamp(limit-c.Size(), 0, maxTidings)
+	p.reserved = p.room() - lo.Clamp(limit-b.Size(), 0, maxTidings)
 	toldAll, news := p.packNotices(), gatherNews(v, p.room())
-	if c.tell(news, p.room()); toldAll {
-		c.catchUp(news)
+	if b.tell(news, p.room()); toldAll {
+		b.catchUp(news)
 	}
-	return c, nil
+	return b, nil
 }
 
 // index names every document if that fits, and otherwise folds the deepest

@@ -40,12 +40,12 @@ func gatherNews(v *runview.View, budget int) news {
 	if len(v.Subscribed) == 0 {
 		return news{}
 	}
-	n := news{upTo: v.StoredSeq(), after: lo.Min(lo.Map(v.Subscribed, func(in runview.ActiveSubscription, _ int) int64 { return in.ToldUpTo }))}
+	n := news{upTo: v.StoredSeq(), after: lo.Min(lo.Map(v.Subscribed, func(sub runview.ActiveSubscription, _ int) int64 { return sub.ToldUpTo }))}
 	latest := map[string]int{} // where each document's last told version stands in n.events
 	sinceStart := store.EventQuery{After: max(n.after, v.Run.StartSeq), Before: n.upTo + 1, SkipVersions: true}
 	for _, q := range []store.EventQuery{sinceStart, {After: n.after, Before: v.Run.StartSeq + 1}} {
 		for q.Newest, q.Limit = true, newsPage; q.Before > q.After+1; {
-			page := ledger.Fetch(v.Ledger, q, v.Reader.Events)
+			page := ledger.Fetch(v.Ledger, q, store.Reader.Events)
 			for _, e := range newsworthy(v, page) {
 				if i, ok := latest[e.DocumentID]; ok && n.events[i].Absorbs(e) {
 					n.events[i].OldVersion, n.events[i].Spans = e.OldVersion, lo.Union(e.Spans, n.events[i].Spans)
@@ -71,7 +71,7 @@ func gatherNews(v *runview.View, budget int) news {
 
 // newsworthy keeps the events that one of the run's subscriptions asks for.
 func newsworthy(v *runview.View, events []record.Event) []record.Event {
-	byKind := slices.ContainsFunc(v.Subscribed, func(in runview.ActiveSubscription) bool { return in.Selector.Kind() != "" })
+	byKind := slices.ContainsFunc(v.Subscribed, func(sub runview.ActiveSubscription) bool { return sub.Selector.Kind() != "" })
 	if byKind {
 		v.DocumentsByID(lo.Compact(lo.Map(events, func(e record.Event, _ int) string { return e.DocumentID })))
 	}
@@ -84,9 +84,9 @@ func newsworthy(v *runview.View, events []record.Event) []record.Event {
 			then := strings.TrimSuffix(e.Type, "."+e.What())
 			kinds = []string{then, v.Document(e.DocumentID).Kind}
 		}
-		return slices.ContainsFunc(v.Subscribed, func(in runview.ActiveSubscription) bool {
-			concerned := lo.Ternary(e.DocumentID == "", len(in.EventTypes) > 0, region.Matches(in.Selector, e.DocumentID, kinds))
-			return concerned && e.Seq > in.ToldUpTo && runview.Tells(in.Subscription, e.Type)
+		return slices.ContainsFunc(v.Subscribed, func(sub runview.ActiveSubscription) bool {
+			concerned := lo.Ternary(e.DocumentID == "", len(sub.EventTypes) > 0, region.Matches(sub.Selector, e.DocumentID, kinds))
+			return concerned && e.Seq > sub.ToldUpTo && runview.Tells(sub.Subscription, e.Type)
 		})
 	})
 }
@@ -121,7 +121,7 @@ func (n news) size() int { return lo.Ternary(n.empty(), 0, newsBlock(n.events).S
 
 // tell adds the newest events that fit room, and reports whether that was all
 // of them. A checkpoint stands for the rest.
-func (c *Builder) tell(n news, room int) bool {
+func (b *Builder) tell(n news, room int) bool {
 	if n.empty() {
 		return true
 	}
@@ -138,14 +138,14 @@ func (c *Builder) tell(n news, room int) bool {
 		if told = told[:count]; count > 0 {
 			skipped = checkpoint(told[count-1].Seq - 1)
 		}
-		c.checkpoint = skipped.Title
+		b.checkpoint = skipped.Title
 		if skipped.Size() <= room {
-			c.News = append(c.News, skipped)
+			b.News = append(b.News, skipped)
 		}
 	}
 	if len(told) > 0 {
-		c.News = append(c.News, newsBlock(told))
-		c.eventIDs = lo.Map(told, func(e record.Event, _ int) int64 { return e.Seq })
+		b.News = append(b.News, newsBlock(told))
+		b.eventIDs = lo.Map(told, func(e record.Event, _ int) int64 { return e.Seq })
 	}
 	return all
 }

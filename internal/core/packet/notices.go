@@ -32,26 +32,26 @@ func (d *delta) addDrafts() {
 
 // tellHolds gives a line to each path that is held back whole, and to each single
 // document that is, if the run relies on it.
-func tellHolds(v *runview.View, c *Builder, limit int) {
+func tellHolds(v *runview.View, b *Builder, limit int) {
 	for _, t := range v.Project.Tracked {
 		held := lo.Filter(t.Hold.DocumentIDs, func(id string, _ int) bool {
-			return !v.ReliedOn(v.Document(id)).Empty() || slices.ContainsFunc(c.Items, func(it Item) bool { return it.DocumentID == id })
+			return !v.ReliedOn(v.Document(id)).Empty() || slices.ContainsFunc(b.Items, func(it Item) bool { return it.DocumentID == id })
 		})
 		if t.Hold.Reason != "" && len(t.Hold.DocumentIDs) == 0 {
 			held = []string{t.Path}
 		}
 		for _, name := range held {
 			line := fmt.Sprintf("held back: changes to %s are not imported, as %s; what you know of it may be out of date", name, t.Hold.Reason)
-			TellOnce(v, c, limit, line, ident.Derive(line, t.Hold.Since.UTC().String()))
+			TellOnce(v, b, limit, line, ident.Derive(line, t.Hold.Since.UTC().String()))
 		}
 	}
 }
 
 // TellOnce adds a line to a packet, unless it does not fit or the run has been told
 // all that the keys stand for. A snapshot stands alone, and so tells it again.
-func TellOnce(v *runview.View, c *Builder, limit int, line string, keys ...string) {
+func TellOnce(v *runview.View, b *Builder, limit int, line string, keys ...string) {
 	block := pack.Block{Title: line}
-	if (c.via == record.ViaSnapshot || !lo.Every(v.Run.Progress.Drafts, keys)) && c.Size()+block.Size() <= limit {
-		c.News, c.drafts, c.Notes = append(c.News, block), append(c.drafts, keys...), append(c.Notes, line)
+	if (b.via == record.ViaSnapshot || !lo.Every(v.Run.Progress.ToldOnce, keys)) && b.Size()+block.Size() <= limit {
+		b.News, b.toldOnce, b.Notes = append(b.News, block), append(b.toldOnce, keys...), append(b.Notes, line)
 	}
 }

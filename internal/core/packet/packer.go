@@ -39,7 +39,7 @@ const maxOutlineMisses = 32
 func (p *packer) room() int { return p.out.budget - p.out.Size() - p.reserved }
 
 func (p *packer) pack(candidates []candidate, sources []record.Event, news news, reserve int) error {
-	c := p.out
+	b := p.out
 	neverCut, rest := lo.FilterReject(candidates, func(c candidate, _ int) bool { return c.role.NeverCut() })
 	if err := p.packNeverCut(neverCut, sources); err != nil {
 		return err
@@ -65,15 +65,15 @@ func (p *packer) pack(candidates []candidate, sources []record.Event, news news,
 		p.packDocument(candidate)
 	}
 	p.reserved = min(p.reserved-share, noteRoom/2)
-	p.short = !c.tell(news, p.room()) || p.short || !toldAll
+	p.short = !b.tell(news, p.room()) || p.short || !toldAll
 	if toldAll {
-		c.catchUp(news)
+		b.catchUp(news)
 	}
 	p.reserved = 0
 	p.noteOmissions()
 
 	// Stable parts come first, for the sake of prompt caches.
-	slices.SortStableFunc(c.Items, func(a, b Item) int {
+	slices.SortStableFunc(b.Items, func(a, b Item) int {
 		if a.Form == record.FormNotice || b.Form == record.FormNotice || a.Role == record.RolePrompt && b.Role == record.RolePrompt {
 			return lo.Ternary(a.Form == record.FormNotice, 1, 0) - lo.Ternary(b.Form == record.FormNotice, 1, 0)
 		}
@@ -83,24 +83,24 @@ func (p *packer) pack(candidates []candidate, sources []record.Event, news news,
 }
 
 func (p *packer) packNeverCut(candidates []candidate, sources []record.Event) error {
-	c := p.out
+	b := p.out
 	if len(sources) > 0 {
 		lines := lo.Map(sources, func(e record.Event, _ int) string { return line(e, record.MaxSummarySize) })
-		c.Closing = append(c.Closing, pack.Block{Title: "the events that this run responds to", Body: strings.Join(lines, "")})
+		b.Closing = append(b.Closing, pack.Block{Title: "the events that this run responds to", Body: strings.Join(lines, "")})
 	}
 	if instructions := p.Run.Progress.Instructions; instructions != "" {
-		c.Closing = append(c.Closing, pack.Block{Title: "instructions", Body: instructions})
+		b.Closing = append(b.Closing, pack.Block{Title: "instructions", Body: instructions})
 	}
 	for _, candidate := range candidates {
 		p.addText(candidate)
 		if candidate.role == record.RoleMandatory {
-			c.mandatory = append(c.mandatory, candidate.doc.ID)
+			b.mandatory = append(b.mandatory, candidate.doc.ID)
 		}
 	}
 	if over := -p.room(); over > 0 {
 		ids := lo.Map(candidates, func(c candidate, _ int) string { return c.doc.ID })
-		cause := fmt.Errorf("what is never cut takes %d bytes, %d more than the budget of %d (documents: %s)", c.Size(), over, c.budget, words.List(ids))
-		return ShortfallError{raisedBudget(c.budget, over), &record.Error{Kind: record.ErrBudget, Code: record.CodeNeverCutTooLarge, Cause: cause, Next: "raise the budget, shorten them, or require less"}}
+		cause := fmt.Errorf("what is never cut takes %d bytes, %d more than the budget of %d (documents: %s)", b.Size(), over, b.budget, words.List(ids))
+		return ShortfallError{raisedBudget(b.budget, over), &record.Error{Kind: record.ErrBudget, Code: record.CodeNeverCutTooLarge, Cause: cause, Next: "raise the budget, shorten them, or require less"}}
 	}
 	return nil
 }
@@ -170,9 +170,9 @@ func (p *packer) packDocument(c candidate) {
 		return
 	}
 	form, reason, room := record.FormText, record.ReasonBudget, p.room()
-	if in := c.subscription; in != nil {
-		form, reason, room = in.Form, omissionReason(*in), share(*in, room, p.spent[in.ID])
-		defer func(before int) { p.spent[in.ID] += p.out.used - before }(p.out.used)
+	if sub := c.subscription; sub != nil {
+		form, reason, room = sub.Form, omissionReason(*sub), share(*sub, room, p.spent[sub.ID])
+		defer func(before int) { p.spent[sub.ID] += p.out.used - before }(p.out.used)
 	}
 	frame := p.documentItem(c, record.FormText, "").Size()
 	if form == record.FormText && frame+c.doc.Size <= room && p.wholeItem(c).Size() <= room {
@@ -225,23 +225,23 @@ func (p *packer) noteOmissions() {
 }
 
 // share is how much of the room a subscription may still take.
-func share(in runview.ActiveSubscription, room, spent int) int {
-	if in.ContextBudgetHint == 0 {
+func share(sub runview.ActiveSubscription, room, spent int) int {
+	if sub.ContextBudgetHint == 0 {
 		return room
 	}
-	return min(room, in.ContextBudgetHint-spent)
+	return min(room, sub.ContextBudgetHint-spent)
 }
 
 // omissionReason is why one of the subscription's documents goes without its text.
-func omissionReason(in runview.ActiveSubscription) string {
+func omissionReason(sub runview.ActiveSubscription) string {
 	switch {
-	case in.Include == record.IncludeNone:
+	case sub.Include == record.IncludeNone:
 		return record.ReasonNone
-	case in.Include == record.IncludeSummary:
+	case sub.Include == record.IncludeSummary:
 		return record.ReasonSummary
-	case in.Form == record.FormOutline:
+	case sub.Form == record.FormOutline:
 		return record.ReasonPull
-	case in.ContextBudgetHint > 0:
+	case sub.ContextBudgetHint > 0:
 		return record.ReasonShare
 	}
 	return record.ReasonBudget

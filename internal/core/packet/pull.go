@@ -52,19 +52,19 @@ func buildPull(v *runview.View, q ledger.Lookup, caps record.Capabilities) (reco
 	if caps.Limit(len(e.Text)) < len(e.Text) {
 		return e, nil, check.Errorf(record.ErrBudget, "%s has %d bytes, and the transport carries %d; read its outline, and then single sections", q.Target, len(e.Text), caps.MaxBytes)
 	}
-	doc, c := v.Document(e.DocumentID), NewBuilder(v, record.ViaPull, 0)
+	doc, b := v.Document(e.DocumentID), NewBuilder(v, record.ViaPull, 0)
 	it := Item{Entry: record.Entry{DocumentID: doc.ID, Version: e.Version, Form: record.FormOutline, Role: cmp.Or(v.NeverCut(doc.ID, doc.Kind), record.RoleReliedOn), Spans: e.Spans}, Text: e.Text}
 	if q.Outline {
 		it.Role = record.RoleGiven
-		c.omit(record.Document{ID: doc.ID, Version: e.Version}, "only its outline was asked for", "", true)
+		b.omit(record.Document{ID: doc.ID, Version: e.Version}, "only its outline was asked for", "", true)
 	} else {
-		it.Form, it.Via, c.Pulled = record.FormText, record.ViaPull, map[string][]string{doc.ID: {ref}}
+		it.Form, it.Via, b.Pulled = record.FormText, record.ViaPull, map[string][]string{doc.ID: {ref}}
 		if ref != "" {
 			// The run also sees which of the subsections that it knew have gone.
 			it.Spans = lo.Union(it.Spans, markdown.Strings(runview.Assemble(v.Ledger, doc.ID, v.KnownVersion(doc, v.SeenApartFromRebase)).Covered(ref)))
 		}
 	}
-	c.Bare = true
-	c.Add(it)
-	return e, c, nil
+	b.Bare = true
+	b.Add(it)
+	return e, b, nil
 }

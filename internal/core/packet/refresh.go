@@ -34,18 +34,18 @@ func Refresh(ctx context.Context, r *ledger.Handle, t check.Transport, opts *Ref
 
 	var p *record.Packet
 	var next *Builder
-	var cutAt int
+	var builtAt int
 	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) (err error) {
 		if err := check.Resumable(*run); err != nil {
 			return err
 		}
-		amendments := o.applyTo(run)
-		// The cut from the snapshot stands, unless the run itself has moved on.
-		if !l.Locked || cutAt != run.Progress.Revision {
-			if next, err = buildRefresh(runview.Of(l, *run).ForRunner(r.Runner).Through(caps), o, amendments); err != nil {
+		notes := o.applyTo(run)
+		// The packet from the rehearsal stands, unless the run itself has moved on.
+		if !l.Locked || builtAt != run.Progress.Revision {
+			if next, err = buildRefresh(runview.Of(l, *run).ForRunner(r.Runner).Through(caps), o, notes); err != nil {
 				return err
 			}
-			cutAt = run.Progress.Revision
+			builtAt = run.Progress.Revision
 		}
 		if p = nil; next != nil && next.silent {
 			sweep(l, run, next)
@@ -54,7 +54,7 @@ func Refresh(ctx context.Context, r *ledger.Handle, t check.Transport, opts *Ref
 			if progress.Required = next.required; next.via == record.ViaSnapshot {
 				progress.Forgot, progress.Owed, progress.OwedOutlines = progress.Steps+1, nil, nil
 				if caps.ReadsFiles {
-					// Such a runner may have been told nothing that is never cut, and still must not edit blind.
+					// Such a runner may have been told nothing that is never cut, and still must not edit before it has this.
 					progress.Lost = progress.Forgot
 				}
 			}
@@ -85,19 +85,19 @@ func (o RefreshOptions) tidied() (RefreshOptions, error) {
 
 // applyTo makes the changes to the run that the options ask for, and returns them
 // in words, for the record.
-func (o RefreshOptions) applyTo(run *record.RunState) (amendments []string) {
+func (o RefreshOptions) applyTo(run *record.RunState) (notes []string) {
 	progress := &run.Progress
 	if len(o.Read) > 0 && !slices.Equal(o.Read, run.Read) {
-		amendments = append(amendments, "the read scopes were replaced; they were "+words.List(run.Read))
+		notes = append(notes, "the read scopes were replaced; they were "+words.List(run.Read))
 		// The new scopes may cover changes that the old ones let pass.
 		run.Read, progress.Position, progress.Rescoped = o.Read, run.StartSeq, progress.Steps+1
 		progress.Owed = set.Sorted(progress.Owed, check.SpelledPaths(o.Read))
 	}
 	if o.Attach != nil && !slices.Equal(o.Attach, run.Attach) {
-		amendments = append(amendments, "the attachments are now "+words.List(o.Attach))
+		notes = append(notes, "the attachments are now "+words.List(o.Attach))
 		run.Attach, progress.Owed = o.Attach, set.Sorted(progress.Owed, lo.Without(o.Attach, run.Attach...))
 	}
-	return amendments
+	return notes
 }
 
 // sweepInterval is how many events may pass before a refresh that finds no news
@@ -114,31 +114,31 @@ func sweep(l *ledger.Ledger, run *record.RunState, silent *Builder) {
 	}
 }
 
-// buildRefresh returns nil, or a silent cut, if there is nothing to send nor to
+// buildRefresh returns nil, or a silent packet, if there is nothing to send nor to
 // put on record.
-func buildRefresh(v *runview.View, o RefreshOptions, amendments []string) (c *Builder, err error) {
+func buildRefresh(v *runview.View, o RefreshOptions, notes []string) (b *Builder, err error) {
 	caps := v.Transport
 	o.Full = o.Full || v.Run.Progress.AwaitsSnapshot()
 	if err := checkNewScopes(v, o); err != nil {
 		return nil, err
 	}
-	budget, asked := cmp.Or(o.Budget, v.Run.Budget), o.Full || len(amendments) > 0
+	budget, asked := cmp.Or(o.Budget, v.Run.Budget), o.Full || len(notes) > 0
 	switch {
 	case caps.Mode == record.PromptResident:
-		c, err = buildReplacement(v, caps.Limit(budget), asked)
+		b, err = buildReplacement(v, caps.Limit(budget), asked)
 	case o.Full:
-		if c, err = BuildSnapshot(v, planAgain(v, budget)); err == nil {
-			err = c.Split(caps.Limit(budget))
+		if b, err = BuildSnapshot(v, planAgain(v, budget)); err == nil {
+			err = b.Split(caps.Limit(budget))
 		}
 	default:
-		c, err = buildDelta(v, budget, caps.Limit(budget))
+		b, err = buildDelta(v, budget, caps.Limit(budget))
 	}
-	if err != nil || c == nil {
+	if err != nil || b == nil {
 		return nil, err
 	}
-	c.silent = !asked && c.via == record.ViaRefresh && len(c.Items)+len(c.News) == 0
-	c.Notes, c.required = append(c.Notes, amendments...), runview.RequiredSelectors(v.SubscriptionsOf(v.Run.ConsumerID))
-	return c, nil
+	b.silent = !asked && b.via == record.ViaRefresh && len(b.Items)+len(b.News) == 0
+	b.Notes, b.required = append(b.Notes, notes...), runview.RequiredSelectors(v.SubscriptionsOf(v.Run.ConsumerID))
+	return b, nil
 }
 
 // checkNewScopes holds new scopes and attachments to what a start would.
@@ -176,5 +176,5 @@ func planAgain(v *runview.View, budget int) SnapshotPlan {
 // can silence one only if it does not stop the run.
 func tells(v *runview.View, c runview.Difference) bool {
 	return c.Assumption || c.InWriteScope || c.Owed || len(c.Subscribed) == 0 || v.Policy().RefuseStale ||
-		slices.ContainsFunc(c.Subscribed, func(in runview.ActiveSubscription) bool { return runview.Tells(in.Subscription, c.Types...) })
+		slices.ContainsFunc(c.Subscribed, func(sub runview.ActiveSubscription) bool { return runview.Tells(sub.Subscription, c.Types...) })
 }

@@ -17,27 +17,27 @@ import (
 // there is no call for one.
 func buildReplacement(v *runview.View, budget int, asked bool) (*Builder, error) {
 	progress := v.Run.Progress
-	shown := lo.FirstOrEmpty(ledger.Fetch(v.Ledger, []store.StepKey{{RunID: v.Run.ID, Step: progress.Shown}}, v.Reader.Manifests))
+	shown := lo.FirstOrEmpty(ledger.Fetch(v.Ledger, []store.StepKey{{RunID: v.Run.ID, Step: progress.Shown}}, store.Reader.Manifests))
 	asked = asked || progress.Shown != progress.LastSnapshot()
 	plan := planAgain(v, budget)
 	plan.pinsFirst = true
 	if !asked && shown.Budget == budget && len(plan.changes) == 0 && !outdated(v, shown) && gatherNews(v, budget).empty() {
 		return nil, nil
 	}
-	c, err := BuildSnapshot(v, plan)
+	b, err := BuildSnapshot(v, plan)
 	if err != nil {
 		return nil, err
 	}
 	// A change that cannot be made to fit must not bring the same text for ever.
-	if !asked && shown.PacketSHA256 == text.Hash(c.render()) {
+	if !asked && shown.PacketSHA256 == text.Hash(b.render()) {
 		if stuck, ok := lo.Find(plan.changes, func(c runview.Difference) bool { return c.Assumption }); ok {
 			return nil, check.Errorf(record.ErrBudget, "the run relies on %s, whose change does not fit the surface's %d bytes; pull that document, pin less, or narrow the read scope",
 				stuck.DocumentID, budget)
 		}
 		return nil, nil
 	}
-	markEvictions(v.Ledger, c, shown)
-	return c, nil
+	markEvictions(v.Ledger, b, shown)
+	return b, nil
 }
 
 // outdated reports whether a surface is behind for a reason that is no change
@@ -49,24 +49,24 @@ func outdated(v *runview.View, shown record.Manifest) bool {
 		}
 	}
 	return len(v.Subscribed) != len(shown.SubscriptionCursors) ||
-		slices.ContainsFunc(v.Subscribed, func(in runview.ActiveSubscription) bool { return in.UpdatedAt.After(shown.CreatedAt) }) ||
+		slices.ContainsFunc(v.Subscribed, func(sub runview.ActiveSubscription) bool { return sub.UpdatedAt.After(shown.CreatedAt) }) ||
 		slices.ContainsFunc(shown.Entries, func(e record.Entry) bool {
 			return e.Role.NeverCut() && v.NeverCut(e.DocumentID, v.Document(e.DocumentID).Kind) == ""
 		})
 }
 
 // markEvictions records each document that the surface held and is to lose.
-func markEvictions(l *ledger.Ledger, c *Builder, shown record.Manifest) {
-	evicted := lo.OmitByKeys(shown.DocumentVersions, c.Owed)
-	for i, o := range c.omitted {
+func markEvictions(l *ledger.Ledger, b *Builder, shown record.Manifest) {
+	evicted := lo.OmitByKeys(shown.DocumentVersions, b.Owed)
+	for i, o := range b.omitted {
 		if lo.HasKey(evicted, o.DocumentID) {
-			c.omitted[i].Evicted, c.omitted[i].selector = true, ""
+			b.omitted[i].Evicted, b.omitted[i].selector = true, ""
 			delete(evicted, o.DocumentID)
 		}
 	}
 	for _, doc := range l.DocumentsByID(lo.Keys(evicted)) {
 		if doc.Exists() {
-			c.omitted = append(c.omitted, omitted{Omission: record.Omission{DocumentID: doc.ID, Version: doc.Version, Reason: record.ReasonUnwanted, Evicted: true}})
+			b.omitted = append(b.omitted, omitted{Omission: record.Omission{DocumentID: doc.ID, Version: doc.Version, Reason: record.ReasonUnwanted, Evicted: true}})
 		}
 	}
 }

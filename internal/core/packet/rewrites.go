@@ -13,12 +13,13 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// rewrites maps the documents of charter.Request.Rewrites to the spans that are to be
+// Rewrites maps the documents of charter.Request.Rewrites to the spans that are to be
 // replaced, where "" is the whole.
-type rewrites map[string][]string
+type Rewrites map[string][]string
 
-func ParseRewrites(targets []string) (rewrites, error) {
-	spans := rewrites{}
+// ParseRewrites groups targets by document.
+func ParseRewrites(targets []string) (Rewrites, error) {
+	spans := Rewrites{}
 	for _, target := range targets {
 		id, span, err := check.SplitTarget(target)
 		if err != nil {
@@ -30,7 +31,7 @@ func ParseRewrites(targets []string) (rewrites, error) {
 }
 
 // Check fails for a target that no write could replace. Only a field may be new.
-func (r rewrites) Check(l *ledger.Ledger) error {
+func (r Rewrites) Check(l *ledger.Ledger) error {
 	if err := l.CheckHidesNoFile(lo.Keys(r)); err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (r rewrites) Check(l *ledger.Ledger) error {
 }
 
 // Present returns the documents that have text to replace.
-func (r rewrites) Present(l *ledger.Ledger) []string {
+func (r Rewrites) Present(l *ledger.Ledger) []string {
 	return lo.FilterMap(l.DocumentsByID(set.Sorted(lo.Keys(r))), func(d record.Document, _ int) (string, bool) { return d.ID, d.Exists() || d.Fault != "" })
 }
 
@@ -91,7 +92,7 @@ type excerpted struct {
 	refs []string
 }
 
-func (e excerpted) size() int { return lo.Ternary(e.DocumentID == "", 0, e.Item.Size()) }
+func (e excerpted) size() int { return lo.Ternary(e.DocumentID == "", 0, e.Size()) }
 
 // replacedText is the least of a document that the runner has to be given.
 func (p *packer) replacedText(c candidate) excerpted {

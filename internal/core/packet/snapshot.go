@@ -26,7 +26,7 @@ type SnapshotPlan struct {
 	pinsFirst bool
 	position  int64
 	Refusal   string
-	Rewrites  rewrites
+	Rewrites  Rewrites
 }
 
 // A candidate is a document that a snapshot should hold.
@@ -34,7 +34,7 @@ type candidate struct {
 	doc      record.Document
 	role     record.Role
 	selector string
-	// subscription is the subscription that alone asks for it, if any.
+	// subscription is the one that alone asks for it, if any.
 	subscription *runview.ActiveSubscription
 	// urgent is the change to it that the run cannot go on without, if any.
 	urgent *runview.Difference
@@ -44,10 +44,10 @@ type candidate struct {
 // lead nowhere.
 func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling []string, err error) {
 	taken := map[string]bool{}
-	take := func(role record.Role, selector string, in *runview.ActiveSubscription, docs ...record.Document) {
+	take := func(role record.Role, selector string, sub *runview.ActiveSubscription, docs ...record.Document) {
 		for _, doc := range docs {
 			if !taken[doc.ID] && (doc.Exists() || doc.Fault != "") {
-				taken[doc.ID], list = true, append(list, candidate{doc: doc, role: role, selector: selector, subscription: in})
+				taken[doc.ID], list = true, append(list, candidate{doc: doc, role: role, selector: selector, subscription: sub})
 			}
 		}
 	}
@@ -63,9 +63,9 @@ func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling 
 
 	need(record.RolePrompt, v.Consumer.Prompts)
 	need(record.RoleMandatory, v.Project.Mandatory)
-	for _, in := range v.Subscribed {
-		if in.Required {
-			need(record.RoleMandatory, ledger.DocumentIDs(v.Selected(in.Selector)))
+	for _, sub := range v.Subscribed {
+		if sub.Required {
+			need(record.RoleMandatory, ledger.DocumentIDs(v.Selected(sub.Selector)))
 		}
 	}
 	need(record.RoleWorkItem, lo.Compact([]string{v.Run.WorkItemID}))
@@ -80,8 +80,8 @@ func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling 
 	take(record.RoleDependency, "", nil, dependencies...)
 
 	subscribed := len(list)
-	for i, in := range v.Subscribed {
-		take(record.RoleSubscribed, in.DocumentSelector, &v.Subscribed[i], v.Selected(in.Selector)...)
+	for i, sub := range v.Subscribed {
+		take(record.RoleSubscribed, sub.DocumentSelector, &v.Subscribed[i], v.Selected(sub.Selector)...)
 	}
 	slices.SortFunc(list[subscribed:], func(a, b candidate) int { return cmp.Compare(b.doc.Seq, a.doc.Seq) })
 
@@ -110,6 +110,7 @@ func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling 
 // noteRoom is kept free for the two notes that say what a packet left out.
 const noteRoom = 240
 
+// BuildSnapshot fills a packet that stands alone, in order of priority, until the budget is spent.
 func BuildSnapshot(v *runview.View, plan SnapshotPlan) (*Builder, error) {
 	candidates, dangling, err := candidates(v, plan)
 	if err != nil {
@@ -119,21 +120,21 @@ func BuildSnapshot(v *runview.View, plan SnapshotPlan) (*Builder, error) {
 	if missing := lo.Without(v.Run.SourceEventIDs, lo.Map(sources, func(e record.Event, _ int) int64 { return e.Seq })...); len(missing) > 0 {
 		return nil, check.Errorf(record.ErrNotFound, "there is no event %d; the log runs from 1 to %d", missing[0], v.Project.Seq)
 	}
-	var c *Builder
+	var b *Builder
 	if v.Transport.ReadsFiles {
-		c, err = packIndexed(v, plan, candidates, sources)
+		b, err = packIndexed(v, plan, candidates, sources)
 	} else {
-		c, err = packTexts(v, plan, candidates, sources)
+		b, err = packTexts(v, plan, candidates, sources)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.position = plan.position
-	tellHolds(v, c, plan.Budget)
+	b.position = plan.position
+	tellHolds(v, b, plan.Budget)
 	for _, link := range dangling {
-		c.omit(record.Document{ID: link}, record.ReasonMissing, "", false)
+		b.omit(record.Document{ID: link}, record.ReasonMissing, "", false)
 	}
-	return c, nil
+	return b, nil
 }
 
 func packTexts(v *runview.View, plan SnapshotPlan, candidates []candidate, sources []record.Event) (*Builder, error) {

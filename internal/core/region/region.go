@@ -10,6 +10,7 @@ import (
 	"github.com/charter/charter/internal/text/set"
 )
 
+// Scopes are the parsed scopes of one list, such as a run's reads.
 type Scopes []scope.Scope
 
 // First returns the first scope that matches a path of one of these kinds.
@@ -17,6 +18,7 @@ func (ss Scopes) First(id string, kinds ...string) (scope.Scope, bool) {
 	return lo.Find(ss, func(s scope.Scope) bool { return Matches(s, id, kinds) })
 }
 
+// Matches reports whether s selects a path that has, or had, one of these kinds.
 func Matches(s scope.Scope, id string, kinds []string) bool {
 	if s.Kind() != "" {
 		return slices.Contains(kinds, s.Kind())
@@ -47,14 +49,17 @@ type Region struct {
 	Keys  []markdown.Key // single spans, without their subsections
 }
 
+// A SpanRef names a field, or a heading with its subsections.
 type SpanRef struct {
 	Ref string
 	// Spelled says that the scope named this very document, not a pattern.
 	Spelled bool
 }
 
+// Empty reports whether the region names nothing.
 func (r Region) Empty() bool { return !r.Whole && len(r.Spans) == 0 && len(r.Keys) == 0 }
 
+// Union returns what lies in either region.
 func (r Region) Union(other Region) Region {
 	return Region{r.Whole || other.Whole, slices.Concat(r.Spans, other.Spans), slices.Concat(r.Keys, other.Keys)}
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/charter/charter/internal/text/set"
 )
 
-// An ParsedText is a text of a document with no version number: a file in a
+// A ParsedText is a text of a document with no version number: a file in a
 // commit, say, or what a run takes the document to be. It needs no store, and
-// never changes. A nil *Edition is an absent document, which every method accepts.
+// never changes. A nil *ParsedText is an absent document, which every method accepts.
 type ParsedText struct {
 	id string
 	// parse returns the spans or, for a file that cannot be a document, its hash.
@@ -25,7 +25,7 @@ type ParsedText struct {
 	maySupersede bool
 }
 
-// Parse returns a file's content, as it was saved, as an edition of the
+// Parse returns a file's content, as it was saved, as a text of the
 // document with this clean id. Content that cannot be a document is compared
 // byte for byte.
 func Parse(id string, content []byte) *ParsedText {
@@ -51,60 +51,60 @@ func parsedFrom(id string, spans *markdown.Doc) *ParsedText {
 	return &ParsedText{id: id, maySupersede: true, parse: func() (*markdown.Doc, string) { return spans, "" }}
 }
 
-func (e *ParsedText) content() (spans *markdown.Doc, unreadable string) {
-	if e == nil {
+func (t *ParsedText) content() (spans *markdown.Doc, unreadable string) {
+	if t == nil {
 		return nil, ""
 	}
-	return e.parse()
+	return t.parse()
 }
 
-func (e *ParsedText) spans() *markdown.Doc {
-	spans, _ := e.content()
+func (t *ParsedText) spans() *markdown.Doc {
+	spans, _ := t.content()
 	return spans
 }
 
-func (e *ParsedText) unreadable() bool { return e != nil && e.spans() == nil }
+func (t *ParsedText) unreadable() bool { return t != nil && t.spans() == nil }
 
-// Same reports whether going from one edition to the other is no change.
-func (e *ParsedText) Same(other *ParsedText) bool {
-	a, rawA := e.content()
+// Same reports whether going from one text to the other is no change.
+func (t *ParsedText) Same(other *ParsedText) bool {
+	a, rawA := t.content()
 	b, rawB := other.content()
 	return rawA == rawB && ledger.SameContent(a, b)
 }
 
-// Taking returns e with some spans as they are in from: those for which take
-// says so. take is handed a function that compares that one span in any two editions.
-func (e *ParsedText) Taking(from *ParsedText, take func(same func(a, b *ParsedText) bool) bool) *ParsedText {
-	if e == from || e.unreadable() || from.unreadable() {
-		return e
+// Taking returns t with some spans as they are in from: those for which take
+// says so. take is handed a function that compares that one span in any two texts.
+func (t *ParsedText) Taking(from *ParsedText, take func(same func(a, b *ParsedText) bool) bool) *ParsedText {
+	if t == from || t.unreadable() || from.unreadable() {
+		return t
 	}
-	keys := lo.Filter(markdown.Changed(e.spans(), from.spans()), func(key markdown.Key, _ int) bool {
+	keys := lo.Filter(markdown.Changed(t.spans(), from.spans()), func(key markdown.Key, _ int) bool {
 		return take(func(a, b *ParsedText) bool {
 			return !a.unreadable() && !b.unreadable() && markdown.Same(a.spans(), b.spans(), key)
 		})
 	})
 	if len(keys) == 0 {
-		return e
+		return t
 	}
-	return parsedFrom(lo.CoalesceOrEmpty(e, from).id, markdown.Overlay(e.spans(), from.spans(), keys))
+	return parsedFrom(lo.CoalesceOrEmpty(t, from).id, markdown.Overlay(t.spans(), from.spans(), keys))
 }
 
 // Superseders returns a function that lists, in order, the ids of those among
 // all that supersede a document.
 func Superseders(all []*ParsedText) func(*ParsedText) []string {
 	linkers := map[string][]string{}
-	for _, e := range all {
-		if e != nil && e.maySupersede && !e.unreadable() {
-			for _, link := range ledger.CleanLinks(e.spans().Meta.Supersedes) {
-				linkers[link] = append(linkers[link], e.id)
+	for _, t := range all {
+		if t != nil && t.maySupersede && !t.unreadable() {
+			for _, link := range ledger.CleanLinks(t.spans().Meta.Supersedes) {
+				linkers[link] = append(linkers[link], t.id)
 			}
 		}
 	}
-	return func(e *ParsedText) []string {
-		if e == nil || len(linkers) == 0 || e.unreadable() {
+	return func(t *ParsedText) []string {
+		if t == nil || len(linkers) == 0 || t.unreadable() {
 			return nil
 		}
-		name, _ := scope.CleanID(e.spans().Meta.Name)
-		return lo.Without(set.Sorted(linkers[e.id], linkers[name]), e.id)
+		name, _ := scope.CleanID(t.spans().Meta.Name)
+		return lo.Without(set.Sorted(linkers[t.id], linkers[name]), t.id)
 	}
 }

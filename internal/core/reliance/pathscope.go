@@ -20,7 +20,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// An PathScope is a scope as it is read where there is no store to say which files
+// A PathScope is a scope as it is read where there is no store to say which files
 // are documents: it covers the file that it spells, and the Markdown that it
 // matches. Its methods are pure functions, so a receipt that is made in one
 // clone can be checked in another.
@@ -32,31 +32,31 @@ func ParsePathScope(raw string) (PathScope, error) {
 	return PathScope{s}, err
 }
 
-// PathScopeOf returns the extent of the document with this clean id, whatever
+// PathScopeOf returns the scope of the document with this clean id, whatever
 // characters it holds, or of one span of it.
 func PathScopeOf(id, span string) (PathScope, error) {
 	return ParsePathScope(scope.Literal(id).String() + lo.Ternary(span == "", "", "#"+span))
 }
 
 // String returns the scope.
-func (x PathScope) String() string { return x.scope.String() }
+func (ps PathScope) String() string { return ps.scope.String() }
 
 // Path returns the one path that the scope spells, if it is no pattern.
-func (x PathScope) Path() (string, bool) { return x.scope.Path() }
+func (ps PathScope) Path() (string, bool) { return ps.scope.Path() }
 
 // Span returns what follows the scope's "#", or "".
-func (x PathScope) Span() string { return x.scope.Span() }
+func (ps PathScope) Span() string { return ps.scope.Span() }
 
-// Covers reports whether all or part of the file with this id lies in the extent.
-func (x PathScope) Covers(id string) bool {
-	path, _ := x.Path()
-	return id == path || check.IsMarkdown(id) && x.scope.Match(id, "")
+// Covers reports whether all or part of the file with this id lies in the scope.
+func (ps PathScope) Covers(id string) bool {
+	path, _ := ps.Path()
+	return id == path || check.IsMarkdown(id) && ps.scope.Match(id, "")
 }
 
-// Contains reports whether other is plainly a part of x, or all of it.
-func (x PathScope) Contains(other PathScope) bool {
+// Contains reports whether other is plainly a part of ps, or all of it.
+func (ps PathScope) Contains(other PathScope) bool {
 	path, spelled := other.Path()
-	return x.String() == other.String() || spelled && x.Span() == "" && x.Covers(path)
+	return ps.String() == other.String() || spelled && ps.Span() == "" && ps.Covers(path)
 }
 
 // A Reading is a document's text, and the documents that supersede it, in order.
@@ -65,11 +65,11 @@ type Reading struct {
 	SupersededBy []string
 }
 
-// Digest returns a SHA-256, in hexadecimal, of what the extent covers among
+// Digest returns a SHA-256, in hexadecimal, of what the scope covers among
 // docs. Two digests differ when a run that saw one set of documents would be
 // stopped by the other: after an edit there, a deletion, a supersession or a
 // new match. A scope whose heading is missing covers its whole document.
-func (x PathScope) Digest(docs []Reading) string {
+func (ps PathScope) Digest(docs []Reading) string {
 	hash := sha256.New()
 	add := func(values ...string) {
 		fmt.Fprintf(hash, "%d\n", len(values))
@@ -77,14 +77,14 @@ func (x PathScope) Digest(docs []Reading) string {
 			fmt.Fprintf(hash, "%d\n%s", len(value), value)
 		}
 	}
-	add(x.String())
-	covered := x.among(docs)
+	add(ps.String())
+	covered := ps.among(docs)
 	for _, id := range slices.Sorted(maps.Keys(covered)) {
 		doc := covered[id]
 		spans, unreadable := doc.Text.content()
-		r := x.region(id).Widened(spans)
+		r := ps.region(id).Widened(spans)
 		keys := r.Among(spans.Keys(), spans)
-		if _, spelled := x.Path(); !r.Whole && !spelled && len(keys)+len(unreadable)+len(doc.SupersededBy) == 0 {
+		if _, spelled := ps.Path(); !r.Whole && !spelled && len(keys)+len(unreadable)+len(doc.SupersededBy) == 0 {
 			continue
 		}
 		if !r.Whole {
@@ -101,19 +101,19 @@ func (x PathScope) Digest(docs []Reading) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-func (x PathScope) region(id string) region.Region { return region.Scopes{x.scope}.In(id) }
+func (ps PathScope) region(id string) region.Region { return region.Scopes{ps.scope}.In(id) }
 
-func (x PathScope) among(docs []Reading) map[string]Reading {
+func (ps PathScope) among(docs []Reading) map[string]Reading {
 	covered := map[string]Reading{}
 	for _, doc := range docs {
-		if doc.Text != nil && x.Covers(doc.Text.id) {
+		if doc.Text != nil && ps.Covers(doc.Text.id) {
 			covered[doc.Text.id] = doc
 		}
 	}
 	return covered
 }
 
-// A Difference is how one document has changed within an [PathScope].
+// A Difference is how one document has changed within a [PathScope].
 type Difference struct {
 	DocumentID string `json:"documentId"`
 	Created    bool   `json:"created,omitempty"`
@@ -131,11 +131,11 @@ type Difference struct {
 }
 
 // Compare says, document by document, why two digests differ.
-func (x PathScope) Compare(before, after []Reading) []Difference {
-	olds, nows := x.among(before), x.among(after)
+func (ps PathScope) Compare(before, after []Reading) []Difference {
+	olds, nows := ps.among(before), ps.among(after)
 	return lo.FilterMap(set.Sorted(lo.Keys(olds), lo.Keys(nows)), func(id string, _ int) (Difference, bool) {
 		old, now := olds[id], nows[id]
-		if x.Digest([]Reading{old}) == x.Digest([]Reading{now}) {
+		if ps.Digest([]Reading{old}) == ps.Digest([]Reading{now}) {
 			return Difference{}, false
 		}
 		d := Difference{DocumentID: id, Created: old.Text == nil, Deleted: now.Text == nil, Unreadable: now.Text.unreadable()}
@@ -147,7 +147,7 @@ func (x PathScope) Compare(before, after []Reading) []Difference {
 		}
 		from, to := old.Text.spans(), now.Text.spans()
 		keys := markdown.Changed(from, to)
-		if r := x.region(id).Widened(from).Widened(to); r.Whole {
+		if r := ps.region(id).Widened(from).Widened(to); r.Whole {
 			d.Diff = merge.Diff(from, to)
 		} else {
 			keys = r.Among(keys, from, to)
@@ -163,12 +163,12 @@ func (x PathScope) Compare(before, after []Reading) []Difference {
 }
 
 // mayCoverTracked reports whether Markdown at a tracked path could come to match.
-func (x PathScope) mayCoverTracked(tracked []record.Tracked) bool {
+func (ps PathScope) mayCoverTracked(tracked []record.Tracked) bool {
 	overlaps := func(pattern string) bool {
 		s, err := scope.Parse("./" + pattern)
-		return err == nil && scope.Overlap(x.scope, s)
+		return err == nil && scope.Overlap(ps.scope, s)
 	}
-	path, spelled := x.Path()
+	path, spelled := ps.Path()
 	if spelled && strings.Contains(path[strings.LastIndexByte(path, '/')+1:], ".") {
 		return false
 	}

@@ -28,9 +28,9 @@ type Reliance struct {
 	// Scopes are its assumptions, in order, with "kind:" expanded to documents.
 	// Work scopes, and documents that live in the store, are left out.
 	Scopes []PathScope
-	// Seen are the tracked documents that Extents cover, in order.
+	// Seen are the tracked documents that Scopes cover, in order.
 	Seen []SeenText
-	// Drafts are, by id, its beliefs with the drafts put in that it has read in
+	// Drafts are, by id, those texts with the drafts put in that it has read in
 	// full or written, if there are any. The home need not have the document.
 	Drafts map[string]*ParsedText
 }
@@ -50,7 +50,7 @@ type SeenText struct {
 	Deleted bool
 }
 
-// Of works for a run in any phase, and changes nothing.
+// Of returns what a run in any phase relies on.
 func Of(ctx context.Context, r *ledger.Handle) (reliance Reliance, err error) {
 	err = r.DB.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		run, err := l.Run(r.ID)
@@ -99,13 +99,13 @@ func relianceOf(v *runview.View) (Reliance, error) {
 	return r, nil
 }
 
-func drafts(v *runview.View, beliefs []SeenText) map[string]*ParsedText {
-	believed := lo.KeyBy(beliefs, func(b SeenText) string { return b.DocumentID })
+func drafts(v *runview.View, seen []SeenText) map[string]*ParsedText {
+	byID := lo.KeyBy(seen, func(b SeenText) string { return b.DocumentID })
 	drafts := map[string]*ParsedText{}
 	for k := range v.Knowledge.All() {
 		id := k.DocumentID
 		if keys := v.StandingDrafts(id); len(keys) > 0 {
-			drafts[id] = parsedFrom(id, markdown.Overlay(believed[id].Text.spans(), v.Body(id, k.File.BaseSHA256).Spans, keys))
+			drafts[id] = parsedFrom(id, markdown.Overlay(byID[id].Text.spans(), v.Body(id, k.File.BaseSHA256).Spans, keys))
 		}
 	}
 	return drafts

@@ -17,7 +17,7 @@ import (
 // Assumptions returns all that the run relies on, as scopes.
 func (v *View) Assumptions() []string {
 	stored := slices.Concat(v.Run.Read, RequiredSelectors(v.SubscriptionsOf(v.Run.ConsumerID)))
-	for _, id := range lo.Compact(slices.Concat(v.Consumer.Prompts, v.Project.Mandatory, []string{v.Run.WorkItemID})) {
+	for _, id := range v.NeverCutIDs() {
 		stored = append(stored, scope.Literal(id).String())
 	}
 	for k := range v.Knowledge.All() {
@@ -31,7 +31,7 @@ func (v *View) Assumptions() []string {
 	return lo.Compact(set.Sorted(stored))
 }
 
-// CopiesReliedOn are narrowed to the spans that the run relies on.
+// CopiesReliedOn returns the copies that differ in spans that the run relies on, narrowed to those.
 func (v *View) CopiesReliedOn() []ledger.CopyState {
 	return lo.FilterMap(v.Copies(store.CopyQuery{DocumentIDs: v.assumedIDs()}), func(c ledger.CopyState, _ int) (ledger.CopyState, bool) {
 		c.Narrow(v.ReliedOn(v.Document(c.DocumentID)))
@@ -68,12 +68,18 @@ func (v *View) NeverCut(id string, kinds ...string) record.Role {
 	case slices.Contains(v.Consumer.Prompts, id):
 		return record.RolePrompt
 	case slices.Contains(v.Project.Mandatory, id),
-		slices.ContainsFunc(v.Subscribed, func(in ActiveSubscription) bool { return in.Required && region.Matches(in.Selector, id, kinds) }):
+		slices.ContainsFunc(v.Subscribed, func(sub ActiveSubscription) bool { return sub.Required && region.Matches(sub.Selector, id, kinds) }):
 		return record.RoleMandatory
 	case id == v.Run.WorkItemID:
 		return record.RoleWorkItem
 	}
 	return ""
+}
+
+// NeverCutIDs lists the documents that are never cut and are named one by one.
+// Those of a required subscription come on top.
+func (v *View) NeverCutIDs() []string {
+	return lo.Compact(slices.Concat(v.Consumer.Prompts, v.Project.Mandatory, []string{v.Run.WorkItemID}))
 }
 
 // Declared is the part of a document that the run relies on by its own word or

@@ -40,12 +40,12 @@ type Difference struct {
 }
 
 // BearsOnVerdict is false for a path that is merely owed.
-func (c Difference) BearsOnVerdict() bool {
-	return c.Assumption || c.InWriteScope || c.Given || len(c.Subscribed) > 0 || len(c.Drift.touches) > 0 && !c.Drift.Touched
+func (d Difference) BearsOnVerdict() bool {
+	return d.Assumption || d.InWriteScope || d.Given || len(d.Subscribed) > 0 || len(d.Drift.touches) > 0 && !d.Drift.Touched
 }
 
-// A changeSet is what became of all that concerns a run.
-type changeSet struct {
+// Differences are what became of all that concerns a run.
+type Differences struct {
 	// Changes are ordered by priority.
 	Changes []Difference
 	// Versions are the current ones of what the run has, relies on or missed.
@@ -54,14 +54,12 @@ type changeSet struct {
 	Faults []record.Document
 }
 
-// Changes reads by key the documents that the run has or must have, and through
-// the index those that changed since its position.
-func (v *View) Changes() changeSet {
+// Changes returns how the project differs from what the run knows. It reads by key
+// the documents that the run has or must have, and through the index those that
+// changed since its position.
+func (v *View) Changes() Differences {
 	progress := v.Run.Progress
-	named := lo.Compact(slices.Concat(
-		v.Consumer.Prompts, v.Project.Mandatory, []string{v.Run.WorkItemID},
-		progress.Owed, progress.Blocked, lo.Keys(v.Proposed), v.newlyRequired(),
-	))
+	named := lo.Compact(slices.Concat(v.NeverCutIDs(), progress.Owed, progress.Blocked, lo.Keys(v.Proposed), v.newlyRequired()))
 	for k := range v.Knowledge.All() {
 		if k.InFirstPacket || k.File.Owed || slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool { return s.Via != record.ViaNotice }) {
 			named = append(named, k.DocumentID)
@@ -71,7 +69,7 @@ func (v *View) Changes() changeSet {
 	docs := v.DocumentsByID(set.Sorted(named))
 	docs = append(docs, v.ChangedSince(v.Position, func(d record.Document) bool { return !lo.HasKey(isNamed, d.ID) && v.mayConcern(d.ID) })...)
 
-	s := changeSet{Versions: make(map[string]int, len(isNamed))}
+	s := Differences{Versions: make(map[string]int, len(isNamed))}
 	owed, blocked := lo.Keyify(progress.Owed), lo.Keyify(progress.Blocked)
 	var suspects []record.Document
 	for _, doc := range docs {
@@ -104,9 +102,9 @@ func (v *View) Changes() changeSet {
 // packets have not taken into account.
 func (v *View) newlyRequired() []string {
 	var ids []string
-	for _, in := range v.Subscribed {
-		if in.Required && !slices.Contains(v.Run.Progress.Required, in.DocumentSelector) {
-			ids = append(ids, ledger.DocumentIDs(v.Selected(in.Selector))...)
+	for _, sub := range v.Subscribed {
+		if sub.Required && !slices.Contains(v.Run.Progress.Required, sub.DocumentSelector) {
+			ids = append(ids, ledger.DocumentIDs(v.Selected(sub.Selector))...)
 		}
 	}
 	return ids
@@ -119,7 +117,7 @@ func (v *View) mayConcern(id string) bool {
 	}
 	may := func(s scope.Scope) bool { return s.Kind() != "" || s.Match(id, "") }
 	return slices.ContainsFunc(v.Read, may) || slices.ContainsFunc(v.Write, may) ||
-		slices.ContainsFunc(v.Subscribed, func(in ActiveSubscription) bool { return may(in.Selector) })
+		slices.ContainsFunc(v.Subscribed, func(sub ActiveSubscription) bool { return may(sub.Selector) })
 }
 
 // undisturbed reports whether a document cannot have drifted, which is so for
@@ -135,8 +133,8 @@ func (v *View) Preload(docs []record.Document) {
 	var keys []store.VersionKey
 	var moved []record.Document
 	for _, doc := range docs {
-		if p := v.KnownVersion(doc, v.Seen); p.Version != doc.Version {
-			keys, moved = append(keys, store.VersionKey{DocumentID: doc.ID, Number: p.Version}), append(moved, doc)
+		if known := v.KnownVersion(doc, v.Seen); known.Version != doc.Version {
+			keys, moved = append(keys, store.VersionKey{DocumentID: doc.ID, Number: known.Version}), append(moved, doc)
 		}
 	}
 	v.LoadVersions(keys)
@@ -154,7 +152,7 @@ func (v *View) Preload(docs []record.Document) {
 func (v *View) concerns(id string, kinds ...string) bool {
 	_, known := v.Knowledge.Get(id)
 	return known || v.Proposed[id] || !v.Declared(id, kinds...).Union(v.Write.In(id)).Empty() ||
-		slices.ContainsFunc(v.Subscribed, func(in ActiveSubscription) bool { return region.Matches(in.Selector, id, kinds) })
+		slices.ContainsFunc(v.Subscribed, func(sub ActiveSubscription) bool { return region.Matches(sub.Selector, id, kinds) })
 }
 
 // KindsOf returns a document's kind, and those that the run may take it to have.
@@ -174,11 +172,11 @@ func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, boo
 	if !owed && !blocked && !v.concerns(doc.ID, kinds...) {
 		return Difference{}, false
 	}
-	considered, seen, told := v.Drift(doc, v.SeenApartFromRebase), v.Drift(doc, v.Seen), v.Drift(doc, v.Told)
-	held := v.Sighted(doc.ID, v.InContext)
-	lacking := doc.Exists() && !held.Whole
+	apartFromRebase, seen, told := v.Drift(doc, v.SeenApartFromRebase), v.Drift(doc, v.Seen), v.Drift(doc, v.Told)
+	inContext := v.Sighted(doc.ID, v.InContext)
+	lacking := doc.Exists() && !inContext.Whole
 
-	c, concern := v.Classify(doc, kinds, Drifts{considered, seen, told}, lo.Ternary(owed, seen.From, held).Given())
+	c, concern := v.Classify(doc, kinds, Drifts{apartFromRebase, seen, told}, lo.Ternary(owed, seen.From, inContext).Given())
 	c.Role = v.NeverCut(doc.ID, doc.Kind)
 	c.Missing = (c.Role != "" || v.Known(doc.ID).File.Owed) && lacking
 	c.Declared, c.Assumption = c.Declared || c.Missing, c.Assumption || c.Missing
@@ -189,7 +187,7 @@ func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, boo
 
 	switch {
 	case c.Declared:
-		c.Drift = considered
+		c.Drift = apartFromRebase
 	case !c.Assumption && !c.InWriteScope && !c.Given && !c.Owed:
 		c.Drift = told
 	}
@@ -206,37 +204,38 @@ func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, boo
 	return c, true
 }
 
-func (c Difference) ordinaryRole(blocked bool) record.Role {
+func (d Difference) ordinaryRole(blocked bool) record.Role {
 	switch {
-	case c.Assumption, blocked:
+	case d.Assumption, blocked:
 		return record.RoleReliedOn
-	case c.InWriteScope:
+	case d.InWriteScope:
 		return record.RoleInScope
-	case c.Owed:
+	case d.Owed:
 		return record.RoleAttached
-	case len(c.Subscribed) == 0, c.Given:
+	case len(d.Subscribed) == 0, d.Given:
 		return record.RoleGiven
 	}
 	return record.RoleSubscribed
 }
 
-func (c *Difference) Describe() {
-	d, doc := c.Drift, c.Doc
-	c.DocumentID, c.OldVersion, c.NewVersion, c.Spans = doc.ID, d.From.Version, doc.Version, words.SpanNames(d.Spans)
-	if d.Edited() {
-		c.Types = append(c.Types, ledger.VersionEventType(doc.Kind, d.existence != doc.Exists(), doc.Exists()))
+// Describe fills in the change and its types from the drift.
+func (d *Difference) Describe() {
+	drift, doc := d.Drift, d.Doc
+	d.DocumentID, d.OldVersion, d.NewVersion, d.Spans = doc.ID, drift.From.Version, doc.Version, words.SpanNames(drift.Spans)
+	if drift.Edited() {
+		d.Types = append(d.Types, ledger.VersionEventType(doc.Kind, drift.existence != doc.Exists(), doc.Exists()))
 	}
-	if d.Superseded {
-		c.SupersededBy = doc.SupersededBy()
-		c.Types = append(c.Types, ledger.SupersessionEventType(doc.Kind, len(c.SupersededBy) == 0))
+	if drift.Superseded {
+		d.SupersededBy = doc.SupersededBy()
+		d.Types = append(d.Types, ledger.SupersessionEventType(doc.Kind, len(d.SupersededBy) == 0))
 	}
-	if len(d.touches) > 0 {
-		c.Types = append(c.Types, record.EventTouched)
-		if !d.Touched {
-			c.TouchedIn = lo.Uniq(lo.Map(d.touches, func(t record.Touch, _ int) string { return cmp.Or(t.Branch, t.Worktree) }))
+	if len(drift.touches) > 0 {
+		d.Types = append(d.Types, record.EventTouched)
+		if !drift.Touched {
+			d.TouchedIn = lo.Uniq(lo.Map(drift.touches, func(t record.Touch, _ int) string { return cmp.Or(t.Branch, t.Worktree) }))
 		}
 	}
-	c.Type = lo.FirstOrEmpty(c.Types)
+	d.Type = lo.FirstOrEmpty(d.Types)
 }
 
 // AddEvents says who caused each change, going back up to limit versions.
@@ -264,7 +263,7 @@ func AddEvents(l *ledger.Ledger, changes []Difference, limit int) {
 	}
 }
 
-// Drifts are one path's drift, through each of the lenses that a verdict uses.
+// Drifts are one path's drift, under each [Filter] that a verdict uses.
 type Drifts struct{ ApartFromRebase, Seen, Told Drift }
 
 // Classify sets a path's drifts against what the run relies on, may write, was
@@ -277,9 +276,9 @@ func (v *View) Classify(doc record.Document, kinds []string, d Drifts, given reg
 	c = Difference{Doc: doc, Drift: d.Seen, Declared: d.ApartFromRebase.breaks(declared), Given: d.Seen.hits(given)}
 	c.Assumption, c.InWriteScope = c.Declared || d.Seen.breaks(acquired), d.Seen.hits(written)
 	concern = declared.Union(acquired).Widened(d.Seen.Now).Union(written).Union(d.Seen.From.Given())
-	for _, in := range v.Subscribed {
-		if r := (region.Scopes{in.Selector}).In(doc.ID, kinds...); doc.Seq > in.Since && d.Told.hits(r) {
-			c.Subscribed, concern = append(c.Subscribed, in), concern.Union(r)
+	for _, sub := range v.Subscribed {
+		if r := (region.Scopes{sub.Selector}).In(doc.ID, kinds...); doc.Seq > sub.Since && d.Told.hits(r) {
+			c.Subscribed, concern = append(c.Subscribed, sub), concern.Union(r)
 		}
 	}
 	return c, concern

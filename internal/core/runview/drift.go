@@ -11,10 +11,10 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A Drift is how a path differs from a run's picture of it.
+// A Drift is how a path differs from the version that a run knows.
 type Drift struct {
 	From KnownVersion
-	// Before is from's text and Now the current one. They are parsed only if
+	// Before is From's text and Now the current one. They are parsed only if
 	// their hashes differ.
 	Before, Now *markdown.Doc
 	// Doubts are the texts that the run holds if a packet arrived that was never
@@ -23,10 +23,11 @@ type Drift struct {
 	Spans  []markdown.Key
 	// existence says that the document came or went.
 	existence, Superseded, Touched bool
-	// touches are those of other runs. Only one in the run's own worktree sets touched.
+	// touches are those of other runs. Only one in the run's own worktree sets Touched.
 	touches []record.Touch
 }
 
+// Edited reports whether the text differs, as opposed to a supersession or a touch.
 func (d Drift) Edited() bool { return d.existence || len(d.Spans) > 0 }
 
 // hits reports whether the drift reaches into r.
@@ -51,8 +52,8 @@ func (d Drift) breaks(r region.Region) bool {
 	return d.hits(r) || d.Edited() && d.hits(r.Widened(d.Now))
 }
 
-// Drift compares content, not counters: a change that was changed back is
-// none, unless the run may have seen it.
+// Drift compares a document with what counts of the run's sightings. It goes by content,
+// not counters: a change that was changed back is none, unless the run may have seen it.
 func (v *View) Drift(doc record.Document, counts Filter) Drift {
 	d := Drift{From: v.KnownVersion(doc, counts)}
 	d.touches = v.TouchesAfter(doc, d.From.Seq)
@@ -78,12 +79,12 @@ func (v *View) Drift(doc record.Document, counts Filter) Drift {
 }
 
 // add takes in how p differs from the current text, and returns p's text if it does.
-func (d *Drift) add(v *View, doc record.Document, p KnownVersion) (text *markdown.Doc, differs bool) {
+func (d *Drift) add(v *View, doc record.Document, known KnownVersion) (text *markdown.Doc, differs bool) {
 	current := func(number int) bool { return number == doc.Version || v.Version(doc.ID, number).SHA256 == doc.SHA256 }
-	if current(p.Version) && lo.EveryBy(p.Parts, func(s record.Sighting) bool { return current(s.Version) }) {
+	if current(known.Version) && lo.EveryBy(known.Parts, func(s record.Sighting) bool { return current(s.Version) }) {
 		return nil, false
 	}
-	text, d.Now = Assemble(v.Ledger, doc.ID, p), v.Current(doc).Spans
+	text, d.Now = Assemble(v.Ledger, doc.ID, known), v.Current(doc).Spans
 	spans, existence := markdown.Changed(text, d.Now), (text == nil) != (d.Now == nil)
 	d.Spans, d.existence = lo.Union(d.Spans, spans), d.existence || existence
 	return text, existence || len(spans) > 0
@@ -99,8 +100,8 @@ func (v *View) supersededUnseen(doc record.Document, seq int64) bool {
 	return !slices.Equal(known, doc.SupersededBy())
 }
 
-// Shown is the text to diff against: the run's picture or, if only a packet that
-// it may have got differs, that.
+// Shown returns the text to diff against: the one that the run knows or, if only a
+// packet that it may have got differs, that.
 func (d Drift) Shown() *markdown.Doc {
 	if len(d.Doubts) > 0 && ledger.SameContent(d.Before, d.Now) {
 		return d.Doubts[len(d.Doubts)-1]

@@ -13,7 +13,7 @@ import (
 // OweText holds back the run's edits until refreshes have brought a document,
 // unless the runner has it.
 func (v *View) OweText(doc record.Document) {
-	if p := v.Sighted(doc.ID, v.InContext); doc.Exists() && !p.Whole {
+	if known := v.Sighted(doc.ID, v.InContext); doc.Exists() && !known.Whole {
 		v.AmendFile(doc.ID, func(f *record.FileKnowledge) { f.Owed = true })
 	}
 }
@@ -43,13 +43,15 @@ func (v *View) FileBase(doc record.Document) (number int, b ledger.Body) {
 	return 0, ledger.Body{}
 }
 
+// AmendFile stages a change to what the runner knows of a file.
 func (v *View) AmendFile(id string, change func(*record.FileKnowledge)) {
 	k := v.KnowledgeAbout(v.Run.ID, id)
 	change(&k.File)
 	v.Knowledge.Put(k)
 }
 
-// StandingDrafts leaves out the spans that the run has since seen the home change.
+// StandingDrafts returns the drafted spans that the run has read or written, less those
+// that it has since seen the home change.
 func (v *View) StandingDrafts(id string) []markdown.Key {
 	k := v.Known(id)
 	if k.File.BaseSHA256 == "" {

@@ -4,56 +4,72 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A Filter chooses the sightings that count for one question.
+// A Filter chooses the sightings that count for one question. A run can stand to a
+// text in five ways, each narrower than the one that it starts from:
+//
+//   - Told: the run heard of the version, with its text or by a bare notice.
+//     What it was told is not told again.
+//   - Seen: told, and more than a notice. A change that is seen stops no run.
+//   - Seen apart from a rebase: seen, and not merely merged in, which a run may
+//     accept without a thought. Only this clears an assumption that was declared.
+//   - Given: seen, and not merely glimpsed in a partial read of a file. A run may
+//     replace only text that it was given.
+//   - In context: given, and not lost since, as in a compaction. Only such text
+//     can take a diff, and what is never cut has to be in context.
+//
+// None of them asks whether the packet arrived. [View.Sighted] does that.
 type Filter func(record.Sighting) bool
 
-// Told counts all that the run was told, with text or without.
+// Told is the widest [Filter]. Past v.UpTo it counts only the run's own writes, and the rebase being applied.
 func (v *View) Told(s record.Sighting) bool {
 	return s.Step <= v.UpTo || s.Via == record.ViaWrite || s.Via == record.ViaRebase && v.Rebasing
 }
 
-// Seen counts the text that it was given or wrote.
+// Seen is [View.Told], less notices.
 func (v *View) Seen(s record.Sighting) bool { return v.Told(s) && s.Via != record.ViaNotice }
 
-// SeenApartFromRebase leaves out a rebase, which a run may apply without a thought.
+// SeenApartFromRebase is [View.Seen], less rebases.
 func (v *View) SeenApartFromRebase(s record.Sighting) bool {
 	return v.Seen(s) && s.Via != record.ViaRebase
 }
 
-// Given leaves out a glimpse, which only marks from where changes count.
+// Given is [View.Seen], less glimpses.
 func (v *View) Given(s record.Sighting) bool { return v.Seen(s) && s.Via != record.ViaGlimpse }
 
-// InContext leaves out, of that, what the runner has lost from its context.
-func (v *View) InContext(s record.Sighting) bool { return v.Given(s) && v.SeenSinceForget(s) }
+// InContext is [View.Given], less what the runner has lost.
+func (v *View) InContext(s record.Sighting) bool { return v.Given(s) && !v.Lost(s) }
 
-// SeenSinceForget counts what was seen since the runner last lost its context.
-func (v *View) SeenSinceForget(s record.Sighting) bool {
+// Lost reports whether the runner has lost its context since a sighting.
+func (v *View) Lost(s record.Sighting) bool {
 	forgot := v.Run.Progress.Forgot
-	return v.Seen(s) && (s.Step >= forgot || v.UpTo < forgot)
+	return s.Step < forgot && forgot <= v.UpTo
 }
 
-// Sighted is picture, less the version at the run's start, which takes a query.
+// Sighted adds up the sightings that count and have arrived. Unlike [View.KnownVersion]
+// it makes no query, and leaves Version 0 unless the whole was seen.
 func (v *View) Sighted(id string, counts Filter) KnownVersion {
-	p := KnownVersion{Seq: v.Run.StartSeq}
+	known := KnownVersion{Seq: v.Run.StartSeq}
 	for _, s := range v.Known(id).Sightings {
 		if s.Arrived() && v.Told(s) {
-			p.Seq = max(p.Seq, s.Seq)
+			known.Seq = max(known.Seq, s.Seq)
 		}
 		if s.Arrived() && counts(s) {
-			p = p.With(s)
+			known = known.With(s)
 		}
 	}
-	return p
+	return known
 }
 
+// KnownVersion returns what the run takes a document to be.
 func (v *View) KnownVersion(doc record.Document, counts Filter) KnownVersion {
-	p := v.Sighted(doc.ID, counts)
-	if !p.Whole {
-		p.Version = v.VersionAtStart(doc)
+	known := v.Sighted(doc.ID, counts)
+	if !known.Whole {
+		known.Version = v.VersionAtStart(doc)
 	}
-	return p
+	return known
 }
 
+// VersionAtStart returns the number that a document had when the run started.
 func (v *View) VersionAtStart(doc record.Document) int {
 	return v.VersionsAt([]record.Document{doc}, v.Run.StartSeq)[0]
 }

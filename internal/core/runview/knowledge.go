@@ -12,6 +12,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// With returns k with one more sighting.
 func With(k record.Knowledge, s record.Sighting) record.Knowledge {
 	k.Sightings = append(slices.Clip(k.Sightings), s)
 	return k
@@ -72,34 +73,34 @@ type KnownVersion struct {
 	Seq int64
 }
 
-// With never moves the picture backwards, so the order of sightings is of no account.
-func (p KnownVersion) With(s record.Sighting) KnownVersion {
-	if p.Whole && s.Version <= p.Version {
-		return p
+// With adds a sighting. It never moves backwards, so their order is of no account.
+func (kv KnownVersion) With(s record.Sighting) KnownVersion {
+	if kv.Whole && s.Version <= kv.Version {
+		return kv
 	}
-	p.Parts = lo.Reject(p.Parts, func(old record.Sighting, _ int) bool { return s.Subsumes(old) })
+	kv.Parts = lo.Reject(kv.Parts, func(old record.Sighting, _ int) bool { return s.Subsumes(old) })
 	if len(s.Spans) == 0 {
-		p.Version, p.Whole = s.Version, true
+		kv.Version, kv.Whole = s.Version, true
 	} else {
-		p.Parts = append(p.Parts, s)
-		slices.SortStableFunc(p.Parts, func(a, b record.Sighting) int { return cmp.Compare(a.Version, b.Version) })
+		kv.Parts = append(kv.Parts, s)
+		slices.SortStableFunc(kv.Parts, func(a, b record.Sighting) int { return cmp.Compare(a.Version, b.Version) })
 	}
-	return p
+	return kv
 }
 
 // Given is the part of the document whose text the run has had.
-func (p KnownVersion) Given() region.Region {
-	return region.Region{Whole: p.Whole, Keys: lo.FlatMap(p.Parts, func(s record.Sighting, _ int) []markdown.Key { return markdown.Keys(s.Spans) })}
+func (kv KnownVersion) Given() region.Region {
+	return region.Region{Whole: kv.Whole, Keys: lo.FlatMap(kv.Parts, func(s record.Sighting, _ int) []markdown.Key { return markdown.Keys(s.Spans) })}
 }
 
-// Assemble returns the text that a picture stands for.
-func Assemble(l *ledger.Ledger, id string, p KnownVersion) *markdown.Doc {
-	doc := l.BodyAt(id, p.Version).Spans
-	for _, part := range p.Parts {
+// Assemble returns the text that a known version stands for.
+func Assemble(l *ledger.Ledger, id string, kv KnownVersion) *markdown.Doc {
+	doc := l.BodyAt(id, kv.Version).Spans
+	for _, part := range kv.Parts {
 		doc = markdown.Overlay(doc, l.BodyAt(id, part.Version).Spans, markdown.Keys(part.Spans))
 	}
 	return doc
 }
 
-// Newest is the last version of which the picture has anything.
-func (p KnownVersion) Newest() int { return max(p.Version, lo.LastOrEmpty(p.Parts).Version) }
+// Newest is the last version of which the run has anything.
+func (kv KnownVersion) Newest() int { return max(kv.Version, lo.LastOrEmpty(kv.Parts).Version) }

@@ -26,22 +26,22 @@ type ActiveSubscription struct {
 // activeSubscriptions returns a run's subscriptions, the most generous first: the first
 // that matches a document decides how it is delivered.
 func activeSubscriptions(l *ledger.Ledger, run record.RunState) []ActiveSubscription {
-	interests := lo.Map(l.SubscriptionsOf(run.ConsumerID), func(s record.Subscription, _ int) ActiveSubscription {
-		in := ActiveSubscription{Subscription: s, Selector: l.StoredScope(s.DocumentSelector), Form: record.FormText, ToldUpTo: max(s.Since, run.Progress.Cursors[s.ID])}
+	subs := lo.Map(l.SubscriptionsOf(run.ConsumerID), func(s record.Subscription, _ int) ActiveSubscription {
+		sub := ActiveSubscription{Subscription: s, Selector: l.StoredScope(s.DocumentSelector), Form: record.FormText, ToldUpTo: max(s.Since, run.Progress.Cursors[s.ID])}
 		switch {
 		case s.Required:
 		case s.Include == record.IncludeNone:
-			in.Form = record.FormNotice
+			sub.Form = record.FormNotice
 		case s.Include == record.IncludeSummary, s.DeliveryMode == record.Pull && run.Mode == record.Pull:
-			in.Form = record.FormOutline
+			sub.Form = record.FormOutline
 		}
-		return in
+		return sub
 	})
-	rank := func(in ActiveSubscription) int {
-		return 2*slices.Index([]record.Form{record.FormText, record.FormOutline, record.FormNotice}, in.Form) + min(in.ContextBudgetHint, 1)
+	rank := func(sub ActiveSubscription) int {
+		return 2*slices.Index([]record.Form{record.FormText, record.FormOutline, record.FormNotice}, sub.Form) + min(sub.ContextBudgetHint, 1)
 	}
-	slices.SortStableFunc(interests, func(a, b ActiveSubscription) int { return cmp.Compare(rank(a), rank(b)) })
-	return interests
+	slices.SortStableFunc(subs, func(a, b ActiveSubscription) int { return cmp.Compare(rank(a), rank(b)) })
+	return subs
 }
 
 // Tells reports whether the subscription's filter lets one of these types through.
@@ -55,6 +55,7 @@ func Tells(s record.Subscription, types ...string) bool {
 	})
 }
 
+// RequiredSelectors returns the selectors of the required subscriptions.
 func RequiredSelectors(subs []record.Subscription) []string {
 	return lo.FilterMap(subs, func(s record.Subscription, _ int) (string, bool) { return s.DocumentSelector, s.Required })
 }

@@ -12,7 +12,7 @@ import (
 // maxTouches bounds the worktrees that a path remembers, as they come and go.
 const maxTouches = 32
 
-// TouchesAfter leaves out the run's own, and those of its parent and its delegates.
+// TouchesAfter returns the touches after an event, less those of the run's own family.
 func (v *View) TouchesAfter(doc record.Document, seq int64) []record.Touch {
 	return lo.Filter(doc.Touches, func(t record.Touch, _ int) bool {
 		related := t.Parent == v.Run.ID || slices.Contains([]string{v.Run.ID, v.Run.Parent, v.Run.Continues}, t.RunID) ||
@@ -25,7 +25,7 @@ func withinSession(inner, outer string) bool {
 	return outer != "" && strings.HasPrefix(inner+"/", outer+"/")
 }
 
-// In returns the viewpoint of the run as it reaches into a worktree.
+// In returns the view of the run as it reaches into a worktree.
 func (v View) In(worktree string) *View {
 	if worktree != "" && worktree != v.Run.Worktree {
 		v.Run.Worktree, v.Run.Branch = worktree, ""
@@ -33,11 +33,12 @@ func (v View) In(worktree string) *View {
 	return &v
 }
 
-// SharesFile takes a run that names no worktree to be in every one.
+// SharesFile reports whether a touch was in the run's worktree. A run that names none is in all.
 func (v *View) SharesFile(t record.Touch) bool {
 	return t.Worktree == v.Run.Worktree || t.Worktree == "" || v.Run.Worktree == ""
 }
 
+// RecordTouch stages that the run changed a path outside Charter.
 func (v *View) RecordTouch(doc record.Document, by record.Provenance) {
 	doc.Seq = v.Emit(record.Event{Type: record.EventTouched, DocumentID: doc.ID, Provenance: by})
 	touches := lo.Reject(doc.Touches, func(t record.Touch, _ int) bool { return t.Worktree == v.Run.Worktree })

@@ -31,16 +31,17 @@ type View struct {
 	// which no change was owed after it.
 	UpTo     int
 	Position int64
-	// inTurn says that upTo is where the model's present reply began.
+	// inTurn says that UpTo is where the model's present reply began.
 	inTurn bool
 	// Rebasing makes a rebase's delivery count, whatever its step.
 	Rebasing bool
 	// Proposed are the paths of the proposal that is being judged.
 	Proposed map[string]bool
-	// Transport is the one that a packet is being cut for.
+	// Transport is the one that a packet is being built for.
 	Transport record.Capabilities
 }
 
+// Of returns an observer's view of a run, in which the deliveries to all its runners count.
 func Of(l *ledger.Ledger, run record.RunState) *View {
 	consumer, err := l.Consumer(run.ConsumerID)
 	l.Fail(err)
@@ -52,12 +53,13 @@ func Of(l *ledger.Ledger, run record.RunState) *View {
 	}
 }
 
+// Through sets the transport that a packet is being built for, and returns v.
 func (v *View) Through(transport record.Capabilities) *View {
 	v.Transport = transport
 	return v
 }
 
-// AsOf returns the viewpoint that the run had after one step.
+// AsOf returns the view that the run had after one step.
 func (v View) AsOf(step int) *View {
 	v.UpTo, v.Position = step, v.Run.StartSeq
 	if step > 0 && step >= v.Run.Progress.Rescoped && !v.Runner.MissedLast(v.Run) {
@@ -68,8 +70,9 @@ func (v View) AsOf(step int) *View {
 	return &v
 }
 
-// Known is for reading. A write that came after the last step that counts may
-// owe the rest of its text to later deliveries, so only its edit is taken as seen.
+// Known returns what counts of the run's knowledge of a path. It is not for staging. A
+// write after the last step that counts may owe the rest of its text to later
+// deliveries, so only its edit is taken as seen.
 func (v *View) Known(id string) record.Knowledge {
 	k := withoutOthers(v.KnowledgeAbout(v.Run.ID, id), v.Runner)
 	if v.inTurn {
@@ -86,6 +89,7 @@ func (v *View) Known(id string) record.Knowledge {
 	return k
 }
 
+// Policy returns the stricter of the project's policy and the consumer's.
 func (v *View) Policy() record.Policy { return stricter(v.Project.Policy, v.Consumer.Policy) }
 
 // BaseManifestID names the last delivery that counts, if any has arrived.
@@ -96,11 +100,11 @@ func (v *View) BaseManifestID() string {
 	return ""
 }
 
-func stricter(p record.Policy, q record.Policy) record.Policy {
-	return record.Policy{RefuseStale: p.RefuseStale || q.RefuseStale, RequireScopes: p.RequireScopes || q.RequireScopes}
+func stricter(a record.Policy, b record.Policy) record.Policy {
+	return record.Policy{RefuseStale: a.RefuseStale || b.RefuseStale, RequireScopes: a.RequireScopes || b.RequireScopes}
 }
 
-// ForRunner returns the viewpoint of one of the run's runners.
+// ForRunner narrows v to one of the run's runners, and returns it.
 func (v *View) ForRunner(r ledger.Runner) *View {
 	if v.Runner = r.In(v.Run); v.Runner.MissedLast(v.Run) {
 		v.Position = v.Run.StartSeq
@@ -120,7 +124,7 @@ func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
 	return k
 }
 
-// AsOfTurn returns the viewpoint that the model had when it wrote its reply.
+// AsOfTurn returns the view that the model had when it wrote its reply.
 func (v *View) AsOfTurn() *View {
 	if !v.Run.Progress.OvertookTurn() {
 		return v

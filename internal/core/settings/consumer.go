@@ -33,8 +33,7 @@ func SetConsumer(ctx context.Context, db *ledger.DB, id string, change func(*rec
 		}
 		l.Consumers.Put(consumer)
 		if !slices.Equal(old.Prompts, consumer.Prompts) {
-			l.Consumers.Absorb(ledger.Fetch(l, nil, l.Reader.Consumers))
-			l.Project.Prompts = set.Sorted(lo.Map(slices.Collect(l.Consumers.All()), func(c record.Consumer, _ int) []string { return c.Prompts })...)
+			l.Project.Prompts = set.Sorted(lo.Map(l.AllConsumers(), func(c record.Consumer, _ int) []string { return c.Prompts })...)
 			l.SaveProject()
 		}
 		return nil

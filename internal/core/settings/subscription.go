@@ -13,6 +13,7 @@ import (
 	"github.com/charter/charter/internal/text/ident"
 	"github.com/charter/charter/internal/text/scope"
 	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
@@ -73,7 +74,7 @@ func Unsubscribe(ctx context.Context, db *ledger.DB, consumerID, selectorOrID st
 func Subscriptions(ctx context.Context, db *ledger.DB, consumerID string) (subs []record.Subscription, err error) {
 	err = db.Read(ctx, func(l *ledger.Ledger) (err error) {
 		if consumerID == "" {
-			subs = ledger.Fetch(l, nil, l.Reader.Subscriptions)
+			subs = ledger.Fetch(l, nil, store.Reader.Subscriptions)
 			slices.SortFunc(subs, ledger.CompareSubscriptions)
 		} else if _, err = l.Consumer(consumerID); err == nil {
 			subs = l.SubscriptionsOf(consumerID)

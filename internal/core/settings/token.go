@@ -60,7 +60,7 @@ func Tokens(ctx context.Context, db *ledger.DB) ([]record.Token, error) {
 func RevokeToken(ctx context.Context, db *ledger.DB, id string) (revoked record.Token, err error) {
 	// Alone, because it reads the stored tokens, and not those staged.
 	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Alone: true, Apply: func(l *ledger.Ledger) error {
-		named := lo.Filter(ledger.Fetch(l, nil, l.Reader.Tokens), func(t record.Token, _ int) bool {
+		named := lo.Filter(ledger.Fetch(l, nil, store.Reader.Tokens), func(t record.Token, _ int) bool {
 			return len(id) >= ident.MinPrefix && strings.HasPrefix(t.ID, id)
 		})
 		switch {

@@ -49,7 +49,7 @@ func Put(ctx context.Context, db *ledger.DB, e Edit) (record.Version, error) {
 
 func applyEdit(l *ledger.Ledger, e Edit) (version record.Version, refusal record.RunFreshness, err error) {
 	doc := l.Document(e.DocumentID)
-	l.Targets[doc.ID] = doc.Version
+	l.Target(doc)
 	r := ledger.Revision{ID: doc.ID, By: record.Provenance{Actor: e.Actor, Authority: lo.Ternary(e.Force, record.ByForce, record.ByPerson), Summary: e.Summary}}
 	if e.Delete || doc.Fault != "" {
 		_, err = l.Readable(doc.ID)

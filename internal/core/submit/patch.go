@@ -31,21 +31,17 @@ func Patch(ctx context.Context, r *ledger.Handle) (p record.Patch, err error) {
 }
 
 func buildPatch(l *ledger.Ledger, run record.RunState) (record.Patch, error) {
-	amendments, err := refusedWrites(l, run)
+	writes, err := refusedWrites(l, run)
 	if err != nil {
 		return record.Patch{}, err
 	}
-	var files []store.HomeFile
-	if l.HasHome() {
-		files, err = l.Home.Files(l.Ctx, l.Project.Tracked, lo.Map(amendments, func(d documentWrite, _ int) string { return d.id }))
-		l.Fail(err)
-	}
+	files := l.HomeFiles(lo.Map(writes, func(d documentWrite, _ int) string { return d.id }))
 	fileOf := lo.KeyBy(files, func(f store.HomeFile) string { return f.DocumentID })
 
 	p := record.Patch{DocumentIDs: []string{}}
 	var out strings.Builder
 	v := runview.Of(l, run)
-	for _, d := range amendments {
+	for _, d := range writes {
 		// A folder has no file for a document at a path that git ignores.
 		if t, held := l.Holder(d.id); !held || t.Ref == "" && l.Document(d.id).Exists() && !lo.HasKey(fileOf, d.id) {
 			p.InStore = append(p.InStore, d.id)
@@ -59,7 +55,7 @@ func buildPatch(l *ledger.Ledger, run record.RunState) (record.Patch, error) {
 			p.DocumentIDs = append(p.DocumentIDs, d.id)
 		}
 	}
-	if len(p.InStore) == len(amendments) {
+	if len(p.InStore) == len(writes) {
 		return record.Patch{}, check.Errorf(record.ErrNotFound, "the last refused proposal of run %s leaves no write to a tracked file; its verdict says what to do", run.ID)
 	}
 	p.Text = out.String()

@@ -35,7 +35,8 @@ func overruled(v *runview.View, r Reconciliation) []string {
 	return lo.Filter(ledger.DocumentIDs(targets), func(id string, _ int) bool { return runview.Protects(v.Project, id) && !v.Authority(id).Whole })
 }
 
-// Touch says nothing of spans, so only a scope of the whole path covers it.
+// Touch returns the effect of touching a path. A touch says nothing of spans, so only a
+// scope of the whole path covers it.
 func Touch(v *runview.View, doc record.Document) judge.Effect {
 	fx := judge.Effect{
 		Path:             doc.ID,

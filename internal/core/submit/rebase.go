@@ -17,7 +17,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// rebased is an amendment's text after a clean merge, and before it.
+// rebased is the text of a write after a clean merge, and before it.
 type rebased struct {
 	merged, asWritten ledger.Body
 	// conflict is set instead of merged if the merge is not clean.
@@ -35,22 +35,22 @@ func Rebase(ctx context.Context, r *ledger.Handle, t check.Transport) (*record.P
 		if err := check.Open(*run); err != nil {
 			return err
 		}
-		_, c, err := mergeRefused(runview.Of(l, *run).ForRunner(r.Runner))
+		_, b, err := mergeRefused(runview.Of(l, *run).ForRunner(r.Runner))
 		if err != nil {
 			return err
 		}
-		for _, m := range c.Merged {
+		for _, m := range b.Merged {
 			title := fmt.Sprintf("your %s, merged onto version %d", m.DocumentID, m.Base)
 			if m.Delete {
 				title = fmt.Sprintf("your deletion of %s, at version %d", m.DocumentID, m.Base)
 			}
-			c.Closing = append(c.Closing, pack.Block{Title: title + lo.Ternary(m.Clean, "", "; it conflicts"), Body: m.Text})
+			b.Closing = append(b.Closing, pack.Block{Title: title + lo.Ternary(m.Clean, "", "; it conflicts"), Body: m.Text})
 		}
-		if size := c.Size(); caps.MaxBytes > 0 && size > caps.MaxBytes {
+		if size := b.Size(); caps.MaxBytes > 0 && size > caps.MaxBytes {
 			return check.Errorf(record.ErrBudget, "the rebase takes %d bytes, and the transport carries %d; apply it, or refresh and redo the edit", size, caps.MaxBytes)
 		}
 		l.Renew(*run)
-		p = packet.Record(r.DB, l, run, c, caps)
+		p = packet.Record(r.DB, l, run, b, caps)
 		return nil
 	})
 	if err != nil {
@@ -72,7 +72,7 @@ func ApplyRebase(ctx context.Context, r *ledger.Handle, opts *RebaseOptions) (re
 		return record.RunFreshness{}, err
 	}
 	return commit(ctx, r, ledger.Operation{Alone: true}, func(l *ledger.Ledger, run *record.RunState) (Submission, error) {
-		s, c, err := mergeRefused(runview.Of(l, *run).ForRunner(r.Runner))
+		s, b, err := mergeRefused(runview.Of(l, *run).ForRunner(r.Runner))
 		if err != nil {
 			return s, err
 		}
@@ -80,8 +80,8 @@ func ApplyRebase(ctx context.Context, r *ledger.Handle, opts *RebaseOptions) (re
 			return s, check.Errorf(record.ErrInvalid, "the refused proposal of run %s had an OnAccept, and would land without it; have its host pass that again in RebaseOptions.OnAccept", run.ID)
 		}
 		s.OnAccept, s.ManifestID = o.OnAccept, cmp.Or(o.ManifestID, s.ManifestID)
-		if s.rebasing && len(c.Items) > 0 && run.Phase == record.Open {
-			p := packet.Record(r.DB, l, run, c, record.Capabilities{Adapter: run.Adapter, Mode: run.Mode})
+		if s.rebasing && len(b.Items) > 0 && run.Phase == record.Open {
+			p := packet.Record(r.DB, l, run, b, record.Capabilities{Adapter: run.Adapter, Mode: run.Mode})
 			packet.MarkArrived(l, run, p.Manifest.Step)
 		}
 		return s, nil
@@ -98,7 +98,7 @@ func mergeRefused(v *runview.View) (Submission, *packet.Builder, error) {
 	refused := v.LastVerdict(run, true)
 	s := Submission{Proposal: refused.Proposal, documents: writesByDocument(refused.Proposal), SHA256: refused.ProposalSHA256, again: true, rebasing: true}
 
-	c := packet.NewBuilder(v, record.ViaRebase, 0)
+	b := packet.NewBuilder(v, record.ViaRebase, 0)
 	for i, d := range s.documents {
 		r, doubtful, err := reconcileRefused(v, d)
 		if err != nil {
@@ -106,9 +106,9 @@ func mergeRefused(v *runview.View) (Submission, *packet.Builder, error) {
 		}
 		m := mergeOnto(v.Ledger, r)
 		m.Clean = m.Clean && !doubtful
-		c.Merged = append(c.Merged, m)
+		b.Merged = append(b.Merged, m)
 		if !doubtful {
-			addTheirChange(v, c, r)
+			addTheirChange(v, b, r)
 		}
 
 		s.documents[i].rebased = &rebased{asWritten: r.Mine}
@@ -120,10 +120,10 @@ func mergeRefused(v *runview.View) (Submission, *packet.Builder, error) {
 			}
 		}
 	}
-	return s, c, nil
+	return s, b, nil
 }
 
-// reconcileRefused takes an amendment of the last refused proposal. Its base is
+// reconcileRefused takes one document of the last refused proposal. Its base is
 // doubtful if it is ahead of all that the run has had: it may not be what the
 // text was made from, and would then hide the changes in between.
 func reconcileRefused(v *runview.View, d documentWrite) (r Reconciliation, doubtful bool, err error) {
@@ -147,7 +147,7 @@ func mergeOnto(l *ledger.Ledger, r Reconciliation) record.Merged {
 
 // addTheirChange adds the diff of a written document. One that the run was
 // never given stays so: a rebase is no way to overwrite it unread.
-func addTheirChange(v *runview.View, c *packet.Builder, r Reconciliation) {
+func addTheirChange(v *runview.View, b *packet.Builder, r Reconciliation) {
 	d := v.Drift(r.doc, v.Seen)
 	if !d.Edited() || d.From.Given().Empty() {
 		return
@@ -166,5 +166,5 @@ func addTheirChange(v *runview.View, c *packet.Builder, r Reconciliation) {
 		}
 	}
 	it := packet.Item{Entry: entry, Text: v.Diff(d.Shown(), r.Now), Via: record.ViaRebase}
-	c.Add(it.Announcing(changes[0].Change))
+	b.Add(it.Announcing(changes[0].Change))
 }

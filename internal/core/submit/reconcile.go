@@ -17,18 +17,18 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A Reconciliation is one document's amendment, set against the text that it was
+// A Reconciliation is the write to one document, set against the text that it was
 // made from and the text that is there now.
 type Reconciliation struct {
 	judge.Effect
 	doc record.Document
-	// From is the base, Mine the amendment's text, and Result what would be stored.
+	// From is the base, Mine the run's text, and Result what would be stored.
 	From, Mine, Now, Result ledger.Body
-	// AsWritten is mine before any rebase.
+	// AsWritten is Mine before any rebase.
 	AsWritten ledger.Body
-	// WholeText says that the run wrote all of mine, not only some spans of it.
+	// WholeText says that the run wrote all of Mine, not only some spans of it.
 	WholeText bool
-	// Edit is where mine differs from both the others, and theirs where now does.
+	// Edit is where Mine differs from both the others, and theirs where Now does.
 	Edit, theirs []markdown.Key
 	reverted     []markdown.Key
 }
@@ -50,14 +50,14 @@ func hasSeen(v *runview.View, doc record.Document, number int) bool {
 	return p.Whole && ledger.SameContent(runview.Assemble(v.Ledger, doc.ID, p), v.BodyAt(doc.ID, number).Spans)
 }
 
-// threeTexts fills in the three texts.
+// threeTexts finds the base, the run's text and the current one.
 func threeTexts(v *runview.View, d documentWrite) (r Reconciliation, err error) {
 	doc := v.Document(d.id)
 	if doc.Fault != "" || doc.Version == 0 && d.whole() && d.writes[0].Delete {
 		_, err = v.Readable(d.id)
 		return r, err
 	}
-	v.Targets[d.id] = doc.Version
+	v.Target(doc)
 	r = Reconciliation{Effect: judge.Effect{Path: d.id, Written: true, Version: doc.Version}, doc: doc, Now: v.Current(doc), WholeText: d.whole()}
 	switch {
 	case d.rebased != nil:
@@ -162,17 +162,17 @@ func reverted(v *runview.View, r Reconciliation) []markdown.Key {
 // text the run has not had. Their change is judged as a collision instead.
 func neverGiven(v *runview.View, r Reconciliation) []markdown.Key {
 	p := v.KnownVersion(r.doc, v.Given)
-	pictured, edit := runview.Assemble(v.Ledger, r.Path, p), lo.Without(r.Edit, r.theirs...)
+	knownText, edit := runview.Assemble(v.Ledger, r.Path, p), lo.Without(r.Edit, r.theirs...)
 	// Adding a span replaces nothing, unless the run has yet to see it removed.
 	held := lo.Keyify(p.Given().Among(edit))
 	unknown := lo.Filter(edit, func(key markdown.Key, _ int) bool {
-		return key == markdown.Order || r.Now.Spans.Has(key) || lo.HasKey(held, key) && pictured.Has(key)
+		return key == markdown.Order || r.Now.Spans.Has(key) || lo.HasKey(held, key) && knownText.Has(key)
 	})
 	discount := func(given region.Region, text *markdown.Doc) {
 		known := lo.Filter(given.Among(unknown), func(key markdown.Key, _ int) bool { return markdown.Same(text, r.Now.Spans, key) })
 		unknown = lo.Without(unknown, known...)
 	}
-	discount(p.Given(), pictured)
+	discount(p.Given(), knownText)
 	for _, s := range v.Known(r.Path).Sightings {
 		if len(unknown) > 0 && s.Arrived() && v.Given(s) && s.Version >= r.Base {
 			discount(runview.KnownVersion{}.With(s).Given(), v.BodyAt(r.Path, s.Version).Spans)

@@ -103,7 +103,7 @@ func Conclude(v *runview.View, run *record.RunState, s Submission, a Assessment)
 	} else {
 		refuse(v, run, s, &verdict)
 	}
-	v.Appended.Verdicts = append(v.Appended.Verdicts, verdict)
+	v.SaveVerdict(verdict)
 	v.SaveRun(run)
 	return verdict.Freshness
 }
@@ -141,10 +141,6 @@ func accept(v *runview.View, run *record.RunState, s Submission, a Assessment, v
 		verdict.Seq = v.Emit(record.Event{Type: record.EventRunAccepted, Provenance: by})
 	}
 	verdict.Proposal, verdict.Key = withoutTexts(verdict.Proposal), s.Key
-	if s.Key != "" {
-		// For a repeat in the same shared commit.
-		v.RecordsOf(run.ID).Spent.Put(*verdict)
-	}
 	if s.OnAccept != nil {
 		v.BeforeCommit = func(ctx context.Context) error { return s.OnAccept(ctx, *f) }
 	}

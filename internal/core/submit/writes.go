@@ -13,26 +13,26 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// An documentWrite is all of a proposal's writes to one document.
+// A documentWrite is all of a proposal's writes to one document.
 type documentWrite struct {
 	id     string
 	writes []record.Write
 	// base is the version that any of them names.
 	base int
-	// rebased is set once the amendment has been merged onto the current version.
+	// rebased is set once the write has been merged onto the current version.
 	rebased *rebased
 }
 
 // writesByDocument takes a tidied proposal, and orders its documents by id.
 func writesByDocument(p record.Proposal) []documentWrite {
-	byID := lo.GroupBy(p.Writes, func(w record.Write) string { return documentID(w) })
+	byID := lo.GroupBy(p.Writes, documentID)
 	return lo.Map(set.Sorted(lo.Keys(byID)), func(id string, _ int) documentWrite {
 		return documentWrite{id: id, writes: byID[id], base: lo.Max(lo.Map(byID[id], func(w record.Write, _ int) int { return w.Base }))}
 	})
 }
 
 func documentID(w record.Write) string {
-	id, _, _ := check.SplitTarget(w.Target) // checked by tidied
+	id, _, _ := check.SplitTarget(w.Target) // checked by TidyProposal
 	return id
 }
 
@@ -53,7 +53,7 @@ func (d documentWrite) validate() error {
 	return nil
 }
 
-// compose returns the whole document as the amendment would have it.
+// compose returns the whole document as the writes would have it.
 func compose(l *ledger.Ledger, d documentWrite, base ledger.Body) (mine ledger.Body, err error) {
 	switch {
 	case d.whole() && d.writes[0].Delete:
@@ -66,14 +66,11 @@ func compose(l *ledger.Ledger, d documentWrite, base ledger.Body) (mine ledger.B
 		return mine, check.Errorf(record.ErrInvalid, "%s is too large for %d writes to its spans at once; use fewer, or write the whole document", d.id, len(d.writes))
 	}
 	key := base.SHA256 + check.Fingerprint(record.Proposal{Writes: d.writes})
-	if !lo.HasKey(l.Memo.Composed, key) {
-		composed, err := d.replaceSpans(base)
-		if err != nil {
-			return mine, err
-		}
-		l.Memo.Composed[key] = composed
+	composed, err := l.Compose(key, func() (string, error) { return d.replaceSpans(base) })
+	if err != nil {
+		return mine, err
 	}
-	return l.NewBody(d.id, l.Memo.Composed[key])
+	return l.NewBody(d.id, composed)
 }
 
 func (d documentWrite) replaceSpans(base ledger.Body) (composed string, err error) {

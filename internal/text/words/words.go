@@ -29,6 +29,7 @@ func Place(path string, spans []markdown.Key) string {
 	return path + " in " + List(markdown.Strings(spans))
 }
 
+// List names up to [MaxListed], and counts the rest.
 func List(names []string) string {
 	switch {
 	case len(names) == 0:
@@ -48,6 +49,7 @@ func Line(s string, limit int) string {
 	return s
 }
 
+// ClipDiff cuts a long diff short, and says so.
 func ClipDiff(diff string) string {
 	if len(diff) <= maxDiffSize {
 		return diff
@@ -59,6 +61,7 @@ func ClipDiff(diff string) string {
 // maxSpanNames bounds the spans that an event or a change lists.
 const maxSpanNames = 100
 
+// SpanNames names up to a hundred spans, and counts the rest.
 func SpanNames(keys []markdown.Key) []string {
 	if len(keys) > maxSpanNames {
 		return append(markdown.Strings(keys[:maxSpanNames]), fmt.Sprintf("(%d more)", len(keys)-maxSpanNames))

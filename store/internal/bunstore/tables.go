@@ -180,7 +180,7 @@ var packets = table[record.PacketText]{name: "packets", keys: 2, bulk: "length(b
 var deliveries = table[record.Delivery]{name: "deliveries", keys: 2, columns: func(d *record.Delivery) []column {
 	return []column{
 		{"run_id", &d.RunID}, {"step", &d.Step}, {"position", &d.Position}, {"cursors", nested{&d.Cursors}},
-		{"outlines", nested{&d.Outlines}}, {"drafts", nested{&d.Drafts}}, {"acknowledged_at", maybeAt(&d.AcknowledgedAt)},
+		{"outlines", nested{&d.Outlines}}, {"drafts", nested{&d.ToldOnce}}, {"acknowledged_at", maybeAt(&d.AcknowledgedAt)},
 	}
 }}
 
