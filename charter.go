@@ -16,10 +16,6 @@ import (
 // write at the same time share a commit.
 type Charter struct{ project }
 
-type project = bridge.Project
-
-func (c *Charter) db() *ledger.DB { return bridge.DB(c.project) }
-
 // Options adjust a [Charter]. The zero value is ready to use.
 type Options struct {
 	// Home keeps the documents of tracked paths. A project that tracks any
@@ -36,6 +32,13 @@ func New(st Store, opts *Options) *Charter {
 	o := lo.FromPtr(opts)
 	return &Charter{bridge.NewProject(&ledger.DB{Store: st, Home: o.Home, CountTokens: o.CountTokens})}
 }
+
+// A Store keeps one project's records, and holds no rule. Packages store/sqlite and
+// store/postgres open one, and package store says how to write another.
+type Store = store.Store
+
+// A Batch is a set of records, as a [Store] reads and writes them.
+type Batch = store.Batch
 
 // A Request says what a run is for. Only Consumer is needed, which must exist:
 // [Charter.Subscribe] or [Charter.SetConsumer] makes one.
@@ -92,22 +95,20 @@ func (c *Charter) Start(ctx context.Context, req Request, t Transport) (*Run, er
 	return runOrError(lifecycle.Start(ctx, c.db(), lifecycle.Request(req), t))
 }
 
-// A Store keeps one project's records. It holds no rule: it reads what it is
-// asked for and writes what it is given. Package store/storetest checks an
-// implementation.
-type Store = store.Store
-
-// A Batch is a set of records. Writing one adds each record, or replaces the
-// one with the same key; no key occurs twice. Versions, events and manifests
-// never change, so writing one whose key exists is an error. Times are in UTC,
-// in whole microseconds. A string that the store cannot keep exactly is refused
-// with [ErrInvalid], never altered.
-type Batch = store.Batch
+// BudgetToStart returns a budget with which [Charter.Start] would succeed now:
+// the request's own, if that is enough. If none would do, the error is the one
+// that Start would give. It starts no run and delivers nothing. A consumer that
+// does not exist yet is taken as a new one.
+func (c *Charter) BudgetToStart(ctx context.Context, req Request, t Transport) (int, error) {
+	return lifecycle.BudgetToStart(ctx, c.db(), lifecycle.Request(req), t)
+}
 
 // Observer returns the project for reading only. A call on it that would change
 // anything, a cursor or a lease included, fails with [ErrInvalid]. It imports
 // nothing either, so it shows tracked files as [Charter.Sync] on the original
 // last found them.
-func (c *Charter) Observer() *Charter {
-	return &Charter{bridge.NewProject(c.db().Observer())}
-}
+func (c *Charter) Observer() *Charter { return &Charter{bridge.NewProject(c.db().Observer())} }
+
+type project = bridge.Project
+
+func (c *Charter) db() *ledger.DB { return bridge.DB(c.project) }

@@ -9,8 +9,8 @@
 // A [Subscription] says which documents concern a [Consumer], a role that
 // agents take.
 //
-// A [Run] is one agent's piece of work. [Charter.Start] cuts it a [Packet] of
-// context from one snapshot, hands that to a [Transport], and records a
+// A [Run] is one agent's piece of work. [Charter.Start] builds it a [Packet] of
+// context as of one moment, hands that to a [Transport], and records a
 // [Manifest] of exactly what went in and what was left out.
 //
 // [RunFreshness] is the verdict on a run's [Proposal]. [Run.Submit] checks, in
@@ -49,13 +49,14 @@
 //
 //   - Setting rules: [Charter.SetConsumer], [Charter.Require], [Charter.SetPolicy].
 //   - Reading as a person: [Charter.Get], [Charter.Documents], [Charter.Diff], [Charter.Watch].
-//   - Showing a project: [Charter.Observer], [Charter.Board], [Charter.Impact], [Run.Review].
+//   - Showing a project: [Charter.Observer], [Charter.Runs], [Charter.Impact].
 //   - Operating it: [Charter.Export], [Charter.Restore], [Charter.Verify], [Charter.Prune], [Token].
 //   - Keeping documents as files, as adapter/worktree does: [Home], [Tracked], [Copy].
 //   - Guarding an agent's own file tools, as adapter/hook does: [Run.NoteReads],
 //     [Run.Permit], [Run.Settle], [Run.NoteTurn], [Run.Continue].
-//   - Checking with no store, as adapter/receipt does: [Run.Reliance], [Extent], [Edition].
-//   - Writing a store: [Store], [Reader], and the records in a [Batch].
+//
+// Most types here are aliases of those in package store/record, where their fields
+// and methods are documented. Package store has what a store or a home implements.
 //
 // # Scopes
 //

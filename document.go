@@ -2,33 +2,13 @@ package charter
 
 import (
 	"context"
-	"iter"
 
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/inspect"
 	"github.com/charter/charter/internal/core/ledger"
-	"github.com/charter/charter/internal/core/settings"
 	"github.com/charter/charter/internal/core/submit"
 	"github.com/charter/charter/store/record"
 )
-
-// Decode returns a file's content as Charter stores it: UTF-8 with LF line
-// ends. It honours a byte-order mark (UTF-8, UTF-16) and changes nothing else.
-// Every text that Charter takes goes through it.
-func Decode(content []byte) (string, error) {
-	return check.Decode(content)
-}
-
-// EncodeLike returns a document's text as original was saved: with its
-// byte-order mark, its encoding and its line ends.
-func EncodeLike(document string, original []byte) []byte {
-	return check.EncodeLike(document, original)
-}
-
-// Validate returns the reason why a decoded text cannot be a document, if any.
-func Validate(id, decoded string) error {
-	return ledger.Validate(id, decoded)
-}
 
 // A Document is the present state of one path. A path that runs have only
 // touched, or whose file could never be read, has one too, at version 0.
@@ -75,28 +55,9 @@ func (c *Charter) Put(ctx context.Context, e Edit) (Version, error) {
 	return submit.Put(ctx, c.db(), submit.Edit(e))
 }
 
-// An Event is one entry of the project's log. Seq counts from 1, with no gaps.
-// Type is one of the constants such as [EventUpdated], or whatever a host publishes.
-type Event = record.Event
-
-// Events returns up to limit events after seq, oldest first. A limit of 0 is no
-// limit.
-func (c *Charter) Events(ctx context.Context, after int64, limit int) ([]Event, error) {
-	return inspect.Events(ctx, c.db(), after, limit)
-}
-
-// Watch yields every event after seq, in order and with no gap, whichever
-// process caused it, until ctx ends. It waits out a store that is unavailable;
-// any other error is the last thing that it yields. It holds no transaction
-// while the caller works, so a slow watcher delays no writer.
-func (c *Charter) Watch(ctx context.Context, after int64) iter.Seq2[Event, error] {
-	return inspect.Watch(ctx, c.db(), after)
-}
-
-// Publish adds a host's own event to the log, such as "ci.failed", and returns
-// it. Of e it takes Type, DocumentID, Actor and Summary.
-func (c *Charter) Publish(ctx context.Context, e Event) (Event, error) {
-	return settings.Publish(ctx, c.db(), e)
+// Kept returns the text of a refused [Edit], by the KeptAs of its refusal.
+func (c *Charter) Kept(ctx context.Context, keptAs string) (string, error) {
+	return inspect.Kept(ctx, c.db(), keptAs)
 }
 
 // A Lookup names a text to read.
@@ -108,6 +69,9 @@ type Lookup struct {
 	// Outline asks for the fields and headings only.
 	Outline bool
 }
+
+// An Excerpt is the answer to a [Lookup].
+type Excerpt = record.Excerpt
 
 // Get reads a document or a span, for no run. A run reads with [Run.Pull].
 func (c *Charter) Get(ctx context.Context, q Lookup) (Excerpt, error) {
@@ -144,53 +108,27 @@ func (c *Charter) Diff(ctx context.Context, id string, from, to int) (Change, er
 
 // CleanID returns a path as a document id: relative, with forward slashes, in
 // Unicode NFC.
-func CleanID(path string) (string, error) {
-	return check.CleanID(path)
-}
+func CleanID(path string) (string, error) { return check.CleanID(path) }
 
 // SplitTarget takes ID or ID#SPAN apart. The id is as from [CleanID].
-func SplitTarget(target string) (string, string, error) {
-	return check.SplitTarget(target)
-}
+func SplitTarget(target string) (id, span string, err error) { return check.SplitTarget(target) }
 
 // ScopeOf returns the scope of just the document with this clean id, whatever
 // characters it holds.
-func ScopeOf(id string) string {
-	return check.ScopeOf(id)
-}
+func ScopeOf(id string) string { return check.ScopeOf(id) }
 
 // Matcher returns a function that reports whether a scope matches a document id
 // or a path. It disregards any span, and takes no "kind:" selector.
-func Matcher(pattern string) (func(id string) bool, error) {
-	return check.Matcher(pattern)
-}
+func Matcher(pattern string) (func(id string) bool, error) { return check.Matcher(pattern) }
 
-// Kept returns the text of a refused [Edit], by the KeptAs of its refusal.
-func (c *Charter) Kept(ctx context.Context, keptAs string) (string, error) {
-	return inspect.Kept(ctx, c.db(), keptAs)
-}
+// Decode returns a file's content as Charter stores it: UTF-8 with LF line
+// ends. It honours a byte-order mark (UTF-8, UTF-16) and changes nothing else.
+// Every text that Charter takes goes through it.
+func Decode(content []byte) (string, error) { return check.Decode(content) }
 
-// The types of Charter's own events. Those of a document with a kind also name that,
-// as in spec.document.updated and decision.superseded; [Event.What] leaves it out.
-const (
-	EventCreated       = record.EventCreated
-	EventUpdated       = record.EventUpdated
-	EventDeleted       = record.EventDeleted
-	EventSuperseded    = record.EventSuperseded
-	EventReinstated    = record.EventReinstated
-	EventUnreadable    = record.EventUnreadable
-	EventReadable      = record.EventReadable
-	EventClaimed       = record.EventClaimed
-	EventReleased      = record.EventReleased
-	EventTouched       = record.EventTouched
-	EventDrafted       = record.EventDrafted
-	EventWorkCompleted = record.EventWorkCompleted
-	EventRunAccepted   = record.EventRunAccepted
-	EventRunRefused    = record.EventRunRefused
-	EventRunCompleted  = record.EventRunCompleted
-	EventRunCancelled  = record.EventRunCancelled
-	EventRunFailed     = record.EventRunFailed
-)
+// EncodeLike returns a document's text as original was saved: with its
+// byte-order mark, its encoding and its line ends.
+func EncodeLike(document string, original []byte) []byte { return check.EncodeLike(document, original) }
 
-// An Excerpt is the answer to a [Lookup].
-type Excerpt = record.Excerpt
+// Validate returns the reason why a decoded text cannot be a document, if any.
+func Validate(id, decoded string) error { return ledger.Validate(id, decoded) }

@@ -29,10 +29,15 @@ var (
 	ErrDamaged = record.ErrDamaged
 )
 
-// An Error is one of Charter's own. [errors.Is] finds its kind and its cause.
+// ErrUnauthenticated means a secret that belongs to no token, or to a revoked one.
+var ErrUnauthenticated = record.ErrUnauthenticated
+
+// An Error is one of Charter's own. [errors.Is] finds its kind and its cause, and its
+// Code tells apart some errors of one kind.
 type Error = record.Error
 
-// An ErrorCode names the cause of an [Error], for programs.
+// An ErrorCode names the cause of an [Error], for programs. The codes, such as
+// [record.CodeBudget], are in package store/record.
 type ErrorCode = record.ErrorCode
 
 // Defaults and limits. Sizes are in bytes.
@@ -58,6 +63,3 @@ const (
 	// MaxOmissions is how many omissions a manifest lists one by one.
 	MaxOmissions = record.MaxOmissions
 )
-
-// ErrUnauthenticated means a secret that belongs to no token, or to a revoked one.
-var ErrUnauthenticated = record.ErrUnauthenticated

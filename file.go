@@ -10,44 +10,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A File is a path in one checkout, which a runner reads and edits with its own
-// tools. It may be a document at its home, a copy of one, or any other file.
-type File = record.File
-
-// Redact returns the reads with a hash in place of the content of each file that
-// the [Home] ignores. [Run.NoteReads] does that itself; this is for a caller
-// that saves reads, to note them later.
-func (c *Charter) Redact(ctx context.Context, reads []FileRead) ([]FileRead, error) {
-	return fileguard.Redact(ctx, c.db(), reads)
-}
-
-// Permit judges edits that the runner will make itself, as [Run.Submit] judges
-// a proposal. If it allows them, their files are reserved until [Run.Settle], or
-// for 30 seconds. A refusal comes as a [*RefusalError] and is kept, unless its
-// remedy is [RemedyRetry]. The caller owes the runner its diffs, and a refresh.
-func (r *Run) Permit(ctx context.Context, edits []FileEdit) (RunFreshness, error) {
-	return fileguard.Permit(ctx, r.handle(), edits)
-}
-
-// NoteReads records reads of tracked files as pulled ones, so that the run relies
-// on those documents from then on. A partial read does not move what the run has
-// seen. The packet is empty, unless the runner has to be told that a file is
-// behind its document, or that a document is superseded. Reads that add nothing,
-// or are of files that are not tracked, deliver no packet. A file that cannot be a
-// document is not relied on, and the runner is told so. Of a file that the [Home]
-// ignores, only a hash is kept, for [Run.Permit] to compare.
-func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) error {
-	return fileguard.NoteReads(ctx, r.handle(), reads, t)
-}
-
-// Settle ends the reservations that [Run.Permit] made for these edits. If they
-// were made, it records each as the run's own: a version at a document's home, a
-// draft in a copy, and otherwise a touched path. It judges nothing, since the
-// files have changed already, and passes over an edit that was never permitted.
-func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
-	return fileguard.Settle(ctx, r.handle(), edits, made)
-}
-
 // A Home keeps the documents whose truth lies outside the store, such as the
 // files of a folder. Charter scans it before every call that reads or judges
 // documents, and writes to it whatever it accepts. Package adapter/worktree
@@ -57,17 +19,10 @@ type Home = store.Home
 // Tracked is a path whose documents live at a [Home]. Only the home interprets it.
 type Tracked = record.Tracked
 
-// Holder returns the tracked path that holds a document, or would if it were
-// created. ok is false if its home is the store.
-func (c *Charter) Holder(ctx context.Context, path string) (Tracked, bool, error) {
-	return c.db().Holder(ctx, path)
-}
-
-// Sync imports what has changed at the home, in one transaction. Calls that
-// need it do so themselves.
-func (c *Charter) Sync(ctx context.Context) error {
-	return c.db().Sync(ctx)
-}
+// A Hold says that a tracked path's files are in no state to be imported, as
+// during a rebase. Their documents stay as last imported, and runs are told so.
+// The zero Hold holds nothing back.
+type Hold = record.Hold
 
 // Track replaces the tracked paths with what change makes of them, and imports
 // from the result in the same transaction. change may be called more than once.
@@ -77,12 +32,14 @@ func (c *Charter) Track(ctx context.Context, change func([]Tracked) ([]Tracked, 
 	return c.db().Track(ctx, change)
 }
 
-// Patch returns the run's last refused proposal as a patch against the files at
-// the home. It is merged onto them as by [Run.Rebase], so it undoes nobody's
-// later change, and it fails where that would conflict. It leaves out a document
-// that the run has written since, and changes nothing.
-func (r *Run) Patch(ctx context.Context) (Patch, error) {
-	return submit.Patch(ctx, r.handle())
+// Sync imports what has changed at the home, in one transaction. Calls that
+// need it do so themselves.
+func (c *Charter) Sync(ctx context.Context) error { return c.db().Sync(ctx) }
+
+// Holder returns the tracked path that holds a document, or would if it were
+// created. ok is false if its home is the store.
+func (c *Charter) Holder(ctx context.Context, path string) (t Tracked, ok bool, err error) {
+	return c.db().Holder(ctx, path)
 }
 
 // A Copy is a tracked document's file in a git worktree that is not its home,
@@ -105,17 +62,58 @@ func (r *Run) Copies(ctx context.Context) ([]Copy, error) {
 	return inspect.CopiesOfRun(ctx, r.handle())
 }
 
-// A FileEdit is a change that the runner is about to make with its own tools.
-type FileEdit = record.FileEdit
+// A Patch is a refused proposal's writes to tracked documents, for git apply at
+// the root of a worktree.
+type Patch = record.Patch
+
+// Patch returns the run's last refused proposal as a patch against the files at
+// the home. It is merged onto them as by [Run.Rebase], so it undoes nobody's
+// later change, and it fails where that would conflict. It leaves out a document
+// that the run has written since, and changes nothing.
+func (r *Run) Patch(ctx context.Context) (Patch, error) {
+	return submit.Patch(ctx, r.handle())
+}
+
+// A File is a path in one checkout, which a runner reads and edits with its own
+// tools. It may be a document at its home, a copy of one, or any other file.
+type File = record.File
 
 // A FileRead is a read that the runner has made with its own tools.
 type FileRead = record.FileRead
 
-// A Hold says that a tracked path's files are in no state to be imported, as
-// during a rebase. Their documents stay as last imported, and runs are told so.
-// The zero Hold holds nothing back.
-type Hold = record.Hold
+// NoteReads records reads of tracked files as pulled ones, so that the run relies
+// on those documents from then on. A partial read does not move what the run has
+// seen. The packet is empty, unless the runner has to be told that a file is
+// behind its document, or that a document is superseded. Reads that add nothing,
+// or are of files that are not tracked, deliver no packet. A file that cannot be a
+// document is not relied on, and the runner is told so. Of a file that the [Home]
+// ignores, only a hash is kept, for [Run.Permit] to compare.
+func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) error {
+	return fileguard.NoteReads(ctx, r.handle(), reads, t)
+}
 
-// A Patch is a refused proposal's writes to tracked documents, for git apply at
-// the root of a worktree.
-type Patch = record.Patch
+// Redact returns the reads with a hash in place of the content of each file that
+// the [Home] ignores. [Run.NoteReads] does that itself; this is for a caller
+// that saves reads, to note them later.
+func (c *Charter) Redact(ctx context.Context, reads []FileRead) ([]FileRead, error) {
+	return fileguard.Redact(ctx, c.db(), reads)
+}
+
+// A FileEdit is a change that the runner is about to make with its own tools.
+type FileEdit = record.FileEdit
+
+// Permit judges edits that the runner will make itself, as [Run.Submit] judges
+// a proposal. If it allows them, their files are reserved until [Run.Settle], or
+// for 30 seconds. A refusal comes as a [*RefusalError] and is kept, unless its
+// remedy is [RemedyRetry]. The caller owes the runner its diffs, and a refresh.
+func (r *Run) Permit(ctx context.Context, edits []FileEdit) (RunFreshness, error) {
+	return fileguard.Permit(ctx, r.handle(), edits)
+}
+
+// Settle ends the reservations that [Run.Permit] made for these edits. If they
+// were made, it records each as the run's own: a version at a document's home, a
+// draft in a copy, and otherwise a touched path. It judges nothing, since the
+// files have changed already, and passes over an edit that was never permitted.
+func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
+	return fileguard.Settle(ctx, r.handle(), edits, made)
+}

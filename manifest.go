@@ -4,28 +4,19 @@ import (
 	"context"
 
 	"github.com/charter/charter/internal/core/inspect"
-	"github.com/charter/charter/internal/core/lifecycle"
 	"github.com/charter/charter/internal/core/packet"
 	"github.com/charter/charter/store/record"
 )
 
-// CrowdedOut lists the documents in the run's read scopes of which its first
-// packet, for want of budget, did not give all that those scopes name.
-func (r *Run) CrowdedOut(ctx context.Context) ([]string, error) {
-	return packet.CrowdedOut(ctx, r.handle())
-}
-
-// BudgetFor returns a budget at which a run like this one would be given the
-// documents in full, if it attached them or they are all that
-// [Run.CrowdedOut] lists. That is the run's own, if its first packet had the room.
-func (r *Run) BudgetFor(ctx context.Context, ids []string) (int, error) {
-	return packet.BudgetFor(ctx, r.handle(), ids)
-}
+// A Manifest is the record of one delivery: exactly what the packet held, and
+// what was left out of it. It never changes. A run's manifests form a chain.
+type Manifest = record.Manifest
 
 // Via is the way by which a run came to see something.
 type Via = record.Via
 
-// The ways. Manifests use the first five, and sightings all but ViaSnapshot.
+// The ways. Manifests use the first five. The others appear only in a store's
+// records of what a run has seen.
 const (
 	ViaStart    = record.ViaStart
 	ViaRefresh  = record.ViaRefresh
@@ -36,10 +27,6 @@ const (
 	ViaWrite    = record.ViaWrite   // its own
 	ViaGlimpse  = record.ViaGlimpse // it read some of the file, which part is unknown
 )
-
-// A Manifest is the record of one delivery: exactly what the packet held, and
-// what was left out of it. It never changes. A run's manifests form a chain.
-type Manifest = record.Manifest
 
 // An Entry is what a packet held of one document.
 type Entry = record.Entry
@@ -85,16 +72,16 @@ type Omission = record.Omission
 // changed after ChangedAfter, and are named nowhere else in the manifest.
 type OmissionGroup = record.OmissionGroup
 
-// Manifests returns up to limit links of the run's chain after a step, oldest
-// first. A limit of 0 is no limit.
-func (r *Run) Manifests(ctx context.Context, afterStep, limit int) ([]Manifest, error) {
-	return inspect.Manifests(ctx, r.handle(), afterStep, limit)
-}
-
 // Manifest returns one of the run's manifests, by its id or its packet's, which
 // may be shortened. With no id it is the first.
 func (r *Run) Manifest(ctx context.Context, id string) (Manifest, error) {
 	return inspect.Manifest(ctx, r.handle(), id)
+}
+
+// Manifests returns up to limit links of the run's chain after a step, oldest
+// first. A limit of 0 is no limit.
+func (r *Run) Manifests(ctx context.Context, afterStep, limit int) ([]Manifest, error) {
+	return inspect.Manifests(ctx, r.handle(), afterStep, limit)
 }
 
 // Omissions lists all that one of the run's manifests left out, those in its
@@ -103,10 +90,15 @@ func (r *Run) Omissions(ctx context.Context, id string) ([]Omission, error) {
 	return inspect.Omissions(ctx, r.handle(), id)
 }
 
-// BudgetToStart returns a budget with which [Charter.Start] would succeed now:
-// the request's own, if that is enough. If none would do, the error is the one
-// that Start would give. It starts no run and delivers nothing. A consumer that
-// does not exist yet is taken as a new one.
-func (c *Charter) BudgetToStart(ctx context.Context, req Request, t Transport) (int, error) {
-	return lifecycle.BudgetToStart(ctx, c.db(), lifecycle.Request(req), t)
+// CrowdedOut lists the documents in the run's read scopes of which its first
+// packet, for want of budget, did not give all that those scopes name.
+func (r *Run) CrowdedOut(ctx context.Context) ([]string, error) {
+	return packet.CrowdedOut(ctx, r.handle())
+}
+
+// BudgetFor returns a budget at which a run like this one would be given the
+// documents in full, if it attached them or they are all that
+// [Run.CrowdedOut] lists. That is the run's own, if its first packet had the room.
+func (r *Run) BudgetFor(ctx context.Context, ids []string) (int, error) {
+	return packet.BudgetFor(ctx, r.handle(), ids)
 }

@@ -25,6 +25,29 @@ func (c *Charter) Export(ctx context.Context, w io.Writer) (Contents, error) {
 	return backup.Export(ctx, c.db(), w)
 }
 
+// Restore fills an empty store from what [Charter.Export] wrote, which may since
+// have gained CRLF line ends or a byte-order mark, or become UTF-16. Open runs
+// go on from where they were. It does not scan a [Home].
+//
+// It works in one transaction, and verifies the result before it commits. A file
+// that is cut short, altered or from a newer Charter, and a store that is not
+// empty, give [ErrInvalid] and change nothing.
+func (c *Charter) Restore(ctx context.Context, r io.Reader) (Contents, error) {
+	return backup.Restore(ctx, c.db(), r)
+}
+
+// Verification is the result of [Charter.Verify].
+type Verification = record.Verification
+
+// Verify reads the whole store in one transaction, and checks its hashes, its
+// sequences and its references. If it finds problems, the error wraps [ErrDamaged].
+func (c *Charter) Verify(ctx context.Context) (Verification, error) {
+	return backup.Verify(ctx, c.db())
+}
+
+// A Pruning is what [Charter.Prune] would remove, or has removed.
+type Pruning = record.Pruning
+
 // Prune works out what is at least olderThan old and can go, and passes that
 // plan to approve, outside any transaction. Only if approve returns true does it
 // remove anything, and never more than the plan. With a nil approve, or nothing
@@ -45,17 +68,6 @@ func (c *Charter) Prune(ctx context.Context, olderThan time.Duration, approve fu
 	return backup.Prune(ctx, c.db(), olderThan, approve)
 }
 
-// Restore fills an empty store from what [Charter.Export] wrote, which may since
-// have gained CRLF line ends or a byte-order mark, or become UTF-16. Open runs
-// go on from where they were. It does not scan a [Home].
-//
-// It works in one transaction, and verifies the result before it commits. A file
-// that is cut short, altered or from a newer Charter, and a store that is not
-// empty, give [ErrInvalid] and change nothing.
-func (c *Charter) Restore(ctx context.Context, r io.Reader) (Contents, error) {
-	return backup.Restore(ctx, c.db(), r)
-}
-
 // A Token lets a remote client act in a role. Only its secret's hash is kept.
 type Token = record.Token
 
@@ -71,7 +83,7 @@ const (
 
 // CreateToken makes a token of t's Name, Role and ConsumerID, and returns it
 // with its secret, which cannot be had again.
-func (c *Charter) CreateToken(ctx context.Context, t Token) (Token, string, error) {
+func (c *Charter) CreateToken(ctx context.Context, t Token) (created Token, secret string, err error) {
 	return settings.CreateToken(ctx, c.db(), t)
 }
 
@@ -91,15 +103,3 @@ func (c *Charter) RevokeToken(ctx context.Context, id string) (Token, error) {
 func (c *Charter) Authenticate(ctx context.Context, secret string) (Token, error) {
 	return settings.Authenticate(ctx, c.db(), secret)
 }
-
-// Verify reads the whole store in one transaction, and checks its hashes, its
-// sequences and its references. If it finds problems, the error wraps [ErrDamaged].
-func (c *Charter) Verify(ctx context.Context) (Verification, error) {
-	return backup.Verify(ctx, c.db())
-}
-
-// A Pruning is what [Charter.Prune] would remove, or has removed.
-type Pruning = record.Pruning
-
-// Verification is the result of [Charter.Verify].
-type Verification = record.Verification

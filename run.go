@@ -20,60 +20,13 @@ import (
 // as seen through this one, whose refreshes bring it again.
 type Run struct{ runHandle }
 
-type runHandle = bridge.Run
+// ID returns the run's id, which manifests and verdicts call the request id.
+func (r *Run) ID() string { return r.handle().ID }
 
-func (r *Run) handle() *ledger.Handle { return bridge.Handle(r.runHandle) }
+// ConsumerID returns the consumer that the run belongs to.
+func (r *Run) ConsumerID() string { return r.handle().ConsumerID }
 
-func runOf(h *ledger.Handle) *Run { return &Run{bridge.NewRun(h)} }
-
-func runOrError(h *ledger.Handle, err error) (*Run, error) {
-	if err != nil {
-		return nil, err
-	}
-	return runOf(h), nil
-}
-
-// A Claim reserves a scope for one run, until its lease runs out.
-type Claim = record.Claim
-
-// A Grant is a claim with what it matches now, so that a mistyped scope shows.
-type Grant = record.Grant
-
-// Claim reserves a scope for the run. If another run holds any of it, the error
-// is a [*RefusalError] that names the holder. The run's calls renew the lease;
-// the claim ends with the run, or lapses with no daemon's help.
-func (r *Run) Claim(ctx context.Context, claimed string) (Grant, error) {
-	return claims.Take(ctx, r.handle(), claimed)
-}
-
-// Release gives up one of the run's claims, a lost one too.
-func (r *Run) Release(ctx context.Context, claimed string) error {
-	return claims.Release(ctx, r.handle(), claimed)
-}
-
-// Renew extends the lease of the run's claims. A host calls it for a runner
-// that is alive but silent.
-func (r *Run) Renew(ctx context.Context) error {
-	return claims.Renew(ctx, r.handle())
-}
-
-// KeepClaims renews the run's claims in the background, until stop is called or the
-// run ends. A host wraps it around work that may take longer than the lease.
-func (r *Run) KeepClaims(ctx context.Context) func() {
-	return claims.Keep(ctx, r.handle())
-}
-
-// Claims returns the run's claims, lapsed and lost ones too.
-func (r *Run) Claims(ctx context.Context) ([]Grant, error) {
-	return claims.OfRun(ctx, r.handle())
-}
-
-// Claims returns the live claims of all runs.
-func (c *Charter) Claims(ctx context.Context) ([]Claim, error) {
-	return claims.Live(ctx, c.db())
-}
-
-// RunState is the stored record of a run.
+// RunState is the stored record of a run: what it was asked for, its [Phase], and its last verdict.
 type RunState = record.RunState
 
 // Phase is where a run is in its life.
@@ -87,40 +40,32 @@ const (
 	Failed    = record.Failed
 )
 
-// Cancel ends the run and its claims. It does nothing to a run that has ended.
-func (r *Run) Cancel(ctx context.Context) error {
-	return lifecycle.Cancel(ctx, r.handle())
+// State returns the run's record as it is now.
+func (r *Run) State(ctx context.Context) (RunState, error) { return r.handle().State(ctx) }
+
+// Run picks up a run by its id, which may be shortened to any prefix of four
+// or more digits that is unique.
+func (c *Charter) Run(ctx context.Context, id string) (*Run, error) {
+	return runOrError(c.db().Handle(ctx, id))
 }
+
+// A RunQuery matches the runs for which every field that is set holds.
+type RunQuery = store.RunQuery
+
+// Runs lists runs, newest first.
+func (c *Charter) Runs(ctx context.Context, q RunQuery) ([]RunState, error) {
+	return inspect.Runs(ctx, c.db(), q)
+}
+
+// RunOf returns the handle of a run that [Charter.Runs] has listed.
+func (c *Charter) RunOf(listed RunState) *Run { return runOf(c.db().HandleOf(listed)) }
+
+// Cancel ends the run and its claims. It does nothing to a run that has ended.
+func (r *Run) Cancel(ctx context.Context) error { return lifecycle.Cancel(ctx, r.handle()) }
 
 // Fail is [Run.Cancel] for a run whose runner broke down.
 func (r *Run) Fail(ctx context.Context, reason string) error {
 	return lifecycle.Fail(ctx, r.handle(), reason)
-}
-
-// As returns a handle that acts for the named runner. It is for an adapter that
-// serves one runner through many handles, such as one for each request. The runner
-// that starts a run has the name of [Request.Runner].
-func (r *Run) As(name string) *Run {
-	return runOf(r.handle().As(name))
-}
-
-// CheckRunner returns [ErrTakenOver] once another runner has had a delivery, since
-// this one picked the run up. Verdicts are safe without it. It is for an agent that
-// should stop when another takes up its work.
-func (r *Run) CheckRunner(ctx context.Context) error {
-	return r.handle().CheckRunner(ctx)
-}
-
-// Forget records that the runner has lost its context, as in a compaction. The
-// next refresh is a snapshot, and no proposal is accepted until that has arrived.
-func (r *Run) Forget(ctx context.Context) error {
-	return lifecycle.Forget(ctx, r.handle())
-}
-
-// TakeOver lets a run that started in mode [TaskBoundary] be refreshed, by giving
-// it the mode of a transport that can reach its runner. It leaves any other alone.
-func (r *Run) TakeOver(ctx context.Context, t Transport) error {
-	return lifecycle.TakeOver(ctx, r.handle(), t)
 }
 
 // Continue returns the run that carries on this one's work, in the given
@@ -131,44 +76,79 @@ func (r *Run) Continue(ctx context.Context, worktree, branch string) (*Run, erro
 	return runOrError(lifecycle.Continue(ctx, r.handle(), worktree, branch))
 }
 
-// A RunQuery matches the runs for which every field that is set holds.
-type RunQuery = store.RunQuery
+// A Claim reserves a scope for one run, until its lease runs out.
+type Claim = record.Claim
 
-// Run picks up a run by its id, which may be shortened to any prefix of four
-// or more digits that is unique.
-func (c *Charter) Run(ctx context.Context, id string) (*Run, error) {
-	return runOrError(c.db().Handle(ctx, id))
+// A Grant is a claim with what it matches now, so that a mistyped scope shows.
+type Grant = record.Grant
+
+// Claim reserves a scope for the run. If another run holds any of it, the error
+// is a [*RefusalError] that names the holder. The run's calls renew the lease;
+// the claim ends with the run, or lapses with no daemon's help.
+func (r *Run) Claim(ctx context.Context, scope string) (Grant, error) {
+	return claims.Take(ctx, r.handle(), scope)
 }
 
-// RunOf returns the handle of a run that [Charter.Runs] has listed.
-func (c *Charter) RunOf(listed RunState) *Run {
-	return runOf(c.db().HandleOf(listed))
+// Release gives up one of the run's claims, a lost one too.
+func (r *Run) Release(ctx context.Context, scope string) error {
+	return claims.Release(ctx, r.handle(), scope)
 }
 
-// Runs lists runs, newest first.
-func (c *Charter) Runs(ctx context.Context, q RunQuery) ([]RunState, error) {
-	return inspect.Runs(ctx, c.db(), q)
+// Renew extends the lease of the run's claims. A host calls it for a runner
+// that is alive but silent.
+func (r *Run) Renew(ctx context.Context) error { return claims.Renew(ctx, r.handle()) }
+
+// KeepClaims renews the run's claims in the background, until stop is called or the
+// run ends. A host wraps it around work that may take longer than the lease.
+func (r *Run) KeepClaims(ctx context.Context) (stop func()) {
+	return claims.Keep(ctx, r.handle())
 }
 
-// ID returns the run's id, which manifests and verdicts call the request id.
-func (r *Run) ID() string {
-	return r.handle().ID
+// Claims returns the run's claims, lapsed and lost ones too.
+func (r *Run) Claims(ctx context.Context) ([]Grant, error) {
+	return claims.OfRun(ctx, r.handle())
 }
 
-// ConsumerID returns the consumer that the run belongs to.
-func (r *Run) ConsumerID() string {
-	return r.handle().ConsumerID
+// Claims returns the live claims of all runs.
+func (c *Charter) Claims(ctx context.Context) ([]Claim, error) {
+	return claims.Live(ctx, c.db())
 }
 
-// State returns the run's record as it is now.
-func (r *Run) State(ctx context.Context) (RunState, error) {
-	return r.handle().State(ctx)
+// As returns a handle that acts for the named runner. It is for an adapter that
+// serves one runner through many handles, such as one for each request. The runner
+// that starts a run has the name of [Request.Runner].
+func (r *Run) As(name string) *Run { return runOf(r.handle().As(name)) }
+
+// CheckRunner returns [ErrTakenOver] once another runner has had a delivery, since
+// this one picked the run up. Verdicts are safe without it. It is for an agent that
+// should stop when another takes up its work.
+func (r *Run) CheckRunner(ctx context.Context) error { return r.handle().CheckRunner(ctx) }
+
+// TakeOver lets a run that started in mode [TaskBoundary] be refreshed, by giving
+// it the mode of a transport that can reach its runner. It leaves any other alone.
+func (r *Run) TakeOver(ctx context.Context, t Transport) error {
+	return lifecycle.TakeOver(ctx, r.handle(), t)
 }
+
+// Forget records that the runner has lost its context, as in a compaction. The
+// next refresh is a snapshot, and no proposal is accepted until that has arrived.
+func (r *Run) Forget(ctx context.Context) error { return lifecycle.Forget(ctx, r.handle()) }
 
 // NoteTurn records that the model is about to be asked, with all that has been
 // delivered so far. One reply may hold several tool calls, which were all written
 // before the result of any. So from the first call of NoteTurn on, [Run.Permit]
 // counts a delivery as seen only once another has followed it.
-func (r *Run) NoteTurn(ctx context.Context) error {
-	return lifecycle.NoteTurn(ctx, r.handle())
+func (r *Run) NoteTurn(ctx context.Context) error { return lifecycle.NoteTurn(ctx, r.handle()) }
+
+type runHandle = bridge.Run
+
+func (r *Run) handle() *ledger.Handle { return bridge.Handle(r.runHandle) }
+
+func runOf(h *ledger.Handle) *Run { return &Run{bridge.NewRun(h)} }
+
+func runOrError(h *ledger.Handle, err error) (*Run, error) {
+	if err != nil {
+		return nil, err
+	}
+	return runOf(h), nil
 }

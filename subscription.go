@@ -7,49 +7,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// SetConsumer creates or changes a consumer, and returns it. change gets the
-// consumer as it is, and may be nil; it may be called more than once.
-func (c *Charter) SetConsumer(ctx context.Context, id string, change func(*Consumer)) (Consumer, error) {
-	return settings.SetConsumer(ctx, c.db(), id, change)
-}
-
-// Consumers lists the consumers by id.
-func (c *Charter) Consumers(ctx context.Context) ([]Consumer, error) {
-	return settings.Consumers(ctx, c.db())
-}
-
-// Consumer returns one consumer.
-func (c *Charter) Consumer(ctx context.Context, id string) (Consumer, error) {
-	return settings.Consumer(ctx, c.db(), id)
-}
-
-// Project holds what applies to all consumers.
-type Project = record.Project
-
-// Policy tightens the verdicts. A run is held to its project's and its
-// consumer's together.
-type Policy = record.Policy
-
-// Project returns the project's settings.
-func (c *Charter) Project(ctx context.Context) (Project, error) {
-	return settings.Project(ctx, c.db())
-}
-
-// SetPolicy changes the project's policy. change may be called more than once.
-func (c *Charter) SetPolicy(ctx context.Context, change func(*Policy)) error {
-	return settings.SetPolicy(ctx, c.db(), change)
-}
-
-// Require makes a document mandatory for every run, open ones too.
-func (c *Charter) Require(ctx context.Context, path string) error {
-	return settings.Require(ctx, c.db(), path)
-}
-
-// Unrequire undoes [Charter.Require].
-func (c *Charter) Unrequire(ctx context.Context, path string) error {
-	return settings.Unrequire(ctx, c.db(), path)
-}
-
 // A Subscription tells a consumer of changes to the documents that it selects.
 // Whether their text goes into packets is a separate choice: see [Include].
 //
@@ -88,3 +45,46 @@ func (c *Charter) Subscriptions(ctx context.Context, consumerID string) ([]Subsc
 // A Consumer is a role that agents take, such as "planner". Many runs of one
 // consumer may be open at once.
 type Consumer = record.Consumer
+
+// SetConsumer creates or changes a consumer, and returns it. change gets the
+// consumer as it is, and may be nil; it may be called more than once.
+func (c *Charter) SetConsumer(ctx context.Context, id string, change func(*Consumer)) (Consumer, error) {
+	return settings.SetConsumer(ctx, c.db(), id, change)
+}
+
+// Consumer returns one consumer.
+func (c *Charter) Consumer(ctx context.Context, id string) (Consumer, error) {
+	return settings.Consumer(ctx, c.db(), id)
+}
+
+// Consumers lists the consumers by id.
+func (c *Charter) Consumers(ctx context.Context) ([]Consumer, error) {
+	return settings.Consumers(ctx, c.db())
+}
+
+// Project holds what applies to all consumers.
+type Project = record.Project
+
+// Project returns the project's settings.
+func (c *Charter) Project(ctx context.Context) (Project, error) {
+	return settings.Project(ctx, c.db())
+}
+
+// Require makes a document mandatory for every run, open ones too.
+func (c *Charter) Require(ctx context.Context, path string) error {
+	return settings.Require(ctx, c.db(), path)
+}
+
+// Unrequire undoes [Charter.Require].
+func (c *Charter) Unrequire(ctx context.Context, path string) error {
+	return settings.Unrequire(ctx, c.db(), path)
+}
+
+// Policy tightens the verdicts. A run is held to its project's and its
+// consumer's together.
+type Policy = record.Policy
+
+// SetPolicy changes the project's policy. change may be called more than once.
+func (c *Charter) SetPolicy(ctx context.Context, change func(*Policy)) error {
+	return settings.SetPolicy(ctx, c.db(), change)
+}

@@ -9,18 +9,48 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// Acknowledge records that a packet reached the runner. Only this moves cursors
-// and what the run has seen. It may be repeated, and called in any order.
-func (r *Run) Acknowledge(ctx context.Context, packetID string) error {
-	return packet.Acknowledge(ctx, r.handle(), packetID)
+// A Transport carries packets to a runner. It holds no rule. One is passed with
+// each delivery, since any process may serve a run.
+type Transport interface {
+	Capabilities() Capabilities
+
+	// Deliver hands a packet over. It runs outside any transaction, after the
+	// packet and its manifest are recorded. Returning nil acknowledges the
+	// packet: only then does the run count as having seen it, and do cursors
+	// move. To do that later, return [ErrAcknowledgeLater].
+	Deliver(ctx context.Context, p Packet) error
 }
 
-// Pull reads a document or a span for the run, in any mode. The packet is the
-// bare text. What is pulled goes on the manifest chain, and the run relies on
-// it from then on; an outline is recorded, but gives no text to rely on.
-func (r *Run) Pull(ctx context.Context, q Lookup, t Transport) (Excerpt, error) {
-	return packet.Pull(ctx, r.handle(), ledger.Lookup(q), t)
+// Capabilities describe a [Transport]: its name, its [Mode], and the most that one delivery carries.
+type Capabilities = record.Capabilities
+
+// Mode is a way in which context reaches a runner.
+type Mode = record.Mode
+
+// The modes. A run can be refreshed in all but the first.
+const (
+	TaskBoundary   = record.TaskBoundary
+	Pull           = record.Pull
+	BetweenStep    = record.BetweenStep
+	PromptResident = record.PromptResident
+)
+
+// NewTransport makes a [Transport] of a function.
+func NewTransport(caps Capabilities, deliver func(context.Context, Packet) error) Transport {
+	return funcTransport{caps, deliver}
 }
+
+type funcTransport struct {
+	caps    Capabilities
+	deliver func(context.Context, Packet) error
+}
+
+func (t funcTransport) Capabilities() Capabilities { return t.caps }
+
+func (t funcTransport) Deliver(ctx context.Context, p Packet) error { return t.deliver(ctx, p) }
+
+// A Packet is what one delivery hands over: the Text for the model, and its [Manifest].
+type Packet = record.Packet
 
 // RefreshOptions adjust [Run.Refresh]. The zero value asks for what has changed.
 type RefreshOptions struct {
@@ -49,54 +79,25 @@ func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*
 	return packet.Refresh(ctx, r.handle(), t, (*packet.RefreshOptions)(opts))
 }
 
-// A Transport carries packets to a runner. It holds no rule. One is passed with
-// each delivery, since any process may serve a run.
-type Transport interface {
-	Capabilities() Capabilities
-
-	// Deliver hands a packet over. It runs outside any transaction, after the
-	// packet and its manifest are recorded. Returning nil acknowledges the
-	// packet: only then does the run count as having seen it, and do cursors
-	// move. To do that later, return [ErrAcknowledgeLater].
-	Deliver(ctx context.Context, p Packet) error
+// Pull reads a document or a span for the run, in any mode. The packet is the
+// bare text. What is pulled goes on the manifest chain, and the run relies on
+// it from then on; an outline is recorded, but gives no text to rely on.
+func (r *Run) Pull(ctx context.Context, q Lookup, t Transport) (Excerpt, error) {
+	return packet.Pull(ctx, r.handle(), ledger.Lookup(q), t)
 }
 
 // ErrAcknowledgeLater is how [Transport.Deliver] says that it took the packet,
 // and that [Run.Acknowledge] will follow once that has reached the runner.
 var ErrAcknowledgeLater = record.ErrAcknowledgeLater
 
-// Capabilities describe a [Transport].
-type Capabilities = record.Capabilities
-
-// A Packet is what one delivery hands over.
-type Packet = record.Packet
-
-// NewTransport makes a [Transport] of a function.
-func NewTransport(caps Capabilities, deliver func(context.Context, Packet) error) Transport {
-	return funcTransport{caps, deliver}
+// Acknowledge records that a packet reached the runner. Only this moves cursors
+// and what the run has seen. It may be repeated, and called in any order.
+func (r *Run) Acknowledge(ctx context.Context, packetID string) error {
+	return packet.Acknowledge(ctx, r.handle(), packetID)
 }
-
-type funcTransport struct {
-	caps    Capabilities
-	deliver func(context.Context, Packet) error
-}
-
-func (t funcTransport) Capabilities() Capabilities                  { return t.caps }
-func (t funcTransport) Deliver(ctx context.Context, p Packet) error { return t.deliver(ctx, p) }
 
 // Packet returns a packet that was recorded for the run, by the id of the
 // packet or of its manifest. Reading it is no delivery.
 func (r *Run) Packet(ctx context.Context, id string) (Packet, error) {
 	return inspect.Packet(ctx, r.handle(), id)
 }
-
-// Mode is a way in which context reaches a runner.
-type Mode = record.Mode
-
-// The modes. A run can be refreshed in all but the first.
-const (
-	TaskBoundary   = record.TaskBoundary
-	Pull           = record.Pull
-	BetweenStep    = record.BetweenStep
-	PromptResident = record.PromptResident
-)

@@ -19,6 +19,12 @@ type Claim struct {
 	Reservation *Reservation `json:"reservation,omitempty"`
 }
 
+// A ClaimKey names a claim.
+type ClaimKey struct {
+	RunID string
+	Scope string
+}
+
 // Key returns the key that a store keeps the claim under.
 func (c Claim) Key() ClaimKey { return ClaimKey{c.RunID, c.Scope} }
 
@@ -31,21 +37,4 @@ type Grant struct {
 	// Matches counts the documents in the scope, and Documents names the first few.
 	Matches   int      `json:"matches"`
 	Documents []string `json:"documents"`
-}
-
-// A ClaimKey names a claim.
-type ClaimKey struct {
-	RunID string
-	Scope string
-}
-
-// A Touch is a run's report that it changed a path outside Charter.
-type Touch struct {
-	RunID string `json:"requestId"`
-	// These are as in the run's charter.Request.
-	Session  string `json:"session,omitempty"`
-	Parent   string `json:"parent,omitempty"`
-	Worktree string `json:"worktree,omitempty"`
-	Branch   string `json:"branch,omitempty"`
-	Seq      int64  `json:"seq"`
 }

@@ -42,20 +42,14 @@ type Document struct {
 	Seq int64 `json:"seq"`
 }
 
-// A Supersession records that another document began, or ceased, to supersede
-// this one.
-type Supersession struct {
-	By     string `json:"by"`
-	Lifted bool   `json:"lifted,omitempty"`
-	Seq    int64  `json:"seq"`
-	RunID  string `json:"requestId,omitempty"`
-}
-
 // Exists reports whether the path holds a document now.
 func (d Document) Exists() bool { return d.Version > 0 && !d.Deleted }
 
 // FoldedID is equal for ids that differ only by case.
 func (d Document) FoldedID() string { return scope.Fold(d.ID) }
+
+// LinkNames are what a link to d may say.
+func (d Document) LinkNames() []string { return lo.Compact([]string{d.ID, d.Name}) }
 
 // SupersededBy lists the documents that supersede this one now.
 func (d Document) SupersededBy() []string {
@@ -72,6 +66,26 @@ func (d Document) SupersededByAmong(counts func(Supersession) bool) []string {
 	}
 	maps.DeleteFunc(by, func(_ string, holds bool) bool { return !holds })
 	return slices.Sorted(maps.Keys(by))
+}
+
+// A Supersession records that another document began, or ceased, to supersede
+// this one.
+type Supersession struct {
+	By     string `json:"by"`
+	Lifted bool   `json:"lifted,omitempty"`
+	Seq    int64  `json:"seq"`
+	RunID  string `json:"requestId,omitempty"`
+}
+
+// A Touch is a run's report that it changed a path outside Charter.
+type Touch struct {
+	RunID string `json:"requestId"`
+	// These are as in the run's charter.Request.
+	Session  string `json:"session,omitempty"`
+	Parent   string `json:"parent,omitempty"`
+	Worktree string `json:"worktree,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	Seq      int64  `json:"seq"`
 }
 
 // A Version is one state of a document. It never changes. A deletion is a
@@ -115,9 +129,6 @@ const (
 	ByHost   Authority = "host"   // an event that the host published
 )
 
-// LinkNames are what a link to d may say.
-func (d Document) LinkNames() []string { return lo.Compact([]string{d.ID, d.Name}) }
-
 // An Excerpt is the answer to a charter.Lookup.
 type Excerpt struct {
 	DocumentID string `json:"documentId"`
@@ -126,4 +137,10 @@ type Excerpt struct {
 	Spans        []string `json:"spans,omitempty"`
 	Text         string   `json:"text"`
 	SupersededBy []string `json:"supersededBy,omitempty"`
+}
+
+// A Text is a body, kept once under its hash.
+type Text struct {
+	SHA256 string `json:"sha256"`
+	Body   string `json:"body"`
 }

@@ -2,6 +2,10 @@ package record
 
 import (
 	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/samber/lo"
 )
 
 // The kinds of error that callers can act on, for [errors.Is]. A refusal is a
@@ -77,3 +81,18 @@ var ErrHomeMoved = errors.New("the tracked files kept changing during the write;
 
 // ErrUnauthenticated means a secret that belongs to no token, or to a revoked one.
 var ErrUnauthenticated = errors.New("the token is unknown or revoked")
+
+// ErrAcknowledgeLater is how charter.Transport.Deliver says that it took the packet,
+// and that charter.Run.Acknowledge will follow once that has reached the runner.
+var ErrAcknowledgeLater = errors.New("the packet will be acknowledged later")
+
+// A RefusalError is a verdict that is not an acceptance. Nothing was applied.
+type RefusalError struct {
+	Freshness RunFreshness
+}
+
+// Error gives the worst finding and the next step; [RunFreshness.Report] gives all.
+func (e *RefusalError) Error() string {
+	f := e.Freshness
+	return strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Status, lo.FirstOrEmpty(f.Findings).Message, f.Next))
+}

@@ -5,35 +5,6 @@ import (
 	"time"
 )
 
-// Status is a verdict on a run or a proposal.
-type Status string
-
-// The verdicts, from best to worst. The first two are acceptances.
-const (
-	// Fresh: nothing that concerns the run changed unseen.
-	Fresh Status = "fresh"
-	// Stale: something changed unseen that the run neither relied on nor
-	// collides with.
-	Stale Status = "stale"
-	// RefreshRequired: the run relied on, or would replace, text that it has
-	// not seen.
-	RefreshRequired Status = "refresh-required"
-	// RebaseRequired: the work has to be reconciled with the current text.
-	RebaseRequired Status = "rebase-required"
-	// Conflict: someone else changed the same thing.
-	Conflict Status = "conflict"
-	// Rejected: a scope, authority, a claim or policy forbids it.
-	Rejected Status = "rejected"
-)
-
-// Accepted reports whether a proposal with this status is applied.
-func (s Status) Accepted() bool { return s == Fresh || s == Stale }
-
-// Severity ranks the statuses, from 0 for [Fresh].
-func (s Status) Severity() int {
-	return slices.Index([]Status{Fresh, Stale, RefreshRequired, RebaseRequired, Conflict, Rejected}, s)
-}
-
 // RunFreshness is a verdict with its grounds.
 type RunFreshness struct {
 	RequestID      string    `json:"requestId"`
@@ -67,6 +38,35 @@ type RunFreshness struct {
 func (f RunFreshness) Curable() bool {
 	forbids := func(found Finding) bool { return found.Status == Rejected && found.Code != FoundStaleRefused }
 	return !f.Status.Accepted() && !slices.ContainsFunc(f.Findings, forbids)
+}
+
+// Status is a verdict on a run or a proposal.
+type Status string
+
+// The verdicts, from best to worst. The first two are acceptances.
+const (
+	// Fresh: nothing that concerns the run changed unseen.
+	Fresh Status = "fresh"
+	// Stale: something changed unseen that the run neither relied on nor
+	// collides with.
+	Stale Status = "stale"
+	// RefreshRequired: the run relied on, or would replace, text that it has
+	// not seen.
+	RefreshRequired Status = "refresh-required"
+	// RebaseRequired: the work has to be reconciled with the current text.
+	RebaseRequired Status = "rebase-required"
+	// Conflict: someone else changed the same thing.
+	Conflict Status = "conflict"
+	// Rejected: a scope, authority, a claim or policy forbids it.
+	Rejected Status = "rejected"
+)
+
+// Accepted reports whether a proposal with this status is applied.
+func (s Status) Accepted() bool { return s == Fresh || s == Stale }
+
+// Severity ranks the statuses, from 0 for [Fresh].
+func (s Status) Severity() int {
+	return slices.Index([]Status{Fresh, Stale, RefreshRequired, RebaseRequired, Conflict, Rejected}, s)
 }
 
 // A Change is the net difference between a path now and what a run knows of it.

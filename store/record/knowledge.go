@@ -3,8 +3,6 @@ package record
 import (
 	"slices"
 
-	"github.com/samber/lo"
-
 	"github.com/charter/charter/internal/text/markdown"
 )
 
@@ -70,6 +68,14 @@ type Sighting struct {
 	Runner string `json:"runner,omitempty"`
 }
 
+// Arrived reports whether all of it is known to have reached the runner.
+func (s Sighting) Arrived() bool { return !s.Pending && (s.Part == nil || s.Part.End == s.Part.Size) }
+
+// Covers reports whether the sighting includes a span.
+func (s Sighting) Covers(key markdown.Key) bool {
+	return len(s.Spans) == 0 || slices.Contains(s.Spans, string(key))
+}
+
 // Via is the way by which a run came to see something.
 type Via string
 
@@ -84,16 +90,3 @@ const (
 	ViaWrite    Via = "write"   // its own
 	ViaGlimpse  Via = "glimpse" // it read some of the file, which part is unknown
 )
-
-// Arrived reports whether all of it is known to have reached the runner.
-func (s Sighting) Arrived() bool { return !s.Pending && (s.Part == nil || s.Part.End == s.Part.Size) }
-
-// Covers reports whether the sighting includes a span.
-func (s Sighting) Covers(key markdown.Key) bool {
-	return len(s.Spans) == 0 || slices.Contains(s.Spans, string(key))
-}
-
-// Subsumes reports whether s shows all that old does, of the same or a later version.
-func (s Sighting) Subsumes(old Sighting) bool {
-	return s.Version >= old.Version && (len(s.Spans) == 0 || len(old.Spans) > 0 && lo.Every(s.Spans, old.Spans))
-}

@@ -2,7 +2,6 @@ package record
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/samber/lo"
@@ -63,6 +62,12 @@ type Manifest struct {
 	CreatedAt      time.Time `json:"createdAt"`
 }
 
+// Hash returns what ManifestSHA256 should be.
+func (m Manifest) Hash() string {
+	m.ManifestSHA256 = ""
+	return text.Hash(string(lo.Must(json.Marshal(m))))
+}
+
 // An Entry is what a packet held of one document.
 type Entry struct {
 	DocumentID string `json:"documentId"`
@@ -72,6 +77,11 @@ type Entry struct {
 	// Spans limits the entry; with none it is of the whole document.
 	Spans []string `json:"spans,omitempty"`
 	Part  *Part    `json:"part,omitempty"`
+}
+
+// Complete reports whether the entry gives text, and is not a part before the last.
+func (e Entry) Complete() bool {
+	return (e.Form == FormText || e.Form == FormDiff || e.Form == FormFile) && (e.Part == nil || e.Part.End == e.Part.Size)
 }
 
 // Form is the shape in which a document was delivered.
@@ -104,6 +114,9 @@ const (
 	RoleSubscribed Role = "subscribed"
 )
 
+// NeverCut reports whether a document in this role has to be given in full.
+func (r Role) NeverCut() bool { return r == RolePrompt || r == RoleMandatory || r == RoleWorkItem }
+
 // A Part is the bytes from Start to End of a text or diff that was too large
 // for one packet.
 type Part struct {
@@ -125,35 +138,6 @@ type Omission struct {
 	Evicted bool `json:"evicted,omitempty"`
 }
 
-// An OmissionGroup stands for the documents that matched Selector at Seq, had
-// changed after ChangedAfter, and are named nowhere else in the manifest.
-type OmissionGroup struct {
-	Selector     string `json:"selector"`
-	Seq          int64  `json:"seq"`
-	ChangedAfter int64  `json:"changedAfter,omitempty"`
-	Reason       string `json:"reason"`
-	Count        int    `json:"count"`
-}
-
-var roles = []Role{RolePrompt, RoleMandatory, RoleWorkItem, RoleReliedOn, RoleAttached, RoleInScope, RoleDependency, RoleGiven, RoleSubscribed}
-
-// CompareRoles orders roles by priority, the highest first.
-func CompareRoles(a, b Role) int { return slices.Index(roles, a) - slices.Index(roles, b) }
-
-// NeverCut reports whether a document in this role has to be given in full.
-func (r Role) NeverCut() bool { return r == RolePrompt || r == RoleMandatory || r == RoleWorkItem }
-
-// Complete reports whether the entry gives text, and is not a part before the last.
-func (e Entry) Complete() bool {
-	return (e.Form == FormText || e.Form == FormDiff || e.Form == FormFile) && (e.Part == nil || e.Part.End == e.Part.Size)
-}
-
-// Hash returns what ManifestSHA256 should be.
-func (m Manifest) Hash() string {
-	m.ManifestSHA256 = ""
-	return text.Hash(string(lo.Must(json.Marshal(m))))
-}
-
 // The reasons for an omission.
 const (
 	ReasonBudget     = "over the budget"
@@ -168,6 +152,16 @@ const (
 	ReasonUnreadable = "its file cannot be read"
 )
 
+// An OmissionGroup stands for the documents that matched Selector at Seq, had
+// changed after ChangedAfter, and are named nowhere else in the manifest.
+type OmissionGroup struct {
+	Selector     string `json:"selector"`
+	Seq          int64  `json:"seq"`
+	ChangedAfter int64  `json:"changedAfter,omitempty"`
+	Reason       string `json:"reason"`
+	Count        int    `json:"count"`
+}
+
 // A Tally counts each document of a manifest once, by how much of it was given.
 type Tally struct {
 	Whole, InPart, Outlined int
@@ -177,18 +171,25 @@ type Tally struct {
 
 // Tally counts the documents. A link that leads nowhere is an omission, but none of them.
 func (m Manifest) Tally() Tally {
-	inPart := GivenInPart(m.Entries)
+	inPart := givenInPart(m.Entries)
 	return Tally{
 		Whole:    len(lo.OmitByKeys(m.DocumentVersions, lo.Keys(inPart))),
 		InPart:   len(inPart),
 		Outlined: lo.CountBy(m.Omissions, func(o Omission) bool { return o.Outlined }),
-		LeftOut: lo.CountBy(m.Omissions, func(o Omission) bool { return o.LeftOut(inPart) }) +
-			lo.SumBy(m.OmissionGroups, func(g OmissionGroup) int { return g.Count }),
+		LeftOut:  len(m.LeftOut()) + lo.SumBy(m.OmissionGroups, func(g OmissionGroup) int { return g.Count }),
 	}
 }
 
-// GivenInPart returns the documents of which the entries give some text, but not all.
-func GivenInPart(entries []Entry) map[string]bool {
+// LeftOut returns the documents among m.Omissions of which the packet holds nothing.
+func (m Manifest) LeftOut() []string {
+	inPart := givenInPart(m.Entries)
+	return lo.FilterMap(m.Omissions, func(o Omission, _ int) (string, bool) {
+		return o.DocumentID, !o.Outlined && !inPart[o.DocumentID] && o.Reason != ReasonMissing
+	})
+}
+
+// givenInPart returns the documents of which the entries give some text, but not all.
+func givenInPart(entries []Entry) map[string]bool {
 	ids := map[string]bool{}
 	for _, e := range entries {
 		if e.Form == FormText && (len(e.Spans) > 0 || !e.Complete()) {
@@ -196,9 +197,4 @@ func GivenInPart(entries []Entry) map[string]bool {
 		}
 	}
 	return ids
-}
-
-// LeftOut reports whether it is of a document of which the packet holds nothing.
-func (o Omission) LeftOut(inPart map[string]bool) bool {
-	return !o.Outlined && !inPart[o.DocumentID] && o.Reason != ReasonMissing
 }

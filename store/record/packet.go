@@ -1,28 +1,8 @@
 package record
 
 import (
-	"errors"
 	"time"
 )
-
-// ErrAcknowledgeLater is how charter.Transport.Deliver says that it took the packet,
-// and that charter.Run.Acknowledge will follow once that has reached the runner.
-var ErrAcknowledgeLater = errors.New("the packet will be acknowledged later")
-
-// Capabilities describe a charter.Transport.
-type Capabilities struct {
-	// Adapter names it in manifests.
-	Adapter string
-	// Mode is needed. It becomes that of a run which the transport starts.
-	Mode Mode
-	// MaxBytes limits one delivery; 0 is no limit. A larger packet is split, and
-	// refreshes bring the rest.
-	MaxBytes int
-	// ReadsFiles says that the runner reads documents from their files itself.
-	// A snapshot then holds only what is never cut, with an index of the rest,
-	// and a change comes as a diff even if Charter never gave the text.
-	ReadsFiles bool
-}
 
 // A Packet is what one delivery hands over.
 type Packet struct {
@@ -35,12 +15,11 @@ type Packet struct {
 	Merged []Merged `json:"documents,omitempty"`
 }
 
-// Limit returns the smaller of a budget and what one delivery can carry.
-func (c Capabilities) Limit(budget int) int {
-	if c.MaxBytes > 0 {
-		return min(budget, c.MaxBytes)
-	}
-	return budget
+// A PacketText is what one delivery handed over.
+type PacketText struct {
+	RunID string `json:"requestId"`
+	Step  int    `json:"step"`
+	Text  string `json:"text"`
 }
 
 // A Delivery tracks one packet from its recording to its acknowledgement, and
@@ -58,17 +37,27 @@ type Delivery struct {
 	AcknowledgedAt time.Time `json:"acknowledgedAt,omitzero"`
 }
 
-// A Text is a body, kept once under its hash.
-type Text struct {
-	SHA256 string `json:"sha256"`
-	Body   string `json:"body"`
+// Capabilities describe a charter.Transport.
+type Capabilities struct {
+	// Adapter names it in manifests.
+	Adapter string
+	// Mode is needed. It becomes that of a run which the transport starts.
+	Mode Mode
+	// MaxBytes limits one delivery; 0 is no limit. A larger packet is split, and
+	// refreshes bring the rest.
+	MaxBytes int
+	// ReadsFiles says that the runner reads documents from their files itself.
+	// A snapshot then holds only what is never cut, with an index of the rest,
+	// and a change comes as a diff even if Charter never gave the text.
+	ReadsFiles bool
 }
 
-// A PacketText is what one delivery handed over.
-type PacketText struct {
-	RunID string `json:"requestId"`
-	Step  int    `json:"step"`
-	Text  string `json:"text"`
+// Limit returns the smaller of a budget and what one delivery can carry.
+func (c Capabilities) Limit(budget int) int {
+	if c.MaxBytes > 0 {
+		return min(budget, c.MaxBytes)
+	}
+	return budget
 }
 
 // Mode is a way in which context reaches a runner.

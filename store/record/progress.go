@@ -58,8 +58,8 @@ type Progress struct {
 	NeedsOnAccept bool `json:"needsOnAccept,omitempty"`
 }
 
-// LastSnapshot returns the step of the last snapshot that was sent.
-func (p Progress) LastSnapshot() int { return max(p.Forgot, 1) }
-
 // AwaitsSnapshot reports whether the runner has lost its context, and no snapshot has arrived since.
 func (p Progress) AwaitsSnapshot() bool { return p.Lost > p.Shown }
+
+// OvertookTurn reports whether a delivery has followed the one that the model was last asked with.
+func (p Progress) OvertookTurn() bool { return 0 < p.Turn && p.Turn < p.Steps }

@@ -11,17 +11,6 @@ import (
 	"github.com/charter/charter/internal/text/words"
 )
 
-// A RefusalError is a verdict that is not an acceptance. Nothing was applied.
-type RefusalError struct {
-	Freshness RunFreshness
-}
-
-// Error gives the worst finding and the next step; [RunFreshness.Report] gives all.
-func (e *RefusalError) Error() string {
-	f := e.Freshness
-	return strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Status, lo.FirstOrEmpty(f.Findings).Message, f.Next))
-}
-
 // Report is the verdict as a note to a person or a model: the grounds, who
 // changed what, the diffs, and the next step. Its first word is the status, and
 // all that it quotes is indented.

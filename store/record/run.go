@@ -3,8 +3,6 @@ package record
 import (
 	"time"
 
-	"github.com/samber/lo"
-
 	"github.com/charter/charter/internal/text/ident"
 )
 
@@ -46,17 +44,6 @@ type RunState struct {
 	Progress Progress `json:"progress,omitzero"`
 }
 
-// Phase is where a run is in its life.
-type Phase string
-
-// The phases. All but the first are final.
-const (
-	Open      Phase = "open"
-	Completed Phase = "completed"
-	Cancelled Phase = "cancelled"
-	Failed    Phase = "failed"
-)
-
 // JustReminded reports whether the run's last delivery was a snapshot in place of
 // a lost context, and has arrived.
 func (run RunState) JustReminded() bool {
@@ -69,8 +56,19 @@ func (run RunState) NotesTurns() bool { return run.Progress.Turn > 0 }
 // TurnManifestID names the manifest that the model's present reply was made
 // under, if charter.Run.NoteTurn marked one and later deliveries have followed it.
 func (run RunState) TurnManifestID() string {
-	return lo.Ternary(run.Progress.OvertookTurn(), ident.Manifest(run.ID, run.Progress.Turn), "")
+	if !run.Progress.OvertookTurn() {
+		return ""
+	}
+	return ident.Manifest(run.ID, run.Progress.Turn)
 }
 
-// OvertookTurn reports whether a delivery has followed the one that the model was last asked with.
-func (p Progress) OvertookTurn() bool { return 0 < p.Turn && p.Turn < p.Steps }
+// Phase is where a run is in its life.
+type Phase string
+
+// The phases. All but the first are final.
+const (
+	Open      Phase = "open"
+	Completed Phase = "completed"
+	Cancelled Phase = "cancelled"
+	Failed    Phase = "failed"
+)

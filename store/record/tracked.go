@@ -31,6 +31,35 @@ type Tracked struct {
 	Hold Hold `json:"hold,omitzero"`
 }
 
+// Selector returns a scope that covers the documents of a tracked path.
+func (t Tracked) Selector() string {
+	switch {
+	case !t.Folder:
+		return "./" + t.Path
+	case t.Path == ".":
+		return scope.AnyMarkdown
+	}
+	return scope.Literal(t.Path).String() + "/"
+}
+
+// A Hold says that a tracked path's files are in no state to be imported, as
+// during a rebase. Their documents stay as last imported, and runs are told so.
+// The zero Hold holds nothing back.
+type Hold struct {
+	// Reason is a clause, such as "its checkout is in the middle of a rebase".
+	Reason string `json:"reason"`
+	// DocumentIDs, unless empty, are the only documents that it holds back.
+	DocumentIDs []string `json:"documentIds,omitempty"`
+	// Missing says that the home is gone, and so each of its documents has a fault.
+	Missing bool      `json:"missing,omitempty"`
+	Since   time.Time `json:"since"`
+}
+
+// Covers reports whether a document of the tracked path is held back.
+func (h Hold) Covers(id string) bool {
+	return h.Reason != "" && (len(h.DocumentIDs) == 0 || slices.Contains(h.DocumentIDs, id))
+}
+
 // A Copy is a tracked document's file in a git worktree that is not its home,
 // where the two differ. With a ref for a home, every working file is a copy.
 // Copies inform, and never change a verdict.
@@ -55,35 +84,3 @@ func (c Copy) IsDraft() bool { return len(c.Draft) > 0 || c.Created || c.Deleted
 
 // Differs reports whether the copy is a draft, or behind.
 func (c Copy) Differs() bool { return c.IsDraft() || len(c.Behind) > 0 }
-
-// AnyMarkdown is the scope of every Markdown file.
-const AnyMarkdown = "**/*.{md,mdx,markdown}"
-
-// Selector returns a scope that covers the documents of a tracked path.
-func (t Tracked) Selector() string {
-	switch {
-	case !t.Folder:
-		return "./" + t.Path
-	case t.Path == ".":
-		return AnyMarkdown
-	}
-	return scope.Literal(t.Path).String() + "/"
-}
-
-// A Hold says that a tracked path's files are in no state to be imported, as
-// during a rebase. Their documents stay as last imported, and runs are told so.
-// The zero Hold holds nothing back.
-type Hold struct {
-	// Reason is a clause, such as "its checkout is in the middle of a rebase".
-	Reason string `json:"reason"`
-	// DocumentIDs, unless empty, are the only documents that it holds back.
-	DocumentIDs []string `json:"documentIds,omitempty"`
-	// Missing says that the home is gone, and so each of its documents has a fault.
-	Missing bool      `json:"missing,omitempty"`
-	Since   time.Time `json:"since"`
-}
-
-// Covers reports whether a document of the tracked path is held back.
-func (h Hold) Covers(id string) bool {
-	return h.Reason != "" && (len(h.DocumentIDs) == 0 || slices.Contains(h.DocumentIDs, id))
-}

@@ -21,6 +21,31 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// Export implements charter.Charter.Export.
+func Export(ctx context.Context, db *ledger.DB, w io.Writer) (record.Contents, error) {
+	e := exporter{bufio.NewWriterSize(w, 64<<10), newExportTally()}
+	begun := false
+	err := db.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
+		if begun {
+			return check.Errorf(record.ErrUnavailable, "the store's connection was lost during the export; discard what was written, and export again")
+		}
+		begun = true
+		if err := json.NewEncoder(e.out).Encode(exportHeader{ExportFormat}); err != nil {
+			return err
+		}
+		v, err := verifyStore(ctx, tappedReader{r, e.writeBatch})
+		return cmp.Or(err, e.out.Flush(), v.Err())
+	})
+	if err != nil {
+		return record.Contents{}, err
+	}
+	contents := e.tally.contents()
+	if err := e.writeLine(trailerKind, contents); err != nil {
+		return record.Contents{}, err
+	}
+	return contents, e.out.Flush()
+}
+
 const (
 	// ExportFormat is the version of the files that [Export] writes.
 	// [Restore] reads it and every earlier one.
@@ -66,31 +91,6 @@ func (t exportTally) add(entry []byte) string {
 
 func (t exportTally) contents() record.Contents {
 	return record.Contents{Counts: t.counts, SHA256: hex.EncodeToString(t.hash.Sum(nil))}
-}
-
-// Export implements charter.Charter.Export.
-func Export(ctx context.Context, db *ledger.DB, w io.Writer) (record.Contents, error) {
-	e := exporter{bufio.NewWriterSize(w, 64<<10), newExportTally()}
-	begun := false
-	err := db.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
-		if begun {
-			return check.Errorf(record.ErrUnavailable, "the store's connection was lost during the export; discard what was written, and export again")
-		}
-		begun = true
-		if err := json.NewEncoder(e.out).Encode(exportHeader{ExportFormat}); err != nil {
-			return err
-		}
-		v, err := verifyStore(ctx, tappedReader{r, e.writeBatch})
-		return cmp.Or(err, e.out.Flush(), v.Err())
-	})
-	if err != nil {
-		return record.Contents{}, err
-	}
-	contents := e.tally.contents()
-	if err := e.writeLine(trailerKind, contents); err != nil {
-		return record.Contents{}, err
-	}
-	return contents, e.out.Flush()
 }
 
 // A tappedReader shows tap each batch of a scan.

@@ -14,12 +14,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// One transaction of a pruning ends once it has this many records or bytes.
-const (
-	pruneRecords = 500
-	pruneBytes   = 4 << 20
-)
-
 // Prune implements charter.Charter.Prune.
 func Prune(ctx context.Context, db *ledger.DB, olderThan time.Duration, approve func(plan record.Pruning) bool) (record.Pruning, error) {
 	if olderThan < 0 {
@@ -39,6 +33,12 @@ func Prune(ctx context.Context, db *ledger.DB, olderThan time.Duration, approve 
 	summary.Removed = true
 	return summary, err
 }
+
+// One transaction of a pruning ends once it has this many records or bytes.
+const (
+	pruneRecords = 500
+	pruneBytes   = 4 << 20
+)
 
 type prunePlan struct {
 	before  time.Time
@@ -134,8 +134,12 @@ func (s *pruneSurvey) note(b store.Batch) {
 		// A run that has ended can still be handed a proposal, which is kept.
 		run := s.run(v.RunID)
 		run.needed = run.needed || v.Freshness.CheckedAt.After(s.before)
-		run.RefusedProposals += lo.Ternary(v.Freshness.Status.Accepted(), 0, 1)
-		run.Keys += lo.Ternary(v.Key == "", 0, 1)
+		if !v.Freshness.Status.Accepted() {
+			run.RefusedProposals++
+		}
+		if v.Key != "" {
+			run.Keys++
+		}
 		run.bytes += lo.SumBy(v.Proposal.Writes, func(w record.Write) int { return len(w.Text) })
 	}
 	for _, claim := range b.Claims {

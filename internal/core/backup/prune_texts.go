@@ -52,7 +52,10 @@ func (s *textSurvey) note(b store.Batch) {
 		}
 	}
 	for _, v := range b.Verdicts {
-		for _, w := range lo.Filter(v.Proposal.Writes, func(record.Write, int) bool { return !v.Freshness.Status.Accepted() }) {
+		if v.Freshness.Status.Accepted() {
+			continue
+		}
+		for _, w := range v.Proposal.Writes {
 			s.kept = append(s.kept, keptText{runID: v.RunID, file: record.File{Worktree: s.worktrees[v.RunID], Path: w.Target}, bytes: len(w.Text)})
 		}
 	}
@@ -168,7 +171,9 @@ func giveUp(ctx context.Context, tx store.Tx, runID string, kept []keptText) err
 		v.Proposal.Touched = lo.Union(v.Proposal.Touched, lo.Map(dropped, func(w record.Write, _ int) string { return w.Target }))
 		v.ProposalSHA256 = check.Fingerprint(v.Proposal)
 		for i, c := range v.Freshness.ChangedRelevantDocuments {
-			v.Freshness.ChangedRelevantDocuments[i].Diff = lo.Ternary(held(c.DocumentID), "", c.Diff)
+			if held(c.DocumentID) {
+				v.Freshness.ChangedRelevantDocuments[i].Diff = ""
+			}
 		}
 		b.Verdicts = append(b.Verdicts, v)
 	}

@@ -92,30 +92,33 @@ var recordKinds = []recordKind{
 		return placeAt(v.RunID, v.Number), checkStoredVerdict(v)
 	}),
 	newRecordKind("claim", func(b *store.Batch) *[]record.Claim { return &b.Claims }, func(c record.Claim) (recordPlace, error) {
-		return recordPlace{id: c.RunID, part: c.Scope}, lo.Ternary(c.WorkItem, checkStoredIDs, checkStoredScopes)(c.Scope)
+		if c.WorkItem {
+			return recordPlace{id: c.RunID, part: c.Scope}, checkStoredIDs(c.Scope)
+		}
+		return recordPlace{id: c.RunID, part: c.Scope}, checkStoredScopes(c.Scope)
 	}),
 }
 
-func newRecordKind[R any](name string, field func(*store.Batch) *[]R, check func(R) (recordPlace, error)) recordKind {
+func newRecordKind[R any](name string, field func(*store.Batch) *[]R, validate func(R) (recordPlace, error)) recordKind {
 	return recordKind{
 		name: name,
 		list: func(b *store.Batch) []any { return lo.ToAnySlice(*field(b)) },
 		add: func(b *store.Batch, encoded []byte) (recordPlace, error) {
-			var record R
-			if err := decodeStrictly(encoded, &record); err != nil {
+			var row R
+			if err := decodeStrictly(encoded, &row); err != nil {
 				return recordPlace{}, err
 			}
-			*field(b) = append(*field(b), record)
-			place, err := check(record)
-			return place, cmp.Or(err, checkStoredTimes(reflect.ValueOf(record)))
+			*field(b) = append(*field(b), row)
+			place, err := validate(row)
+			return place, cmp.Or(err, checkStoredTimes(reflect.ValueOf(row)))
 		},
 	}
 }
 
 // checkStoredTimes wants UTC: with an offset, JSON can spell a time that can be
 // neither stored nor encoded again.
-func checkStoredTimes(record reflect.Value) error {
-	for field, value := range record.Fields() {
+func checkStoredTimes(row reflect.Value) error {
+	for field, value := range row.Fields() {
 		if t, ok := reflect.TypeAssert[time.Time](value); ok && t.Location() != time.UTC {
 			return fmt.Errorf("its %s is not in UTC", field.Name)
 		}

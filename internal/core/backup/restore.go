@@ -1,11 +1,10 @@
 package backup
 
 import (
-	"encoding/json"
-
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,26 +21,20 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-const (
-	maxExportHeader = 1 << 10
-	// restoreBatchBytes is how much of a file is gathered for one write.
-	restoreBatchBytes = 4 << 20
-)
-
 // Restore implements charter.Charter.Restore.
 func Restore(ctx context.Context, db *ledger.DB, r io.Reader) (contents record.Contents, err error) {
-	in := restorer{
+	from := restorer{
 		in:    bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10),
 		tally: newExportTally(),
 	}
-	if err := in.readHeader(); err != nil {
+	if err := from.readHeader(); err != nil {
 		return record.Contents{}, err
 	}
 	err = db.Store.Update(ctx, func(ctx context.Context, tx store.Tx) error {
 		if err := tx.Scan(ctx, refuseRecords); err != nil {
 			return err
 		}
-		if contents, err = in.copyTo(ctx, tx); err != nil {
+		if contents, err = from.copyTo(ctx, tx); err != nil {
 			return err
 		}
 		v, err := verifyStore(ctx, tx)
@@ -55,6 +48,12 @@ func Restore(ctx context.Context, db *ledger.DB, r io.Reader) (contents record.C
 	}
 	return contents, nil
 }
+
+const (
+	maxExportHeader = 1 << 10
+	// restoreBatchBytes is how much of a file is gathered for one write.
+	restoreBatchBytes = 4 << 20
+)
 
 func refuseRecords(b store.Batch) error {
 	if p := b.Project; p != nil && p.Policy == (record.Policy{}) && len(p.Mandatory)+len(p.Prompts)+len(p.Tracked) == 0 {

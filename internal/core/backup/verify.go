@@ -95,7 +95,9 @@ func (v *verifier) checkDocuments(b store.Batch) {
 		v.expect(newest.Seq <= doc.Seq && doc.Seq <= int64(v.Events), "%s refers to event %d", doc.ID, doc.Seq)
 		delete(v.newest, doc.ID)
 		v.documents[doc.ID] = doc.Version
-		v.Documents += lo.Ternary(doc.Exists(), 1, 0)
+		if doc.Exists() {
+			v.Documents++
+		}
 	}
 }
 

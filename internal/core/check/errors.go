@@ -6,14 +6,14 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-var kindCodes = map[error]record.ErrorCode{
-	record.ErrInvalid: record.CodeInvalid, record.ErrNotFound: record.CodeNotFound, record.ErrBudget: record.CodeBudget, record.ErrEnded: record.CodeEnded, record.ErrUnreadable: record.CodeUnreadable,
-	record.ErrUnavailable: record.CodeUnavailable, record.ErrUnknownOutcome: record.CodeUnknownOutcome, record.ErrDamaged: record.CodeDamaged, record.ErrTakenOver: record.CodeTakenOver,
-}
-
 // Errorf returns an error of one of record's kinds, with that kind's code.
 func Errorf(kind error, format string, args ...any) error {
 	return &record.Error{Kind: kind, Code: kindCodes[kind], Cause: fmt.Errorf(format, args...)}
+}
+
+var kindCodes = map[error]record.ErrorCode{
+	record.ErrInvalid: record.CodeInvalid, record.ErrNotFound: record.CodeNotFound, record.ErrBudget: record.CodeBudget, record.ErrEnded: record.CodeEnded, record.ErrUnreadable: record.CodeUnreadable,
+	record.ErrUnavailable: record.CodeUnavailable, record.ErrUnknownOutcome: record.CodeUnknownOutcome, record.ErrDamaged: record.CodeDamaged, record.ErrTakenOver: record.CodeTakenOver,
 }
 
 // Invalid marks err, if there is one, as bad input.
@@ -27,4 +27,12 @@ func Invalid(err error) error {
 // Damaged returns the error for a record that is missing or wrong.
 func Damaged(format string, args ...any) error {
 	return Errorf(record.ErrDamaged, "%w: %s; verify it, and restore it from a backup", record.ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+// Refusal returns the error that goes with a verdict, if any.
+func Refusal(f record.RunFreshness) error {
+	if f.Status.Accepted() {
+		return nil
+	}
+	return &record.RefusalError{Freshness: f}
 }

@@ -1,3 +1,5 @@
+// Package claims takes, renews and releases the claims of runs. The judge decides
+// whether one may be taken.
 package claims
 
 import (
@@ -44,6 +46,49 @@ func Take(ctx context.Context, r *ledger.Handle, claimed string) (grant record.G
 	})
 	grant.Claim = claim
 	return grant, err
+}
+
+// GrantAll grants all of wanted or none, and fences the runs whose lapsed claims
+// it overlaps.
+func GrantAll(l *ledger.Ledger, run record.RunState, wanted []record.Claim) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	l.LoadClaims([]string{run.ID}, time.Time{})
+	others := l.Guards(l.CachedClaims(func(c record.Claim) bool { return c.RunID != run.ID && c.RunID != run.Parent && c.TakenBy == "" }))
+
+	e := judge.Evidence{Phase: run.Phase}
+	var lapsed []record.Claim
+	for _, claim := range l.Guards(wanted) {
+		overlapping := lo.FilterMap(others, func(other ledger.Guard, _ int) (record.Claim, bool) {
+			return other.Claim, l.Overlap(claim.Parsed, other.Parsed)
+		})
+		live, dead := lo.FilterReject(overlapping, func(c record.Claim, _ int) bool { return c.LiveAt(l.Project.Now) })
+		e.Effects, lapsed = append(e.Effects, judge.Effect{Path: claim.Scope, Claimed: live}), append(lapsed, dead...)
+	}
+	if f := judge.Verdict(l, e, nil); !f.Status.Accepted() {
+		if _, started := l.Runs.Get(run.ID); started {
+			f.RequestID = run.ID
+		}
+		return &record.RefusalError{Freshness: f}
+	}
+
+	for _, claim := range lapsed {
+		claim.TakenBy = run.ID
+		l.Claims.Put(claim)
+	}
+	for _, claim := range wanted {
+		if old, held := l.Claims.Get(claim.Key()); !held || old.TakenBy != "" {
+			l.Emit(l.ClaimEvent(record.EventClaimed, run, claim))
+		}
+		l.Claims.Put(claim)
+	}
+	return nil
+}
+
+// NewClaim returns the claim that a run would have from now. It stages nothing.
+func NewClaim(l *ledger.Ledger, run record.RunState, claimed string) record.Claim {
+	return record.Claim{RunID: run.ID, ConsumerID: run.ConsumerID, Scope: claimed, WorkItem: claimed == run.WorkItemID, ExpiresAt: l.Project.Now.Add(run.Lease)}
 }
 
 // Release implements charter.Run.Release.
@@ -114,52 +159,9 @@ func Live(ctx context.Context, db *ledger.DB) (claims []record.Claim, err error)
 	return claims, err
 }
 
-// NewClaim returns the claim that a run would have from now. It stages nothing.
-func NewClaim(l *ledger.Ledger, run record.RunState, claimed string) record.Claim {
-	return record.Claim{RunID: run.ID, ConsumerID: run.ConsumerID, Scope: claimed, WorkItem: claimed == run.WorkItemID, ExpiresAt: l.Project.Now.Add(run.Lease)}
-}
-
 func grantOf(l *ledger.Ledger, c record.Claim) record.Grant {
 	docs := l.Selected(l.ScopeOf(c))
-	return record.Grant{Claim: c, Matches: len(docs), Documents: lo.Map(lo.Slice(docs, 0, words.MaxListed), func(d record.Document, _ int) string { return d.ID })}
-}
-
-// GrantAll grants all of wanted or none, and fences the runs whose lapsed claims
-// it overlaps.
-func GrantAll(l *ledger.Ledger, run record.RunState, wanted []record.Claim) error {
-	if len(wanted) == 0 {
-		return nil
-	}
-	l.LoadClaims([]string{run.ID}, time.Time{})
-	others := l.Guards(l.CachedClaims(func(c record.Claim) bool { return c.RunID != run.ID && c.RunID != run.Parent && c.TakenBy == "" }))
-
-	e := judge.Evidence{Phase: run.Phase}
-	var lapsed []record.Claim
-	for _, claim := range l.Guards(wanted) {
-		overlapping := lo.FilterMap(others, func(other ledger.Guard, _ int) (record.Claim, bool) {
-			return other.Claim, l.Overlap(claim.Parsed, other.Parsed)
-		})
-		live, dead := lo.FilterReject(overlapping, func(c record.Claim, _ int) bool { return c.LiveAt(l.Project.Now) })
-		e.Effects, lapsed = append(e.Effects, judge.Effect{Path: claim.Scope, Claimed: live}), append(lapsed, dead...)
-	}
-	if f := judge.Verdict(l, e, nil); !f.Status.Accepted() {
-		if _, started := l.Runs.Get(run.ID); started {
-			f.RequestID = run.ID
-		}
-		return &record.RefusalError{Freshness: f}
-	}
-
-	for _, claim := range lapsed {
-		claim.TakenBy = run.ID
-		l.Claims.Put(claim)
-	}
-	for _, claim := range wanted {
-		if old, held := l.Claims.Get(claim.Key()); !held || old.TakenBy != "" {
-			l.Emit(l.ClaimEvent(record.EventClaimed, run, claim))
-		}
-		l.Claims.Put(claim)
-	}
-	return nil
+	return record.Grant{Claim: c, Matches: len(docs), Documents: ledger.DocumentIDs(lo.Slice(docs, 0, words.MaxListed))}
 }
 
 // sameScope reports whether a and b are two spellings of one folder or section.

@@ -13,42 +13,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A RunStatus is where one run stands. In its verdicts, a change that stops the
-// run lists only the events that caused that.
-type RunStatus struct {
-	Run record.RunState
-	// Claims include the lapsed and the lost.
-	Claims []record.Claim
-	// Freshness is what charter.Run.Check would say.
-	Freshness record.RunFreshness
-	// Refusal is the verdict on an open run's last proposal, if that was refused.
-	Refusal *record.RunFreshness
-}
-
-// InTrouble reports whether the run would be refused now, or has yet to get past
-// a refusal. One that a refresh alone overcomes is past once the run is fresh.
-func (s RunStatus) InTrouble() bool {
-	outlastsRefresh := func(f record.Finding) bool { return !f.Status.Accepted() && f.Remedy != record.RemedyRefresh }
-	return !s.Freshness.Status.Accepted() || s.Refusal != nil && slices.ContainsFunc(s.Refusal.Findings, outlastsRefresh)
-}
-
-func statusOf(v *runview.View) RunStatus {
-	s := RunStatus{Run: v.Run, Claims: v.ClaimsOf(v.Run.ID), Freshness: withCauses(v, submit.AssessIdle(v).Freshness)}
-	if v.Run.Phase == record.Open && v.Run.Progress.Refusals > 0 {
-		s.Refusal = new(withCauses(v, v.LastVerdict(v.Run, false).Freshness))
-	}
-	return s
-}
-
-// compareStatuses puts first the runs that are stopped, and among those the
-// ones that have run into it.
-func compareStatuses(a, b RunStatus) int {
-	urgency := func(s RunStatus) int {
-		return lo.Ternary(s.Freshness.Status.Accepted(), 0, 2) + lo.Ternary(s.InTrouble() && s.Refusal != nil, 1, 0)
-	}
-	return cmp.Or(urgency(b)-urgency(a), b.Freshness.Status.Severity()-a.Freshness.Status.Severity())
-}
-
 // A Board is every open run as one transaction saw it. It never changes, and is
 // safe for concurrent use.
 type Board struct {
@@ -96,4 +60,40 @@ func (b *Board) judge(l *ledger.Ledger, runs []record.RunState) {
 		v := runview.Of(l, run)
 		b.runs[run.ID], b.Runs = openRunOf(v), append(b.Runs, statusOf(v))
 	}
+}
+
+// A RunStatus is where one run stands. In its verdicts, a change that stops the
+// run lists only the events that caused that.
+type RunStatus struct {
+	Run record.RunState
+	// Claims include the lapsed and the lost.
+	Claims []record.Claim
+	// Freshness is what charter.Run.Check would say.
+	Freshness record.RunFreshness
+	// Refusal is the verdict on an open run's last proposal, if that was refused.
+	Refusal *record.RunFreshness
+}
+
+// InTrouble reports whether the run would be refused now, or has yet to get past
+// a refusal. One that a refresh alone overcomes is past once the run is fresh.
+func (s RunStatus) InTrouble() bool {
+	outlastsRefresh := func(f record.Finding) bool { return !f.Status.Accepted() && f.Remedy != record.RemedyRefresh }
+	return !s.Freshness.Status.Accepted() || s.Refusal != nil && slices.ContainsFunc(s.Refusal.Findings, outlastsRefresh)
+}
+
+func statusOf(v *runview.View) RunStatus {
+	s := RunStatus{Run: v.Run, Claims: v.ClaimsOf(v.Run.ID), Freshness: withCauses(v, submit.AssessIdle(v).Freshness)}
+	if v.Run.Phase == record.Open && v.Run.Progress.Refusals > 0 {
+		s.Refusal = new(withCauses(v, v.LastVerdict(v.Run, false).Freshness))
+	}
+	return s
+}
+
+// compareStatuses puts first the runs that are stopped, and among those the
+// ones that have run into it.
+func compareStatuses(a, b RunStatus) int {
+	urgency := func(s RunStatus) int {
+		return lo.Ternary(s.Freshness.Status.Accepted(), 0, 2) + lo.Ternary(s.InTrouble() && s.Refusal != nil, 1, 0)
+	}
+	return cmp.Or(urgency(b)-urgency(a), b.Freshness.Status.Severity()-a.Freshness.Status.Severity())
 }

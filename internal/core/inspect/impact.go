@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -61,7 +60,7 @@ func draftsIn(l *ledger.Ledger, s scope.Scope) []record.Copy {
 	return lo.FilterMap(l.Copies(store.CopyQuery{}), func(c ledger.CopyState, _ int) (record.Copy, bool) {
 		r := region.Scopes{s}.In(c.DocumentID, l.Document(c.DocumentID).Kind)
 		c.Narrow(r)
-		return c.Copy, lo.Ternary(r.Whole, c.IsDraft(), len(c.Draft) > 0)
+		return c.Copy, len(c.Draft) > 0 || r.Whole && c.IsDraft()
 	})
 }
 
@@ -112,7 +111,16 @@ func effectOn(v *runview.View, s scope.Scope, edits []supposedEdit) record.Affec
 	d := record.AffectedRun{RunID: v.Run.ID, ConsumerID: v.Run.ConsumerID, WorkItemID: v.Run.WorkItemID, Status: record.Fresh}
 	if c.BearsOnVerdict() {
 		d.Status, _ = judge.Decide(judge.Evidence{Resumable: v.Run.Mode != record.TaskBoundary, Policy: v.Policy(), Changes: []runview.Difference{c}})
-		d.Use = cmp.Or(lo.Ternary(c.Assumption, record.UseRelies, ""), lo.Ternary(c.InWriteScope, record.UseWrites, ""), lo.Ternary(c.Given, record.UseGiven, ""), record.UseSubscribed)
+		switch {
+		case c.Assumption:
+			d.Use = record.UseRelies
+		case c.InWriteScope:
+			d.Use = record.UseWrites
+		case c.Given:
+			d.Use = record.UseGiven
+		default:
+			d.Use = record.UseSubscribed
+		}
 	}
 	return d
 }

@@ -28,8 +28,14 @@ func Verdicts(ctx context.Context, r *ledger.Handle) (verdicts []record.Verdict,
 // causes, as in a [RunStatus].
 func VerdictPage(ctx context.Context, r *ledger.Handle, before, limit int) (verdicts []record.Verdict, err error) {
 	err = r.Read(ctx, func(l *ledger.Ledger, run record.RunState) error {
-		last := lo.Ternary(before > 0, min(before-1, run.Progress.Verdicts), run.Progress.Verdicts)
-		count := lo.Ternary(limit > 0, min(limit, last), last)
+		last := run.Progress.Verdicts
+		if before > 0 {
+			last = min(last, before-1)
+		}
+		count := last
+		if limit > 0 {
+			count = min(limit, last)
+		}
 		if verdicts = nil; count > 0 {
 			verdicts = ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: last - count + 1, Limit: count, WithProposal: true}, store.Reader.Verdicts)
 			ledger.Resolve(verdicts, resolutionAfter(l, run, last))

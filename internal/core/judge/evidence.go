@@ -3,7 +3,6 @@ package judge
 import (
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/words"
@@ -34,28 +33,6 @@ type Evidence struct {
 	Effects []Effect
 }
 
-// Verdict judges the evidence, and presents the result with the given changes.
-func Verdict(l *ledger.Ledger, e Evidence, changes []record.Change) record.RunFreshness {
-	status, found := Decide(e)
-	f := record.RunFreshness{
-		Status: status, CheckedAt: l.Project.Now, CurrentDocumentVersions: map[string]int{},
-		ChangedRelevantDocuments: append([]record.Change{}, changes...), Findings: append([]record.Finding{}, found...),
-	}
-	advise(&f)
-	return f
-}
-
-// overtakes reports whether a change lies in the write scope of a run that has
-// yet to write. A write would be set against it instead.
-func (e Evidence) overtakes(c runview.Difference) bool {
-	return c.InWriteScope && len(e.Effects) == 0 && !e.Finished
-}
-
-// paths returns those of the effects that match.
-func (e Evidence) paths(match func(Effect) bool) map[string]bool {
-	return lo.FilterSliceToMap(e.Effects, func(fx Effect) (string, bool, bool) { return fx.Path, true, match(fx) })
-}
-
 // An Effect is what is known of one path that a proposal writes or touches.
 type Effect struct {
 	Path string
@@ -80,9 +57,6 @@ type Effect struct {
 	// ReplacesUnreadable says that all of a file would go whose text cannot be compared.
 	ReplacesUnreadable bool
 }
-
-// where names the place of the collision.
-func (fx Effect) where() string { return words.Place(fx.Path, fx.Contested) }
 
 // A Trespass is an edit that reaches outside a region, in these spans if only
 // in some.
@@ -109,3 +83,17 @@ const (
 	DeletedSinceRead
 	NeverRead
 )
+
+// overtakes reports whether a change lies in the write scope of a run that has
+// yet to write. A write would be set against it instead.
+func (e Evidence) overtakes(c runview.Difference) bool {
+	return c.InWriteScope && len(e.Effects) == 0 && !e.Finished
+}
+
+// paths returns those of the effects that match.
+func (e Evidence) paths(match func(Effect) bool) map[string]bool {
+	return lo.FilterSliceToMap(e.Effects, func(fx Effect) (string, bool, bool) { return fx.Path, true, match(fx) })
+}
+
+// where names the place of the collision.
+func (fx Effect) where() string { return words.Place(fx.Path, fx.Contested) }

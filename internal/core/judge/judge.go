@@ -14,6 +14,17 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// Verdict judges the evidence, and presents the result with the given changes.
+func Verdict(l *ledger.Ledger, e Evidence, changes []record.Change) record.RunFreshness {
+	status, found := Decide(e)
+	f := record.RunFreshness{
+		Status: status, CheckedAt: l.Project.Now, CurrentDocumentVersions: map[string]int{},
+		ChangedRelevantDocuments: append([]record.Change{}, changes...), Findings: append([]record.Finding{}, found...),
+	}
+	advise(&f)
+	return f
+}
+
 // Decide is the freshness decision. Each function that it calls holds the rows
 // of one status in the table of docs/verdicts.md. It reports every finding,
 // worst first, and the status is the worst.

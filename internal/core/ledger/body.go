@@ -14,12 +14,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// Validate implements charter.Validate.
-func Validate(id, decoded string) error {
-	_, err := newMemo().newBody(id, decoded)
-	return err
-}
-
 // A Body is a document's text with its hash and its spans. The zero body is an
 // absent document.
 type Body struct {
@@ -31,9 +25,135 @@ type Body struct {
 // Exists reports whether there is a document, even an empty one.
 func (b Body) Exists() bool { return b.SHA256 != "" }
 
+// Supersedes returns the clean links of the field "supersedes".
+func (b Body) Supersedes() []string {
+	if !b.Exists() {
+		return nil
+	}
+	return CleanLinks(b.Spans.Meta.Supersedes)
+}
+
 // SameContent reports whether two texts are alike, apart from blank lines at the ends of spans.
 func SameContent(a, b *markdown.Doc) bool {
 	return (a == nil) == (b == nil) && len(markdown.Changed(a, b)) == 0
+}
+
+// Current returns a document's present text.
+func (l *Ledger) Current(doc record.Document) Body { return l.Body(doc.ID, doc.SHA256) }
+
+// BodyAt returns the text of one version.
+func (l *Ledger) BodyAt(id string, number int) Body {
+	if doc, cached := l.Documents.Get(id); cached && doc.Version == number {
+		return l.Current(doc)
+	}
+	return l.Body(id, l.Version(id, number).SHA256)
+}
+
+// Body returns a stored text as a document of this id; no hash is no document.
+func (l *Ledger) Body(id, sha256 string) Body {
+	decoded := l.Text(sha256)
+	if sha256 == "" || l.Err != nil {
+		return Body{}
+	}
+	b, err := l.memo.parse(id, sha256, decoded)
+	if err != nil {
+		l.Fail(fmt.Errorf("%s: %w", id, err))
+	}
+	return b
+}
+
+// Text returns the stored text with this hash; no hash is no text.
+func (l *Ledger) Text(sha256 string) string {
+	if body, known := l.memo.texts[sha256]; known || sha256 == "" {
+		return body
+	}
+	l.LoadTexts([]string{sha256})
+	body, ok := l.memo.texts[sha256]
+	if !ok {
+		l.Fail(check.Damaged("the text %s is missing", sha256))
+	}
+	return body
+}
+
+// LoadTexts reads in one query those of the texts that are not cached.
+func (l *Ledger) LoadTexts(sha256s []string) {
+	unknown := lo.Uniq(lo.Filter(sha256s, func(sha string, _ int) bool { return sha != "" && !lo.HasKey(l.memo.texts, sha) }))
+	if len(unknown) == 0 {
+		return
+	}
+	for _, t := range fetch(l, unknown, l.reader.Texts) {
+		if text.Hash(t.Body) != t.SHA256 {
+			l.Fail(check.Damaged("the text %s does not match its hash", t.SHA256))
+		}
+		l.memo.texts[t.SHA256] = t.Body
+	}
+}
+
+// NewBody parses a decoded text that is to become a version of id.
+func (l *Ledger) NewBody(id, decoded string) (Body, error) { return l.memo.newBody(id, decoded) }
+
+// SavedBody parses a file's content; nil is no file.
+func (l *Ledger) SavedBody(id string, content []byte) (Body, error) {
+	if content == nil {
+		return Body{}, nil
+	}
+	decoded, err := text.Decode(string(content))
+	if err != nil {
+		return Body{}, err
+	}
+	return l.NewBody(id, decoded)
+}
+
+// Validate implements charter.Validate.
+func Validate(id, decoded string) error {
+	_, err := newMemo().newBody(id, decoded)
+	return err
+}
+
+// Keep stages a text.
+func (l *Ledger) Keep(b Body) {
+	if b.Exists() {
+		l.appended.Texts = append(l.appended.Texts, record.Text{SHA256: b.SHA256, Body: b.Text})
+		l.writes++
+	}
+}
+
+// Diff compares two texts. The first may have been put together from several versions.
+func (l *Ledger) Diff(before *markdown.Doc, after Body) string {
+	return remember(l.memo.diffs, text.Hash(before.Text())+after.SHA256, func() string { return merge.Diff(before, after.Spans) })
+}
+
+// Compose returns the text that build makes, and remembers it under a key that covers all its inputs.
+func (l *Ledger) Compose(key string, build func() (string, error)) (composed string, err error) {
+	composed, known := l.memo.composed[key]
+	if !known {
+		if composed, err = build(); err == nil {
+			l.memo.composed[key] = composed
+		}
+	}
+	return composed, err
+}
+
+// A Merge is the result of merging two edits.
+type Merge struct {
+	Text  string
+	Clean bool
+}
+
+// MergeLines merges two edits of base line by line.
+func (l *Ledger) MergeLines(base, mine, theirs Body) Merge {
+	return remember(l.memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, false}, func() (r Merge) {
+		r.Text, r.Clean = merge.Lines(base.Text, mine.Text, theirs.Text)
+		return r
+	})
+}
+
+// JoinSpans merges two edits of base span by span.
+func (l *Ledger) JoinSpans(id string, base, mine, theirs Body) Merge {
+	return remember(l.memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, true}, func() (r Merge) {
+		r.Text, r.Clean = merge.Join(id, base.Spans, mine.Spans, theirs.Spans)
+		return r
+	})
 }
 
 // A memo holds results that no later write can change, so that the work of a
@@ -92,44 +212,6 @@ func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {
 	return value
 }
 
-// LoadTexts reads in one query those of the texts that are not cached.
-func (l *Ledger) LoadTexts(sha256s []string) {
-	unknown := lo.Uniq(lo.Filter(sha256s, func(sha string, _ int) bool { return sha != "" && !lo.HasKey(l.memo.texts, sha) }))
-	if len(unknown) == 0 {
-		return
-	}
-	for _, t := range fetch(l, unknown, l.reader.Texts) {
-		if text.Hash(t.Body) != t.SHA256 {
-			l.Fail(check.Damaged("the text %s does not match its hash", t.SHA256))
-		}
-		l.memo.texts[t.SHA256] = t.Body
-	}
-}
-
-// Text returns the stored text with this hash; no hash is no text.
-func (l *Ledger) Text(sha256 string) string {
-	if body, known := l.memo.texts[sha256]; known || sha256 == "" {
-		return body
-	}
-	l.LoadTexts([]string{sha256})
-	body, ok := l.memo.texts[sha256]
-	if !ok {
-		l.Fail(check.Damaged("the text %s is missing", sha256))
-	}
-	return body
-}
-
-// Keep stages a text.
-func (l *Ledger) Keep(b Body) {
-	if b.Exists() {
-		l.appended.Texts = append(l.appended.Texts, record.Text{SHA256: b.SHA256, Body: b.Text})
-		l.writes++
-	}
-}
-
-// NewBody parses a decoded text that is to become a version of id.
-func (l *Ledger) NewBody(id, decoded string) (Body, error) { return l.memo.newBody(id, decoded) }
-
 func (m memo) newBody(id, decoded string) (Body, error) {
 	if len(decoded) > record.MaxDocumentSize {
 		return Body{}, check.Errorf(record.ErrInvalid, "%s would have %d bytes, over the limit of %d MiB; split it", id, len(decoded), record.MaxDocumentSize>>20)
@@ -153,66 +235,4 @@ func (m memo) parse(id, sha256, decoded string) (Body, error) {
 		m.parsed[key] = spans
 	}
 	return Body{decoded, sha256, m.parsed[key]}, nil
-}
-
-// Body returns a stored text as a document of this id; no hash is no document.
-func (l *Ledger) Body(id, sha256 string) Body {
-	decoded := l.Text(sha256)
-	if sha256 == "" || l.Err != nil {
-		return Body{}
-	}
-	b, err := l.memo.parse(id, sha256, decoded)
-	if err != nil {
-		l.Fail(fmt.Errorf("%s: %w", id, err))
-	}
-	return b
-}
-
-// Current returns a document's present text.
-func (l *Ledger) Current(doc record.Document) Body { return l.Body(doc.ID, doc.SHA256) }
-
-// BodyAt returns the text of one version.
-func (l *Ledger) BodyAt(id string, number int) Body {
-	if doc, cached := l.Documents.Get(id); cached && doc.Version == number {
-		return l.Current(doc)
-	}
-	return l.Body(id, l.Version(id, number).SHA256)
-}
-
-// Compose returns the text that build makes, and remembers it under a key that covers all its inputs.
-func (l *Ledger) Compose(key string, build func() (string, error)) (composed string, err error) {
-	composed, known := l.memo.composed[key]
-	if !known {
-		if composed, err = build(); err == nil {
-			l.memo.composed[key] = composed
-		}
-	}
-	return composed, err
-}
-
-// A Merge is the result of merging two edits.
-type Merge struct {
-	Text  string
-	Clean bool
-}
-
-// MergeLines merges two edits of base line by line.
-func (l *Ledger) MergeLines(base, mine, theirs Body) Merge {
-	return remember(l.memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, false}, func() (r Merge) {
-		r.Text, r.Clean = merge.Lines(base.Text, mine.Text, theirs.Text)
-		return r
-	})
-}
-
-// JoinSpans merges two edits of base span by span.
-func (l *Ledger) JoinSpans(id string, base, mine, theirs Body) Merge {
-	return remember(l.memo.merged, mergeKey{base.SHA256, mine.SHA256, theirs.SHA256, true}, func() (r Merge) {
-		r.Text, r.Clean = merge.Join(id, base.Spans, mine.Spans, theirs.Spans)
-		return r
-	})
-}
-
-// Diff compares two texts. The first may have been put together from several versions.
-func (l *Ledger) Diff(before *markdown.Doc, after Body) string {
-	return remember(l.memo.diffs, text.Hash(before.Text())+after.SHA256, func() string { return merge.Diff(before, after.Spans) })
 }

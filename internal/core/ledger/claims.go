@@ -2,34 +2,17 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
-	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store/record"
 )
-
-// ScopeOf returns a claim's scope, parsed.
-func (l *Ledger) ScopeOf(c record.Claim) scope.Scope {
-	if c.WorkItem {
-		return scope.Literal(c.Scope)
-	}
-	return l.StoredScope(c.Scope)
-}
-
-// CachedClaims returns the matches among the claims that are loaded, by scope.
-func (l *Ledger) CachedClaims(matches func(record.Claim) bool) []record.Claim {
-	claims := lo.Filter(slices.Collect(l.Claims.All()), func(c record.Claim, _ int) bool { return c.Reservation == nil && matches(c) })
-	slices.SortFunc(claims, func(a, b record.Claim) int {
-		return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.RunID, b.RunID))
-	})
-	return claims
-}
 
 // ClaimsOf returns a run's claims, lapsed and lost ones too.
 func (l *Ledger) ClaimsOf(runID string) []record.Claim {
@@ -41,6 +24,49 @@ func (l *Ledger) ClaimsOf(runID string) []record.Claim {
 func (l *Ledger) RivalClaims(runIDs ...string) []record.Claim {
 	l.LoadClaims(nil, l.Project.Now)
 	return l.CachedClaims(func(c record.Claim) bool { return !slices.Contains(runIDs, c.RunID) && c.LiveAt(l.Project.Now) })
+}
+
+// LoadClaims caches the claims of these runs, and all others that expire after a time.
+func (l *Ledger) LoadClaims(runIDs []string, expiringAfter time.Time) {
+	unknown := lo.Uniq(lo.Reject(runIDs, func(id string, _ int) bool { return l.claimants[id] }))
+	covered := l.claimsAfter != nil && !l.claimsAfter.After(expiringAfter)
+	if covered && len(unknown) == 0 {
+		return
+	}
+	l.Claims.absorb(fetch(l, unknown, func(ctx context.Context, runIDs []string) ([]record.Claim, error) {
+		return l.reader.Claims(ctx, runIDs, expiringAfter)
+	}))
+	if !covered {
+		l.claimsAfter = &expiringAfter
+	}
+	for _, id := range unknown {
+		l.claimants[id] = true
+	}
+}
+
+// LoadOwnClaims reads the claims of these runs, and none from then on. It is for a
+// ledger that will judge no proposal.
+func (l *Ledger) LoadOwnClaims(runs []record.RunState) {
+	const never = 1000 // years
+	l.LoadClaims(lo.Map(runs, func(r record.RunState, _ int) string { return r.ID }), l.Project.Now.AddDate(never, 0, 0))
+	l.claimsAfter = new(time.Time)
+}
+
+// CachedClaims returns the matches among the claims that are loaded, by scope.
+func (l *Ledger) CachedClaims(matches func(record.Claim) bool) []record.Claim {
+	claims := lo.Filter(slices.Collect(l.Claims.All()), func(c record.Claim, _ int) bool { return c.Reservation == nil && matches(c) })
+	slices.SortFunc(claims, func(a, b record.Claim) int {
+		return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.RunID, b.RunID))
+	})
+	return claims
+}
+
+// ScopeOf returns a claim's scope, parsed.
+func (l *Ledger) ScopeOf(c record.Claim) scope.Scope {
+	if c.WorkItem {
+		return scope.Literal(c.Scope)
+	}
+	return l.StoredScope(c.Scope)
 }
 
 // Release ends a claim, and announces that unless it was lost already.
@@ -68,26 +94,6 @@ func (l *Ledger) ClaimEvent(eventType string, run record.RunState, claim record.
 		e.DocumentID = id
 	}
 	return e
-}
-
-// Overlap reports whether some path, and some span of it, could lie in both scopes.
-func (l *Ledger) Overlap(a, b scope.Scope) bool {
-	switch {
-	case !scope.Overlap(a, b):
-		return false
-	case a.Span() == "" || b.Span() == "" || strings.EqualFold(a.Span(), b.Span()):
-		return true
-	}
-	id, single := a.Path()
-	if !single {
-		id, single = b.Path()
-	}
-	if single {
-		doc := l.Current(l.Document(id)).Spans
-		return len(set.Intersect(doc.Covered(a.Span()), doc.Covered(b.Span()))) > 0
-	}
-	// In a document yet to be written, either heading could hold the other.
-	return !markdown.IsField(a.Span()) && !markdown.IsField(b.Span())
 }
 
 // Guards are claims with their scopes.

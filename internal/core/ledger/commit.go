@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
+	"slices"
 
 	"github.com/samber/lo"
 
@@ -37,45 +37,12 @@ const (
 
 var errMoved = errors.New("charter: prepare again")
 
-// Read runs fn on the store as it is.
-func (db *DB) Read(ctx context.Context, fn func(*Ledger) error) error {
-	return db.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
-		l, err := db.openLedger(ctx, r)
-		if err == nil {
-			err = fn(l)
-		}
-		return cmp.Or(l.Err, err)
-	})
-}
-
-// ReadCurrent runs fn in a read transaction that holds what has changed at the home. If
-// nothing has, that is the one in which it scanned.
-func (db *DB) ReadCurrent(ctx context.Context, fn func(*Ledger) error) error {
-	var behind *Ledger
-	err := db.Read(ctx, func(l *Ledger) error {
-		db.lastScan.Store(time.Now().UnixNano())
-		if err := db.importHome(l); err != nil {
-			return err
-		}
-		if behind = nil; l.writes > 0 {
-			behind = l
-			return nil
-		}
-		return fn(l)
-	})
-	if err != nil || behind == nil {
-		return err
-	}
-	importing := &job{ctx: ctx, op: Operation{Apply: db.importHome}, rehearsal: behind, done: make(chan struct{})}
-	if db.commitAlone(importing); importing.err != nil {
-		return importing.err
-	}
-	return db.Read(ctx, fn)
-}
-
 // Update commits op. One that fails or stages nothing never takes the lock.
 func (db *DB) Update(ctx context.Context, op Operation) error {
-	prepare := lo.Ternary(op.SkipsHome, db.Read, db.ReadCurrent)
+	prepare := db.ReadCurrent
+	if op.SkipsHome {
+		prepare = db.Read
+	}
 	for attempt, homeMoved := 1, false; ; attempt++ {
 		j := &job{ctx: ctx, op: op, patient: attempt <= patientAttempts, importFirst: homeMoved, done: make(chan struct{})}
 		err := prepare(ctx, func(l *Ledger) error {
@@ -113,7 +80,12 @@ type job struct {
 // moved reports whether the job should prepare again: a document that it writes
 // has changed since it did.
 func (j *job) moved(l *Ledger) bool {
-	return j.patient && lo.SomeBy(lo.Entries(j.rehearsal.targets), func(t lo.Entry[string, int]) bool { return l.Document(t.Key).Version != t.Value })
+	for id, version := range j.rehearsal.targets {
+		if j.patient && l.Document(id).Version != version {
+			return true
+		}
+	}
+	return false
 }
 
 // commitAlone runs j in a transaction of its own.
@@ -197,7 +169,7 @@ func (e spoiledError) Error() string { return e.by.err.Error() }
 
 func (db *DB) stage(l *Ledger, jobs []*job) error {
 	l.adopt(lo.Map(jobs, func(j *job, _ int) *Ledger { return j.rehearsal }))
-	if lo.SomeBy(jobs, func(j *job) bool { return j.importFirst }) {
+	if slices.ContainsFunc(jobs, func(j *job) bool { return j.importFirst }) {
 		if err := db.importHome(l); err != nil {
 			return cmp.Or(l.Err, err)
 		}

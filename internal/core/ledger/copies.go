@@ -8,7 +8,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/region"
-	"github.com/charter/charter/internal/text"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store"
@@ -20,11 +19,6 @@ type CopyState struct {
 	record.Copy
 	DraftKeys, BehindKeys []markdown.Key
 	File, Base, Home      Body
-}
-
-// PlainCopies returns the copies without their texts.
-func PlainCopies(states []CopyState) []record.Copy {
-	return lo.Map(states, func(s CopyState, _ int) record.Copy { return s.Copy })
 }
 
 // Copies returns the copies that differ from their homes, by document and worktree.
@@ -55,6 +49,34 @@ func (l *Ledger) Copies(q store.CopyQuery) []CopyState {
 		return cmp.Or(cmp.Compare(a.DocumentID, b.DocumentID), cmp.Compare(a.Worktree, b.Worktree))
 	})
 	return states
+}
+
+// CopiesOf returns those of the files that are copies, and differ from their homes.
+func (l *Ledger) CopiesOf(files ...record.File) map[record.File]CopyState {
+	copies := map[record.File]CopyState{}
+	elsewhere := lo.Filter(files, func(f record.File, _ int) bool { tracked, atHome := l.PlaceOf(f); return tracked && !atHome })
+	for worktree, group := range lo.GroupBy(elsewhere, func(f record.File) string { return f.Worktree }) {
+		ids := set.Sorted(lo.Map(group, func(f record.File, _ int) string { return f.Path }))
+		for _, c := range l.Copies(store.CopyQuery{DocumentIDs: ids, Worktree: worktree}) {
+			copies[record.File{Worktree: worktree, Path: c.DocumentID}] = c
+		}
+	}
+	return copies
+}
+
+// Narrow leaves only the spans that lie in a region.
+func (s *CopyState) Narrow(r region.Region) {
+	versions := []*markdown.Doc{s.File.Spans, s.Base.Spans, s.Home.Spans}
+	s.DraftKeys, s.BehindKeys = r.Among(s.DraftKeys, versions...), r.Among(s.BehindKeys, versions...)
+	s.Draft, s.Behind = markdown.Strings(s.DraftKeys), markdown.Strings(s.BehindKeys)
+	if !r.Whole && len(s.Draft) == 0 {
+		s.Created, s.Deleted = false, false
+	}
+}
+
+// PlainCopies returns the copies without their texts.
+func PlainCopies(states []CopyState) []record.Copy {
+	return lo.Map(states, func(s CopyState, _ int) record.Copy { return s.Copy })
 }
 
 func sameFile(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
@@ -89,45 +111,10 @@ func differsFromBoth(a, other, base Body) []markdown.Key {
 	return set.Intersect(apart, markdown.Changed(base.Spans, a.Spans))
 }
 
-// Narrow leaves only the spans that lie in a region.
-func (s *CopyState) Narrow(r region.Region) {
-	versions := []*markdown.Doc{s.File.Spans, s.Base.Spans, s.Home.Spans}
-	s.DraftKeys, s.BehindKeys = r.Among(s.DraftKeys, versions...), r.Among(s.BehindKeys, versions...)
-	s.Draft, s.Behind = markdown.Strings(s.DraftKeys), markdown.Strings(s.BehindKeys)
-	if !r.Whole && len(s.Draft) == 0 {
-		s.Created, s.Deleted = false, false
-	}
-}
-
-// SavedBody parses a file's content; nil is no file.
-func (l *Ledger) SavedBody(id string, content []byte) (Body, error) {
-	if content == nil {
-		return Body{}, nil
-	}
-	decoded, err := text.Decode(string(content))
-	if err != nil {
-		return Body{}, err
-	}
-	return l.NewBody(id, decoded)
-}
-
 // PlaceOf says whether a file's path is tracked, and if so whether this file is the truth.
 func (l *Ledger) PlaceOf(f record.File) (tracked, atHome bool) {
 	t, tracked := l.Holder(f.Path)
 	return tracked, tracked && t.Ref == "" && t.Location == f.Worktree
-}
-
-// CopiesOf returns those of the files that are copies, and differ from their homes.
-func (l *Ledger) CopiesOf(files ...record.File) map[record.File]CopyState {
-	copies := map[record.File]CopyState{}
-	elsewhere := lo.Filter(files, func(f record.File, _ int) bool { tracked, atHome := l.PlaceOf(f); return tracked && !atHome })
-	for worktree, group := range lo.GroupBy(elsewhere, func(f record.File) string { return f.Worktree }) {
-		ids := set.Sorted(lo.Map(group, func(f record.File, _ int) string { return f.Path }))
-		for _, c := range l.Copies(store.CopyQuery{DocumentIDs: ids, Worktree: worktree}) {
-			copies[record.File{Worktree: worktree, Path: c.DocumentID}] = c
-		}
-	}
-	return copies
 }
 
 // LagOf is the change from a text that is no longer the document's. dated says
@@ -136,5 +123,8 @@ func (l *Ledger) LagOf(doc record.Document, from Body) (lag record.Change, dated
 	recent := RecentVersions(doc, 0, MaxChangeEvents)
 	l.LoadVersions(recent)
 	then, _, dated := lo.FindLastIndexOf(recent, func(k store.VersionKey) bool { return l.Version(doc.ID, k.Number).SHA256 == from.SHA256 })
-	return l.ChangeFrom(doc, lo.Ternary(dated, then.Number, max(doc.Version-1, 0)), from), dated
+	if !dated {
+		then.Number = max(doc.Version-1, 0)
+	}
+	return l.ChangeFrom(doc, then.Number, from), dated
 }

@@ -1,8 +1,10 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/store"
@@ -19,6 +21,42 @@ type DB struct {
 	queue commitQueue
 	// lastScan is when the home was last scanned, in Unix nanoseconds.
 	lastScan atomic.Int64
+}
+
+// Read runs fn on the store as it is.
+func (db *DB) Read(ctx context.Context, fn func(*Ledger) error) error {
+	return db.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
+		l, err := db.openLedger(ctx, r)
+		if err == nil {
+			err = fn(l)
+		}
+		return cmp.Or(l.Err, err)
+	})
+}
+
+// ReadCurrent runs fn in a read transaction that holds what has changed at the home. If
+// nothing has, that is the one in which it scanned.
+func (db *DB) ReadCurrent(ctx context.Context, fn func(*Ledger) error) error {
+	var behind *Ledger
+	err := db.Read(ctx, func(l *Ledger) error {
+		db.lastScan.Store(time.Now().UnixNano())
+		if err := db.importHome(l); err != nil {
+			return err
+		}
+		if behind = nil; l.writes > 0 {
+			behind = l
+			return nil
+		}
+		return fn(l)
+	})
+	if err != nil || behind == nil {
+		return err
+	}
+	importing := &job{ctx: ctx, op: Operation{Apply: db.importHome}, rehearsal: behind, done: make(chan struct{})}
+	if db.commitAlone(importing); importing.err != nil {
+		return importing.err
+	}
+	return db.Read(ctx, fn)
 }
 
 // Query runs one query in a read transaction of its own.

@@ -15,6 +15,14 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// Document returns a path's record, which for an unknown path is at version 0.
+func (l *Ledger) Document(id string) record.Document {
+	if doc, cached := l.Documents.Get(id); cached {
+		return doc
+	}
+	return l.DocumentsByID([]string{id})[0]
+}
+
 // DocumentsByID returns a record for each id; that of an unknown path is at
 // version 0.
 func (l *Ledger) DocumentsByID(ids []string) []record.Document {
@@ -26,14 +34,6 @@ func (l *Ledger) DocumentsByID(ids []string) []record.Document {
 		doc.ID = id
 		return doc
 	})
-}
-
-// Document returns a path's record, which for an unknown path is at version 0.
-func (l *Ledger) Document(id string) record.Document {
-	if doc, cached := l.Documents.Get(id); cached {
-		return doc
-	}
-	return l.DocumentsByID([]string{id})[0]
 }
 
 // Readable returns a document that exists and whose text is the truth.
@@ -53,9 +53,38 @@ func (l *Ledger) Readable(id string) (record.Document, error) {
 	return doc, nil
 }
 
+// EverWritten returns a document that has versions, even if it is now deleted.
+func (l *Ledger) EverWritten(path string) (record.Document, error) {
+	id, err := check.CleanID(path)
+	if err != nil {
+		return record.Document{}, err
+	}
+	if doc := l.Document(id); doc.Version > 0 {
+		return doc, nil
+	}
+	return l.Readable(id)
+}
+
 // Unreadable returns the error for a document whose file has a fault.
 func Unreadable(doc record.Document) error {
 	return check.Errorf(record.ErrUnreadable, "%s is needed, and its file cannot be a document: %s", doc.ID, doc.Fault)
+}
+
+// Within returns the records that s matches, ordered by id.
+func (l *Ledger) Within(s scope.Scope) []record.Document {
+	if kind := s.Kind(); kind != "" {
+		return l.find(store.DocumentQuery{Kind: kind}, func(d record.Document) bool { return d.Kind == kind })
+	}
+	var docs []record.Document
+	for _, prefix := range s.Prefixes() {
+		docs = append(docs, l.find(store.DocumentQuery{Prefix: prefix}, func(d record.Document) bool { return strings.HasPrefix(d.ID, prefix) })...)
+	}
+	return lo.Filter(docs, func(d record.Document, _ int) bool { return s.Match(d.ID, d.Kind) })
+}
+
+// Selected returns the documents that s matches, and the files that should be.
+func (l *Ledger) Selected(s scope.Scope) []record.Document {
+	return lo.Filter(l.Within(s), func(d record.Document, _ int) bool { return d.Exists() || d.Fault != "" })
 }
 
 // ChangedSince returns the wanted paths that changed after an event, deleted ones too.
@@ -66,6 +95,14 @@ func (l *Ledger) ChangedSince(seq int64, wanted func(record.Document) bool) []re
 	}
 	return l.cachedDocuments(func(d record.Document) bool { return d.Seq > seq && wanted(d) })
 }
+
+// DocumentIDs returns the ids of docs, in their order.
+func DocumentIDs(docs []record.Document) []string {
+	return lo.Map(docs, func(d record.Document, _ int) string { return d.ID })
+}
+
+// CompareIDs orders documents by id.
+func CompareIDs(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
 
 // find answers q. matches must say what q says, for the documents in the cache.
 func (l *Ledger) find(q store.DocumentQuery, matches func(record.Document) bool) []record.Document {
@@ -92,9 +129,6 @@ func (l *Ledger) cachedDocuments(matches func(record.Document) bool) []record.Do
 	return docs
 }
 
-// CompareIDs orders documents by id.
-func CompareIDs(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
-
 // findAny returns the existing documents of which a field holds one of values.
 func (l *Ledger) findAny(q store.DocumentQuery, values []string, field func(record.Document) []string) []record.Document {
 	if len(values) == 0 {
@@ -117,26 +151,4 @@ func (l *Ledger) withName(names []string) []record.Document {
 
 func (l *Ledger) superseding(links []string) []record.Document {
 	return l.findAny(store.DocumentQuery{Superseding: links}, links, func(d record.Document) []string { return d.Supersedes })
-}
-
-// Within returns the records that s matches, ordered by id.
-func (l *Ledger) Within(s scope.Scope) []record.Document {
-	if kind := s.Kind(); kind != "" {
-		return l.find(store.DocumentQuery{Kind: kind}, func(d record.Document) bool { return d.Kind == kind })
-	}
-	var docs []record.Document
-	for _, prefix := range s.Prefixes() {
-		docs = append(docs, l.find(store.DocumentQuery{Prefix: prefix}, func(d record.Document) bool { return strings.HasPrefix(d.ID, prefix) })...)
-	}
-	return lo.Filter(docs, func(d record.Document, _ int) bool { return s.Match(d.ID, d.Kind) })
-}
-
-// Selected returns the documents that s matches, and the files that should be.
-func (l *Ledger) Selected(s scope.Scope) []record.Document {
-	return lo.Filter(l.Within(s), func(d record.Document, _ int) bool { return d.Exists() || d.Fault != "" })
-}
-
-// DocumentIDs returns the ids of docs, in their order.
-func DocumentIDs(docs []record.Document) []string {
-	return lo.Map(docs, func(d record.Document, _ int) string { return d.ID })
 }

@@ -48,8 +48,21 @@ func (db *DB) HandleOf(listed record.RunState) *Handle {
 	return &Handle{db, listed.ID, listed.ConsumerID, listed.Lease, newRunner(listed)}
 }
 
-func unknownRun(id string) error {
-	return check.Errorf(record.ErrNotFound, "there is no run %.60q; list the runs, and give at least %d digits of an id", id, ident.MinPrefix)
+// As implements charter.Run.As.
+func (r *Handle) As(name string) *Handle {
+	named := *r
+	named.Runner.Name, named.Runner.Lasting = words.Line(name, record.MaxNameSize), true
+	return &named
+}
+
+// CheckRunner implements charter.Run.CheckRunner.
+func (r *Handle) CheckRunner(ctx context.Context) error {
+	return r.Read(ctx, func(_ *Ledger, run record.RunState) error {
+		if who := r.Runner.In(run); who.MissedLast(run) || run.Progress.RunnerFrom > who.Since+1 {
+			return check.Errorf(record.ErrTakenOver, "%w, so this agent has stopped; unless another is at work on run %s, resume it", record.ErrTakenOver, run.ID)
+		}
+		return nil
+	})
 }
 
 // State implements charter.Run.State.
@@ -59,6 +72,10 @@ func (r *Handle) State(ctx context.Context) (state record.RunState, err error) {
 		return nil
 	})
 	return state, err
+}
+
+func unknownRun(id string) error {
+	return check.Errorf(record.ErrNotFound, "there is no run %.60q; list the runs, and give at least %d digits of an id", id, ident.MinPrefix)
 }
 
 // Update commits op, with apply as its rule.

@@ -15,6 +15,35 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// Sync implements charter.Charter.Sync.
+func (db *DB) Sync(ctx context.Context) error {
+	db.lastScan.Store(time.Now().UnixNano())
+	return db.Update(ctx, Operation{Apply: db.importHome, SkipsHome: true, Alone: true})
+}
+
+// Track implements charter.Charter.Track.
+func (db *DB) Track(ctx context.Context, change func([]record.Tracked) ([]record.Tracked, error)) error {
+	return db.Update(ctx, Operation{SkipsHome: true, Alone: true, Apply: func(l *Ledger) error {
+		tracked, err := change(slices.Clone(l.Project.Tracked))
+		if err != nil {
+			return err
+		}
+		hadHome := len(l.Project.Tracked) > 0 && db.Home != nil
+		l.Project.Tracked = tracked
+		l.SaveProject()
+		if hadHome {
+			return db.scanHome(l)
+		}
+		return db.importHome(l)
+	}})
+}
+
+// ClaimScan reports whether no scan has begun for an interval. Of concurrent callers, one gets true.
+func (db *DB) ClaimScan(interval time.Duration) bool {
+	last := db.lastScan.Load()
+	return time.Since(time.Unix(0, last)) >= interval && db.lastScan.CompareAndSwap(last, time.Now().UnixNano())
+}
+
 // Holder implements charter.Charter.Holder.
 func (db *DB) Holder(ctx context.Context, path string) (t record.Tracked, ok bool, err error) {
 	id, err := check.CleanID(path)
@@ -38,6 +67,24 @@ func (l *Ledger) Holder(id string) (record.Tracked, bool) {
 	return t, ok
 }
 
+// IsTracked reports whether a document lives at the home.
+func (l *Ledger) IsTracked(id string) bool {
+	_, ok := l.Holder(id)
+	return ok
+}
+
+// IsHeldBack reports whether changes to a document's file are not being imported.
+func (l *Ledger) IsHeldBack(id string) bool {
+	t, _ := l.Holder(id)
+	return t.Hold.Covers(id)
+}
+
+// RefOf returns the git ref that is a document's home, if one is.
+func (l *Ledger) RefOf(id string) string {
+	t, _ := l.Holder(id)
+	return t.Ref
+}
+
 // HasHome reports whether there is a home to ask. It fails if there should be.
 func (l *Ledger) HasHome() bool {
 	if len(l.Project.Tracked) > 0 && l.Home == nil {
@@ -54,35 +101,6 @@ func (l *Ledger) HomeFiles(ids []string) []store.HomeFile {
 	files, err := l.Home.Files(l.ctx, l.Project.Tracked, ids)
 	l.Fail(err)
 	return files
-}
-
-// ClaimScan reports whether no scan has begun for an interval. Of concurrent callers, one gets true.
-func (db *DB) ClaimScan(interval time.Duration) bool {
-	last := db.lastScan.Load()
-	return time.Since(time.Unix(0, last)) >= interval && db.lastScan.CompareAndSwap(last, time.Now().UnixNano())
-}
-
-// Sync implements charter.Charter.Sync.
-func (db *DB) Sync(ctx context.Context) error {
-	db.lastScan.Store(time.Now().UnixNano())
-	return db.Update(ctx, Operation{Apply: db.importHome, SkipsHome: true, Alone: true})
-}
-
-// Track implements charter.Charter.Track.
-func (db *DB) Track(ctx context.Context, change func([]record.Tracked) ([]record.Tracked, error)) error {
-	return db.Update(ctx, Operation{SkipsHome: true, Alone: true, Apply: func(l *Ledger) error {
-		tracked, err := change(slices.Clone(l.Project.Tracked))
-		if err != nil {
-			return err
-		}
-		hadHome := len(l.Project.Tracked) > 0 && db.Home != nil
-		l.Project.Tracked = tracked
-		l.SaveProject()
-		if hadHome {
-			return db.scanHome(l)
-		}
-		return db.importHome(l)
-	}})
 }
 
 var errNoHome = errors.New("this project's documents live in tracked files, which would be missed; pass a Home in the Options (see package adapter/worktree)")
@@ -187,22 +205,4 @@ func (db *DB) writeHome(l *Ledger) (settle func(committed bool), err error) {
 			_ = db.Sync(context.WithoutCancel(l.ctx))
 		}
 	}, err
-}
-
-// IsHeldBack reports whether changes to a document's file are not being imported.
-func (l *Ledger) IsHeldBack(id string) bool {
-	t, _ := l.Holder(id)
-	return t.Hold.Covers(id)
-}
-
-// RefOf returns the git ref that is a document's home, if one is.
-func (l *Ledger) RefOf(id string) string {
-	t, _ := l.Holder(id)
-	return t.Ref
-}
-
-// IsTracked reports whether a document lives at the home.
-func (l *Ledger) IsTracked(id string) bool {
-	_, ok := l.Holder(id)
-	return ok
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -55,15 +54,6 @@ type Ledger struct {
 	homeward []store.HomeWrite
 	// BeforeCommit is a host's callback.
 	BeforeCommit func(context.Context) error
-}
-
-// runRecords are one run's own records. They hold for as long as the run's
-// revision does.
-type runRecords struct {
-	knowledge  *Table[string, record.Knowledge]
-	complete   bool // knowledge holds every record
-	deliveries *Table[store.StepKey, record.Delivery]
-	spent      *Table[string, record.Verdict] // by key
 }
 
 func (db *DB) openLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
@@ -211,131 +201,8 @@ func (l *Ledger) EventsAt(seqs []int64) []record.Event {
 	return lo.FilterMap(seqs, func(seq int64, _ int) (record.Event, bool) { return l.Events.Get(seq) })
 }
 
-// LoadSubscriptions reads in one query those of the consumers that are not cached.
-func (l *Ledger) LoadSubscriptions(consumerIDs []string) {
-	unknown := lo.Uniq(lo.Reject(consumerIDs, func(id string, _ int) bool { return l.subscribers[id] }))
-	if len(unknown) == 0 {
-		return
-	}
-	l.Subscriptions.absorb(fetch(l, unknown, l.reader.Subscriptions))
-	for _, id := range unknown {
-		l.subscribers[id] = true
-	}
-}
-
-// SubscriptionsOf returns a consumer's subscriptions, ordered by selector.
-func (l *Ledger) SubscriptionsOf(consumerID string) []record.Subscription {
-	l.LoadSubscriptions([]string{consumerID})
-	subs := lo.Filter(slices.Collect(l.Subscriptions.All()), func(s record.Subscription, _ int) bool { return s.ConsumerID == consumerID })
-	slices.SortFunc(subs, CompareSubscriptions)
-	return subs
-}
-
-// LoadClaims caches the claims of these runs, and all others that expire after a time.
-func (l *Ledger) LoadClaims(runIDs []string, expiringAfter time.Time) {
-	unknown := lo.Uniq(lo.Reject(runIDs, func(id string, _ int) bool { return l.claimants[id] }))
-	covered := l.claimsAfter != nil && !l.claimsAfter.After(expiringAfter)
-	if covered && len(unknown) == 0 {
-		return
-	}
-	l.Claims.absorb(fetch(l, unknown, func(ctx context.Context, runIDs []string) ([]record.Claim, error) {
-		return l.reader.Claims(ctx, runIDs, expiringAfter)
-	}))
-	if !covered {
-		l.claimsAfter = &expiringAfter
-	}
-	for _, id := range unknown {
-		l.claimants[id] = true
-	}
-}
-
-// LoadRuns reads in one query those of the runs that are not cached.
-func (l *Ledger) LoadRuns(ids []string) {
-	l.Runs.load(ids, func(ctx context.Context, ids []string) ([]record.RunState, error) {
-		return l.reader.Runs(ctx, store.RunQuery{IDs: ids})
-	})
-}
-
-// Run returns a run by its whole id.
-func (l *Ledger) Run(id string) (record.RunState, error) {
-	l.LoadRuns([]string{id})
-	run, ok := l.Runs.Get(id)
-	if !ok {
-		return run, unknownRun(id)
-	}
-	return run, nil
-}
-
-// SaveRun stages a run. It must follow every change to the run's records.
-func (l *Ledger) SaveRun(run *record.RunState) {
-	run.Progress.Revision++
-	l.Runs.Put(*run)
-}
-
-// MarkNew says that the store has no records of a run, which spares asking it.
-func (l *Ledger) MarkNew(runID string) { l.recordsOf(runID).complete = true }
-
-func (l *Ledger) recordsOf(runID string) *runRecords {
-	if l.records[runID] == nil {
-		l.records[runID] = &runRecords{
-			knowledge:  newTable(l, func(k record.Knowledge) string { return k.DocumentID }),
-			deliveries: newTable(l, func(d record.Delivery) store.StepKey { return store.StepKey{RunID: d.RunID, Step: d.Step} }),
-			spent:      newTable(l, func(v record.Verdict) string { return v.Key }),
-		}
-	}
-	return l.records[runID]
-}
-
-// KnowledgeOf returns all that a run knows, by document.
-func (l *Ledger) KnowledgeOf(runID string) *Table[string, record.Knowledge] {
-	r := l.recordsOf(runID)
-	if !r.complete {
-		r.knowledge.absorb(fetch(l, runID, l.reader.Knowledge))
-		r.complete = true
-	}
-	return r.knowledge
-}
-
-// KnowledgeAbout returns what a run knows of one path, which may be nothing.
-func (l *Ledger) KnowledgeAbout(runID, id string) record.Knowledge {
-	k, _ := l.KnowledgeOf(runID).Get(id)
-	k.RunID, k.DocumentID = runID, id
-	return k
-}
-
-// Delivery returns the delivery of a step that the run has reached.
-func (l *Ledger) Delivery(runID string, step int) record.Delivery {
-	key, deliveries := store.StepKey{RunID: runID, Step: step}, l.recordsOf(runID).deliveries
-	deliveries.load([]store.StepKey{key}, l.reader.Deliveries)
-	d, ok := deliveries.Get(key)
-	if !ok {
-		l.Fail(check.Damaged("run %s lacks its delivery %d", runID, step))
-	}
-	return d
-}
-
-// SaveDelivery stages a delivery.
-func (l *Ledger) SaveDelivery(d record.Delivery) { l.recordsOf(d.RunID).deliveries.Put(d) }
-
-// SavePacket stages a packet and its sealed manifest.
-func (l *Ledger) SavePacket(p record.Packet) {
-	l.appended.Manifests = append(l.appended.Manifests, p.Manifest)
-	l.appended.Packets = append(l.appended.Packets, record.PacketText{RunID: p.Manifest.RequestID, Step: p.Manifest.Step, Text: p.Text})
-}
-
-// SaveVerdict stages a verdict. Its key counts as spent at once, for a repeat in the same commit.
-func (l *Ledger) SaveVerdict(v record.Verdict) {
-	l.appended.Verdicts = append(l.appended.Verdicts, v)
-	if v.Key != "" {
-		l.recordsOf(v.RunID).spent.Put(v)
-	}
-}
-
-// SpentKey returns the verdict that spent a run's key.
-func (l *Ledger) SpentKey(runID, key string) (record.Verdict, bool) {
-	spent := l.recordsOf(runID).spent
-	spent.load([]string{key}, func(ctx context.Context, _ []string) ([]record.Verdict, error) {
-		return l.reader.Verdicts(ctx, store.VerdictQuery{RunID: runID, Key: key})
-	})
-	return spent.Get(key)
+// SaveToken stages a token.
+func (l *Ledger) SaveToken(t record.Token) {
+	l.appended.Tokens = append(l.appended.Tokens, t)
+	l.writes++
 }

@@ -12,20 +12,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// CleanLinks keeps the links that could name a document, less any span.
-func CleanLinks(links []string) []string {
-	var ids []string
-	for _, link := range links {
-		if id, _, err := scope.SplitRef(link); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	if len(ids) == 0 {
-		return nil
-	}
-	return lo.Uniq(ids)
-}
-
 // Linked returns the documents that links name, by id or by short name, and the
 // links that name none.
 func (l *Ledger) Linked(links []string) (docs []record.Document, dangling []string) {
@@ -52,6 +38,20 @@ func (l *Ledger) Dependencies(roots []record.Document) (docs []record.Document, 
 		docs, dangling = append(docs, level...), append(dangling, missing...)
 	}
 	return docs, dangling
+}
+
+// CleanLinks keeps the links that could name a document, less any span.
+func CleanLinks(links []string) []string {
+	var ids []string
+	for _, link := range links {
+		if id, _, err := scope.SplitRef(link); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return lo.Uniq(ids)
 }
 
 // A relink is a document before and after a new version.
@@ -108,13 +108,9 @@ func (l *Ledger) supersede(id, by string, lifted bool, cause record.Provenance) 
 
 // SupersessionEventType returns the type of the event for a supersession that begins or is lifted.
 func SupersessionEventType(kind string, lifted bool) string {
-	return cmp.Or(kind, "document") + strings.TrimPrefix(lo.Ternary(lifted, record.EventReinstated, record.EventSuperseded), "document")
-}
-
-// Supersedes returns the clean links of the field "supersedes".
-func (b Body) Supersedes() []string {
-	if !b.Exists() {
-		return nil
+	what := record.EventSuperseded
+	if lifted {
+		what = record.EventReinstated
 	}
-	return CleanLinks(b.Spans.Meta.Supersedes)
+	return cmp.Or(kind, "document") + strings.TrimPrefix(what, "document")
 }

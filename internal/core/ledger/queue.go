@@ -9,8 +9,6 @@ import (
 	"github.com/samber/lo"
 )
 
-const maxBatch = 256
-
 // A commitQueue lets concurrent callers share a commit: those who arrive during
 // one join it or, if it is being synced already, are served together by the next.
 type commitQueue struct {
@@ -18,6 +16,8 @@ type commitQueue struct {
 	waiting []*job
 	serving bool
 }
+
+const maxBatch = 256
 
 func (q *commitQueue) await(db *DB, j *job) {
 	if !q.join(j) {

@@ -1,13 +1,9 @@
 package ledger
 
 import (
-	"context"
-
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/text/ident"
-	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store/record"
 )
 
@@ -24,23 +20,6 @@ type Runner struct {
 
 func newRunner(run record.RunState) Runner {
 	return Runner{Name: ident.New(), Since: run.Progress.Steps}
-}
-
-// As implements charter.Run.As.
-func (r *Handle) As(name string) *Handle {
-	named := *r
-	named.Runner.Name, named.Runner.Lasting = words.Line(name, record.MaxNameSize), true
-	return &named
-}
-
-// CheckRunner implements charter.Run.CheckRunner.
-func (r *Handle) CheckRunner(ctx context.Context) error {
-	return r.Read(ctx, func(_ *Ledger, run record.RunState) error {
-		if who := r.Runner.In(run); who.MissedLast(run) || run.Progress.RunnerFrom > who.Since+1 {
-			return check.Errorf(record.ErrTakenOver, "%w, so this agent has stopped; unless another is at work on run %s, resume it", record.ErrTakenOver, run.ID)
-		}
-		return nil
-	})
 }
 
 // In returns the runner as a run remembers it.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store/record"
 )
 
@@ -28,6 +30,26 @@ func (l *Ledger) StoredScopes(stored []string) region.Scopes {
 	return lo.Map(stored, func(s string, _ int) scope.Scope { return l.StoredScope(s) })
 }
 
+// Overlap reports whether some path, and some span of it, could lie in both scopes.
+func (l *Ledger) Overlap(a, b scope.Scope) bool {
+	switch {
+	case !scope.Overlap(a, b):
+		return false
+	case a.Span() == "" || b.Span() == "" || strings.EqualFold(a.Span(), b.Span()):
+		return true
+	}
+	id, single := a.Path()
+	if !single {
+		id, single = b.Path()
+	}
+	if single {
+		doc := l.Current(l.Document(id)).Spans
+		return len(set.Intersect(doc.Covered(a.Span()), doc.Covered(b.Span()))) > 0
+	}
+	// In a document yet to be written, either heading could hold the other.
+	return !markdown.IsField(a.Span()) && !markdown.IsField(b.Span())
+}
+
 // CheckHeading fails if s names a heading of one document that is ambiguous
 // there or, if it must exist, unknown. A field that is absent can be relied on.
 func (l *Ledger) CheckHeading(s scope.Scope, mustExist bool) error {
@@ -40,7 +62,10 @@ func (l *Ledger) CheckHeading(s scope.Scope, mustExist bool) error {
 	if err == nil {
 		_, err = FindSpan(id, l.Current(doc), s.Span())
 	}
-	return lo.Ternary(mustExist || errors.Is(err, markdown.ErrAmbiguous), err, nil)
+	if mustExist || errors.Is(err, markdown.ErrAmbiguous) {
+		return err
+	}
+	return nil
 }
 
 // CheckHeadings is [Ledger.CheckHeading] for a list of stored scopes.

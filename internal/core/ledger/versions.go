@@ -8,11 +8,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// LoadVersions reads in one query those that are not cached. Each must exist, or be version 0.
-func (l *Ledger) LoadVersions(keys []store.VersionKey) {
-	l.versions.load(lo.Filter(keys, func(k store.VersionKey, _ int) bool { return k.Number > 0 }), l.reader.Versions)
-}
-
 // Version returns one version, and the zero Version for number 0.
 func (l *Ledger) Version(id string, number int) record.Version {
 	key := store.VersionKey{DocumentID: id, Number: number}
@@ -25,6 +20,39 @@ func (l *Ledger) Version(id string, number int) record.Version {
 		l.Fail(check.Damaged("%s lacks its version %d", id, number))
 	}
 	return v
+}
+
+// LoadVersions reads in one query those that are not cached. Each must exist, or be version 0.
+func (l *Ledger) LoadVersions(keys []store.VersionKey) {
+	l.versions.load(lo.Filter(keys, func(k store.VersionKey, _ int) bool { return k.Number > 0 }), l.reader.Versions)
+}
+
+// CheckVersion fails unless a document has a version with this number.
+func CheckVersion(doc record.Document, number int) error {
+	if number < 1 || number > doc.Version {
+		return check.Errorf(record.ErrNotFound, "%s has no version %d; its versions are 1 to %d", doc.ID, number, doc.Version)
+	}
+	return nil
+}
+
+// VersionKeys names the versions after one number, up to another.
+func VersionKeys(id string, after, upTo int) []store.VersionKey {
+	var keys []store.VersionKey
+	for number := max(after, 0) + 1; number <= upTo; number++ {
+		keys = append(keys, store.VersionKey{DocumentID: id, Number: number})
+	}
+	return keys
+}
+
+// RecentVersions names up to limit of a document's last versions after a number.
+func RecentVersions(doc record.Document, after, limit int) []store.VersionKey {
+	return VersionKeys(doc.ID, max(after, doc.Version-limit), doc.Version)
+}
+
+// VersionSeqs returns the events that made these versions.
+func (l *Ledger) VersionSeqs(keys []store.VersionKey) []int64 {
+	l.LoadVersions(keys)
+	return lo.Map(keys, func(k store.VersionKey, _ int) int64 { return l.Version(k.DocumentID, k.Number).Seq })
 }
 
 // VersionsAt returns the number that each document had just after an event. It

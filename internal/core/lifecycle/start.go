@@ -19,6 +19,50 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// Start implements charter.Charter.Start.
+func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (*ledger.Handle, error) {
+	caps, err := check.CapabilitiesOf(t)
+	if err != nil {
+		return nil, err
+	}
+	planned, claimed, err := req.plan(caps)
+	if err != nil {
+		return nil, err
+	}
+
+	var first *packet.Builder
+	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) (err error) {
+		if first, err = buildFirstPacket(l, &planned, req, claimed, caps); err == nil {
+			first.Packet(db.CountTokens)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var p *record.Packet
+	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+		run := planned
+		run.CreatedAt = l.Project.Now
+		l.MarkNew(run.ID)
+		if err := admit(l, run, claimed); err != nil {
+			return err
+		}
+		p = packet.Record(db, l, &run, first, caps)
+		return nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+
+	r := &ledger.Handle{DB: db, ID: planned.ID, ConsumerID: planned.ConsumerID, Lease: planned.Lease, Runner: req.runner(caps)}
+	if err := packet.HandOver(ctx, r, p, t); err != nil {
+		return nil, errors.Join(err, Fail(context.WithoutCancel(ctx), r, err.Error()))
+	}
+	return r, nil
+}
+
 // Request is charter.Request, which has the comments.
 type Request struct {
 	Consumer         string
@@ -43,50 +87,6 @@ func (req Request) runner(caps record.Capabilities) ledger.Runner {
 	return ledger.Runner{Name: cmp.Or(req.Runner, caps.Adapter, "host"), Lasting: true}
 }
 
-// Start implements charter.Charter.Start.
-func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (*ledger.Handle, error) {
-	caps, err := check.CapabilitiesOf(t)
-	if err != nil {
-		return nil, err
-	}
-	planned, claims, err := req.plan(caps)
-	if err != nil {
-		return nil, err
-	}
-
-	var first *packet.Builder
-	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) (err error) {
-		if first, err = buildFirstPacket(l, &planned, req, claims, caps); err == nil {
-			first.Packet(db.CountTokens)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	var p *record.Packet
-	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
-		run := planned
-		run.CreatedAt = l.Project.Now
-		l.MarkNew(run.ID)
-		if err := admit(l, run, claims); err != nil {
-			return err
-		}
-		p = packet.Record(db, l, &run, first, caps)
-		return nil
-	}})
-	if err != nil {
-		return nil, err
-	}
-
-	r := &ledger.Handle{DB: db, ID: planned.ID, ConsumerID: planned.ConsumerID, Lease: planned.Lease, Runner: req.runner(caps)}
-	if err := packet.HandOver(ctx, r, p, t); err != nil {
-		return nil, errors.Join(err, Fail(context.WithoutCancel(ctx), r, err.Error()))
-	}
-	return r, nil
-}
-
 // admit gives a new run its session and its claims.
 func admit(l *ledger.Ledger, run record.RunState, claimed []string) error {
 	if err := checkSessionFree(l, run); err != nil {
@@ -102,7 +102,7 @@ func admit(l *ledger.Ledger, run record.RunState, claimed []string) error {
 
 // rehearseStart fails as a start would. It is for a read transaction, which commits nothing.
 func rehearseStart(l *ledger.Ledger, req Request, caps record.Capabilities) error {
-	run, claims, err := req.plan(caps)
+	run, claimed, err := req.plan(caps)
 	if err != nil {
 		return err
 	}
@@ -111,14 +111,14 @@ func rehearseStart(l *ledger.Ledger, req Request, caps record.Capabilities) erro
 		return err
 	}
 	l.Consumers.Put(consumer)
-	if _, err := buildFirstPacket(l, &run, req, claims, caps); err != nil {
+	if _, err := buildFirstPacket(l, &run, req, claimed, caps); err != nil {
 		return err
 	}
-	return admit(l, run, claims)
+	return admit(l, run, claimed)
 }
 
 // plan checks all that can be checked without the store.
-func (req Request) plan(caps record.Capabilities) (run record.RunState, claims []string, err error) {
+func (req Request) plan(caps record.Capabilities) (run record.RunState, claimed []string, err error) {
 	run = record.RunState{
 		ID: ident.New(), ConsumerID: req.Consumer, Adapter: caps.Adapter, Mode: caps.Mode, Phase: record.Open,
 		Worktree: req.Worktree, Branch: req.Branch, Session: req.Session, Parent: req.Parent,
@@ -129,10 +129,10 @@ func (req Request) plan(caps record.Capabilities) (run record.RunState, claims [
 	run.Attach, errs[0] = check.CleanIDs(req.Attach)
 	run.Read, errs[1] = check.TidyScopes(req.Read, check.ParseSelector)
 	run.Write, errs[2] = check.TidyScopes(req.Write, check.ParsePathScope)
-	claims, errs[3] = check.TidyScopes(req.Claim, check.ParsePathScope)
+	claimed, errs[3] = check.TidyScopes(req.Claim, check.ParsePathScope)
 	if req.WorkItem != "" {
 		run.WorkItemID, errs[4] = check.CleanID(req.WorkItem)
-		claims = lo.Union(claims, []string{run.WorkItemID})
+		claimed = lo.Union(claimed, []string{run.WorkItemID})
 	}
 	if run.Lease < time.Millisecond {
 		return run, nil, check.Errorf(record.ErrInvalid, "the lease is %v; give a duration such as 30m", run.Lease)
@@ -141,18 +141,18 @@ func (req Request) plan(caps record.Capabilities) (run record.RunState, claims [
 		// No later delivery could add the rest of a packet that was split.
 		run.Budget = caps.Limit(run.Budget)
 	}
-	return run, claims, cmp.Or(cmp.Or(errs[:]...), check.Remark("the instructions", req.Instructions), check.Budget(req.Budget), check.Name("the run", req.Replaces),
+	return run, claimed, cmp.Or(cmp.Or(errs[:]...), check.Remark("the instructions", req.Instructions), check.Budget(req.Budget), check.Name("the run", req.Replaces),
 		check.Name("the session", req.Session), check.Name("the runner", req.Runner), check.Name("the parent run", req.Parent), check.Place(req.Worktree, req.Branch),
 		check.Count("attachments", len(run.Attach)+len(req.Rewrites), record.MaxPaths), check.Count("source events", len(run.SourceEventIDs), record.MaxScopes))
 }
 
 // buildFirstPacket also sets where the run starts.
-func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claims []string, caps record.Capabilities) (*packet.Builder, error) {
+func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claimed []string, caps record.Capabilities) (*packet.Builder, error) {
 	consumer, err := l.Consumer(run.ConsumerID)
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(checkPromptsAndMandatory(l, consumer), l.CheckHeadings(run.Read, true), l.CheckHeadings(run.Write, false), l.CheckHeadings(lo.Without(claims, run.WorkItemID), true))
+	err = cmp.Or(checkPromptsAndMandatory(l, consumer), l.CheckHeadings(run.Read, true), l.CheckHeadings(run.Write, false), l.CheckHeadings(lo.Without(claimed, run.WorkItemID), true))
 	if err := cmp.Or(err, checkWorkItem(l, run.WorkItemID)); err != nil {
 		return nil, err
 	}
@@ -202,7 +202,7 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 // given. No change to a request helps, so each names the setting that asks for it.
 func checkPromptsAndMandatory(l *ledger.Ledger, consumer record.Consumer) error {
 	var errs []error
-	check := func(ids []string, code record.ErrorCode, role, release string) {
+	need := func(ids []string, code record.ErrorCode, role, release string) {
 		for _, doc := range l.DocumentsByID(ids) {
 			if doc.Fault != "" {
 				cause := fmt.Errorf("%s cannot be a document (%s), and is %s", doc.ID, doc.Fault, role)
@@ -213,8 +213,8 @@ func checkPromptsAndMandatory(l *ledger.Ledger, consumer record.Consumer) error 
 			}
 		}
 	}
-	check(consumer.Prompts, record.CodePromptUnusable, "a prompt of "+consumer.ID, "change the consumer's prompts")
-	check(l.Project.Mandatory, record.CodeMandatoryUnusable, "mandatory", "stop requiring it")
+	need(consumer.Prompts, record.CodePromptUnusable, "a prompt of "+consumer.ID, "change the consumer's prompts")
+	need(l.Project.Mandatory, record.CodeMandatoryUnusable, "mandatory", "stop requiring it")
 	return errors.Join(errs...)
 }
 

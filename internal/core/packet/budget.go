@@ -14,20 +14,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// raisedBudget has room for more bytes, beside all that budget had room for.
-func raisedBudget(budget, more int) int {
-	const round = 1000
-	return (budget + more + noteRoom + round - 1) / round * round
-}
-
-// A ShortfallError is a [record.ErrBudget] that a budget of Enough would overcome.
-type ShortfallError struct {
-	Enough int
-	error
-}
-
-func (e ShortfallError) Unwrap() error { return e.error }
-
 // CrowdedOut implements charter.Run.CrowdedOut.
 func CrowdedOut(ctx context.Context, r *ledger.Handle) (ids []string, err error) {
 	err = r.Read(ctx, func(l *ledger.Ledger, run record.RunState) error {
@@ -77,8 +63,27 @@ func BudgetFor(ctx context.Context, r *ledger.Handle, ids []string) (budget int,
 			const unterminated = "x" // A text with no final newline has the largest frame.
 			return documentItem(doc, record.RoleAttached, record.FormText, unterminated).Size() + doc.Size
 		})
-		budget = lo.Ternary(m.PacketBytes+more+noteRoom <= run.Budget, run.Budget, raisedBudget(run.Budget, more))
+		if budget = run.Budget; m.PacketBytes+more+noteRoom > budget {
+			budget = raisedBudget(budget, more)
+		}
 		return err
 	})
 	return budget, err
 }
+
+// A ShortfallError is a [record.ErrBudget] that a budget of Enough would overcome.
+type ShortfallError struct {
+	Enough int
+	error
+}
+
+func (e ShortfallError) Unwrap() error { return e.error }
+
+// raisedBudget has room for more bytes, beside all that budget had room for.
+func raisedBudget(budget, more int) int {
+	const round = 1000
+	return (budget + more + noteRoom + round - 1) / round * round
+}
+
+// noteRoom is kept free for the two notes that say what a packet left out.
+const noteRoom = 240

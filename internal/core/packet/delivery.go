@@ -115,7 +115,7 @@ func MarkArrived(l *ledger.Ledger, run *record.RunState, step int) {
 	progress.OwedOutlines = lo.Without(progress.OwedOutlines, append(arrived, d.Outlines...)...)
 	progress.ToldOnce = lo.Union(progress.ToldOnce, d.ToldOnce)
 	progress.Acknowledged = max(progress.Acknowledged, step)
-	if step == progress.LastSnapshot() {
+	if step == lastSnapshot(*progress) {
 		progress.Shown = step
 	}
 	// A packet that was built for earlier read scopes settles nothing for these.
@@ -125,6 +125,9 @@ func MarkArrived(l *ledger.Ledger, run *record.RunState, step int) {
 	advanceCursors(l, run, d.Cursors)
 	l.SaveRun(run)
 }
+
+// lastSnapshot returns the step of the last snapshot that was sent.
+func lastSnapshot(p record.Progress) int { return max(p.Forgot, 1) }
 
 func advanceCursors(l *ledger.Ledger, run *record.RunState, reached map[string]int64) {
 	if len(reached) == 0 {

@@ -10,19 +10,8 @@ import (
 	"github.com/charter/charter/internal/text"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/pack"
-	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store/record"
 )
-
-// A delta spends one delivery's room on a run's changes.
-type delta struct {
-	*runview.View
-	out   *Builder
-	limit int
-	spent map[string]int // by subscription
-	// owing says that something that should be told did not fit.
-	owing bool
-}
 
 // buildDelta returns a packet of at most limit bytes. It is empty with no news.
 func buildDelta(v *runview.View, budget, limit int) (*Builder, error) {
@@ -48,12 +37,25 @@ func buildDelta(v *runview.View, budget, limit int) (*Builder, error) {
 	if b.Size() > limit || d.owing && len(b.Items)+len(b.News) == 0 {
 		return nil, check.Errorf(record.ErrBudget, "a budget of %d bytes is too small to carry any of the news; raise it", limit)
 	}
-	for _, doc := range append(s.Faults, lo.Map(silenced, func(c runview.Difference, _ int) record.Document { return c.Doc })...) {
+	for _, doc := range s.Faults {
 		d.leave(doc)
+	}
+	for _, c := range silenced {
+		d.leave(c.Doc)
 	}
 	tellHolds(v, b, limit)
 	d.addDrafts()
 	return b, nil
+}
+
+// A delta spends one delivery's room on a run's changes.
+type delta struct {
+	*runview.View
+	out   *Builder
+	limit int
+	spent map[string]int // by subscription
+	// owing says that something that should be told did not fit.
+	owing bool
 }
 
 // minEntrySize is less than any entry takes.
@@ -147,15 +149,6 @@ func (d *delta) addChange(ch runview.Difference) bool {
 	return false
 }
 
-// notice tells of a change and gives no text. Of a deletion, that is all there is to see.
-func notice(v *runview.View, ch runview.Difference) Item {
-	it := Item{Entry: record.Entry{DocumentID: ch.DocumentID, Version: ch.Doc.Version, Form: record.FormNotice, Role: ch.Role}, Via: record.ViaNotice, seq: v.Project.Seq}
-	if ch.Doc.Deleted {
-		it.Via = record.ViaRefresh
-	}
-	return it.Announcing(ch.Change)
-}
-
 // entry returns a change in its best form: a diff, or the text where that is
 // shorter or the run holds nothing to apply a diff to. sub is the subscription
 // that alone asks for it, if any.
@@ -168,9 +161,10 @@ func entry(v *runview.View, ch runview.Difference, sub *runview.ActiveSubscripti
 	}
 
 	now := v.Current(ch.Doc)
-	it := Item{Entry: record.Entry{DocumentID: ch.DocumentID, Version: ch.Doc.Version, Form: record.FormText, Role: ch.Role}, Text: now.Text, Via: record.ViaRefresh, seq: v.Project.Seq}
-	if by := ch.Doc.SupersededBy(); len(by) > 0 && !ch.Drift.Superseded {
-		it.remark = ", superseded by " + words.List(by)
+	it := documentItem(ch.Doc, ch.Role, record.FormText, now.Text)
+	it.Via, it.seq = record.ViaRefresh, v.Project.Seq
+	if ch.Drift.Superseded {
+		it.remark = "" // The notice says so.
 	}
 	if ch.Type != "" {
 		it = it.Announcing(ch.Change)

@@ -85,7 +85,10 @@ func newsworthy(v *runview.View, events []record.Event) []record.Event {
 			kinds = []string{then, v.Document(e.DocumentID).Kind}
 		}
 		return slices.ContainsFunc(v.Subscribed, func(sub runview.ActiveSubscription) bool {
-			concerned := lo.Ternary(e.DocumentID == "", len(sub.EventTypes) > 0, region.Matches(sub.Selector, e.DocumentID, kinds))
+			concerned := len(sub.EventTypes) > 0
+			if e.DocumentID != "" {
+				concerned = region.Matches(sub.Selector, e.DocumentID, kinds)
+			}
 			return concerned && e.Seq > sub.ToldUpTo && runview.Tells(sub.Subscription, e.Type)
 		})
 	})
@@ -117,7 +120,12 @@ func newsBlock(newestFirst []record.Event) pack.Block {
 	return pack.Block{Title: newsTitle, Body: b.String()}
 }
 
-func (n news) size() int { return lo.Ternary(n.empty(), 0, newsBlock(n.events).Size()) }
+func (n news) size() int {
+	if n.empty() {
+		return 0
+	}
+	return newsBlock(n.events).Size()
+}
 
 // tell adds the newest events that fit room, and reports whether that was all
 // of them. A checkpoint stands for the rest.

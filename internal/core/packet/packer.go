@@ -53,7 +53,7 @@ func (p *packer) pack(candidates []candidate, sources []record.Event, news news,
 	toldAll := p.packNotices()
 
 	chosen, subscribed := lo.FilterReject(rest, func(c candidate, _ int) bool {
-		return c.urgent != nil || record.CompareRoles(c.role, record.RoleDependency) < 0
+		return c.urgent != nil || runview.CompareRoles(c.role, record.RoleDependency) < 0
 	})
 	for _, candidate := range chosen {
 		p.packDocument(candidate)
@@ -77,7 +77,7 @@ func (p *packer) pack(candidates []candidate, sources []record.Event, news news,
 		if a.Form == record.FormNotice || b.Form == record.FormNotice || a.Role == record.RolePrompt && b.Role == record.RolePrompt {
 			return lo.Ternary(a.Form == record.FormNotice, 1, 0) - lo.Ternary(b.Form == record.FormNotice, 1, 0)
 		}
-		return cmp.Or(record.CompareRoles(a.Role, b.Role), cmp.Compare(a.DocumentID, b.DocumentID))
+		return cmp.Or(runview.CompareRoles(a.Role, b.Role), cmp.Compare(a.DocumentID, b.DocumentID))
 	})
 	return nil
 }
@@ -136,14 +136,6 @@ func (p *packer) packNotices() (toldAll bool) {
 		}
 	}
 	return room >= 0
-}
-
-func documentItem(doc record.Document, role record.Role, form record.Form, text string) Item {
-	it := Item{Entry: record.Entry{DocumentID: doc.ID, Version: doc.Version, Form: form, Role: role}, Text: text}
-	if by := doc.SupersededBy(); len(by) > 0 {
-		it.remark = ", superseded by " + words.List(by)
-	}
-	return it
 }
 
 func (p *packer) documentItem(c candidate, form record.Form, text string) Item {
@@ -209,8 +201,10 @@ func (p *packer) packChangedSpans(c candidate) bool {
 
 // noteOmissions tells the model, as far as there is room, what it was not given.
 func (p *packer) noteOmissions() {
-	inPart := record.GivenInPart(lo.Map(p.out.Items, func(it Item, _ int) record.Entry { return it.Entry }))
-	ids := lo.FilterMap(p.out.omitted, func(o omitted, _ int) (string, bool) { return o.DocumentID, o.LeftOut(inPart) })
+	ids := record.Manifest{
+		Entries:   lo.Map(p.out.Items, func(it Item, _ int) record.Entry { return it.Entry }),
+		Omissions: lo.Map(p.out.omitted, func(o omitted, _ int) record.Omission { return o.Omission }),
+	}.LeftOut()
 	if len(ids) == 0 {
 		return
 	}

@@ -15,15 +15,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// RefreshOptions is charter.RefreshOptions, which has the comments.
-type RefreshOptions struct {
-	Full   bool
-	Read   []string
-	Attach []string
-	Budget int
-	Pushed bool
-}
-
 // Refresh implements charter.Run.Refresh.
 func Refresh(ctx context.Context, r *ledger.Handle, t check.Transport, opts *RefreshOptions) (*record.Packet, error) {
 	caps, capsErr := check.CapabilitiesOf(t)
@@ -72,6 +63,15 @@ func Refresh(ctx context.Context, r *ledger.Handle, t check.Transport, opts *Ref
 		return nil, err
 	}
 	return p, nil
+}
+
+// RefreshOptions is charter.RefreshOptions, which has the comments.
+type RefreshOptions struct {
+	Full   bool
+	Read   []string
+	Attach []string
+	Budget int
+	Pushed bool
 }
 
 func (o RefreshOptions) tidied() (RefreshOptions, error) {
@@ -165,7 +165,10 @@ func planAgain(v *runview.View, budget int) SnapshotPlan {
 	changes := lo.Filter(s.Changes, func(c runview.Difference, _ int) bool { return tells(v, c) })
 	// A snapshot may settle none of these, so they stay ahead of the position.
 	position := v.Project.Seq
-	for _, doc := range append(lo.Map(s.Changes, func(c runview.Difference, _ int) record.Document { return c.Doc }), s.Faults...) {
+	for _, c := range s.Changes {
+		position = min(position, c.Doc.Seq-1)
+	}
+	for _, doc := range s.Faults {
 		position = min(position, doc.Seq-1)
 	}
 	runview.AddEvents(v.Ledger, lo.Slice(changes, 0, budget/minEntrySize+1), ledger.MaxChangeEvents)

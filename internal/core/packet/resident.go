@@ -18,7 +18,7 @@ import (
 func buildReplacement(v *runview.View, budget int, asked bool) (*Builder, error) {
 	progress := v.Run.Progress
 	shown := lo.FirstOrEmpty(ledger.Fetch(v.Ledger, []store.StepKey{{RunID: v.Run.ID, Step: progress.Shown}}, store.Reader.Manifests))
-	asked = asked || progress.Shown != progress.LastSnapshot()
+	asked = asked || progress.Shown != lastSnapshot(progress)
 	plan := planAgain(v, budget)
 	plan.pinsFirst = true
 	if !asked && shown.Budget == budget && len(plan.changes) == 0 && !outdated(v, shown) && gatherNews(v, budget).empty() {

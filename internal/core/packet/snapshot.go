@@ -29,6 +29,33 @@ type SnapshotPlan struct {
 	Rewrites  Rewrites
 }
 
+// BuildSnapshot fills a packet that stands alone, in order of priority, until the budget is spent.
+func BuildSnapshot(v *runview.View, plan SnapshotPlan) (*Builder, error) {
+	candidates, dangling, err := candidates(v, plan)
+	if err != nil {
+		return nil, err
+	}
+	sources := v.EventsAt(v.Run.SourceEventIDs)
+	if missing := lo.Without(v.Run.SourceEventIDs, lo.Map(sources, func(e record.Event, _ int) int64 { return e.Seq })...); len(missing) > 0 {
+		return nil, check.Errorf(record.ErrNotFound, "there is no event %d; the log runs from 1 to %d", missing[0], v.Project.Seq)
+	}
+	var b *Builder
+	if v.Transport.ReadsFiles {
+		b, err = packIndexed(v, plan, candidates, sources)
+	} else {
+		b, err = packTexts(v, plan, candidates, sources)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.position = plan.position
+	tellHolds(v, b, plan.Budget)
+	for _, link := range dangling {
+		b.omit(record.Document{ID: link}, record.ReasonMissing, "", false)
+	}
+	return b, nil
+}
+
 // A candidate is a document that a snapshot should hold.
 type candidate struct {
 	doc      record.Document
@@ -105,36 +132,6 @@ func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling 
 	})
 	next, behind := lo.FilterReject(behind, func(c candidate, _ int) bool { return c.urgent != nil })
 	return slices.Concat(ahead, next, behind), dangling, err
-}
-
-// noteRoom is kept free for the two notes that say what a packet left out.
-const noteRoom = 240
-
-// BuildSnapshot fills a packet that stands alone, in order of priority, until the budget is spent.
-func BuildSnapshot(v *runview.View, plan SnapshotPlan) (*Builder, error) {
-	candidates, dangling, err := candidates(v, plan)
-	if err != nil {
-		return nil, err
-	}
-	sources := v.EventsAt(v.Run.SourceEventIDs)
-	if missing := lo.Without(v.Run.SourceEventIDs, lo.Map(sources, func(e record.Event, _ int) int64 { return e.Seq })...); len(missing) > 0 {
-		return nil, check.Errorf(record.ErrNotFound, "there is no event %d; the log runs from 1 to %d", missing[0], v.Project.Seq)
-	}
-	var b *Builder
-	if v.Transport.ReadsFiles {
-		b, err = packIndexed(v, plan, candidates, sources)
-	} else {
-		b, err = packTexts(v, plan, candidates, sources)
-	}
-	if err != nil {
-		return nil, err
-	}
-	b.position = plan.position
-	tellHolds(v, b, plan.Budget)
-	for _, link := range dangling {
-		b.omit(record.Document{ID: link}, record.ReasonMissing, "", false)
-	}
-	return b, nil
 }
 
 func packTexts(v *runview.View, plan SnapshotPlan, candidates []candidate, sources []record.Event) (*Builder, error) {

@@ -1,3 +1,4 @@
+// Package region says which part of one document some scopes cover. It is pure.
 package region
 
 import (
@@ -9,38 +10,6 @@ import (
 	"github.com/charter/charter/internal/text/scope"
 	"github.com/charter/charter/internal/text/set"
 )
-
-// Scopes are the parsed scopes of one list, such as a run's reads.
-type Scopes []scope.Scope
-
-// First returns the first scope that matches a path of one of these kinds.
-func (ss Scopes) First(id string, kinds ...string) (scope.Scope, bool) {
-	return lo.Find(ss, func(s scope.Scope) bool { return Matches(s, id, kinds) })
-}
-
-// Matches reports whether s selects a path that has, or had, one of these kinds.
-func Matches(s scope.Scope, id string, kinds []string) bool {
-	if s.Kind() != "" {
-		return slices.Contains(kinds, s.Kind())
-	}
-	return s.Match(id, "")
-}
-
-// In returns the part of one document that the scopes name.
-func (ss Scopes) In(id string, kinds ...string) Region {
-	var r Region
-	for _, s := range ss {
-		if !Matches(s, id, kinds) {
-			continue
-		}
-		if _, single := s.Path(); s.Span() == "" {
-			r.Whole = true
-		} else {
-			r.Spans = append(r.Spans, SpanRef{s.Span(), single})
-		}
-	}
-	return r
-}
 
 // A Region is a part of one document: all of it, some spans, or nothing.
 type Region struct {
@@ -84,4 +53,36 @@ func (r Region) Among(keys []markdown.Key, versions ...*markdown.Doc) []markdown
 		}
 	}
 	return set.Intersect(keys, covered)
+}
+
+// Scopes are the parsed scopes of one list, such as a run's reads.
+type Scopes []scope.Scope
+
+// First returns the first scope that matches a path of one of these kinds.
+func (ss Scopes) First(id string, kinds ...string) (scope.Scope, bool) {
+	return lo.Find(ss, func(s scope.Scope) bool { return Matches(s, id, kinds) })
+}
+
+// Matches reports whether s selects a path that has, or had, one of these kinds.
+func Matches(s scope.Scope, id string, kinds []string) bool {
+	if s.Kind() != "" {
+		return slices.Contains(kinds, s.Kind())
+	}
+	return s.Match(id, "")
+}
+
+// In returns the part of one document that the scopes name.
+func (ss Scopes) In(id string, kinds ...string) Region {
+	var r Region
+	for _, s := range ss {
+		if !Matches(s, id, kinds) {
+			continue
+		}
+		if _, single := s.Path(); s.Span() == "" {
+			r.Whole = true
+		} else {
+			r.Spans = append(r.Spans, SpanRef{s.Span(), single})
+		}
+	}
+	return r
 }

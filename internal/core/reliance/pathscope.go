@@ -172,7 +172,7 @@ func (ps PathScope) mayCoverTracked(tracked []record.Tracked) bool {
 	if spelled && strings.Contains(path[strings.LastIndexByte(path, '/')+1:], ".") {
 		return false
 	}
-	return overlaps(record.AnyMarkdown) && slices.ContainsFunc(tracked, func(t record.Tracked) bool {
+	return overlaps(scope.AnyMarkdown) && slices.ContainsFunc(tracked, func(t record.Tracked) bool {
 		return overlaps(lo.Ternary(t.Folder, scope.Literal(t.Path).String(), t.Path))
 	})
 }

@@ -52,11 +52,8 @@ type SeenText struct {
 
 // Of returns what a run in any phase relies on.
 func Of(ctx context.Context, r *ledger.Handle) (reliance Reliance, err error) {
-	err = r.DB.ReadCurrent(ctx, func(l *ledger.Ledger) error {
-		run, err := l.Run(r.ID)
-		if err == nil {
-			reliance, err = relianceOf(runview.Of(l, run))
-		}
+	err = r.ReadCurrent(ctx, func(l *ledger.Ledger, run record.RunState) (err error) {
+		reliance, err = relianceOf(runview.Of(l, run))
 		return err
 	})
 	return reliance, err
@@ -156,7 +153,10 @@ func outermostScopes(all []PathScope) []PathScope {
 
 func seenText(v *runview.View, doc record.Document, lineage []string) SeenText {
 	// A rebase clears no declared assumption.
-	counts := lo.Ternary[runview.Filter](v.Declared(doc.ID, v.KindsOf(doc)...).Empty(), v.Seen, v.SeenApartFromRebase)
+	counts := v.SeenApartFromRebase
+	if v.Declared(doc.ID, v.KindsOf(doc)...).Empty() {
+		counts = v.Seen
+	}
 	p := v.KnownVersion(doc, counts)
 	b := SeenText{DocumentID: doc.ID}
 	b.Home, _ = v.Holder(doc.ID)
@@ -164,7 +164,7 @@ func seenText(v *runview.View, doc record.Document, lineage []string) SeenText {
 	b.Deleted = b.Text == nil && p.Version > 0
 	b.SupersededBy = doc.SupersededByAmong(func(s record.Supersession) bool { return s.Seq <= p.Seq || slices.Contains(lineage, s.RunID) })
 	for {
-		newest := lo.Max(append(lo.Map(p.Parts, func(s record.Sighting, _ int) int { return s.Version }), p.Version))
+		newest := p.Newest()
 		if !slices.Contains(lineage, v.Version(doc.ID, newest).RunID) {
 			return b
 		}

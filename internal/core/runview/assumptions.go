@@ -14,6 +14,45 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// ReliedOn is the part of a document that is among the run's assumptions.
+func (v *View) ReliedOn(doc record.Document) region.Region {
+	return v.Declared(doc.ID, doc.Kind).Union(v.Acquired(doc.ID))
+}
+
+// Declared is the part of a document that the run relies on by its own word or
+// by the project's.
+func (v *View) Declared(id string, kinds ...string) region.Region {
+	return v.Read.In(id, kinds...).Union(region.Region{Whole: v.NeverCut(id, kinds...) != ""})
+}
+
+// Acquired is the part that it relies on for having been given it.
+func (v *View) Acquired(id string) region.Region {
+	k := v.Known(id)
+	r := region.Region{Whole: k.InFirstPacket && len(v.Read) == 0 || slices.Contains(k.Pulled, "")}
+	r.Spans = lo.Map(lo.Compact(k.Pulled), func(ref string, _ int) region.SpanRef { return region.SpanRef{Ref: ref, Spelled: true} })
+	return r
+}
+
+// NeverCut returns the role for which a document goes to the run in full, or "".
+func (v *View) NeverCut(id string, kinds ...string) record.Role {
+	switch {
+	case slices.Contains(v.Consumer.Prompts, id):
+		return record.RolePrompt
+	case slices.Contains(v.Project.Mandatory, id),
+		slices.ContainsFunc(v.Subscribed, func(sub ActiveSubscription) bool { return sub.Required && region.Matches(sub.Selector, id, kinds) }):
+		return record.RoleMandatory
+	case id == v.Run.WorkItemID:
+		return record.RoleWorkItem
+	}
+	return ""
+}
+
+// NeverCutIDs lists the documents that are never cut and are named one by one.
+// Those of a required subscription come on top.
+func (v *View) NeverCutIDs() []string {
+	return lo.Compact(slices.Concat(v.Consumer.Prompts, v.Project.Mandatory, []string{v.Run.WorkItemID}))
+}
+
 // Assumptions returns all that the run relies on, as scopes.
 func (v *View) Assumptions() []string {
 	stored := slices.Concat(v.Run.Read, RequiredSelectors(v.SubscriptionsOf(v.Run.ConsumerID)))
@@ -60,43 +99,4 @@ func (v *View) assumedIDs() []string {
 		}
 	}
 	return lo.Filter(set.Sorted(ids), func(id string, _ int) bool { _, tracked := v.Holder(id); return tracked })
-}
-
-// NeverCut returns the role for which a document goes to the run in full, or "".
-func (v *View) NeverCut(id string, kinds ...string) record.Role {
-	switch {
-	case slices.Contains(v.Consumer.Prompts, id):
-		return record.RolePrompt
-	case slices.Contains(v.Project.Mandatory, id),
-		slices.ContainsFunc(v.Subscribed, func(sub ActiveSubscription) bool { return sub.Required && region.Matches(sub.Selector, id, kinds) }):
-		return record.RoleMandatory
-	case id == v.Run.WorkItemID:
-		return record.RoleWorkItem
-	}
-	return ""
-}
-
-// NeverCutIDs lists the documents that are never cut and are named one by one.
-// Those of a required subscription come on top.
-func (v *View) NeverCutIDs() []string {
-	return lo.Compact(slices.Concat(v.Consumer.Prompts, v.Project.Mandatory, []string{v.Run.WorkItemID}))
-}
-
-// Declared is the part of a document that the run relies on by its own word or
-// by the project's.
-func (v *View) Declared(id string, kinds ...string) region.Region {
-	return v.Read.In(id, kinds...).Union(region.Region{Whole: v.NeverCut(id, kinds...) != ""})
-}
-
-// Acquired is the part that it relies on for having been given it.
-func (v *View) Acquired(id string) region.Region {
-	k := v.Known(id)
-	r := region.Region{Whole: k.InFirstPacket && len(v.Read) == 0 || slices.Contains(k.Pulled, "")}
-	r.Spans = lo.Map(lo.Compact(k.Pulled), func(ref string, _ int) region.SpanRef { return region.SpanRef{Ref: ref, Spelled: true} })
-	return r
-}
-
-// ReliedOn is the part of a document that is among the run's assumptions.
-func (v *View) ReliedOn(doc record.Document) region.Region {
-	return v.Declared(doc.ID, doc.Kind).Union(v.Acquired(doc.ID))
 }

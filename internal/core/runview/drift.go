@@ -27,31 +27,6 @@ type Drift struct {
 	touches []record.Touch
 }
 
-// Edited reports whether the text differs, as opposed to a supersession or a touch.
-func (d Drift) Edited() bool { return d.existence || len(d.Spans) > 0 }
-
-// hits reports whether the drift reaches into r.
-func (d Drift) hits(r region.Region) bool {
-	switch {
-	case r.Empty():
-		return false
-	case d.Superseded || d.Touched:
-		return true
-	case r.Whole:
-		return d.Edited()
-	}
-	return len(d.within(r)) > 0
-}
-
-func (d Drift) within(r region.Region) []markdown.Key {
-	return r.Among(d.Spans, append([]*markdown.Doc{d.Before, d.Now}, d.Doubts...)...)
-}
-
-// breaks is hits for an assumption, which widens if its heading has vanished.
-func (d Drift) breaks(r region.Region) bool {
-	return d.hits(r) || d.Edited() && d.hits(r.Widened(d.Now))
-}
-
 // Drift compares a document with what counts of the run's sightings. It goes by content,
 // not counters: a change that was changed back is none, unless the run may have seen it.
 func (v *View) Drift(doc record.Document, counts Filter) Drift {
@@ -98,6 +73,31 @@ func (v *View) supersededUnseen(doc record.Document, seq int64) bool {
 	}
 	known := doc.SupersededByAmong(func(s record.Supersession) bool { return s.Seq <= seq || s.RunID == v.Run.ID })
 	return !slices.Equal(known, doc.SupersededBy())
+}
+
+// Edited reports whether the text differs, as opposed to a supersession or a touch.
+func (d Drift) Edited() bool { return d.existence || len(d.Spans) > 0 }
+
+// hits reports whether the drift reaches into r.
+func (d Drift) hits(r region.Region) bool {
+	switch {
+	case r.Empty():
+		return false
+	case d.Superseded || d.Touched:
+		return true
+	case r.Whole:
+		return d.Edited()
+	}
+	return len(d.within(r)) > 0
+}
+
+func (d Drift) within(r region.Region) []markdown.Key {
+	return r.Among(d.Spans, append([]*markdown.Doc{d.Before, d.Now}, d.Doubts...)...)
+}
+
+// breaks is hits for an assumption, which widens if its heading has vanished.
+func (d Drift) breaks(r region.Region) bool {
+	return d.hits(r) || d.Edited() && d.hits(r.Widened(d.Now))
 }
 
 // Shown returns the text to diff against: the one that the run knows or, if only a

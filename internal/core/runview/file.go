@@ -10,6 +10,25 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// FileBase is the text that the runner takes a file to have: its last read or,
+// failing that, what Charter gave it.
+func (v *View) FileBase(doc record.Document) (number int, b ledger.Body) {
+	if file := v.Known(doc.ID).File; file.BaseSHA256 != "" || file.BaseGone {
+		return file.BaseVersion, v.Body(doc.ID, file.BaseSHA256)
+	}
+	if v.Sighted(doc.ID, v.Given).Whole {
+		return v.DefaultBase(doc)
+	}
+	return 0, ledger.Body{}
+}
+
+// AmendFile stages a change to what the runner knows of a file.
+func (v *View) AmendFile(id string, change func(*record.FileKnowledge)) {
+	k := v.KnowledgeAbout(v.Run.ID, id)
+	change(&k.File)
+	v.Knowledge.Put(k)
+}
+
 // OweText holds back the run's edits until refreshes have brought a document,
 // unless the runner has it.
 func (v *View) OweText(doc record.Document) {
@@ -29,25 +48,6 @@ func (v *View) withoutOwnDraft(doc record.Document, d Drift) Drift {
 	own := lo.Filter(markdown.Keys(file.Drafted), func(key markdown.Key, _ int) bool { return markdown.Same(left.Spans, d.Now, key) })
 	d.Spans, d.existence = lo.Without(d.Spans, own...), d.existence && left.SHA256 != doc.SHA256
 	return d
-}
-
-// FileBase is the text that the runner takes a file to have: its last read or,
-// failing that, what Charter gave it.
-func (v *View) FileBase(doc record.Document) (number int, b ledger.Body) {
-	if file := v.Known(doc.ID).File; file.BaseSHA256 != "" || file.BaseGone {
-		return file.BaseVersion, v.Body(doc.ID, file.BaseSHA256)
-	}
-	if v.Sighted(doc.ID, v.Given).Whole {
-		return v.DefaultBase(doc)
-	}
-	return 0, ledger.Body{}
-}
-
-// AmendFile stages a change to what the runner knows of a file.
-func (v *View) AmendFile(id string, change func(*record.FileKnowledge)) {
-	k := v.KnowledgeAbout(v.Run.ID, id)
-	change(&k.File)
-	v.Knowledge.Put(k)
 }
 
 // StandingDrafts returns the drafted spans that the run has read or written, less those

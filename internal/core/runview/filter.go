@@ -44,32 +44,3 @@ func (v *View) Lost(s record.Sighting) bool {
 	forgot := v.Run.Progress.Forgot
 	return s.Step < forgot && forgot <= v.UpTo
 }
-
-// Sighted adds up the sightings that count and have arrived. Unlike [View.KnownVersion]
-// it makes no query, and leaves Version 0 unless the whole was seen.
-func (v *View) Sighted(id string, counts Filter) KnownVersion {
-	known := KnownVersion{Seq: v.Run.StartSeq}
-	for _, s := range v.Known(id).Sightings {
-		if s.Arrived() && v.Told(s) {
-			known.Seq = max(known.Seq, s.Seq)
-		}
-		if s.Arrived() && counts(s) {
-			known = known.With(s)
-		}
-	}
-	return known
-}
-
-// KnownVersion returns what the run takes a document to be.
-func (v *View) KnownVersion(doc record.Document, counts Filter) KnownVersion {
-	known := v.Sighted(doc.ID, counts)
-	if !known.Whole {
-		known.Version = v.VersionAtStart(doc)
-	}
-	return known
-}
-
-// VersionAtStart returns the number that a document had when the run started.
-func (v *View) VersionAtStart(doc record.Document) int {
-	return v.VersionsAt([]record.Document{doc}, v.Run.StartSeq)[0]
-}

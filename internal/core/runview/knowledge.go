@@ -1,14 +1,10 @@
 package runview
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/internal/core/ledger"
-	"github.com/charter/charter/internal/core/region"
-	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/store/record"
 )
 
@@ -50,7 +46,7 @@ const maxOwnSightings = 32
 
 // Wrote returns k with a sighting of the run's own write.
 func Wrote(k record.Knowledge, s record.Sighting) record.Knowledge {
-	subsumed := func(old record.Sighting) bool { return old.Via == record.ViaWrite && s.Subsumes(old) }
+	subsumed := func(old record.Sighting) bool { return old.Via == record.ViaWrite && subsumes(s, old) }
 	excess := lo.CountBy(k.Sightings, subsumed) - maxOwnSightings
 	k.Sightings = slices.DeleteFunc(slices.Concat(k.Sightings, []record.Sighting{s}), func(old record.Sighting) bool {
 		drop := excess > 0 && subsumed(old)
@@ -62,45 +58,7 @@ func Wrote(k record.Knowledge, s record.Sighting) record.Knowledge {
 	return k
 }
 
-// A KnownVersion is what a run takes a document to be: one version, overlaid with
-// the spans that it has seen of later ones. Until it has seen the whole, that
-// Version is the one at its start.
-type KnownVersion struct {
-	Version int
-	Whole   bool
-	Parts   []record.Sighting // by version
-	// Seq is the event up to which it knows of supersessions and touches.
-	Seq int64
+// subsumes reports whether s shows all that old does, of the same or a later version.
+func subsumes(s, old record.Sighting) bool {
+	return s.Version >= old.Version && (len(s.Spans) == 0 || len(old.Spans) > 0 && lo.Every(s.Spans, old.Spans))
 }
-
-// With adds a sighting. It never moves backwards, so their order is of no account.
-func (kv KnownVersion) With(s record.Sighting) KnownVersion {
-	if kv.Whole && s.Version <= kv.Version {
-		return kv
-	}
-	kv.Parts = lo.Reject(kv.Parts, func(old record.Sighting, _ int) bool { return s.Subsumes(old) })
-	if len(s.Spans) == 0 {
-		kv.Version, kv.Whole = s.Version, true
-	} else {
-		kv.Parts = append(kv.Parts, s)
-		slices.SortStableFunc(kv.Parts, func(a, b record.Sighting) int { return cmp.Compare(a.Version, b.Version) })
-	}
-	return kv
-}
-
-// Given is the part of the document whose text the run has had.
-func (kv KnownVersion) Given() region.Region {
-	return region.Region{Whole: kv.Whole, Keys: lo.FlatMap(kv.Parts, func(s record.Sighting, _ int) []markdown.Key { return markdown.Keys(s.Spans) })}
-}
-
-// Assemble returns the text that a known version stands for.
-func Assemble(l *ledger.Ledger, id string, kv KnownVersion) *markdown.Doc {
-	doc := l.BodyAt(id, kv.Version).Spans
-	for _, part := range kv.Parts {
-		doc = markdown.Overlay(doc, l.BodyAt(id, part.Version).Spans, markdown.Keys(part.Spans))
-	}
-	return doc
-}
-
-// Newest is the last version of which the run has anything.
-func (kv KnownVersion) Newest() int { return max(kv.Version, lo.LastOrEmpty(kv.Parts).Version) }

@@ -7,6 +7,12 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// Policy returns the stricter of the project's policy and the consumer's.
+func (v *View) Policy() record.Policy {
+	p, c := v.Project.Policy, v.Consumer.Policy
+	return record.Policy{RefuseStale: p.RefuseStale || c.RefuseStale, RequireScopes: p.RequireScopes || c.RequireScopes}
+}
+
 // WriteScope returns the part of a path that the run may write by its own word.
 func (v *View) WriteScope(path string) region.Region {
 	if len(v.Write) == 0 {

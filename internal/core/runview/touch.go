@@ -9,6 +9,15 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// RecordTouch stages that the run changed a path outside Charter.
+func (v *View) RecordTouch(doc record.Document, by record.Provenance) {
+	doc.Seq = v.Emit(record.Event{Type: record.EventTouched, DocumentID: doc.ID, Provenance: by})
+	touches := lo.Reject(doc.Touches, func(t record.Touch, _ int) bool { return t.Worktree == v.Run.Worktree })
+	own := record.Touch{RunID: v.Run.ID, Session: v.Run.Session, Parent: v.Run.Parent, Worktree: v.Run.Worktree, Branch: v.Run.Branch, Seq: doc.Seq}
+	doc.Touches = lo.Subset(append(touches, own), -maxTouches, maxTouches)
+	v.Documents.Put(doc)
+}
+
 // maxTouches bounds the worktrees that a path remembers, as they come and go.
 const maxTouches = 32
 
@@ -25,24 +34,7 @@ func withinSession(inner, outer string) bool {
 	return outer != "" && strings.HasPrefix(inner+"/", outer+"/")
 }
 
-// In returns the view of the run as it reaches into a worktree.
-func (v View) In(worktree string) *View {
-	if worktree != "" && worktree != v.Run.Worktree {
-		v.Run.Worktree, v.Run.Branch = worktree, ""
-	}
-	return &v
-}
-
 // SharesFile reports whether a touch was in the run's worktree. A run that names none is in all.
 func (v *View) SharesFile(t record.Touch) bool {
 	return t.Worktree == v.Run.Worktree || t.Worktree == "" || v.Run.Worktree == ""
-}
-
-// RecordTouch stages that the run changed a path outside Charter.
-func (v *View) RecordTouch(doc record.Document, by record.Provenance) {
-	doc.Seq = v.Emit(record.Event{Type: record.EventTouched, DocumentID: doc.ID, Provenance: by})
-	touches := lo.Reject(doc.Touches, func(t record.Touch, _ int) bool { return t.Worktree == v.Run.Worktree })
-	own := record.Touch{RunID: v.Run.ID, Session: v.Run.Session, Parent: v.Run.Parent, Worktree: v.Run.Worktree, Branch: v.Run.Branch, Seq: doc.Seq}
-	doc.Touches = lo.Subset(append(touches, own), -maxTouches, maxTouches)
-	v.Documents.Put(doc)
 }

@@ -53,6 +53,14 @@ func Of(l *ledger.Ledger, run record.RunState) *View {
 	}
 }
 
+// ForRunner narrows v to one of the run's runners, and returns it.
+func (v *View) ForRunner(r ledger.Runner) *View {
+	if v.Runner = r.In(v.Run); v.Runner.MissedLast(v.Run) {
+		v.Position = v.Run.StartSeq
+	}
+	return v
+}
+
 // Through sets the transport that a packet is being built for, and returns v.
 func (v *View) Through(transport record.Capabilities) *View {
 	v.Transport = transport
@@ -66,6 +74,24 @@ func (v View) AsOf(step int) *View {
 		if d := v.Delivery(v.Run.ID, step); !d.AcknowledgedAt.IsZero() {
 			v.Position = min(v.Run.Progress.Position, d.Position)
 		}
+	}
+	return &v
+}
+
+// AsOfTurn returns the view that the model had when it wrote its reply.
+func (v *View) AsOfTurn() *View {
+	if !v.Run.Progress.OvertookTurn() {
+		return v
+	}
+	then := v.AsOf(v.Run.Progress.Turn)
+	then.inTurn = true
+	return then
+}
+
+// In returns the view of the run as it reaches into a worktree.
+func (v View) In(worktree string) *View {
+	if worktree != "" && worktree != v.Run.Worktree {
+		v.Run.Worktree, v.Run.Branch = worktree, ""
 	}
 	return &v
 }
@@ -89,29 +115,6 @@ func (v *View) Known(id string) record.Knowledge {
 	return k
 }
 
-// Policy returns the stricter of the project's policy and the consumer's.
-func (v *View) Policy() record.Policy { return stricter(v.Project.Policy, v.Consumer.Policy) }
-
-// BaseManifestID names the last delivery that counts, if any has arrived.
-func (v *View) BaseManifestID() string {
-	if step := min(v.UpTo, v.Run.Progress.Acknowledged); step > 0 {
-		return ident.Manifest(v.Run.ID, step)
-	}
-	return ""
-}
-
-func stricter(a record.Policy, b record.Policy) record.Policy {
-	return record.Policy{RefuseStale: a.RefuseStale || b.RefuseStale, RequireScopes: a.RequireScopes || b.RequireScopes}
-}
-
-// ForRunner narrows v to one of the run's runners, and returns it.
-func (v *View) ForRunner(r ledger.Runner) *View {
-	if v.Runner = r.In(v.Run); v.Runner.MissedLast(v.Run) {
-		v.Position = v.Run.StartSeq
-	}
-	return v
-}
-
 // withoutOthers drops what other runners were given, and what they wrote.
 func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
 	if !slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool { return !r.Counts(s) }) {
@@ -124,16 +127,6 @@ func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
 	return k
 }
 
-// AsOfTurn returns the view that the model had when it wrote its reply.
-func (v *View) AsOfTurn() *View {
-	if !v.Run.Progress.OvertookTurn() {
-		return v
-	}
-	then := v.AsOf(v.Run.Progress.Turn)
-	then.inTurn = true
-	return then
-}
-
 // withoutLaterReliance drops the reads of a document that the run first read in
 // this very reply, since the reply's edits cannot rest on it.
 func (v *View) withoutLaterReliance(k record.Knowledge) record.Knowledge {
@@ -141,4 +134,12 @@ func (v *View) withoutLaterReliance(k record.Knowledge) record.Knowledge {
 		k.Pulled = nil
 	}
 	return k
+}
+
+// BaseManifestID names the last delivery that counts, if any has arrived.
+func (v *View) BaseManifestID() string {
+	if step := min(v.UpTo, v.Run.Progress.Acknowledged); step > 0 {
+		return ident.Manifest(v.Run.ID, step)
+	}
+	return ""
 }

@@ -20,13 +20,6 @@ type Assessment struct {
 	faults    []record.Document
 }
 
-// AssessIdle judges a run that proposes nothing. One that has completed is
-// still judged by its assumptions.
-func AssessIdle(v *runview.View) Assessment {
-	finished := v.Run.Phase == record.Completed
-	return Weigh(v, judge.Evidence{Phase: lo.Ternary(finished, record.Open, v.Run.Phase), Finished: finished}, nil)
-}
-
 func assess(v *runview.View, s Submission) (Assessment, error) {
 	v.Rebasing = s.rebasing
 	paths := append(lo.Map(s.documents, func(d documentWrite, _ int) string { return d.id }), s.Touched...)
@@ -60,6 +53,15 @@ func assess(v *runview.View, s Submission) (Assessment, error) {
 		return a, ledger.Unreadable(a.faults[0])
 	}
 	return a, nil
+}
+
+// AssessIdle judges a run that proposes nothing. One that has completed is
+// still judged by its assumptions.
+func AssessIdle(v *runview.View) Assessment {
+	if v.Run.Phase == record.Completed {
+		return Weigh(v, judge.Evidence{Phase: record.Open, Finished: true}, nil)
+	}
+	return Weigh(v, judge.Evidence{Phase: v.Run.Phase}, nil)
 }
 
 // Weigh completes the evidence with what has changed around the run, and judges it.

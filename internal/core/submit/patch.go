@@ -1,6 +1,7 @@
 package submit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -20,11 +21,8 @@ import (
 
 // Patch implements charter.Run.Patch.
 func Patch(ctx context.Context, r *ledger.Handle) (p record.Patch, err error) {
-	err = r.DB.ReadCurrent(ctx, func(l *ledger.Ledger) error {
-		run, err := l.Run(r.ID)
-		if err == nil {
-			p, err = buildPatch(l, run)
-		}
+	err = r.ReadCurrent(ctx, func(l *ledger.Ledger, run record.RunState) (err error) {
+		p, err = buildPatch(l, run)
 		return err
 	})
 	return p, err
@@ -92,7 +90,7 @@ func patchFile(v *runview.View, d documentWrite, file store.HomeFile) (string, e
 	}
 
 	saved := func(document string) string { return string(text.EncodeLike(document, file.Content)) }
-	name := lo.CoalesceOrEmpty(file.Name, d.id)
+	name := cmp.Or(file.Name, d.id)
 	from, to := quoteName("a/"+name), quoteName("b/"+name)
 	header := fmt.Sprintf("diff --git %s %s\n", from, to)
 	before, after := saved(r.Now.Text), saved(m.Text)

@@ -17,13 +17,6 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// rebased is the text of a write after a clean merge, and before it.
-type rebased struct {
-	merged, asWritten ledger.Body
-	// conflict is set instead of merged if the merge is not clean.
-	conflict *Reconciliation
-}
-
 // Rebase implements charter.Run.Rebase.
 func Rebase(ctx context.Context, r *ledger.Handle, t check.Transport) (*record.Packet, error) {
 	caps, err := check.CapabilitiesOf(t)
@@ -88,6 +81,13 @@ func ApplyRebase(ctx context.Context, r *ledger.Handle, opts *RebaseOptions) (re
 	})
 }
 
+// rebased is the text of a write after a clean merge, and before it.
+type rebased struct {
+	merged, asWritten ledger.Body
+	// conflict is set instead of merged if the merge is not clean.
+	conflict *Reconciliation
+}
+
 // mergeRefused returns the last refused proposal, merged if all of it is clean, and
 // the packet that shows what it was merged with.
 func mergeRefused(v *runview.View) (Submission, *packet.Builder, error) {
@@ -127,8 +127,12 @@ func mergeRefused(v *runview.View) (Submission, *packet.Builder, error) {
 // doubtful if it is ahead of all that the run has had: it may not be what the
 // text was made from, and would then hide the changes in between.
 func reconcileRefused(v *runview.View, d documentWrite) (r Reconciliation, doubtful bool, err error) {
-	// The default base is as it was at the refusal, whatever the run has read since.
-	r, err = reconcile(lo.Ternary(d.base > 0, v, v.AsOf(v.Run.Progress.ProposedAt)), d)
+	then := v
+	if d.base == 0 {
+		// The default base is as it was at the refusal, whatever the run has read since.
+		then = v.AsOf(v.Run.Progress.ProposedAt)
+	}
+	r, err = reconcile(then, d)
 	p := v.Sighted(d.id, v.Seen)
 	return r, r.UnseenBase && (!p.Whole || d.base > p.Version), err
 }

@@ -33,48 +33,6 @@ type Reconciliation struct {
 	reverted     []markdown.Key
 }
 
-// hasSeen reports whether the run may name a version as its base.
-func hasSeen(v *runview.View, doc record.Document, number int) bool {
-	if number > doc.Version || v.Version(doc.ID, number).Deleted {
-		return number <= doc.Version // A deletion has no text to see.
-	}
-	k := v.Known(doc.ID)
-	if slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool {
-		// Of a version that a join made, it has seen only its own part.
-		joined := s.Via == record.ViaWrite && len(s.Spans) > 0 && v.Version(doc.ID, s.Version).SHA256 != k.OwnSHA256
-		return s.Version == number && s.Arrived() && v.Given(s) && !joined
-	}) {
-		return true
-	}
-	p := v.Sighted(doc.ID, v.Given)
-	return p.Whole && ledger.SameContent(runview.Assemble(v.Ledger, doc.ID, p), v.BodyAt(doc.ID, number).Spans)
-}
-
-// threeTexts finds the base, the run's text and the current one.
-func threeTexts(v *runview.View, d documentWrite) (r Reconciliation, err error) {
-	doc := v.Document(d.id)
-	if doc.Fault != "" || doc.Version == 0 && d.whole() && d.writes[0].Delete {
-		_, err = v.Readable(d.id)
-		return r, err
-	}
-	v.Target(doc)
-	r = Reconciliation{Effect: judge.Effect{Path: d.id, Written: true, Version: doc.Version}, doc: doc, Now: v.Current(doc), WholeText: d.whole()}
-	switch {
-	case d.rebased != nil:
-		r.Base, r.From, r.Mine, r.AsWritten = doc.Version, r.Now, d.rebased.merged, d.rebased.asWritten
-		return r, nil
-	case d.base > 0:
-		r.Base, r.From, r.UnseenBase = d.base, v.BodyAt(d.id, min(d.base, doc.Version)), !hasSeen(v, doc, d.base)
-	default:
-		r.Base, r.From = v.DefaultBase(doc)
-	}
-	if r.Mine, err = compose(v.Ledger, d, r.From); errors.Is(err, markdown.ErrUnknown) && r.Base < doc.Version {
-		err = fmt.Errorf("the write starts from version %d, and needs a later base for a heading that was added since: %w", r.Base, err)
-	}
-	r.AsWritten = r.Mine
-	return r, err
-}
-
 func reconcile(v *runview.View, d documentWrite) (Reconciliation, error) {
 	if d.rebased != nil && d.rebased.conflict != nil {
 		return *d.rebased.conflict, nil
@@ -112,6 +70,48 @@ func reconcile(v *runview.View, d documentWrite) (Reconciliation, error) {
 	}
 	r.NeverGiven = neverGiven(v, r)
 	return r, nil
+}
+
+// threeTexts finds the base, the run's text and the current one.
+func threeTexts(v *runview.View, d documentWrite) (r Reconciliation, err error) {
+	doc := v.Document(d.id)
+	if doc.Fault != "" || doc.Version == 0 && d.whole() && d.writes[0].Delete {
+		_, err = v.Readable(d.id)
+		return r, err
+	}
+	v.Target(doc)
+	r = Reconciliation{Effect: judge.Effect{Path: d.id, Written: true, Version: doc.Version}, doc: doc, Now: v.Current(doc), WholeText: d.whole()}
+	switch {
+	case d.rebased != nil:
+		r.Base, r.From, r.Mine, r.AsWritten = doc.Version, r.Now, d.rebased.merged, d.rebased.asWritten
+		return r, nil
+	case d.base > 0:
+		r.Base, r.From, r.UnseenBase = d.base, v.BodyAt(d.id, min(d.base, doc.Version)), !hasSeen(v, doc, d.base)
+	default:
+		r.Base, r.From = v.DefaultBase(doc)
+	}
+	if r.Mine, err = compose(v.Ledger, d, r.From); errors.Is(err, markdown.ErrUnknown) && r.Base < doc.Version {
+		err = fmt.Errorf("the write starts from version %d, and needs a later base for a heading that was added since: %w", r.Base, err)
+	}
+	r.AsWritten = r.Mine
+	return r, err
+}
+
+// hasSeen reports whether the run may name a version as its base.
+func hasSeen(v *runview.View, doc record.Document, number int) bool {
+	if number > doc.Version || v.Version(doc.ID, number).Deleted {
+		return number <= doc.Version // A deletion has no text to see.
+	}
+	k := v.Known(doc.ID)
+	if slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool {
+		// Of a version that a join made, it has seen only its own part.
+		joined := s.Via == record.ViaWrite && len(s.Spans) > 0 && v.Version(doc.ID, s.Version).SHA256 != k.OwnSHA256
+		return s.Version == number && s.Arrived() && v.Given(s) && !joined
+	}) {
+		return true
+	}
+	p := v.Sighted(doc.ID, v.Given)
+	return p.Whole && ledger.SameContent(runview.Assemble(v.Ledger, doc.ID, p), v.BodyAt(doc.ID, number).Spans)
 }
 
 func (r Reconciliation) versions() []*markdown.Doc {

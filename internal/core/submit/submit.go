@@ -15,6 +15,18 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
+// Submit implements charter.Run.Submit.
+func Submit(ctx context.Context, r *ledger.Handle, p record.Proposal) (record.RunFreshness, error) {
+	p, err := TidyProposal(p)
+	if err != nil {
+		return record.RunFreshness{}, err
+	}
+	s := Submission{Proposal: p, documents: writesByDocument(p), SHA256: check.Fingerprint(p)}
+	// A callback's error must undo this proposal alone, so it shares no commit.
+	op := ledger.Operation{Alone: p.OnAccept != nil}
+	return commit(ctx, r, op, func(*ledger.Ledger, *record.RunState) (Submission, error) { return s, nil })
+}
+
 // Check implements charter.Run.Check.
 func Check(ctx context.Context, r *ledger.Handle) (f record.RunFreshness, err error) {
 	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
@@ -30,18 +42,6 @@ func Check(ctx context.Context, r *ledger.Handle) (f record.RunFreshness, err er
 		return record.RunFreshness{}, err
 	}
 	return f, check.Refusal(f)
-}
-
-// Submit implements charter.Run.Submit.
-func Submit(ctx context.Context, r *ledger.Handle, p record.Proposal) (record.RunFreshness, error) {
-	p, err := TidyProposal(p)
-	if err != nil {
-		return record.RunFreshness{}, err
-	}
-	s := Submission{Proposal: p, documents: writesByDocument(p), SHA256: check.Fingerprint(p)}
-	// A callback's error must undo this proposal alone, so it shares no commit.
-	op := ledger.Operation{Alone: p.OnAccept != nil}
-	return commit(ctx, r, op, func(*ledger.Ledger, *record.RunState) (Submission, error) { return s, nil })
 }
 
 // A Submission is a proposal that is ready to be judged.

@@ -1,3 +1,4 @@
+// Package ident makes and recognises the ids of runs, manifests, packets and tokens.
 package ident
 
 import (

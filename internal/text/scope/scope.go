@@ -49,6 +49,9 @@ type Scope struct {
 	globs []glob
 }
 
+// AnyMarkdown is the scope of every Markdown file.
+const AnyMarkdown = "**/*.{md,mdx,markdown}"
+
 // Parse reads a scope.
 func Parse(s string) (Scope, error) {
 	scope, err := parse(s)

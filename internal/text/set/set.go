@@ -1,3 +1,4 @@
+// Package set treats slices as sets, in a stable order.
 package set
 
 import (

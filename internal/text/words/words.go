@@ -1,3 +1,4 @@
+// Package words puts names, lines and diffs into messages, within fixed bounds.
 package words
 
 import (

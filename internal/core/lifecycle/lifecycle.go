@@ -11,49 +11,9 @@ import (
 	"github.com/charter/charter/internal/core/packet"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store/record"
 )
-
-// checkSessionFree disregards the run that a new one continues.
-func checkSessionFree(l *ledger.Ledger, next record.RunState) error {
-	session := next.Session
-	if session == "" {
-		return nil
-	}
-	for _, run := range l.OpenRunsIn(session) {
-		if run.ID != next.Continues {
-			return check.Errorf(record.ErrInvalid, "the session %s has the open run %s; use that, or end it first", session, run.ID)
-		}
-	}
-	return nil
-}
-
-// Forget implements charter.Run.Forget.
-func Forget(ctx context.Context, r *ledger.Handle) error {
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
-		if err := check.Resumable(*run); err != nil {
-			return err
-		}
-		run.Progress.Lost = run.Progress.Steps + 1
-		l.SaveRun(run)
-		return nil
-	})
-}
-
-// TakeOver implements charter.Run.TakeOver.
-func TakeOver(ctx context.Context, r *ledger.Handle, t check.Transport) error {
-	caps, err := check.CapabilitiesOf(t)
-	if err != nil {
-		return err
-	}
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
-		if run.Mode == record.TaskBoundary && run.Phase == record.Open {
-			run.Mode = caps.Mode
-			l.SaveRun(run)
-		}
-		return nil
-	})
-}
 
 // Continue implements charter.Run.Continue.
 func Continue(ctx context.Context, r *ledger.Handle, worktree, branch string) (*ledger.Handle, error) {
@@ -120,11 +80,70 @@ func inheritedBy(k record.Knowledge, runID string, p record.Progress) record.Kno
 	return k
 }
 
+// checkSessionFree disregards the run that a new one continues.
+func checkSessionFree(l *ledger.Ledger, next record.RunState) error {
+	session := next.Session
+	if session == "" {
+		return nil
+	}
+	for _, run := range l.OpenRunsIn(session) {
+		if run.ID != next.Continues {
+			return check.Errorf(record.ErrInvalid, "the session %s has the open run %s; use that, or end it first", session, run.ID)
+		}
+	}
+	return nil
+}
+
+// Forget implements charter.Run.Forget.
+func Forget(ctx context.Context, r *ledger.Handle) error {
+	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if err := check.Resumable(*run); err != nil {
+			return err
+		}
+		run.Progress.Lost = run.Progress.Steps + 1
+		l.SaveRun(run)
+		return nil
+	})
+}
+
+// TakeOver implements charter.Run.TakeOver.
+func TakeOver(ctx context.Context, r *ledger.Handle, t check.Transport) error {
+	caps, err := check.CapabilitiesOf(t)
+	if err != nil {
+		return err
+	}
+	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if run.Mode == record.TaskBoundary && run.Phase == record.Open {
+			run.Mode = caps.Mode
+			l.SaveRun(run)
+		}
+		return nil
+	})
+}
+
 // NoteTurn implements charter.Run.NoteTurn.
 func NoteTurn(ctx context.Context, r *ledger.Handle) error {
 	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		if run.Phase == record.Open && run.Progress.Turn != run.Progress.Steps {
 			run.Progress.Turn = run.Progress.Steps
+			l.SaveRun(run)
+		}
+		return nil
+	})
+}
+
+// Cancel implements charter.Run.Cancel.
+func Cancel(ctx context.Context, r *ledger.Handle) error { return end(ctx, r, record.Cancelled, "") }
+
+// Fail implements charter.Run.Fail.
+func Fail(ctx context.Context, r *ledger.Handle, reason string) error {
+	return end(ctx, r, record.Failed, words.Line(reason, words.MaxSummary))
+}
+
+func end(ctx context.Context, r *ledger.Handle, phase record.Phase, report string) error {
+	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if run.Phase == record.Open {
+			l.EndRun(run, phase, report)
 			l.SaveRun(run)
 		}
 		return nil

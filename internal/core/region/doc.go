@@ -1,2 +1,0 @@
-// Package region says which part of one document some scopes cover. It is pure.
-package region

@@ -1,2 +1,0 @@
-// Package set treats slices as sets, in a stable order.
-package set

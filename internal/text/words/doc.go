@@ -1,2 +1,0 @@
-// Package words puts names, lines and diffs into messages, within fixed bounds.
-package words
