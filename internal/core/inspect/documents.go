@@ -50,7 +50,7 @@ func Documents(ctx context.Context, db *ledger.DB, q Listing) (docs []record.Doc
 		docs = []record.Document{}
 		for _, prefix := range s.Prefixes() {
 			for after := q.After; !full(); {
-				page := ledger.Fetch(l, store.DocumentQuery{Prefix: prefix, Kind: s.Kind(), After: after, Limit: pageSize}, l.Reader.Documents)
+				page := ledger.Fetch(l, store.DocumentQuery{Prefix: prefix, Kind: s.Kind(), After: after, Limit: pageSize}, store.Reader.Documents)
 				for _, d := range page {
 					if listed := d.Exists() || d.Fault != "" || d.Deleted && q.Deleted; listed && !full() && s.Match(d.ID, d.Kind) {
 						docs = append(docs, d)
@@ -124,11 +124,7 @@ func Copies(ctx context.Context, db *ledger.DB, q store.CopyQuery) (copies []rec
 
 // CopiesOfRun implements charter.Run.Copies.
 func CopiesOfRun(ctx context.Context, r *ledger.Handle) (copies []record.Copy, err error) {
-	err = r.DB.ReadCurrent(ctx, func(l *ledger.Ledger) error {
-		run, err := l.Run(r.ID)
-		if err != nil {
-			return err
-		}
+	err = r.ReadCurrent(ctx, func(l *ledger.Ledger, run record.RunState) error {
 		copies = ledger.PlainCopies(runview.Of(l, run).CopiesReliedOn())
 		return nil
 	})

@@ -3,7 +3,6 @@ package judge
 import (
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/words"
@@ -24,7 +23,7 @@ type Evidence struct {
 	Policy        record.Policy
 	LostClaims    []record.Claim
 	// ItemHolders are the claims of others on the work item that it would complete,
-	// and itemDoneBy the run that has completed that since this one began.
+	// and ItemDoneBy the run that has completed that since this one began.
 	ItemHolders []record.Claim
 	ItemDoneBy  string
 	Faults      []record.Document
@@ -34,33 +33,11 @@ type Evidence struct {
 	Effects []Effect
 }
 
-// Verdict judges the evidence, and presents the result with the given changes.
-func Verdict(l *ledger.Ledger, e Evidence, changes []record.Change) record.RunFreshness {
-	status, found := Decide(e)
-	f := record.RunFreshness{
-		Status: status, CheckedAt: l.Project.Now, CurrentDocumentVersions: map[string]int{},
-		ChangedRelevantDocuments: append([]record.Change{}, changes...), Findings: append([]record.Finding{}, found...),
-	}
-	advise(&f)
-	return f
-}
-
-// overtakes reports whether a change lies in the write scope of a run that has
-// yet to write. A write would be set against it instead.
-func (e Evidence) overtakes(c runview.Difference) bool {
-	return c.InWriteScope && len(e.Effects) == 0 && !e.Finished
-}
-
-// paths returns those of the effects that match.
-func (e Evidence) paths(match func(Effect) bool) map[string]bool {
-	return lo.FilterSliceToMap(e.Effects, func(fx Effect) (string, bool, bool) { return fx.Path, true, match(fx) })
-}
-
 // An Effect is what is known of one path that a proposal writes or touches.
 type Effect struct {
 	Path string
 	// Written tells a write from a touch. Version is the document's current one,
-	// and base the one that the write was made from.
+	// and Base the one that the write was made from.
 	Written       bool
 	Version, Base int
 
@@ -70,7 +47,7 @@ type Effect struct {
 	Overruled []string
 	// HeldAt is the git ref that is the document's home, if one is.
 	HeldAt    string
-	Collision collision
+	Collision Collision
 	// Contested are the spans in which the collision lies.
 	Contested  []markdown.Key
 	UnseenBase bool
@@ -81,9 +58,6 @@ type Effect struct {
 	ReplacesUnreadable bool
 }
 
-// where names the place of the collision.
-func (fx Effect) where() string { return words.Place(fx.Path, fx.Contested) }
-
 // A Trespass is an edit that reaches outside a region, in these spans if only
 // in some.
 type Trespass struct {
@@ -91,11 +65,12 @@ type Trespass struct {
 	Spans  []markdown.Key
 }
 
-// collision is how an effect meets what others did since its base.
-type collision int
+// A Collision is how an effect meets what others did since its base.
+type Collision int
 
+// The collisions. Each of the others has its finding in [Decide].
 const (
-	NoCollision collision = iota // nothing of theirs is at stake, or the two were joined
+	NoCollision Collision = iota // nothing of theirs is at stake, or the two were joined
 	Mergeable
 	SameLines
 	SameNamedSpan
@@ -108,3 +83,17 @@ const (
 	DeletedSinceRead
 	NeverRead
 )
+
+// overtakes reports whether a change lies in the write scope of a run that has
+// yet to write. A write would be set against it instead.
+func (e Evidence) overtakes(c runview.Difference) bool {
+	return c.InWriteScope && len(e.Effects) == 0 && !e.Finished
+}
+
+// paths returns those of the effects that match.
+func (e Evidence) paths(match func(Effect) bool) map[string]bool {
+	return lo.FilterSliceToMap(e.Effects, func(fx Effect) (string, bool, bool) { return fx.Path, true, match(fx) })
+}
+
+// where names the place of the collision.
+func (fx Effect) where() string { return words.Place(fx.Path, fx.Contested) }

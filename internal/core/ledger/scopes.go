@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -9,11 +10,13 @@ import (
 	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store/record"
 )
 
+// StoredScope parses a scope that was checked before it was stored.
 func (l *Ledger) StoredScope(stored string) scope.Scope {
-	return remember(l.Memo.scopes, stored, func() scope.Scope {
+	return remember(l.memo.scopes, stored, func() scope.Scope {
 		s, err := scope.Parse(stored)
 		if err != nil {
 			l.Fail(check.Damaged("%v", err))
@@ -22,8 +25,29 @@ func (l *Ledger) StoredScope(stored string) scope.Scope {
 	})
 }
 
+// StoredScopes is [Ledger.StoredScope] for a list.
 func (l *Ledger) StoredScopes(stored []string) region.Scopes {
 	return lo.Map(stored, func(s string, _ int) scope.Scope { return l.StoredScope(s) })
+}
+
+// Overlap reports whether some path, and some span of it, could lie in both scopes.
+func (l *Ledger) Overlap(a, b scope.Scope) bool {
+	switch {
+	case !scope.Overlap(a, b):
+		return false
+	case a.Span() == "" || b.Span() == "" || strings.EqualFold(a.Span(), b.Span()):
+		return true
+	}
+	id, single := a.Path()
+	if !single {
+		id, single = b.Path()
+	}
+	if single {
+		doc := l.Current(l.Document(id)).Spans
+		return len(set.Intersect(doc.Covered(a.Span()), doc.Covered(b.Span()))) > 0
+	}
+	// In a document yet to be written, either heading could hold the other.
+	return !markdown.IsField(a.Span()) && !markdown.IsField(b.Span())
 }
 
 // CheckHeading fails if s names a heading of one document that is ambiguous
@@ -38,9 +62,13 @@ func (l *Ledger) CheckHeading(s scope.Scope, mustExist bool) error {
 	if err == nil {
 		_, err = FindSpan(id, l.Current(doc), s.Span())
 	}
-	return lo.Ternary(mustExist || errors.Is(err, markdown.ErrAmbiguous), err, nil)
+	if mustExist || errors.Is(err, markdown.ErrAmbiguous) {
+		return err
+	}
+	return nil
 }
 
+// CheckHeadings is [Ledger.CheckHeading] for a list of stored scopes.
 func (l *Ledger) CheckHeadings(stored []string, mustExist bool) error {
 	for _, s := range l.StoredScopes(stored) {
 		if err := l.CheckHeading(s, mustExist); err != nil {
@@ -50,6 +78,7 @@ func (l *Ledger) CheckHeadings(stored []string, mustExist bool) error {
 	return nil
 }
 
+// FindSpan returns the keys of a span and its subsections.
 func FindSpan(id string, b Body, span string) ([]markdown.Key, error) {
 	keys, err := b.Spans.Find(span)
 	if err != nil {

@@ -39,7 +39,7 @@ const maxOutlineMisses = 32
 func (p *packer) room() int { return p.out.budget - p.out.Size() - p.reserved }
 
 func (p *packer) pack(candidates []candidate, sources []record.Event, news news, reserve int) error {
-	c := p.out
+	b := p.out
 	neverCut, rest := lo.FilterReject(candidates, func(c candidate, _ int) bool { return c.role.NeverCut() })
 	if err := p.packNeverCut(neverCut, sources); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (p *packer) pack(candidates []candidate, sources []record.Event, news news,
 	toldAll := p.packNotices()
 
 	chosen, subscribed := lo.FilterReject(rest, func(c candidate, _ int) bool {
-		return c.urgent != nil || record.CompareRoles(c.role, record.RoleDependency) < 0
+		return c.urgent != nil || runview.CompareRoles(c.role, record.RoleDependency) < 0
 	})
 	for _, candidate := range chosen {
 		p.packDocument(candidate)
@@ -65,42 +65,42 @@ func (p *packer) pack(candidates []candidate, sources []record.Event, news news,
 		p.packDocument(candidate)
 	}
 	p.reserved = min(p.reserved-share, noteRoom/2)
-	p.short = !c.tell(news, p.room()) || p.short || !toldAll
+	p.short = !b.tell(news, p.room()) || p.short || !toldAll
 	if toldAll {
-		c.catchUp(news)
+		b.catchUp(news)
 	}
 	p.reserved = 0
 	p.noteOmissions()
 
 	// Stable parts come first, for the sake of prompt caches.
-	slices.SortStableFunc(c.Items, func(a, b Item) int {
+	slices.SortStableFunc(b.Items, func(a, b Item) int {
 		if a.Form == record.FormNotice || b.Form == record.FormNotice || a.Role == record.RolePrompt && b.Role == record.RolePrompt {
 			return lo.Ternary(a.Form == record.FormNotice, 1, 0) - lo.Ternary(b.Form == record.FormNotice, 1, 0)
 		}
-		return cmp.Or(record.CompareRoles(a.Role, b.Role), cmp.Compare(a.DocumentID, b.DocumentID))
+		return cmp.Or(runview.CompareRoles(a.Role, b.Role), cmp.Compare(a.DocumentID, b.DocumentID))
 	})
 	return nil
 }
 
 func (p *packer) packNeverCut(candidates []candidate, sources []record.Event) error {
-	c := p.out
+	b := p.out
 	if len(sources) > 0 {
 		lines := lo.Map(sources, func(e record.Event, _ int) string { return line(e, record.MaxSummarySize) })
-		c.Closing = append(c.Closing, pack.Block{Title: "the events that this run responds to", Body: strings.Join(lines, "")})
+		b.Closing = append(b.Closing, pack.Block{Title: "the events that this run responds to", Body: strings.Join(lines, "")})
 	}
 	if instructions := p.Run.Progress.Instructions; instructions != "" {
-		c.Closing = append(c.Closing, pack.Block{Title: "instructions", Body: instructions})
+		b.Closing = append(b.Closing, pack.Block{Title: "instructions", Body: instructions})
 	}
 	for _, candidate := range candidates {
 		p.addText(candidate)
 		if candidate.role == record.RoleMandatory {
-			c.mandatory = append(c.mandatory, candidate.doc.ID)
+			b.mandatory = append(b.mandatory, candidate.doc.ID)
 		}
 	}
 	if over := -p.room(); over > 0 {
 		ids := lo.Map(candidates, func(c candidate, _ int) string { return c.doc.ID })
-		cause := fmt.Errorf("what is never cut takes %d bytes, %d more than the budget of %d (documents: %s)", c.Size(), over, c.budget, words.List(ids))
-		return ShortfallError{raisedBudget(c.budget, over), &record.Error{Kind: record.ErrBudget, Code: record.CodeNeverCutTooLarge, Cause: cause, Next: "raise the budget, shorten them, or require less"}}
+		cause := fmt.Errorf("what is never cut takes %d bytes, %d more than the budget of %d (documents: %s)", b.Size(), over, b.budget, words.List(ids))
+		return ShortfallError{raisedBudget(b.budget, over), &record.Error{Kind: record.ErrBudget, Code: record.CodeNeverCutTooLarge, Cause: cause, Next: "raise the budget, shorten them, or require less"}}
 	}
 	return nil
 }
@@ -138,14 +138,6 @@ func (p *packer) packNotices() (toldAll bool) {
 	return room >= 0
 }
 
-func documentItem(doc record.Document, role record.Role, form record.Form, text string) Item {
-	it := Item{Entry: record.Entry{DocumentID: doc.ID, Version: doc.Version, Form: form, Role: role}, Text: text}
-	if by := doc.SupersededBy(); len(by) > 0 {
-		it.remark = ", superseded by " + words.List(by)
-	}
-	return it
-}
-
 func (p *packer) documentItem(c candidate, form record.Form, text string) Item {
 	it := documentItem(c.doc, c.role, form, text)
 	if form == record.FormText {
@@ -170,9 +162,9 @@ func (p *packer) packDocument(c candidate) {
 		return
 	}
 	form, reason, room := record.FormText, record.ReasonBudget, p.room()
-	if in := c.subscription; in != nil {
-		form, reason, room = in.Form, omissionReason(*in), share(*in, room, p.spent[in.ID])
-		defer func(before int) { p.spent[in.ID] += p.out.used - before }(p.out.used)
+	if sub := c.subscription; sub != nil {
+		form, reason, room = sub.Form, omissionReason(*sub), share(*sub, room, p.spent[sub.ID])
+		defer func(before int) { p.spent[sub.ID] += p.out.used - before }(p.out.used)
 	}
 	frame := p.documentItem(c, record.FormText, "").Size()
 	if form == record.FormText && frame+c.doc.Size <= room && p.wholeItem(c).Size() <= room {
@@ -209,8 +201,10 @@ func (p *packer) packChangedSpans(c candidate) bool {
 
 // noteOmissions tells the model, as far as there is room, what it was not given.
 func (p *packer) noteOmissions() {
-	inPart := record.GivenInPart(lo.Map(p.out.Items, func(it Item, _ int) record.Entry { return it.Entry }))
-	ids := lo.FilterMap(p.out.omitted, func(o omitted, _ int) (string, bool) { return o.DocumentID, o.LeftOut(inPart) })
+	ids := record.Manifest{
+		Entries:   lo.Map(p.out.Items, func(it Item, _ int) record.Entry { return it.Entry }),
+		Omissions: lo.Map(p.out.omitted, func(o omitted, _ int) record.Omission { return o.Omission }),
+	}.LeftOut()
 	if len(ids) == 0 {
 		return
 	}
@@ -225,23 +219,23 @@ func (p *packer) noteOmissions() {
 }
 
 // share is how much of the room a subscription may still take.
-func share(in runview.ActiveSubscription, room, spent int) int {
-	if in.ContextBudgetHint == 0 {
+func share(sub runview.ActiveSubscription, room, spent int) int {
+	if sub.ContextBudgetHint == 0 {
 		return room
 	}
-	return min(room, in.ContextBudgetHint-spent)
+	return min(room, sub.ContextBudgetHint-spent)
 }
 
 // omissionReason is why one of the subscription's documents goes without its text.
-func omissionReason(in runview.ActiveSubscription) string {
+func omissionReason(sub runview.ActiveSubscription) string {
 	switch {
-	case in.Include == record.IncludeNone:
+	case sub.Include == record.IncludeNone:
 		return record.ReasonNone
-	case in.Include == record.IncludeSummary:
+	case sub.Include == record.IncludeSummary:
 		return record.ReasonSummary
-	case in.Form == record.FormOutline:
+	case sub.Form == record.FormOutline:
 		return record.ReasonPull
-	case in.ContextBudgetHint > 0:
+	case sub.ContextBudgetHint > 0:
 		return record.ReasonShare
 	}
 	return record.ReasonBudget

@@ -28,9 +28,9 @@ type Reliance struct {
 	// Scopes are its assumptions, in order, with "kind:" expanded to documents.
 	// Work scopes, and documents that live in the store, are left out.
 	Scopes []PathScope
-	// Seen are the tracked documents that Extents cover, in order.
+	// Seen are the tracked documents that Scopes cover, in order.
 	Seen []SeenText
-	// Drafts are, by id, its beliefs with the drafts put in that it has read in
+	// Drafts are, by id, those texts with the drafts put in that it has read in
 	// full or written, if there are any. The home need not have the document.
 	Drafts map[string]*ParsedText
 }
@@ -50,13 +50,10 @@ type SeenText struct {
 	Deleted bool
 }
 
-// Of works for a run in any phase, and changes nothing.
+// Of returns what a run in any phase relies on.
 func Of(ctx context.Context, r *ledger.Handle) (reliance Reliance, err error) {
-	err = r.DB.ReadCurrent(ctx, func(l *ledger.Ledger) error {
-		run, err := l.Run(r.ID)
-		if err == nil {
-			reliance, err = relianceOf(runview.Of(l, run))
-		}
+	err = r.ReadCurrent(ctx, func(l *ledger.Ledger, run record.RunState) (err error) {
+		reliance, err = relianceOf(runview.Of(l, run))
 		return err
 	})
 	return reliance, err
@@ -99,13 +96,13 @@ func relianceOf(v *runview.View) (Reliance, error) {
 	return r, nil
 }
 
-func drafts(v *runview.View, beliefs []SeenText) map[string]*ParsedText {
-	believed := lo.KeyBy(beliefs, func(b SeenText) string { return b.DocumentID })
+func drafts(v *runview.View, seen []SeenText) map[string]*ParsedText {
+	byID := lo.KeyBy(seen, func(b SeenText) string { return b.DocumentID })
 	drafts := map[string]*ParsedText{}
 	for k := range v.Knowledge.All() {
 		id := k.DocumentID
 		if keys := v.StandingDrafts(id); len(keys) > 0 {
-			drafts[id] = parsedFrom(id, markdown.Overlay(believed[id].Text.spans(), v.Body(id, k.File.BaseSHA256).Spans, keys))
+			drafts[id] = parsedFrom(id, markdown.Overlay(byID[id].Text.spans(), v.Body(id, k.File.BaseSHA256).Spans, keys))
 		}
 	}
 	return drafts
@@ -156,7 +153,10 @@ func outermostScopes(all []PathScope) []PathScope {
 
 func seenText(v *runview.View, doc record.Document, lineage []string) SeenText {
 	// A rebase clears no declared assumption.
-	counts := lo.Ternary[runview.Filter](v.Declared(doc.ID, v.KindsOf(doc)...).Empty(), v.Seen, v.SeenApartFromRebase)
+	counts := v.SeenApartFromRebase
+	if v.Declared(doc.ID, v.KindsOf(doc)...).Empty() {
+		counts = v.Seen
+	}
 	p := v.KnownVersion(doc, counts)
 	b := SeenText{DocumentID: doc.ID}
 	b.Home, _ = v.Holder(doc.ID)
@@ -164,7 +164,7 @@ func seenText(v *runview.View, doc record.Document, lineage []string) SeenText {
 	b.Deleted = b.Text == nil && p.Version > 0
 	b.SupersededBy = doc.SupersededByAmong(func(s record.Supersession) bool { return s.Seq <= p.Seq || slices.Contains(lineage, s.RunID) })
 	for {
-		newest := lo.Max(append(lo.Map(p.Parts, func(s record.Sighting, _ int) int { return s.Version }), p.Version))
+		newest := p.Newest()
 		if !slices.Contains(lineage, v.Version(doc.ID, newest).RunID) {
 			return b
 		}

@@ -8,44 +8,14 @@ import (
 
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/region"
-	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
 	"github.com/charter/charter/internal/text/set"
-	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
-// A Difference is a path that is not as a run knows it, with all that a verdict or
-// a refresh needs to know of that.
-type Difference struct {
-	record.Change
-	Doc   record.Document
-	Drift Drift
-	Role  record.Role
-	// Types are all the event types that the change amounts to.
-	Types []string
-
-	// Declared says that it breaks an assumption which a rebase does not clear.
-	Declared bool
-	Given    bool
-	// Subscribed are the run's subscriptions that it concerns.
-	Subscribed []ActiveSubscription
-	// Owed says that a packet or a refusal has promised the run this path.
-	Owed bool
-	// Selector is the scope through which it concerns the run, if any.
-	Selector string
-	// Focus are the spans that concern the run, if not the whole document does.
-	Focus []markdown.Key
-}
-
-// BearsOnVerdict is false for a path that is merely owed.
-func (c Difference) BearsOnVerdict() bool {
-	return c.Assumption || c.InWriteScope || c.Given || len(c.Subscribed) > 0 || len(c.Drift.touches) > 0 && !c.Drift.Touched
-}
-
-// A changeSet is what became of all that concerns a run.
-type changeSet struct {
+// Differences are what became of all that concerns a run.
+type Differences struct {
 	// Changes are ordered by priority.
 	Changes []Difference
 	// Versions are the current ones of what the run has, relies on or missed.
@@ -54,14 +24,12 @@ type changeSet struct {
 	Faults []record.Document
 }
 
-// Changes reads by key the documents that the run has or must have, and through
-// the index those that changed since its position.
-func (v *View) Changes() changeSet {
+// Changes returns how the project differs from what the run knows. It reads by key
+// the documents that the run has or must have, and through the index those that
+// changed since its position.
+func (v *View) Changes() Differences {
 	progress := v.Run.Progress
-	named := lo.Compact(slices.Concat(
-		v.Consumer.Prompts, v.Project.Mandatory, []string{v.Run.WorkItemID},
-		progress.Owed, progress.Blocked, lo.Keys(v.Proposed), v.newlyRequired(),
-	))
+	named := lo.Compact(slices.Concat(v.NeverCutIDs(), progress.Owed, progress.Blocked, lo.Keys(v.Proposed), v.newlyRequired()))
 	for k := range v.Knowledge.All() {
 		if k.InFirstPacket || k.File.Owed || slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool { return s.Via != record.ViaNotice }) {
 			named = append(named, k.DocumentID)
@@ -71,7 +39,7 @@ func (v *View) Changes() changeSet {
 	docs := v.DocumentsByID(set.Sorted(named))
 	docs = append(docs, v.ChangedSince(v.Position, func(d record.Document) bool { return !lo.HasKey(isNamed, d.ID) && v.mayConcern(d.ID) })...)
 
-	s := changeSet{Versions: make(map[string]int, len(isNamed))}
+	s := Differences{Versions: make(map[string]int, len(isNamed))}
 	owed, blocked := lo.Keyify(progress.Owed), lo.Keyify(progress.Blocked)
 	var suspects []record.Document
 	for _, doc := range docs {
@@ -95,7 +63,7 @@ func (v *View) Changes() changeSet {
 		}
 	}
 	slices.SortFunc(s.Changes, func(a, b Difference) int {
-		return cmp.Or(record.CompareRoles(a.Role, b.Role), cmp.Compare(b.Doc.Seq, a.Doc.Seq), ledger.CompareIDs(a.Doc, b.Doc))
+		return cmp.Or(CompareRoles(a.Role, b.Role), cmp.Compare(b.Doc.Seq, a.Doc.Seq), ledger.CompareIDs(a.Doc, b.Doc))
 	})
 	return s
 }
@@ -104,9 +72,9 @@ func (v *View) Changes() changeSet {
 // packets have not taken into account.
 func (v *View) newlyRequired() []string {
 	var ids []string
-	for _, in := range v.Subscribed {
-		if in.Required && !slices.Contains(v.Run.Progress.Required, in.DocumentSelector) {
-			ids = append(ids, ledger.DocumentIDs(v.Selected(in.Selector))...)
+	for _, sub := range v.Subscribed {
+		if sub.Required && !slices.Contains(v.Run.Progress.Required, sub.DocumentSelector) {
+			ids = append(ids, ledger.DocumentIDs(v.Selected(sub.Selector))...)
 		}
 	}
 	return ids
@@ -119,7 +87,7 @@ func (v *View) mayConcern(id string) bool {
 	}
 	may := func(s scope.Scope) bool { return s.Kind() != "" || s.Match(id, "") }
 	return slices.ContainsFunc(v.Read, may) || slices.ContainsFunc(v.Write, may) ||
-		slices.ContainsFunc(v.Subscribed, func(in ActiveSubscription) bool { return may(in.Selector) })
+		slices.ContainsFunc(v.Subscribed, func(sub ActiveSubscription) bool { return may(sub.Selector) })
 }
 
 // undisturbed reports whether a document cannot have drifted, which is so for
@@ -135,8 +103,8 @@ func (v *View) Preload(docs []record.Document) {
 	var keys []store.VersionKey
 	var moved []record.Document
 	for _, doc := range docs {
-		if p := v.KnownVersion(doc, v.Seen); p.Version != doc.Version {
-			keys, moved = append(keys, store.VersionKey{DocumentID: doc.ID, Number: p.Version}), append(moved, doc)
+		if known := v.KnownVersion(doc, v.Seen); known.Version != doc.Version {
+			keys, moved = append(keys, store.VersionKey{DocumentID: doc.ID, Number: known.Version}), append(moved, doc)
 		}
 	}
 	v.LoadVersions(keys)
@@ -154,7 +122,7 @@ func (v *View) Preload(docs []record.Document) {
 func (v *View) concerns(id string, kinds ...string) bool {
 	_, known := v.Knowledge.Get(id)
 	return known || v.Proposed[id] || !v.Declared(id, kinds...).Union(v.Write.In(id)).Empty() ||
-		slices.ContainsFunc(v.Subscribed, func(in ActiveSubscription) bool { return region.Matches(in.Selector, id, kinds) })
+		slices.ContainsFunc(v.Subscribed, func(sub ActiveSubscription) bool { return region.Matches(sub.Selector, id, kinds) })
 }
 
 // KindsOf returns a document's kind, and those that the run may take it to have.
@@ -174,11 +142,11 @@ func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, boo
 	if !owed && !blocked && !v.concerns(doc.ID, kinds...) {
 		return Difference{}, false
 	}
-	considered, seen, told := v.Drift(doc, v.SeenApartFromRebase), v.Drift(doc, v.Seen), v.Drift(doc, v.Told)
-	held := v.Sighted(doc.ID, v.InContext)
-	lacking := doc.Exists() && !held.Whole
+	apartFromRebase, seen, told := v.Drift(doc, v.SeenApartFromRebase), v.Drift(doc, v.Seen), v.Drift(doc, v.Told)
+	inContext := v.Sighted(doc.ID, v.InContext)
+	lacking := doc.Exists() && !inContext.Whole
 
-	c, concern := v.Classify(doc, kinds, Drifts{considered, seen, told}, lo.Ternary(owed, seen.From, held).Given())
+	c, concern := v.Classify(doc, kinds, Drifts{apartFromRebase, seen, told}, lo.Ternary(owed, seen.From, inContext).Given())
 	c.Role = v.NeverCut(doc.ID, doc.Kind)
 	c.Missing = (c.Role != "" || v.Known(doc.ID).File.Owed) && lacking
 	c.Declared, c.Assumption = c.Declared || c.Missing, c.Assumption || c.Missing
@@ -189,7 +157,7 @@ func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, boo
 
 	switch {
 	case c.Declared:
-		c.Drift = considered
+		c.Drift = apartFromRebase
 	case !c.Assumption && !c.InWriteScope && !c.Given && !c.Owed:
 		c.Drift = told
 	}
@@ -204,83 +172,4 @@ func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, boo
 	}
 	c.Describe()
 	return c, true
-}
-
-func (c Difference) ordinaryRole(blocked bool) record.Role {
-	switch {
-	case c.Assumption, blocked:
-		return record.RoleReliedOn
-	case c.InWriteScope:
-		return record.RoleInScope
-	case c.Owed:
-		return record.RoleAttached
-	case len(c.Subscribed) == 0, c.Given:
-		return record.RoleGiven
-	}
-	return record.RoleSubscribed
-}
-
-func (c *Difference) Describe() {
-	d, doc := c.Drift, c.Doc
-	c.DocumentID, c.OldVersion, c.NewVersion, c.Spans = doc.ID, d.From.Version, doc.Version, words.SpanNames(d.Spans)
-	if d.Edited() {
-		c.Types = append(c.Types, ledger.VersionEventType(doc.Kind, d.existence != doc.Exists(), doc.Exists()))
-	}
-	if d.Superseded {
-		c.SupersededBy = doc.SupersededBy()
-		c.Types = append(c.Types, ledger.SupersessionEventType(doc.Kind, len(c.SupersededBy) == 0))
-	}
-	if len(d.touches) > 0 {
-		c.Types = append(c.Types, record.EventTouched)
-		if !d.Touched {
-			c.TouchedIn = lo.Uniq(lo.Map(d.touches, func(t record.Touch, _ int) string { return cmp.Or(t.Branch, t.Worktree) }))
-		}
-	}
-	c.Type = lo.FirstOrEmpty(c.Types)
-}
-
-// AddEvents says who caused each change, going back up to limit versions.
-func AddEvents(l *ledger.Ledger, changes []Difference, limit int) {
-	l.LoadVersions(lo.FlatMap(changes, func(c Difference, _ int) []store.VersionKey { return ledger.RecentVersions(c.Doc, c.OldVersion, limit) }))
-	causes := lo.Map(changes, func(c Difference, _ int) []int64 {
-		var seqs []int64
-		if c.Drift.Edited() {
-			seqs = l.VersionSeqs(ledger.RecentVersions(c.Doc, c.OldVersion, limit))
-		}
-		for _, s := range c.Doc.Supersessions {
-			if c.Drift.Superseded && s.Seq > c.Drift.From.Seq {
-				seqs = append(seqs, s.Seq)
-			}
-		}
-		for _, t := range c.Drift.touches {
-			seqs = append(seqs, t.Seq)
-		}
-		slices.Sort(seqs)
-		return seqs
-	})
-	l.EventsAt(lo.Flatten(causes))
-	for i := range changes {
-		changes[i].Events = l.EventsAt(causes[i])
-	}
-}
-
-// Drifts are one path's drift, through each of the lenses that a verdict uses.
-type Drifts struct{ ApartFromRebase, Seen, Told Drift }
-
-// Classify sets a path's drifts against what the run relies on, may write, was
-// given and subscribes to. It serves real changes and supposed ones alike.
-// concern is the part of the path in which a change would matter.
-func (v *View) Classify(doc record.Document, kinds []string, d Drifts, given region.Region) (c Difference, concern region.Region) {
-	declared, acquired, written := v.Declared(doc.ID, kinds...), v.Acquired(doc.ID), v.Write.In(doc.ID)
-	written.Whole = written.Whole || len(v.Write) == 0 && v.Proposed[doc.ID]
-
-	c = Difference{Doc: doc, Drift: d.Seen, Declared: d.ApartFromRebase.breaks(declared), Given: d.Seen.hits(given)}
-	c.Assumption, c.InWriteScope = c.Declared || d.Seen.breaks(acquired), d.Seen.hits(written)
-	concern = declared.Union(acquired).Widened(d.Seen.Now).Union(written).Union(d.Seen.From.Given())
-	for _, in := range v.Subscribed {
-		if r := (region.Scopes{in.Selector}).In(doc.ID, kinds...); doc.Seq > in.Since && d.Told.hits(r) {
-			c.Subscribed, concern = append(c.Subscribed, in), concern.Union(r)
-		}
-	}
-	return c, concern
 }

@@ -31,16 +31,17 @@ type View struct {
 	// which no change was owed after it.
 	UpTo     int
 	Position int64
-	// inTurn says that upTo is where the model's present reply began.
+	// inTurn says that UpTo is where the model's present reply began.
 	inTurn bool
 	// Rebasing makes a rebase's delivery count, whatever its step.
 	Rebasing bool
 	// Proposed are the paths of the proposal that is being judged.
 	Proposed map[string]bool
-	// Transport is the one that a packet is being cut for.
+	// Transport is the one that a packet is being built for.
 	Transport record.Capabilities
 }
 
+// Of returns an observer's view of a run, in which the deliveries to all its runners count.
 func Of(l *ledger.Ledger, run record.RunState) *View {
 	consumer, err := l.Consumer(run.ConsumerID)
 	l.Fail(err)
@@ -52,12 +53,21 @@ func Of(l *ledger.Ledger, run record.RunState) *View {
 	}
 }
 
+// ForRunner narrows v to one of the run's runners, and returns it.
+func (v *View) ForRunner(r ledger.Runner) *View {
+	if v.Runner = r.In(v.Run); v.Runner.MissedLast(v.Run) {
+		v.Position = v.Run.StartSeq
+	}
+	return v
+}
+
+// Through sets the transport that a packet is being built for, and returns v.
 func (v *View) Through(transport record.Capabilities) *View {
 	v.Transport = transport
 	return v
 }
 
-// AsOf returns the viewpoint that the run had after one step.
+// AsOf returns the view that the run had after one step.
 func (v View) AsOf(step int) *View {
 	v.UpTo, v.Position = step, v.Run.StartSeq
 	if step > 0 && step >= v.Run.Progress.Rescoped && !v.Runner.MissedLast(v.Run) {
@@ -68,8 +78,27 @@ func (v View) AsOf(step int) *View {
 	return &v
 }
 
-// Known is for reading. A write that came after the last step that counts may
-// owe the rest of its text to later deliveries, so only its edit is taken as seen.
+// AsOfTurn returns the view that the model had when it wrote its reply.
+func (v *View) AsOfTurn() *View {
+	if !v.Run.Progress.OvertookTurn() {
+		return v
+	}
+	then := v.AsOf(v.Run.Progress.Turn)
+	then.inTurn = true
+	return then
+}
+
+// In returns the view of the run as it reaches into a worktree.
+func (v View) In(worktree string) *View {
+	if worktree != "" && worktree != v.Run.Worktree {
+		v.Run.Worktree, v.Run.Branch = worktree, ""
+	}
+	return &v
+}
+
+// Known returns what counts of the run's knowledge of a path. It is not for staging. A
+// write after the last step that counts may owe the rest of its text to later
+// deliveries, so only its edit is taken as seen.
 func (v *View) Known(id string) record.Knowledge {
 	k := withoutOthers(v.KnowledgeAbout(v.Run.ID, id), v.Runner)
 	if v.inTurn {
@@ -86,28 +115,6 @@ func (v *View) Known(id string) record.Knowledge {
 	return k
 }
 
-func (v *View) Policy() record.Policy { return stricter(v.Project.Policy, v.Consumer.Policy) }
-
-// BaseManifestID names the last delivery that counts, if any has arrived.
-func (v *View) BaseManifestID() string {
-	if step := min(v.UpTo, v.Run.Progress.Acknowledged); step > 0 {
-		return ident.Manifest(v.Run.ID, step)
-	}
-	return ""
-}
-
-func stricter(p record.Policy, q record.Policy) record.Policy {
-	return record.Policy{RefuseStale: p.RefuseStale || q.RefuseStale, RequireScopes: p.RequireScopes || q.RequireScopes}
-}
-
-// ForRunner returns the viewpoint of one of the run's runners.
-func (v *View) ForRunner(r ledger.Runner) *View {
-	if v.Runner = r.In(v.Run); v.Runner.MissedLast(v.Run) {
-		v.Position = v.Run.StartSeq
-	}
-	return v
-}
-
 // withoutOthers drops what other runners were given, and what they wrote.
 func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
 	if !slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool { return !r.Counts(s) }) {
@@ -120,16 +127,6 @@ func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
 	return k
 }
 
-// AsOfTurn returns the viewpoint that the model had when it wrote its reply.
-func (v *View) AsOfTurn() *View {
-	if !v.Run.Progress.OvertookTurn() {
-		return v
-	}
-	then := v.AsOf(v.Run.Progress.Turn)
-	then.inTurn = true
-	return then
-}
-
 // withoutLaterReliance drops the reads of a document that the run first read in
 // this very reply, since the reply's edits cannot rest on it.
 func (v *View) withoutLaterReliance(k record.Knowledge) record.Knowledge {
@@ -137,4 +134,12 @@ func (v *View) withoutLaterReliance(k record.Knowledge) record.Knowledge {
 		k.Pulled = nil
 	}
 	return k
+}
+
+// BaseManifestID names the last delivery that counts, if any has arrived.
+func (v *View) BaseManifestID() string {
+	if step := min(v.UpTo, v.Run.Progress.Acknowledged); step > 0 {
+		return ident.Manifest(v.Run.ID, step)
+	}
+	return ""
 }

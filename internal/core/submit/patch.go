@@ -1,6 +1,7 @@
 package submit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -20,32 +21,25 @@ import (
 
 // Patch implements charter.Run.Patch.
 func Patch(ctx context.Context, r *ledger.Handle) (p record.Patch, err error) {
-	err = r.DB.ReadCurrent(ctx, func(l *ledger.Ledger) error {
-		run, err := l.Run(r.ID)
-		if err == nil {
-			p, err = buildPatch(l, run)
-		}
+	err = r.ReadCurrent(ctx, func(l *ledger.Ledger, run record.RunState) (err error) {
+		p, err = buildPatch(l, run)
 		return err
 	})
 	return p, err
 }
 
 func buildPatch(l *ledger.Ledger, run record.RunState) (record.Patch, error) {
-	amendments, err := refusedWrites(l, run)
+	writes, err := refusedWrites(l, run)
 	if err != nil {
 		return record.Patch{}, err
 	}
-	var files []store.HomeFile
-	if l.HasHome() {
-		files, err = l.Home.Files(l.Ctx, l.Project.Tracked, lo.Map(amendments, func(d documentWrite, _ int) string { return d.id }))
-		l.Fail(err)
-	}
+	files := l.HomeFiles(lo.Map(writes, func(d documentWrite, _ int) string { return d.id }))
 	fileOf := lo.KeyBy(files, func(f store.HomeFile) string { return f.DocumentID })
 
 	p := record.Patch{DocumentIDs: []string{}}
 	var out strings.Builder
 	v := runview.Of(l, run)
-	for _, d := range amendments {
+	for _, d := range writes {
 		// A folder has no file for a document at a path that git ignores.
 		if t, held := l.Holder(d.id); !held || t.Ref == "" && l.Document(d.id).Exists() && !lo.HasKey(fileOf, d.id) {
 			p.InStore = append(p.InStore, d.id)
@@ -59,7 +53,7 @@ func buildPatch(l *ledger.Ledger, run record.RunState) (record.Patch, error) {
 			p.DocumentIDs = append(p.DocumentIDs, d.id)
 		}
 	}
-	if len(p.InStore) == len(amendments) {
+	if len(p.InStore) == len(writes) {
 		return record.Patch{}, check.Errorf(record.ErrNotFound, "the last refused proposal of run %s leaves no write to a tracked file; its verdict says what to do", run.ID)
 	}
 	p.Text = out.String()
@@ -96,7 +90,7 @@ func patchFile(v *runview.View, d documentWrite, file store.HomeFile) (string, e
 	}
 
 	saved := func(document string) string { return string(text.EncodeLike(document, file.Content)) }
-	name := lo.CoalesceOrEmpty(file.Name, d.id)
+	name := cmp.Or(file.Name, d.id)
 	from, to := quoteName("a/"+name), quoteName("b/"+name)
 	header := fmt.Sprintf("diff --git %s %s\n", from, to)
 	before, after := saved(r.Now.Text), saved(m.Text)

@@ -11,9 +11,74 @@ import (
 	"github.com/charter/charter/internal/core/packet"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/ident"
-	"github.com/charter/charter/store"
+	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store/record"
 )
+
+// Continue implements charter.Run.Continue.
+func Continue(ctx context.Context, r *ledger.Handle, worktree, branch string) (*ledger.Handle, error) {
+	if err := check.Place(worktree, branch); err != nil {
+		return nil, err
+	}
+	id, successor, heir := ident.New(), "", r.Runner
+	heir.Since = 0
+	err := r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if successor = run.Progress.Successor; successor != "" {
+			return nil
+		}
+		v, next := runview.Of(l, *run).ForRunner(r.Runner), successorOf(*run, id)
+		if err := checkSessionFree(l, next); err != nil {
+			return err
+		}
+		next.Progress.Position = v.Position
+		next.Worktree, next.Branch, next.CreatedAt = worktree, branch, l.Project.Now
+		if run.Phase == record.Open {
+			l.EndRun(run, record.Cancelled, "It goes on as run "+id+".")
+		}
+		successor, run.Progress.Successor = id, id
+		l.SaveRun(run)
+
+		l.MarkNew(id)
+		for k := range l.KnowledgeOf(run.ID).All() {
+			l.KnowledgeOf(id).Put(inheritedBy(v.Known(k.DocumentID), id, run.Progress))
+		}
+		first := packet.NewBuilder(runview.Of(l, next).ForRunner(heir), record.ViaStart, next.Budget)
+		first.Notes = []string{"continues run " + run.ID + ", whose assumptions and sightings it inherits"}
+		packet.Record(r.DB, l, &next, first, record.Capabilities{Adapter: next.Adapter, Mode: next.Mode})
+		packet.MarkArrived(l, &next, next.Progress.Steps)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &ledger.Handle{DB: r.DB, ID: successor, ConsumerID: r.ConsumerID, Lease: r.Lease, Runner: heir}, nil
+}
+
+// successorOf keeps the start, since what was never given is measured from there.
+func successorOf(run record.RunState, id string) record.RunState {
+	p := run.Progress
+	return record.RunState{
+		ID: id, ConsumerID: run.ConsumerID, Adapter: run.Adapter, Mode: run.Mode, Phase: record.Open,
+		Session: run.Session, Parent: run.Parent, Continues: run.ID,
+		Attach: run.Attach, Read: run.Read, Write: run.Write, Lease: run.Lease, Budget: run.Budget, StartSeq: run.StartSeq,
+		Progress: record.Progress{
+			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, ToldOnce: p.ToldOnce,
+			Instructions: p.Instructions, Edited: p.Edited && run.Phase == record.Open, Lost: lo.Ternary(p.AwaitsSnapshot(), 2, 0),
+			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0),
+		},
+	}
+}
+
+// inheritedBy dates each sighting before the heir's first step: at 0, or at -1
+// if the runner has since lost it from its context.
+func inheritedBy(k record.Knowledge, runID string, p record.Progress) record.Knowledge {
+	k.RunID, k.File.FirstRead = runID, 0
+	k.Sightings = lo.Map(k.Sightings, func(s record.Sighting, _ int) record.Sighting {
+		s.Step = lo.Ternary(s.Step >= p.Forgot, 0, -1)
+		return s
+	})
+	return k
+}
 
 // checkSessionFree disregards the run that a new one continues.
 func checkSessionFree(l *ledger.Ledger, next record.RunState) error {
@@ -21,10 +86,8 @@ func checkSessionFree(l *ledger.Ledger, next record.RunState) error {
 	if session == "" {
 		return nil
 	}
-	q := store.RunQuery{Session: session, Phase: record.Open}
-	l.Runs.Absorb(ledger.Fetch(l, q, l.Reader.Runs))
-	for run := range l.Runs.All() {
-		if run.Session == session && run.Phase == record.Open && run.ID != next.Continues {
+	for _, run := range l.OpenRunsIn(session) {
+		if run.ID != next.Continues {
 			return check.Errorf(record.ErrInvalid, "the session %s has the open run %s; use that, or end it first", session, run.ID)
 		}
 	}
@@ -58,76 +121,29 @@ func TakeOver(ctx context.Context, r *ledger.Handle, t check.Transport) error {
 	})
 }
 
-// Continue implements charter.Run.Continue.
-func Continue(ctx context.Context, r *ledger.Handle, worktree, branch string) (*ledger.Handle, error) {
-	if err := check.Place(worktree, branch); err != nil {
-		return nil, err
-	}
-	id, successor, heir := ident.New(), "", r.Runner
-	heir.Since = 0
-	err := r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
-		if successor = run.Progress.Successor; successor != "" {
-			return nil
-		}
-		v, next := runview.Of(l, *run).ForRunner(r.Runner), successorOf(*run, id)
-		if err := checkSessionFree(l, next); err != nil {
-			return err
-		}
-		next.Progress.Position = v.Position
-		next.Worktree, next.Branch, next.CreatedAt = worktree, branch, l.Project.Now
-		if run.Phase == record.Open {
-			l.EndRun(run, record.Cancelled, "It goes on as run "+id+".")
-		}
-		successor, run.Progress.Successor = id, id
-		l.SaveRun(run)
-
-		l.RecordsOf(id).Complete = true
-		for k := range l.KnowledgeOf(run.ID).All() {
-			l.KnowledgeOf(id).Put(inheritedBy(v.Known(k.DocumentID), id, run.Progress))
-		}
-		first := packet.NewBuilder(runview.Of(l, next).ForRunner(heir), record.ViaStart, next.Budget)
-		first.Notes = []string{"continues run " + run.ID + ", whose assumptions and sightings it inherits"}
-		packet.Record(r.DB, l, &next, first, record.Capabilities{Adapter: next.Adapter, Mode: next.Mode})
-		packet.MarkArrived(l, &next, next.Progress.Steps)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &ledger.Handle{DB: r.DB, ID: successor, ConsumerID: r.ConsumerID, Lease: r.Lease, Runner: heir}, nil
-}
-
-// successorOf keeps the start, since what was never given is measured from there.
-func successorOf(run record.RunState, id string) record.RunState {
-	p := run.Progress
-	return record.RunState{
-		ID: id, ConsumerID: run.ConsumerID, Adapter: run.Adapter, Mode: run.Mode, Phase: record.Open,
-		Session: run.Session, Parent: run.Parent, Continues: run.ID,
-		Attach: run.Attach, Read: run.Read, Write: run.Write, Lease: run.Lease, Budget: run.Budget, StartSeq: run.StartSeq,
-		Progress: record.Progress{
-			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, Drafts: p.Drafts,
-			Instructions: p.Instructions, Edited: p.Edited && run.Phase == record.Open, Lost: lo.Ternary(p.AwaitsSnapshot(), 2, 0),
-			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0),
-		},
-	}
-}
-
-// inheritedBy dates each sighting before the heir's first step: at 0, or at -1
-// if the runner has since lost it from its context.
-func inheritedBy(k record.Knowledge, runID string, p record.Progress) record.Knowledge {
-	k.RunID, k.File.FirstRead = runID, 0
-	k.Sightings = lo.Map(k.Sightings, func(s record.Sighting, _ int) record.Sighting {
-		s.Step = lo.Ternary(s.Step >= p.Forgot, 0, -1)
-		return s
-	})
-	return k
-}
-
 // NoteTurn implements charter.Run.NoteTurn.
 func NoteTurn(ctx context.Context, r *ledger.Handle) error {
 	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		if run.Phase == record.Open && run.Progress.Turn != run.Progress.Steps {
 			run.Progress.Turn = run.Progress.Steps
+			l.SaveRun(run)
+		}
+		return nil
+	})
+}
+
+// Cancel implements charter.Run.Cancel.
+func Cancel(ctx context.Context, r *ledger.Handle) error { return end(ctx, r, record.Cancelled, "") }
+
+// Fail implements charter.Run.Fail.
+func Fail(ctx context.Context, r *ledger.Handle, reason string) error {
+	return end(ctx, r, record.Failed, words.Line(reason, words.MaxSummary))
+}
+
+func end(ctx context.Context, r *ledger.Handle, phase record.Phase, report string) error {
+	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		if run.Phase == record.Open {
+			l.EndRun(run, phase, report)
 			l.SaveRun(run)
 		}
 		return nil
