@@ -27,10 +27,11 @@ type Checkout interface {
 
 	// Merged returns those of the paths that the main branch has changed since its merge
 	// base with a worktree's HEAD. File is the main branch's, and Base the merge base's.
-	Merged(ctx context.Context, worktree string, paths []string) ([]HomeCopy, error)
+	// If paths are tracked at a ref, that ref is the main branch.
+	Merged(ctx context.Context, tracked []record.Tracked, worktree string, paths []string) ([]HomeCopy, error)
 
 	// Drafts returns the files at these paths in the repository's other worktrees, where
 	// they differ from the main branch, from this worktree's, and from Base: the file at
 	// the merge base of the two worktrees' HEADs.
-	Drafts(ctx context.Context, worktree string, paths []string) ([]HomeCopy, error)
+	Drafts(ctx context.Context, tracked []record.Tracked, worktree string, paths []string) ([]HomeCopy, error)
 }

@@ -77,19 +77,10 @@ func (b *branch) findTrunk(base string) (name, commit string) {
 	}
 	project, err := b.c.Project(b.ctx)
 	b.fail(err)
-	names := []string{
-		b.ask("", "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"),
-		"refs/remotes/origin/main", "refs/remotes/origin/master", "refs/heads/main", "refs/heads/master",
+	if name, commit = git.MainBranch(project.Tracked, b.resolve); name == git.OriginHead {
+		name = b.ask("", "symbolic-ref", "--quiet", name)
 	}
-	if t, ok := lo.Find(project.Tracked, func(t charter.Tracked) bool { return t.Ref != "" }); ok {
-		names = slices.Insert(names, 0, t.Ref)
-	}
-	for _, name := range lo.Compact(names) {
-		if commit = b.resolve(name); commit != "" {
-			return name, commit
-		}
-	}
-	return "", ""
+	return name, commit
 }
 
 func (b *branch) trunkAt(moment time.Time) *tree {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/abspath"
-	"github.com/charter/charter/adapter/internal/git"
 )
 
 // Ignored implements [charter.Home]. It picks the files that git ignores, and
@@ -60,11 +59,11 @@ func (f *folder) ignoredAmong(ctx context.Context, files []charter.File) (ignore
 		}
 	}
 	for top, names := range asked {
-		out, err := git.Ask(ctx, f.abs(top), strings.Join(lo.Keys(names), "\x00")+"\x00", "check-ignore", "--stdin", "-z")
+		found, err := checkIgnore(ctx, f.abs(top), lo.Keys(names))
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range git.Records(out) {
+		for _, name := range found {
 			ignored = append(ignored, names[name]...)
 		}
 	}

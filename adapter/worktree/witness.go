@@ -95,15 +95,8 @@ func (f *folder) ignoredFolders(ctx context.Context) ([]string, error) {
 
 // settingsFiles returns the files outside the checkout that git reads to list it.
 func (f *folder) settingsFiles(ctx context.Context) ([]string, error) {
-	home, common := os.Getenv("HOME"), commonDirOf(f.gitDir)
-	user := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
-	files := []string{
-		filepath.Join(f.gitDir, "index"), filepath.Join(f.gitDir, "config.worktree"),
-		filepath.Join(common, "info", "exclude"), filepath.Join(common, "config"),
-		filepath.Join(user, "ignore"), filepath.Join(user, "config"),
-		cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
-		cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
-	}
+	configs, rules := usualSettings(f.gitDir)
+	files := slices.Concat(configs, rules, []string{filepath.Join(f.gitDir, "index")})
 	out, err := git.Ask(ctx, f.location, "", "config", "-z", "--show-origin", "--type=path", "--get-regexp", `^(core\.excludesfile|include.*\.path|core\.ignorecase)$`)
 	for entry := range slices.Chunk(git.Records(out), 2) {
 		dir := f.location
@@ -120,6 +113,18 @@ func (f *folder) settingsFiles(ctx context.Context) ([]string, error) {
 		}
 	}
 	return files, err
+}
+
+// usualSettings returns where git looks, unless told otherwise, for its settings and its rules for ignoring.
+func usualSettings(gitDir string) (configs, rules []string) {
+	home, common := os.Getenv("HOME"), commonDirOf(gitDir)
+	user := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	configs = []string{
+		filepath.Join(gitDir, "config.worktree"), filepath.Join(common, "config"), filepath.Join(user, "config"),
+		cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")),
+		cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
+	}
+	return configs, []string{filepath.Join(common, "info", "exclude"), filepath.Join(user, "ignore")}
 }
 
 // settingsEnvironment returns the variables that choose git's settings.

@@ -28,6 +28,8 @@ const (
 type File struct {
 	Outcome Outcome
 	Content []byte
+	// Digest is the [Digest] of one that is TooLarge.
+	Digest string
 }
 
 // A Reader reads a repository's files through one process, which it starts when
@@ -107,6 +109,10 @@ func (r *Reader) next() (f File, err error) {
 		f.Outcome = NoFile
 	case size > r.limit:
 		f.Outcome = TooLarge
+		if f.Digest, err = Digest(io.LimitReader(r.answers, int64(size))); err != nil {
+			return f, err
+		}
+		size = 0
 	default:
 		f.Content = make([]byte, size)
 		if _, err := io.ReadFull(r.answers, f.Content); err != nil {

@@ -1,0 +1,96 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/charter/charter/adapter/internal/git"
+)
+
+// A memo is a folder of git's answers, which spares the next hook its processes.
+// A key names all that its answer depends on, so no answer is ever out of date,
+// and one that is lost or damaged costs time and nothing else.
+type memo string
+
+// A memo that outgrows these is emptied.
+const (
+	memoAnswers = 4096
+	memoBytes   = 64 << 20
+)
+
+func (r *repository) memo() memo { return memo(filepath.Join(r.common, "charter-answers")) }
+
+func (m memo) file(key string) string { return filepath.Join(string(m), hash([]byte(key))) }
+
+func (m memo) get(key string) (answer []byte, ok bool) {
+	saved, _ := os.ReadFile(m.file(key))
+	if len(saved) < sha256.Size {
+		return nil, false
+	}
+	answer = saved[sha256.Size:]
+	sum := sha256.Sum256(answer)
+	return answer, bytes.HasPrefix(saved, sum[:])
+}
+
+func (m memo) put(answers map[string][]byte) {
+	if len(answers) == 0 {
+		return
+	}
+	if m.isFull() {
+		_ = os.RemoveAll(string(m))
+	}
+	for key, answer := range answers {
+		sum := sha256.Sum256(answer)
+		saveCache(m.file(key), append(sum[:], answer...))
+	}
+}
+
+func (m memo) isFull() bool {
+	entries, _ := os.ReadDir(string(m))
+	var size int64
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			size += info.Size()
+		}
+	}
+	return len(entries) > memoAnswers || size > memoBytes
+}
+
+// recall calls find only for a key that has no answer yet.
+func (m memo) recall(key string, find func() (string, error)) (string, error) {
+	if answer, ok := m.get(key); ok {
+		return string(answer), nil
+	}
+	answer, err := find()
+	if err == nil {
+		m.put(map[string][]byte{key: []byte(answer)})
+	}
+	return answer, err
+}
+
+// ask is [git.Ask] for a command whose answer follows from its arguments and from state.
+func (r *repository) ask(ctx context.Context, state string, args ...string) (string, error) {
+	return r.memo().recall(questionKey(state, args...), func() (string, error) { return git.Ask(ctx, r.dir, "", args...) })
+}
+
+func questionKey(state string, args ...string) string {
+	return state + "\x00" + strings.Join(args, "\x00")
+}
+
+// indexState changes with a worktree's index, which git replaces whole, and ends with a checksum.
+func indexState(gitDir string) string {
+	name := filepath.Join(gitDir, "index")
+	s, _ := lstat(name)
+	checksum := make([]byte, sha256.Size)
+	if file, err := os.Open(name); err == nil {
+		_, _ = io.ReadFull(io.NewSectionReader(file, s.Size-sha256.Size, sha256.Size), checksum)
+		_ = file.Close()
+	}
+	return fmt.Sprintf("%s %v %x", name, s, checksum)
+}
