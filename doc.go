@@ -68,6 +68,7 @@
 //	{a,b}.md             alternatives
 //	api.md#Auth          that section, with its subsections
 //	api.md#Auth/Tokens   a path of headings
+//	auth.go#Renew        a declaration in source code
 //	api.md#@status       a front-matter field
 //	kind:decision        the documents of a kind, in selectors and reads only
 //

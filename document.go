@@ -66,7 +66,7 @@ type Lookup struct {
 	Target string
 	// Version is the current one if 0.
 	Version int
-	// Outline asks for the fields and headings only.
+	// Outline asks for only the fields and headings, or the declarations.
 	Outline bool
 }
 

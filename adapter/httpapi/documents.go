@@ -35,7 +35,7 @@ func (h *Handler) listDocuments(ctx context.Context, in *documentFilter) (page[c
 type lookup struct {
 	Target  string `path:"document" doc:"ID or ID#SPAN, percent-encoded. Its slashes may stay as they are."`
 	Version int    `query:"version" doc:"By default, the current one."`
-	Outline bool   `query:"outline" doc:"Only the fields and headings."`
+	Outline bool   `query:"outline" doc:"Only the fields and headings, or the declarations."`
 }
 
 func (h *Handler) getDocument(ctx context.Context, in *lookup) (charter.Excerpt, error) {

@@ -142,7 +142,7 @@ func refresh(ctx context.Context, run *charter.Run, in *optional[refreshRequest]
 type pullRequest struct {
 	Target  string `json:"target" doc:"ID or ID#SPAN."`
 	Version int    `json:"version,omitempty" doc:"By default, the current one."`
-	Outline bool   `json:"outline,omitempty" doc:"Only the fields and headings."`
+	Outline bool   `json:"outline,omitempty" doc:"Only the fields and headings, or the declarations."`
 }
 
 type pulled struct {

@@ -41,7 +41,7 @@ func parseURI(uri string) (id, target string, err error) {
 func (c *connection) addResources(s *sdk.Server) {
 	s.AddResourceTemplate(&sdk.ResourceTemplate{
 		Name: "document", URITemplate: documentPrefix + "{+target}",
-		Description: "A document (api.md) or one of its sections (api.md#Auth). The read is recorded, and your work relies on it from then on.",
+		Description: "A document (api.md), one of its sections (api.md#Auth) or a declaration (auth.go#Renew). The read is recorded, and your work relies on it from then on.",
 	}, c.resourceHandler(c.readDocument))
 	s.AddResourceTemplate(&sdk.ResourceTemplate{
 		Name: "more", URITemplate: morePrefix + "{reply}",

@@ -170,3 +170,14 @@ func TestToolsAreFewAndPlainlyTyped(t *testing.T) {
 	assert.Contains(t, m.InitializeResult().Instructions, "get_context")
 	assert.Empty(t, p.runs(""), "connecting starts no run")
 }
+
+func TestADeclarationIsATarget(t *testing.T) {
+	p := newProject(t)
+	p.put("auth.py", "def renew(): pass\n\ndef close(): pass\n")
+	m := p.connect(mcp.Options{})
+	m.ok("get_context", `{}`)
+	assert.NotContains(t, m.ok("read_document", `{"target":"auth.py#renew"}`), "close")
+	assert.Contains(t, m.fails("read_document", `{"target":"auth.py#gone"}`), "unknown declaration")
+	m.ok("submit", write("auth.py#renew", "def renew(hours): pass", 1))
+	assert.Equal(t, "def renew(hours): pass\n\ndef close(): pass\n", p.text("auth.py"))
+}

@@ -31,10 +31,14 @@ func (p *pullRequest) judge(s carried) Receipt {
 		first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool { return anyOf(p.trailers[c.id], s.run) })
 		saw = p.base.without(func(c commit) bool { return !c.committed.Before(first.authored) })
 	}
-	r.Changes = lo.FlatMap(s.extents, func(x reliance.PathScope, _ int) []reliance.Difference {
+	r.Changes = p.changesSince(s.statement, saw)
+	return r
+}
+
+func (p *pullRequest) changesSince(s statement, saw *tree) []reliance.Difference {
+	return lo.FlatMap(s.extents, func(x reliance.PathScope, _ int) []reliance.Difference {
 		return x.Compare(saw.readings(x), p.base.readings(x))
 	})
-	return r
 }
 
 // verdict reports whether s holds. If not, saw is the base as it was when s last
@@ -48,6 +52,9 @@ func (p *pullRequest) verdict(s statement) (holds bool, saw *tree, cause commit)
 	}
 	if saw == nil {
 		saw, cause = p.lastHeld(s)
+		if saw != nil && len(p.changesSince(s, saw)) == 0 {
+			return true, nil, commit{} // Only the blank lines between declarations differ.
+		}
 	}
 	return s.seen != "" && p.holdsWithOwnEdits(s, p.base, saw), saw, cause
 }

@@ -40,8 +40,8 @@ func (s *Set) list(ctx context.Context, call Call, args listArgs) (Result, error
 }
 
 type readArgs struct {
-	Target  string `json:"target" jsonschema:"Such as api.md or api.md#Auth."`
-	Outline bool   `json:"outline,omitempty" jsonschema:"Give only the fields and headings."`
+	Target  string `json:"target" jsonschema:"Such as api.md, api.md#Auth or auth.go#Renew."`
+	Outline bool   `json:"outline,omitempty" jsonschema:"Give only the fields and headings, or the declarations."`
 	Version int    `json:"version,omitempty" jsonschema:"An earlier version, in place of the current one."`
 }
 

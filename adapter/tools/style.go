@@ -100,4 +100,4 @@ const instructions = `Charter holds this project's shared documents, which peopl
 - A refusal applies nothing and loses nothing. It shows what changed and says what to do: do that, and do not work around it.
 - When the task is done, %s. Nothing else completes it.
 
-A target is a document (api.md), a section with its subsections (api.md#Auth) or a front-matter field (api.md#@status).`
+A target is a document (api.md), a section with its subsections (api.md#Auth), a front-matter field (api.md#@status) or a declaration in source code (auth.go#Renew).`

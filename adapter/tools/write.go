@@ -54,7 +54,7 @@ type editArgs struct {
 
 type writeArgs struct {
 	Target string  `json:"target"`
-	Text   *string `json:"text,omitempty" jsonschema:"The whole new text of the target, not a diff. That of a section starts with its heading."`
+	Text   *string `json:"text,omitempty" jsonschema:"The whole new text of the target, not a diff. That of a section starts with its heading, and that of a declaration with its comment."`
 	Delete bool    `json:"delete,omitempty" jsonschema:"Delete the target. Give no text."`
 	Base   int     `json:"base,omitempty" jsonschema:"The version whose text you edited, and never a later one. Leave it out only for a new document."`
 }

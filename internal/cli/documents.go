@@ -39,7 +39,7 @@ manifest chain, and the run relies on it from then on.`,
 		}),
 	}
 	cmd.Flags().IntVar(&q.Version, "version", 0, "print version `N`, not the current one")
-	cmd.Flags().BoolVar(&q.Outline, "outline", false, "print only the fields and headings")
+	cmd.Flags().BoolVar(&q.Outline, "outline", false, "print only the fields and headings, or the declarations")
 	cmd.Flags().StringVar(&runID, "run", "", "read it as this `RUN`")
 	cmd.Flags().StringVar(&kept, "kept", "", "print the text of a refused put, by the `NAME` in its refusal")
 	for _, other := range []string{"version", "outline", "run"} {

@@ -69,7 +69,7 @@ type section struct {
 
 // IsMarkdown is false of front matter, and of a document of another type.
 func (s section) IsMarkdown() bool {
-	return s.Key != markdown.Body && s.Key != markdown.FrontMatter && !markdown.IsField(string(s.Key))
+	return !s.IsSource() && s.Key != markdown.Body && s.Key != markdown.FrontMatter && !markdown.IsField(string(s.Key))
 }
 
 func (d documentView) heading() (title, menu string) { return d.Document.ID, "documents" }

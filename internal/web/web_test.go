@@ -144,3 +144,9 @@ func TestADocumentShowsWhoHoldsEachSection(t *testing.T) {
 	assert.Regexp(t, `decisions/<wbr>files.md</a> <span class="tag warn">superseded`, p.page("documents/decisions/storage.md"))
 	assert.Contains(t, p.page("documents/refs.md"), `<a href="documents/specs/api.md">the API</a>`)
 }
+
+func TestSourceIsShownAsItIs(t *testing.T) {
+	p := newProject(t)
+	p.put("auth.py", "# Renews.\ndef __renew__(): pass\n", "")
+	assert.Contains(t, p.serve().page("documents/auth.py"), "# Renews.\ndef __renew__(): pass")
+}

@@ -73,7 +73,7 @@ func (s Sighting) Arrived() bool { return !s.Pending && (s.Part == nil || s.Part
 
 // Covers reports whether the sighting includes a span.
 func (s Sighting) Covers(key markdown.Key) bool {
-	return len(s.Spans) == 0 || slices.Contains(s.Spans, string(key))
+	return len(s.Spans) == 0 || slices.Contains(s.Spans, string(key)) || slices.Contains(s.Spans, string(markdown.Body))
 }
 
 // Via is the way by which a run came to see something.

@@ -87,7 +87,7 @@ func Decode(content []byte) (string, error) {
 // EncodeLike implements charter.EncodeLike.
 func EncodeLike(document string, original []byte) []byte { return text.EncodeLike(document, original) }
 
-// IsMarkdown reports whether a document with this id is divided into spans.
+// IsMarkdown reports whether a document with this id is Markdown.
 func IsMarkdown(id string) bool { return markdown.Is(id) }
 
 // DecodeDocument is [Decode], with the document's id in its error.

@@ -80,7 +80,7 @@ func supposeEdits(l *ledger.Ledger, s scope.Scope) []supposedEdit {
 	return lo.FilterMap(docs, func(doc record.Document, _ int) (supposedEdit, bool) {
 		now := l.Current(doc).Spans
 		keys := now.Covered(s.Span())
-		if len(keys) == 0 && now != nil && markdown.IsField(s.Span()) {
+		if len(keys) == 0 && now != nil && markdown.Is(doc.ID) && markdown.IsField(s.Span()) {
 			keys = []markdown.Key{markdown.Key(s.Span())} // It would be added.
 		}
 		return supposedEdit{doc, runview.Drift{Before: now, Now: now, Spans: keys}}, len(keys) > 0

@@ -35,19 +35,21 @@ func (l *Ledger) Overlap(a, b scope.Scope) bool {
 	switch {
 	case !scope.Overlap(a, b):
 		return false
-	case a.Span() == "" || b.Span() == "" || strings.EqualFold(a.Span(), b.Span()):
+	case a.Span() == "" || b.Span() == "" || a.Span() == b.Span():
 		return true
 	}
 	id, single := a.Path()
 	if !single {
 		id, single = b.Path()
 	}
+	alike := strings.EqualFold(a.Span(), b.Span()) // In source, they may yet be two declarations.
 	if single {
 		doc := l.Current(l.Document(id)).Spans
-		return len(set.Intersect(doc.Covered(a.Span()), doc.Covered(b.Span()))) > 0
+		x, y := doc.Covered(a.Span()), doc.Covered(b.Span())
+		return len(set.Intersect(x, y)) > 0 || alike && (x == nil || y == nil)
 	}
 	// In a document yet to be written, either heading could hold the other.
-	return !markdown.IsField(a.Span()) && !markdown.IsField(b.Span())
+	return alike || !markdown.IsField(a.Span()) && !markdown.IsField(b.Span())
 }
 
 // CheckHeading fails if s names a heading of one document that is ambiguous
@@ -57,7 +59,7 @@ func (l *Ledger) CheckHeading(s scope.Scope, mustExist bool) error {
 	if !single || s.Span() == "" {
 		return nil
 	}
-	mustExist = mustExist && !markdown.IsField(s.Span())
+	mustExist = mustExist && (!markdown.IsField(s.Span()) || !markdown.Is(id))
 	doc, err := l.Readable(id)
 	if err == nil {
 		_, err = FindSpan(id, l.Current(doc), s.Span())

@@ -43,7 +43,7 @@ func (r Region) Widened(now *markdown.Doc) Region {
 
 // Among returns those of keys that lie in the region, in any of these versions.
 func (r Region) Among(keys []markdown.Key, versions ...*markdown.Doc) []markdown.Key {
-	if r.Whole {
+	if r.Whole || slices.Contains(r.Keys, markdown.Body) { // All of a file, even if it is now divided.
 		return keys
 	}
 	covered := slices.Clone(r.Keys)

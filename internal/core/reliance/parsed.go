@@ -86,7 +86,16 @@ func (t *ParsedText) Taking(from *ParsedText, take func(same func(a, b *ParsedTe
 	if len(keys) == 0 {
 		return t
 	}
-	return parsedFrom(lo.CoalesceOrEmpty(t, from).id, markdown.Overlay(t.spans(), from.spans(), keys))
+	return overlaid(lo.CoalesceOrEmpty(t, from).id, markdown.Overlay(t.spans(), from.spans(), keys), from.spans())
+}
+
+// overlaid is parsedFrom for an overlay. One that has come to equal its source
+// takes that one's blank lines too, since the digest of whole source has them.
+func overlaid(id string, spans, from *markdown.Doc) *ParsedText {
+	if ledger.SameContent(spans, from) {
+		spans = from
+	}
+	return parsedFrom(id, spans)
 }
 
 // Superseders returns a function that lists, in order, the ids of those among

@@ -69,6 +69,7 @@ type Reading struct {
 // docs. Two digests differ when a run that saw one set of documents would be
 // stopped by the other: after an edit there, a deletion, a supersession or a
 // new match. A scope whose heading is missing covers its whole document.
+// Those of whole source also differ by blank lines, which [PathScope.Compare] ignores.
 func (ps PathScope) Digest(docs []Reading) string {
 	hash := sha256.New()
 	add := func(values ...string) {
@@ -92,6 +93,11 @@ func (ps PathScope) Digest(docs []Reading) string {
 		}
 		add("document", id, unreadable)
 		add(append([]string{"superseded"}, doc.SupersededBy...)...)
+		if r.Whole && spans != nil && !markdown.Is(id) {
+			// By its bytes, so that the digest does not depend on the outliner.
+			add("span", string(markdown.Body), spans.Text())
+			continue
+		}
 		for _, key := range keys {
 			span, _ := spans.Span(key)
 			content, _ := span.Split()
@@ -135,7 +141,8 @@ func (ps PathScope) Compare(before, after []Reading) []Difference {
 	olds, nows := ps.among(before), ps.among(after)
 	return lo.FilterMap(set.Sorted(lo.Keys(olds), lo.Keys(nows)), func(id string, _ int) (Difference, bool) {
 		old, now := olds[id], nows[id]
-		if ps.Digest([]Reading{old}) == ps.Digest([]Reading{now}) {
+		alike := old.Text.Same(now.Text) && slices.Equal(old.SupersededBy, now.SupersededBy)
+		if alike || ps.Digest([]Reading{old}) == ps.Digest([]Reading{now}) {
 			return Difference{}, false
 		}
 		d := Difference{DocumentID: id, Created: old.Text == nil, Deleted: now.Text == nil, Unreadable: now.Text.unreadable()}

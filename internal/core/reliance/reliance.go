@@ -102,7 +102,8 @@ func drafts(v *runview.View, seen []SeenText) map[string]*ParsedText {
 	for k := range v.Knowledge.All() {
 		id := k.DocumentID
 		if keys := v.StandingDrafts(id); len(keys) > 0 {
-			drafts[id] = parsedFrom(id, markdown.Overlay(byID[id].Text.spans(), v.Body(id, k.File.BaseSHA256).Spans, keys))
+			draft := v.Body(id, k.File.BaseSHA256).Spans
+			drafts[id] = overlaid(id, markdown.Overlay(byID[id].Text.spans(), draft, keys), draft)
 		}
 	}
 	return drafts
@@ -160,7 +161,7 @@ func seenText(v *runview.View, doc record.Document, lineage []string) SeenText {
 	p := v.KnownVersion(doc, counts)
 	b := SeenText{DocumentID: doc.ID}
 	b.Home, _ = v.Holder(doc.ID)
-	b.Text = parsedFrom(doc.ID, runview.Assemble(v.Ledger, doc.ID, p))
+	b.Text = overlaid(doc.ID, runview.Assemble(v.Ledger, doc.ID, p), v.BodyAt(doc.ID, p.Newest()).Spans)
 	b.Deleted = b.Text == nil && p.Version > 0
 	b.SupersededBy = doc.SupersededByAmong(func(s record.Supersession) bool { return s.Seq <= p.Seq || slices.Contains(lineage, s.RunID) })
 	for {
@@ -169,7 +170,7 @@ func seenText(v *runview.View, doc record.Document, lineage []string) SeenText {
 			return b
 		}
 		p = v.KnownVersion(doc, func(s record.Sighting) bool { return counts(s) && s.Version < newest })
-		b.Unedited = append(b.Unedited, parsedFrom(doc.ID, runview.Assemble(v.Ledger, doc.ID, p)))
+		b.Unedited = append(b.Unedited, overlaid(doc.ID, runview.Assemble(v.Ledger, doc.ID, p), v.BodyAt(doc.ID, p.Newest()).Spans))
 		if p.Version >= newest {
 			return b
 		}

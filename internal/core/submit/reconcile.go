@@ -91,7 +91,7 @@ func threeTexts(v *runview.View, d documentWrite) (r Reconciliation, err error) 
 		r.Base, r.From = v.DefaultBase(doc)
 	}
 	if r.Mine, err = compose(v.Ledger, d, r.From); errors.Is(err, markdown.ErrUnknown) && r.Base < doc.Version {
-		err = fmt.Errorf("the write starts from version %d, and needs a later base for a heading that was added since: %w", r.Base, err)
+		err = fmt.Errorf("the write starts from version %d, and needs a later base for a span that was added since: %w", r.Base, err)
 	}
 	r.AsWritten = r.Mine
 	return r, err

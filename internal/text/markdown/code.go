@@ -29,6 +29,9 @@ func (d *declared) depth() int {
 	return 1 + d.parent.depth()
 }
 
+// IsSource reports whether the span was cut from source code.
+func (s Span) IsSource() bool { return s.code != nil }
+
 func (s Span) owner() *declared {
 	if s.code == nil {
 		return nil
@@ -51,7 +54,7 @@ func (s Span) codeRank() int {
 	return 2 * s.code.owner.depth()
 }
 
-func (d *Doc) isSource() bool { return len(d.spans()) > 0 && d.Spans[0].code != nil }
+func (d *Doc) isSource() bool { return len(d.spans()) > 0 && d.Spans[0].IsSource() }
 
 // Declaration returns the innermost declaration that a span belongs to, as it
 // was in the text that the span was cut from. There is none in Markdown, or for

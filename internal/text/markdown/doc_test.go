@@ -82,7 +82,7 @@ func TestParseKeys(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			d := parse(t, tc.text)
 			assert.Equal(t, tc.want, d.Keys())
-			checkSpans(t, tc.text)
+			checkSpans(t, "doc.md", tc.text)
 		})
 	}
 }

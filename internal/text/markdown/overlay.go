@@ -13,11 +13,17 @@ func (d *Doc) Only(keys []Key) *Doc {
 // Overlay returns onto with each named span as it is in from: replaced, removed,
 // or inserted after its nearest predecessor there. [Order] takes from's order.
 // The result is absent if from is absent and no span is left.
+//
+// [Body] in source that is divided on both sides is all of it, as it was when a
+// store of format 1 recorded that key.
 func Overlay(onto, from *Doc, keys []Key) *Doc {
 	if len(keys) == 0 {
 		return onto
 	}
 	named := setOf(keys)
+	if named[Body] && from.isSource() && !from.Has(Body) && !onto.Has(Body) {
+		return from
+	}
 	spans := make([]Span, 0, len(onto.spans()))
 	for _, s := range onto.spans() {
 		if !named[s.Key] {

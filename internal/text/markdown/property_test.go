@@ -36,11 +36,32 @@ var documents = rapid.Custom(func(t *rapid.T) string {
 	return front + strings.Join(lines, "\n")
 })
 
+var sourceIDs = []string{"a.go", "a.py", "a.tsx", "a.rs", "a.java"}
+
+// sources are often half written, or in another language than they are read as.
+var sources = rapid.Custom(func(t *rapid.T) string {
+	return strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{
+		"package a", "func f() {}", "func (a A) f() {", "var a, b int", "class A:", "  def f(): pass", "def F():", "    def g(): pass", "  @d",
+		"class A {", "  f() {}", "  '(end)'() {}", "  void f() {}", "function f() {", "const g = () => {}", "export default {}", "impl A {", "  fn f() {}", "mod a {",
+		"}", "}", "}}", "", "", " ", "\r", "// c", "# c", "/*", "*/", "x()", "  x = 1",
+	}), 0, 20).Draw(t, "lines"), "\n")
+})
+
+func TestSpansOfAnySource(t *testing.T) {
+	for _, id := range sourceIDs {
+		rapid.Check(t, func(t *rapid.T) { checkSpans(t, id, sources.Draw(t, "text")) })
+	}
+}
+
 // checkSpans holds for any text: the spans give it back, stand where they say,
 // and can each be named and written back.
-func checkSpans(t require.TestingT, source string) {
-	d := parse(t, source)
+func checkSpans(t require.TestingT, id, source string) {
+	d := parseAs(t, id, source)
 	require.Equal(t, source, d.Text())
+	if d.Has(markdown.Body) {
+		require.Len(t, d.Spans, 1)
+		return
+	}
 	lines := strings.SplitAfter(source, "\n")
 	seen := map[markdown.Key]bool{markdown.Order: true, markdown.Body: true}
 	for _, s := range d.Spans[:min(len(d.Spans), 50)] {
@@ -49,6 +70,10 @@ func checkSpans(t require.TestingT, source string) {
 		require.True(t, utf8.ValidString(string(s.Key)) && !strings.ContainsAny(string(s.Key), "\r\n"), "key %q", s.Key)
 		require.NotEmpty(t, strings.Trim(s.Text, " \t\r\n"))
 		require.True(t, strings.HasPrefix(strings.Join(lines[s.Line-1:], ""), s.Text), "line of %q", s.Key)
+		start, end := d.Lines(s.Key)
+		content, _ := s.Split()
+		require.Equal(t, content, strings.Join(lines[start:end], ""))
+		require.Equal(t, keys{s.Key}, d.KeysAt(start, end))
 
 		found, err := d.Find(d.Ref(s.Key))
 		require.NoError(t, err)
@@ -77,14 +102,18 @@ func checkHeadings(t require.TestingT, source string) {
 func TestSpansOfAnyDocument(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		source := documents.Draw(t, "text")
-		checkSpans(t, source)
+		checkSpans(t, "doc.md", source)
 		checkHeadings(t, source)
 	})
 }
 
 func TestOverlayTakesJustTheNamedSpans(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		a, b := parse(t, documents.Draw(t, "a")), parse(t, documents.Draw(t, "b"))
+		id, texts := "doc.md", documents
+		if rapid.Bool().Draw(t, "source") {
+			id, texts = rapid.SampledFrom(sourceIDs).Draw(t, "id"), sources
+		}
+		a, b := parseAs(t, id, texts.Draw(t, "a")), parseAs(t, id, texts.Draw(t, "b"))
 		changed := markdown.Changed(a, b)
 		require.Empty(t, markdown.Changed(markdown.Overlay(a, b, changed), b))
 
@@ -107,12 +136,15 @@ func TestOverlayTakesJustTheNamedSpans(t *testing.T) {
 const maxFuzzed = 2048
 
 func FuzzSpans(f *testing.F) {
-	for _, seed := range []string{api, manual, "A\n=\n- b\n\n  # c\n```\n# d", "[a]: b\nc\n---\n<!--\n# x\n-->\n## *a* &amp; [b](c)"} {
+	for _, seed := range []string{api, manual, authGo, sessionPy, "class A {\n  'b.c'() {}\n  b() {}\n}\nimpl A {\n  fn f() {}\n}", "A\n=\n- b\n\n  # c\n```\n# d", "[a]: b\nc\n---\n<!--\n# x\n-->\n## *a* &amp; [b](c)"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
 		source = source[:min(len(source), maxFuzzed)]
-		checkSpans(t, source)
+		checkSpans(t, "doc.md", source)
+		for _, id := range sourceIDs {
+			checkSpans(t, id, source)
+		}
 		checkHeadings(t, source)
 	})
 }
@@ -123,7 +155,7 @@ func FuzzFrontMatter(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, yaml string) {
 		source := "---\n" + yaml[:min(len(yaml), maxFuzzed)] + "\n---\n"
-		checkSpans(t, source)
+		checkSpans(t, "doc.md", source)
 		before := parse(t, source)
 		if written, err := before.Replace("@status", "status: done"); err == nil {
 			after := parse(t, written)

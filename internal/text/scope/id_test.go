@@ -82,7 +82,7 @@ func TestSplitRef(t *testing.T) {
 		`.\api.md#Auth/Tokens`: {"api.md", "Auth/Tokens"},
 		`a.MDX#C# ..\b.md#c//`: {"a.MDX", `C# ..\b.md#c//`},
 		"c#/*.markdown#@id":    {"c#/*.markdown", "@id"},
-		"main.c#L1":           {"main.c#L1", ""},
+		"main.c#L1":            {"main.c#L1", ""},
 	} {
 		id, span, err := scope.SplitRef(ref)
 		require.NoError(t, err)
