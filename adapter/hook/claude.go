@@ -3,8 +3,11 @@ package hook
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/guard"
 )
 
 // claudeKind serves Codex too, which took over these names.
@@ -25,49 +28,90 @@ func claudeEvent(p payload) event {
 	if p.CursorVersion != "" {
 		return event{}
 	}
-	e := event{kind: claudeKind(p.Event), name: p.Event, session: p.Session, agent: p.Agent, dir: p.Dir, failed: p.Event == "PostToolUseFailure"}
+	e := p.event(claudeKind(p.Event))
+	call := &e.call
+	call.Failed = p.Event == "PostToolUseFailure"
 	switch args := decoded[arguments](p.Input); p.Tool {
 	case "Write":
-		e.edits = []edit{args.write()}
+		call.Edits = claudeEdits(args.write(), p)
 	case "Edit", "MultiEdit":
-		e.edits = []edit{args.replace()}
+		call.Edits = claudeEdits(args.replace(), p)
 	case "NotebookEdit":
-		e.edits = []edit{{path: args.file()}}
+		call.Edits = claudeEdits(guard.Edit{Path: args.file()}, p)
 	case "Read":
-		e.reads = lo.Ternary(e.failed, nil, []read{claudeRead(args, p)})
+		call.Reads = claudeReads(args, p)
 	case "Grep":
-		e.reads = []read{{path: args.file(), partial: true}}
+		call.Input, call.ReadOnly = []string{cmp.Or(args.file(), ".")}, true
+		call.Output = claudeShows(decoded[struct{ Content string }](p.Response).Content, claudeSearchLimit)
 	case "Bash":
-		e.reads = shellReads(args.Command, p.Dir, cmp.Or(decoded[struct{ Stdout *string }](p.Response).Stdout, p.Error))
+		call.Command, call.Output = args.Command, cmp.Or(p.Error, claudeShellOutput(p))
+	default:
+		if strings.HasPrefix(p.Tool, claudeToolPrefix) {
+			return e.ofCharter(p)
+		}
+		e = e.withOtherTool(p, claudeShows(textIn(p.Response), claudeToolLimit))
 	}
-	return e.withTool(p, strings.HasPrefix(p.Tool, claudeToolPrefix))
+	return e
 }
 
-func claudeRead(args arguments, p payload) read {
+// Of a result with more characters than its tool's limit, Claude Code shows the model only a preview.
+const (
+	claudeSearchLimit = 20_000
+	claudeShellLimit  = 30_000
+	claudeToolLimit   = 50_000
+	claudePreview     = 2000
+)
+
+func claudeShows(output string, limit int) *string {
+	if utf8.RuneCountInString(output) > limit {
+		output = firstLines(output, claudePreview)
+	}
+	return &output
+}
+
+func claudeShellOutput(p payload) *string {
+	response := decoded[struct{ Stdout, Stderr, PersistedOutputPath string }](p.Response)
+	shown := claudeShows(response.Stdout, lo.Ternary(response.PersistedOutputPath == "", claudeShellLimit, claudePreview))
+	return new(*shown + lo.Ternary(response.Stderr == "", "", "\n"+response.Stderr))
+}
+
+func claudeEdits(e guard.Edit, p payload) []guard.Edit {
+	response := decoded[struct {
+		OriginalFile *string
+		Notebook     *string `json:"original_file"`
+	}](p.Response)
+	e.Replaced = cmp.Or(response.OriginalFile, response.Notebook)
+	return []guard.Edit{e}
+}
+
+func claudeReads(args arguments, p payload) []guard.Read {
 	response := decoded[struct {
 		Type string
 		File struct {
-			Content              *string
-			NumLines, TotalLines float64
+			Content                         *string
+			StartLine, NumLines, TotalLines int
 		}
 	}](p.Response)
-	file := response.File
-	r := read{path: args.file(), output: file.Content, exact: true}
-	r.partial = args.Offset > 1 || args.Limit > 0 && (file.TotalLines == 0 || args.Limit < file.TotalLines) ||
-		file.NumLines < file.TotalLines || response.Type == "file_unchanged"
-	return r
+	r, file := args.read(), response.File
+	if file.Content != nil {
+		r.Text, r.First, r.Last = file.Content, cmp.Or(file.StartLine, r.First), 0
+		if file.NumLines < file.TotalLines {
+			r.Last = r.First + max(file.NumLines, 1) - 1
+		}
+	}
+	return lo.Ternary(response.Type == "file_unchanged", nil, []guard.Read{r})
 }
 
 func claudeReply(e event, a answer) *reply {
 	switch {
 	case a.input != nil:
 		return &reply{Specific: &specific{Event: e.name, UpdatedInput: a.input}}
-	case a.text == "":
+	case a.Text == "":
 		return nil
-	case a.refuses && e.kind == willEdit:
-		return &reply{Specific: &specific{Event: e.name, Decision: "deny", Reason: a.text}}
-	case a.refuses:
-		return &reply{Decision: "block", Reason: a.text}
+	case a.Denied && e.kind == willEdit:
+		return &reply{Specific: &specific{Event: e.name, Decision: "deny", Reason: a.Text}}
+	case a.Denied:
+		return &reply{Decision: "block", Reason: a.Text}
 	}
-	return &reply{Specific: &specific{Event: e.name, Context: a.text}}
+	return &reply{Specific: &specific{Event: e.name, Context: a.Text}}
 }

@@ -2,10 +2,9 @@ package hook
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 
-	"github.com/samber/lo"
+	"github.com/charter/charter/adapter/guard"
 )
 
 // fromCopilot knows Copilot CLI where it runs the hooks of Claude Code.
@@ -16,18 +15,19 @@ func fromCopilot(p payload) bool {
 // copilotEvent reads the payloads of hooks that are listed under Claude Code's names.
 func copilotEvent(p payload) event {
 	// In a subagent's events the session is the subagent, except in its first and last.
-	e := event{kind: claudeKind(p.Event), name: p.Event, session: cmp.Or(p.ParentAgent, p.Session), agent: p.Agent, dir: p.Dir}
-	e.failed, e.at = p.Event == "PostToolUseFailure", decoded[instant](p.Timestamp).Time
+	e := p.event(claudeKind(p.Event))
+	e.session, e.at = cmp.Or(p.ParentAgent, p.Session), decoded[instant](p.Timestamp).Time
+	call := &e.call
+	call.Failed = p.Event == "PostToolUseFailure"
 	switch {
 	case p.Event == "" && p.Agent != "" && p.Tool == "":
 		e.kind = starts // A subagent's start comes with no name.
 	case e.kind == prompted:
-		e.kind = ignored // What a hook adds to a prompt is lost if a later hook adds something too.
+		e = e.unanswered() // What a hook adds to a prompt is lost if a later hook adds something too.
 	}
 
 	args := decoded[struct {
 		Path, Command string
-		Paths         json.RawMessage
 		Text          *string `json:"file_text"`
 		Old           *string `json:"old_str"`
 		New           string  `json:"new_str"`
@@ -35,29 +35,29 @@ func copilotEvent(p payload) event {
 	output := cmp.Or(p.Error, &p.Result.Text)
 	switch patch := decoded[string](p.Input); {
 	case p.Tool == "Read", p.Tool == "Edit" && args.Command == "view":
-		e.reads = lo.Ternary(e.failed, nil, []read{{path: args.Path, output: output}})
+		call.Reads, call.Output = []guard.Read{{Path: args.Path}}, output
 	case p.Tool == "Edit" && patch != "":
-		e.edits = lo.CoalesceSliceOrEmpty(patchEdits(patch), []edit{{}})
+		call.Edits = patchEdits(patch)
 	case p.Tool == "Edit" && args.Old != nil:
-		e.edits = []edit{arguments{Path: args.Path, replacement: replacement{Old: *args.Old, New: args.New}}.replace()}
+		call.Edits = []guard.Edit{arguments{Path: args.Path, replacement: replacement{Old: *args.Old, New: args.New}}.replace()}
 	case p.Tool == "Edit", p.Tool == "Write":
-		e.edits = []edit{arguments{Path: args.Path, Content: args.Text}.write()}
-	case p.Tool == "Grep":
-		for _, path := range append(decoded[[]string](args.Paths), decoded[string](args.Paths), args.Path) {
-			e.reads = append(e.reads, read{path: path, partial: true})
-		}
+		call.Edits = []guard.Edit{arguments{Path: args.Path, Content: args.Text}.write()}
 	case p.Tool == "Bash":
-		e.reads = shellReads(args.Command, p.Dir, output)
+		call.Command, call.Output = args.Command, output
+	case strings.HasPrefix(p.Tool, "charter-"):
+		return e.ofCharter(p)
+	default:
+		return e.withOtherTool(p, output)
 	}
-	return e.withTool(p, strings.HasPrefix(p.Tool, "charter-"))
+	return e
 }
 
 func copilotReply(e event, a answer) *reply {
 	switch {
 	case a.input != nil:
 		return &reply{ModifiedArgs: a.input}
-	case a.refuses || a.text == "":
+	case a.Denied || a.Text == "":
 		return claudeReply(e, a)
 	}
-	return &reply{AdditionalContext: a.text}
+	return &reply{AdditionalContext: a.Text}
 }

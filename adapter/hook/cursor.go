@@ -5,46 +5,53 @@ import (
 	"encoding/json"
 
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/guard"
 )
 
 func cursorEvent(p payload) event {
-	e := event{name: p.Event, call: p.Call, session: cmp.Or(p.Conversation, p.Session), dir: cmp.Or(p.Dir, lo.FirstOrEmpty(p.Roots)), kind: map[string]kind{
-		"sessionStart": starts, "preToolUse": willEdit, "postToolUse": usedTool, "postToolUseFailure": usedTool,
+	e := p.event(map[string]kind{
+		"sessionStart": starts, "beforeSubmitPrompt": prompted, "preToolUse": willEdit, "postToolUse": usedTool, "postToolUseFailure": usedTool,
 		"preCompact": willCompact, "stop": stops, "sessionEnd": ends,
-	}[p.Event]}
-	e.failed = p.Event == "postToolUseFailure"
+	}[p.Event])
+	e.session, e.agent, e.dir = cmp.Or(p.Conversation, p.Session), "", cmp.Or(p.Dir, lo.FirstOrEmpty(p.Roots))
+	if e.kind == prompted {
+		return e.unanswered()
+	}
 	if e.kind == stops && cmp.Or(p.Status, "completed") != "completed" {
 		return event{} // The user has broken off.
 	}
 
 	args := decoded[arguments](p.Input)
 	args.Content = cmp.Or(args.Content, decoded[struct{ Contents *string }](p.Input).Contents)
+	call := &e.call
+	call.Failed = p.Event == "postToolUseFailure"
 	switch p.Tool {
 	case "Write", "StrReplace":
-		e.edits = []edit{lo.Ternary(args.Old == "", args.write(), args.replace())}
+		call.Edits = []guard.Edit{lo.Ternary(args.Old == "", args.write(), args.replace())}
 	case "Delete":
-		e.edits = []edit{{path: args.file(), whole: true, delete: true}}
+		call.Edits = []guard.Edit{{Path: args.file(), Delete: true}}
 	case "Read":
-		e.reads = []read{{path: args.file(), partial: e.failed || args.Offset > 1 || args.Limit > 0}}
+		call.Reads = []guard.Read{args.read()}
 		e.mayBeOfEdit = e.kind == usedTool && p.Call != ""
-	case "Grep":
-		e.reads = []read{{path: args.file(), partial: true}}
 	case "Shell":
-		result := decoded[struct{ Output *string }](json.RawMessage(p.Output))
-		e.reads = shellReads(args.Command, e.dir, cmp.Or(result.Output, lo.Ternary(e.failed, new(""), nil)))
+		call.Command, call.Dir = args.Command, decoded[struct{ Cwd string }](p.Input).Cwd
+		call.Output = decoded[struct{ Output *string }](json.RawMessage(p.Output)).Output
+	default:
+		return e.withOtherTool(p, new(cmp.Or(textIn(json.RawMessage(p.Output)), p.Output)))
 	}
-	return e.withTool(p, false)
+	return e
 }
 
 func cursorReply(e event, a answer) *reply {
 	switch {
-	case a.refuses && e.kind == willEdit:
+	case a.Denied && e.kind == willEdit:
 		// The documentation names the first for the model, and it is given the second.
-		return &reply{Permission: "deny", AgentMessage: a.text, UserMessage: a.text}
-	case a.refuses:
-		return &reply{Followup: a.text}
-	case a.text == "" || e.kind != starts && e.kind != usedTool || e.failed:
+		return &reply{Permission: "deny", AgentMessage: a.Text, UserMessage: a.Text}
+	case a.Denied:
+		return &reply{Followup: a.Text}
+	case a.Text == "" || e.kind != starts && e.kind != usedTool || e.call.Failed:
 		return nil
 	}
-	return &reply{Context: a.text}
+	return &reply{Context: a.Text}
 }

@@ -3,6 +3,8 @@ package hook
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/charter/charter/adapter/guard"
 )
 
 // A kind is a moment in an agent's work, whatever a program calls it.
@@ -12,6 +14,8 @@ const (
 	ignored kind = iota
 	starts
 	prompted
+	// mentioned is a prompt with an @path, from a program that takes no answer to it.
+	mentioned
 	willEdit
 	willCallCharter
 	usedTool
@@ -34,47 +38,22 @@ type event struct {
 	// at is when the program says that it happened, if that tells more: see [session.heedTime].
 	at time.Time
 
-	// call is the id of the tool call, and mayBeOfEdit says that its read may be
-	// an edit tool's own.
-	call        string
+	// prompt is what the user wrote. resumed says that a start is not the conversation's first.
+	prompt  string
+	resumed bool
+
+	// call is the tool call, and mayBeOfEdit says that its read may be an edit tool's own.
+	call        guard.Call
 	mayBeOfEdit bool
 	// unreadable is why the event is not known in full.
 	unreadable error
-
-	reads []read
-	edits []edit
-	// failed says that the tool reported an error.
-	failed bool
 	// input is the arguments of a call of one of Charter's own tools.
 	input map[string]json.RawMessage
 }
 
-// A read is a file that a tool may have shown to the model.
-type read struct {
-	path string
-	// partial says that the tool was asked for only a part.
-	partial bool
-	// output is what the tool showed, if the program says. The read was whole if that
-	// holds the file. With exact, it is the whole file as the tool found it.
-	output *string
-	exact  bool
-}
-
-// An edit is what a tool is to do to one file.
-type edit struct {
-	path          string
-	whole, delete bool
-	// from names the file that apply starts from, if not this one.
-	from string
-	// apply is nil if the result cannot be foreseen.
-	apply func(text string) (string, bool)
-}
-
 // An answer is what Charter has to say, whichever program hears it.
 type answer struct {
-	// text is for the model. With refuses, it is why the edit, or the stop, is refused.
-	text    string
-	refuses bool
+	guard.Answer
 	// input, if set, replaces the tool's arguments.
 	input map[string]json.RawMessage
 }
@@ -86,6 +65,10 @@ type dialect struct {
 	reply func(event, answer) *reply
 	// beforeTool is the program's name for the event at which it can be denied an edit.
 	beforeTool string
+	// instructions are the files that the program puts before its model at a start.
+	instructions instructionFiles
+	// showsMentions says that it puts the file of an @path before its model.
+	showsMentions bool
 	// editsReadFirst says that the edit tool's own read looks like the model's: see [heldReads].
 	editsReadFirst bool
 	// promptLimit is set for a program that gives no sign of compaction. What is
@@ -95,11 +78,11 @@ type dialect struct {
 
 func dialects() map[string]dialect {
 	return map[string]dialect{
-		"claude-code": {event: claudeEvent, reply: claudeReply, beforeTool: "PreToolUse"},
-		"codex":       {event: codexEvent, reply: codexReply, beforeTool: "PreToolUse"},
-		"copilot":     {event: copilotEvent, reply: copilotReply, beforeTool: "PreToolUse"},
-		"gemini":      {event: geminiEvent, reply: geminiReply, beforeTool: "BeforeTool", promptLimit: geminiPromptLimit},
-		"cursor":      {event: cursorEvent, reply: cursorReply, beforeTool: "preToolUse", editsReadFirst: true},
+		"claude-code": {event: claudeEvent, reply: claudeReply, instructions: claudeInstructions, showsMentions: true, beforeTool: "PreToolUse"},
+		"codex":       {event: codexEvent, reply: codexReply, instructions: codexInstructions, beforeTool: "PreToolUse"},
+		"copilot":     {event: copilotEvent, reply: copilotReply, instructions: copilotInstructions, beforeTool: "PreToolUse"},
+		"gemini":      {event: geminiEvent, reply: geminiReply, instructions: geminiInstructions, showsMentions: true, beforeTool: "BeforeTool", promptLimit: geminiPromptLimit},
+		"cursor":      {event: cursorEvent, reply: cursorReply, instructions: cursorInstructions, beforeTool: "preToolUse", editsReadFirst: true},
 	}
 }
 

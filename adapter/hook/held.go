@@ -16,6 +16,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/guard"
 )
 
 // heldReads is a folder of a session's reads that may not be the model's, with a
@@ -46,16 +47,16 @@ func (s *session) held() heldReads {
 
 // holdReads lets nothing count as seen, since the answer may reach no model either.
 func (s *session) holdReads(ctx context.Context) (answer, error) {
-	a := answer{text: s.outbox.text()}
-	s.outbox.packets = nil
-	reads, err := s.fileReads(ctx)
+	a := answer{Answer: guard.Answer{Text: s.outbox.Text()}}
+	s.outbox.Packets = nil
+	reads, err := s.guard().Reads(ctx, s.event.call)
 	if err != nil || len(reads) == 0 {
 		return a, err
 	}
 	if reads, err = s.c.Redact(ctx, reads); err != nil {
 		return a, err
 	}
-	return a, s.held().put(s.event.call, reads)
+	return a, s.held().put(s.event.call.ID, reads)
 }
 
 // releaseReads drops what this event's own call has read, and records the rest.
@@ -64,24 +65,20 @@ func (s *session) releaseReads(ctx context.Context) error {
 	if s.event.kind == ends {
 		defer os.RemoveAll(string(held)) //nolint:errcheck // What stays does no harm.
 	}
-	if err := removeIfThere(held.file(s.event.call)); err != nil {
+	if err := removeIfThere(held.file(s.event.call.ID)); err != nil {
 		return err
 	}
 	found, err := held.await()
 	if err != nil || len(found) == 0 {
 		return err
 	}
-	// Of two reads of a file the first in the list counts, which has to be the later.
-	calls := slices.SortedFunc(slices.Values(lo.Values(found)), func(a, b heldRead) int { return b.At.Compare(a.At) })
-	reads := lo.UniqBy(lo.FlatMap(calls, func(r heldRead, _ int) []charter.FileRead { return r.Reads }), func(r charter.FileRead) string {
-		return fmt.Sprint(r.File, r.Partial)
-	})
+	calls := slices.SortedFunc(slices.Values(lo.Values(found)), func(a, b heldRead) int { return a.At.Compare(b.At) })
 
-	kept := s.outbox.room / 2 // for what the event itself has to say
-	s.outbox.room -= kept
-	defer func() { s.outbox.room += kept }()
-	for _, some := range slices.Backward(lo.Chunk(reads, charter.MaxPaths)) {
-		if err := s.run.NoteReads(ctx, some, &s.outbox); err != nil {
+	kept := s.outbox.Room / 2 // for what the event itself has to say
+	s.outbox.Room -= kept
+	defer func() { s.outbox.Room += kept }()
+	for _, call := range calls {
+		if err := s.run.NoteReads(ctx, call.Reads, &s.outbox); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 // Package hook protects a coding agent through its program's hooks: Claude Code,
 // Codex, Copilot CLI, Gemini CLI and Cursor. Each session and each subagent gets a
-// run. What the agent reads becomes an assumption, changes reach it between steps,
-// and an edit is denied while it rests on something that has changed unseen.
+// run, and each of its tool calls goes through package guard.
 //
 // A program starts a process for each event, so none keeps state in memory, and
 // one call of [Serve] is the whole of a hook's life.
@@ -21,6 +20,8 @@ import (
 	"time"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/guard"
+	"github.com/charter/charter/adapter/internal/abspath"
 )
 
 // Options say which project the hooks serve. Only Open is needed.
@@ -60,8 +61,8 @@ const patience = 20 * time.Second
 // read is denied, if it may be an edit in a project.
 //
 // The error is for a log: the caller should exit with 0 all the same, as the
-// programs give other codes meanings of their own. If the event was an edit, the
-// answer has denied it.
+// programs give other codes meanings of their own. If the event was a call that
+// plainly writes, the answer has denied it.
 func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opts Options) error {
 	if !slices.Contains(Programs(), program) {
 		return fmt.Errorf("%.0wthere are no hooks for %.40q; use %s", charter.ErrInvalid, program, strings.Join(Programs(), ", "))
@@ -80,18 +81,22 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 	if dir, err := filepath.Abs(e.dir); err == nil {
 		e.dir = dir
 	}
+	e.call.Dir = abspath.Under(e.dir, e.call.Dir)
+	if e.kind == willEdit && e.unreadable == nil && e.call.Effect(ctx) == guard.None {
+		return nil
+	}
 
-	s := &session{program: from, dialect: d, opts: opts, event: e, outbox: outbox{adapter: program, room: d.limit(e.kind)}}
+	s := &session{program: from, dialect: d, opts: opts, event: e, outbox: guard.Outbox{Adapter: program, Room: d.limit(e.kind)}}
 	a, err := s.answer(ctx)
 	if err != nil {
-		a, s.outbox.packets = failure(e, err), nil
+		a, s.outbox.Packets = answer{Answer: failure(ctx, e, err)}, nil
 	}
 	if reply := d.reply(e, a); reply != nil {
 		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)
 		err = errors.Join(err, encoder.Encode(reply))
 	} else {
-		s.outbox.packets = nil
+		s.outbox.Packets = nil
 	}
 	if err != nil {
 		return err
@@ -101,12 +106,12 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 
 // answered records what the program has taken.
 func (s *session) answered(ctx context.Context) error {
-	if err := s.outbox.acknowledge(ctx, s.run); err != nil {
+	if err := s.outbox.Acknowledge(ctx, s.run); err != nil {
 		return err
 	}
 	// The model is asked next after these too, and not every program says so. A
 	// session that has never said so counts each delivery as seen at once.
-	told := len(s.outbox.packets) > 0 || s.state.TurnManifestID() != ""
+	told := len(s.outbox.Packets) > 0 || s.state.TurnManifestID() != ""
 	if told && s.state.NotesTurns() && slices.Contains([]kind{starts, prompted, stops, subagentStops}, s.event.kind) {
 		return s.run.NoteTurn(ctx)
 	}

@@ -5,47 +5,28 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/adapter/guard"
 )
 
-// patchEdits reads a patch in the format of Codex's apply_patch. It gives one
-// edit for each file, however often the patch names it.
-func patchEdits(patch string) []edit {
-	var edits []edit
-	for _, s := range patchSections(patch) {
-		e := edit{path: s.path}
+// patchEdits reads a patch in the format of Codex's apply_patch.
+func patchEdits(patch string) []guard.Edit {
+	edits := lo.Map(patchSections(patch), func(s patchSection, _ int) guard.Edit {
 		switch s.verb {
 		case "Add":
 			added := lo.Map(s.lines, func(line string, _ int) string { return strings.TrimPrefix(line, "+") + "\n" })
-			e.whole, e.apply = true, func(string) (string, bool) { return strings.Join(added, ""), true }
+			return guard.Write(s.path, strings.Join(added, ""))
 		case "Delete":
-			e.whole, e.delete = true, true
-		case "Update":
-			e.apply = func(text string) (string, bool) { return applyHunks(text, s.lines) }
+			return guard.Edit{Path: s.path, Delete: true}
 		}
-		if earlier, ok := lo.Find(edits, func(other edit) bool { return other.path == e.path }); ok && s.verb == "Update" {
-			e = earlier.then(e.apply)
+		e := guard.Edit{Path: s.path, Apply: func(text string) (string, bool) { return applyHunks(text, s.lines) }}
+		if s.moveTo != "" {
+			e.Path, e.From = s.moveTo, s.path
 		}
-		next := []edit{e}
-		if s.moveTo != "" && s.moveTo != s.path {
-			next = []edit{{path: s.path, delete: true}, {path: s.moveTo, whole: true, from: s.path, apply: e.apply}}
-		}
-		edits = append(slices.DeleteFunc(edits, func(old edit) bool { return old.path == s.path || old.path == s.moveTo }), next...)
-	}
+		return e
+	})
 	// A patch that cannot be read is an edit all the same.
-	return lo.Ternary(len(edits) == 0, []edit{{}}, edits)
-}
-
-func (e edit) then(next func(string) (string, bool)) edit {
-	first := e.apply
-	e.apply = func(text string) (string, bool) {
-		if first == nil {
-			return "", false
-		}
-		text, known := first(text)
-		text, alsoKnown := next(text)
-		return text, known && alsoKnown
-	}
-	return e
+	return lo.CoalesceSliceOrEmpty(edits, []guard.Edit{{}})
 }
 
 type patchSection struct {

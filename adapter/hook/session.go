@@ -14,6 +14,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/guard"
 )
 
 // A session is one event's view of an agent's conversation, and of its run.
@@ -22,7 +23,7 @@ type session struct {
 	dialect dialect
 	opts    Options
 	event   event
-	outbox  outbox
+	outbox  guard.Outbox
 
 	c     *charter.Charter
 	place place
@@ -36,7 +37,7 @@ func (s *session) open(ctx context.Context) (found bool, err error) {
 	if err != nil || project == nil {
 		return false, err
 	}
-	if project.Fired != nil && s.program == s.outbox.adapter {
+	if project.Fired != nil && s.program == s.outbox.Adapter {
 		project.Fired()
 	}
 	s.c = project.Charter
@@ -124,9 +125,9 @@ func (s *session) start(ctx context.Context) (err error) {
 		}
 	}
 	// An edit may yet be denied, and the grounds need room too.
-	kept := lo.Ternary(s.event.kind == willEdit, s.outbox.room/3, 0)
-	s.outbox.room -= kept
-	defer func() { s.outbox.room += kept }()
+	kept := lo.Ternary(s.event.kind == willEdit, s.outbox.Room/3, 0)
+	s.outbox.Room -= kept
+	defer func() { s.outbox.Room += kept }()
 	if s.run, err = s.c.Start(ctx, req, &s.outbox); err != nil {
 		// Hooks of parallel tool calls may have raced to start it.
 		if found, findErr := s.find(ctx, s.event.agent); !found {

@@ -44,7 +44,7 @@ func (s *session) heedTime(ctx context.Context) (answered bool, err error) {
 	if last.CreatedAt.After(at) {
 		// A run that carries on another opens under that one's adapter, whoever began it.
 		inherited := last.Step == 1 && s.state.Continues != ""
-		return !inherited && last.Adapter != s.outbox.adapter && slices.Contains(Programs(), last.Adapter), nil
+		return !inherited && last.Adapter != s.outbox.Adapter && slices.Contains(Programs(), last.Adapter), nil
 	}
 	if s.event.kind == willEdit || s.event.kind == willCallCharter {
 		if err = s.run.NoteTurn(ctx); err == nil {

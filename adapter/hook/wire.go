@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/guard"
 )
 
 // A payload has the fields that any of the programs sends.
@@ -24,6 +26,10 @@ type payload struct {
 	Tool     string          `json:"tool_name"`
 	Input    json.RawMessage `json:"tool_input"`
 	Response json.RawMessage `json:"tool_response"`
+	Call     string          `json:"tool_use_id"`
+	Prompt   string          `json:"prompt"`
+	// Source is why a session starts.
+	Source string `json:"source"`
 
 	// Error holds the output of a command that failed.
 	Error *string `json:"error"`
@@ -44,7 +50,6 @@ type payload struct {
 	Conversation  string   `json:"conversation_id"`
 	Roots         []string `json:"workspace_roots"`
 	Status        string   `json:"status"`
-	Call          string   `json:"tool_use_id"`
 	Output        string   `json:"tool_output"`
 }
 
@@ -83,9 +88,9 @@ func (d dialect) understand(p payload, err error) event {
 		return d.event(p).asUnreadableEdit(cmp.Or(err, errors.New("it names no event")))
 	case p.Event == d.beforeTool && p.Tool == "":
 		return e.asUnreadableEdit(cmp.Or(err, errors.New("it names no tool")))
-	case e.kind == willEdit && slices.ContainsFunc(e.edits, func(e edit) bool { return e.path == "" }):
+	case e.kind == willEdit && slices.ContainsFunc(e.call.Edits, func(e guard.Edit) bool { return e.Path == "" }):
 		return e.asUnreadableEdit(cmp.Or(err, errors.New("the edit names no file")))
-	case err != nil && e.kind != willEdit:
+	case err != nil && (e.kind != willEdit || len(e.call.Edits) == 0):
 		e.kind = ignored // Half a read must not count as a whole one.
 	}
 	e.unreadable = err
@@ -126,21 +131,27 @@ func decoded[T any](raw json.RawMessage) (value T) {
 
 func (a arguments) file() string { return cmp.Or(a.FilePath, a.NotebookPath, a.Path) }
 
+// read is that of a tool whose Offset is the first line, counted from 1.
+func (a arguments) read() guard.Read {
+	first := max(int(a.Offset), 1)
+	return guard.Read{Path: a.file(), First: first, Last: lo.Ternary(a.Limit > 0, first+int(a.Limit)-1, 0)}
+}
+
 // write is the edit of a tool that is given a file's whole content.
-func (a arguments) write() edit {
+func (a arguments) write() guard.Edit {
 	if a.Content == nil {
-		return edit{path: a.file()}
+		return guard.Edit{Path: a.file()}
 	}
-	return edit{path: a.file(), whole: true, apply: func(string) (string, bool) { return *a.Content, true }}
+	return guard.Write(a.file(), *a.Content)
 }
 
 // replace is the edit of a tool that is given strings to replace.
-func (a arguments) replace() edit {
+func (a arguments) replace() guard.Edit {
 	steps := a.Edits
 	if len(steps) == 0 {
 		steps = []replacement{a.replacement}
 	}
-	return edit{path: a.file(), apply: func(text string) (_ string, known bool) {
+	return guard.Edit{Path: a.file(), Apply: func(text string) (_ string, known bool) {
 		for _, step := range steps {
 			if text, known = step.apply(text); !known {
 				return "", false
@@ -201,15 +212,24 @@ type specific struct {
 	ToolInput    map[string]json.RawMessage `json:"tool_input,omitempty"`
 }
 
-// withTool completes the event of a tool call. Before it, only an edit or one of
-// Charter's own tools concerns a hook.
-func (e event) withTool(p payload, own bool) event {
-	switch {
-	case e.kind != willEdit:
-	case own:
-		e.kind, e.input = willCallCharter, decoded[map[string]json.RawMessage](p.Input)
-	case len(e.edits) == 0:
-		e.kind = ignored
+// event has what all the programs say in the same way.
+func (p payload) event(k kind) event {
+	return event{
+		kind: k, name: p.Event, session: p.Session, agent: p.Agent, dir: p.Dir,
+		prompt: p.Prompt, resumed: p.Source == "resume" || p.Source == "compact", call: guard.Call{ID: p.Call},
 	}
+}
+
+// ofCharter completes the event of one of Charter's own tools, which records its own reads and writes.
+func (e event) ofCharter(p payload) event {
+	if e.kind == willEdit {
+		e.kind, e.input = willCallCharter, decoded[map[string]json.RawMessage](p.Input)
+	}
+	return e
+}
+
+// unanswered completes the event of a prompt whose answer would reach no model.
+func (e event) unanswered() event {
+	e.kind = lo.Ternary(strings.Contains(e.prompt, "@"), mentioned, ignored)
 	return e
 }

@@ -79,7 +79,7 @@ func copilot() Program {
 		Steps: []string{"Start Copilot CLI, and trust the folder. Until then it skips the hooks without a word."},
 		// Under these names it sends the same payloads as to the hooks of Claude Code.
 		hooks: hookList{jsonFile: jsonFile{path: file, versioned: true}, program: name, events: events(time.Second,
-			"SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
+			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
 		server:       jsonServer{jsonFile{path: ".github/mcp.json"}, serverOf(name)},
 		switches:     []Switch{{".github/copilot/settings.local.json", offSwitch}, {".github/copilot/settings.json", offSwitch}},
 		fileSwitches: []Switch{{file, offSwitch}},
@@ -104,7 +104,7 @@ func cursor() Program {
 		Name: name, Title: "Cursor",
 		Steps: []string{"Open the project in Cursor, trust the workspace, and enable the MCP server charter in its settings."},
 		hooks: hookList{jsonFile: jsonFile{path: ".cursor/hooks.json", comments: true, versioned: true}, program: name, events: events(time.Second,
-			"sessionStart", "preToolUse", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")},
+			"sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")},
 		server: jsonServer{jsonFile{path: ".cursor/mcp.json", comments: true}, serverOf(name)},
 	}
 }
