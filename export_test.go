@@ -150,7 +150,7 @@ func TestRestoreRefusesABadFile(t *testing.T) {
 	for _, c := range []struct{ name, file, want string }{
 		{"empty", "", "the export is empty"},
 		{"another kind of file", "SQLite format 3\x00" + strings.Repeat("\x00", 5000), "line 1 is not the header"},
-		{"newer", strings.Replace(file, `:1}`, `:2,"more":true}`, 1), "line 1 of the export gives format 2, from a newer Charter"},
+		{"newer", strings.Replace(file, `:2}`, `:3,"more":true}`, 1), "line 1 of the export gives format 3, from a newer Charter"},
 		{"cut at a line's end", pick(lines[:5]), "line 6 of the export is missing"},
 		{"cut within a line", pick(lines[:5]) + lines[5][:40], "line 6 of the export is incomplete"},
 		{"edited", strings.Replace(file, "owner", "other", 1), "line 5 of the export does not match its sum"},

@@ -49,7 +49,7 @@ func Export(ctx context.Context, db *ledger.DB, w io.Writer) (record.Contents, e
 const (
 	// ExportFormat is the version of the files that [Export] writes.
 	// [Restore] reads it and every earlier one.
-	ExportFormat = 1
+	ExportFormat = 2
 	// maxExportLine leaves room for a refused proposal of the greatest size
 	// whose every byte takes six as JSON.
 	maxExportLine = 6*record.MaxProposalSize + 16<<20
@@ -57,7 +57,7 @@ const (
 
 // An export is a header, a line for each record, and a trailer:
 //
-//	{"charterExport":1}
+//	{"charterExport":2}
 //	{"sum":"9f2c41d07be35a68","event":{"seq":1,...}}
 //	{"sum":"03d1a7c4e6b8f925","end":{"counts":{...},"sha256":"..."}}
 //

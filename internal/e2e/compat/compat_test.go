@@ -2,6 +2,7 @@ package compat_test
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"flag"
 	"fmt"
@@ -37,7 +38,19 @@ const (
 	dumpSchema = "charter_fixture"
 )
 
-func TestCurrentFormatHasFixtures(t *testing.T) {
+func TestReleasedFormatsHaveFixtures(t *testing.T) {
+	changelog := string(lo.Must(os.ReadFile("../../../CHANGELOG.md")))
+	formats, released := regexp.MustCompile(`Store format (\d+), export format (\d+)`), 0
+	for section := range strings.SplitSeq(changelog, "\n## ") {
+		if found := formats.FindStringSubmatch(section); found != nil && !strings.HasPrefix(section, "Unreleased") {
+			assert.DirExists(t, fmt.Sprintf("testdata/store%s-export%s", found[1], found[2]), "add it with: go test ./internal/e2e/compat -write")
+			released++
+		}
+	}
+	assert.Positive(t, released)
+}
+
+func TestCurrentFormatHoldsTheStory(t *testing.T) {
 	path := filepath.Join(t.TempDir(), sqliteFile)
 	st := lo.Must(sqlite.Open(t.Context(), path))
 	beginStory(t, st)
@@ -46,7 +59,9 @@ func TestCurrentFormatHasFixtures(t *testing.T) {
 	require.NoError(t, st.Close())
 	require.Len(t, contents.Counts, reflect.TypeFor[charter.Batch]().NumField()-1, "every field of a batch but Remove must be in the story and in the export")
 
-	dir := filepath.Join("testdata", fmt.Sprintf("store%d-export%d", formatOf(t, path), backup.ExportFormat))
+	format := formatOf(t, path)
+	assert.Contains(t, string(lo.Must(os.ReadFile("../../../CHANGELOG.md"))), fmt.Sprintf("Store format %d, export format %d", format, backup.ExportFormat))
+	dir := filepath.Join("testdata", fmt.Sprintf("store%d-export%d", format, backup.ExportFormat))
 	if *write {
 		require.NoDirExists(t, dir, "fixtures are never replaced; if this format was not released, remove the folder first")
 		files := map[string][]byte{sqliteFile: lo.Must(os.ReadFile(path)), exportFile: export.Bytes(), dumpFile: dumpOf(t, export.Bytes())}
@@ -55,7 +70,7 @@ func TestCurrentFormatHasFixtures(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o666))
 		}
 	}
-	assert.DirExists(t, dir, "add it with: go test ./internal/e2e/compat -write")
+	finishStory(t, charter.New(restored(t, export.Bytes()), nil))
 }
 
 func TestEveryFormatOpens(t *testing.T) {
@@ -84,26 +99,40 @@ func restored(t *testing.T, export []byte) charter.Store {
 	return st
 }
 
-func copied(t *testing.T, file []byte) charter.Store {
-	path := filepath.Join(t.TempDir(), sqliteFile)
-	require.NoError(t, os.WriteFile(path, file, 0o600))
-	st, err := sqlite.OpenExisting(t.Context(), path)
+// placeOf puts a SQLite file or a Postgres dump where it can be opened, as it is.
+func placeOf(t *testing.T, name string, fixture []byte) string {
+	if name == sqliteFile {
+		path := filepath.Join(t.TempDir(), sqliteFile)
+		require.NoError(t, os.WriteFile(path, fixture, 0o600))
+		return path
+	}
+	url := pgtest.URL(t)
+	conn := lo.Must(pgx.Connect(t.Context(), url))
+	_, err := conn.Exec(t.Context(), strings.ReplaceAll(string(fixture), dumpSchema, conn.Config().RuntimeParams["search_path"]))
+	require.NoError(t, err)
+	require.NoError(t, conn.Close(t.Context()))
+	return url
+}
+
+func isPostgres(place string) bool { return strings.HasPrefix(place, "postgres") }
+
+func open(ctx context.Context, place string) (charter.Store, error) {
+	if isPostgres(place) {
+		return postgres.OpenExisting(ctx, place)
+	}
+	return sqlite.OpenExisting(ctx, place)
+}
+
+func opened(t *testing.T, place string) charter.Store {
+	st, err := open(t.Context(), place)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, st.Close()) })
 	return st
 }
 
-func loaded(t *testing.T, dump []byte) charter.Store {
-	url := pgtest.URL(t)
-	conn := lo.Must(pgx.Connect(t.Context(), url))
-	_, err := conn.Exec(t.Context(), strings.ReplaceAll(string(dump), dumpSchema, conn.Config().RuntimeParams["search_path"]))
-	require.NoError(t, err)
-	require.NoError(t, conn.Close(t.Context()))
-	st, err := postgres.OpenExisting(t.Context(), url)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, st.Close()) })
-	return st
-}
+func copied(t *testing.T, file []byte) charter.Store { return opened(t, placeOf(t, sqliteFile, file)) }
+
+func loaded(t *testing.T, dump []byte) charter.Store { return opened(t, placeOf(t, dumpFile, dump)) }
 
 func formatOf(t *testing.T, path string) (format int) {
 	db := lo.Must(sql.Open("sqlite", path))

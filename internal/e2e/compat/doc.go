@@ -2,7 +2,7 @@
 // that this release opens them all. Each folder of testdata has a SQLite file, a
 // Postgres dump and an export. A folder that was released never changes.
 //
-// After raising the format of the store or of the export, add its folder with
+// Before releasing a new format of the store or of the export, add its folder with
 //
 //	go test ./internal/e2e/compat -write
 //

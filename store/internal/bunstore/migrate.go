@@ -13,7 +13,7 @@ import (
 )
 
 // Format is the version of the tables that this code reads and writes.
-const Format = 1
+const Format = 2
 
 //go:embed migrations
 var migrations embed.FS

@@ -109,23 +109,33 @@ func (s *Store) Close() error { return s.close() }
 
 // View implements [charter.Store].
 func (s *Store) View(ctx context.Context, fn func(context.Context, store.Reader) error) error {
-	return s.view(ctx, func(t *transaction) error {
-		if err := t.readHeader(ctx); err != nil {
-			return err
-		}
-		return fn(ctx, t)
-	})
+	return s.afterHeader(ctx, s.view, func(t *transaction) error { return fn(ctx, t) })
 }
 
 // Update implements [charter.Store].
 func (s *Store) Update(ctx context.Context, fn func(context.Context, store.Tx) error) error {
-	return s.update(ctx, func(t *transaction) error {
-		if err := t.readHeader(ctx); err != nil {
-			return err
-		}
+	return s.afterHeader(ctx, s.update, func(t *transaction) error {
 		t.final = true
 		return fn(context.WithValue(ctx, txKey{}, t), t)
 	})
+}
+
+// afterHeader runs fn in a view or an update that has read the header. A header that
+// cannot be read is no damage if a newer Charter has changed its tables.
+func (s *Store) afterHeader(ctx context.Context, within func(context.Context, func(*transaction) error) error, fn func(*transaction) error) error {
+	var headerErr error
+	err := within(ctx, func(t *transaction) error {
+		if headerErr = t.readHeader(ctx); headerErr != nil {
+			return headerErr
+		}
+		return fn(t)
+	})
+	if errors.Is(headerErr, record.ErrDamaged) {
+		if _, newer := s.Inspect(ctx); errors.Is(newer, record.ErrInvalid) {
+			return newer
+		}
+	}
+	return err
 }
 
 type txKey struct{}

@@ -86,7 +86,7 @@ var events = table[record.Event]{name: "events", keys: 1, conflict: refuse, colu
 	return append([]column{
 		{"seq", &e.Seq}, {"type", &e.Type}, {"document_id", &e.DocumentID},
 		{"old_version", &e.OldVersion}, {"new_version", &e.NewVersion},
-		{"spans", nested{&e.Spans}}, {"scope", &e.Scope}, {"created_at", at(&e.CreatedAt)},
+		{"spans", nested{&e.Spans}}, {"scope", &e.Scope}, {"kept_as", &e.KeptAs}, {"created_at", at(&e.CreatedAt)},
 	}, provenance(&e.Provenance)...)
 }}
 

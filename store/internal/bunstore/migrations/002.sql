@@ -1,0 +1,7 @@
+-- Format 2. It has not been released, so a change to it goes into this file.
+--
+-- Nothing uses charter_project.stamp any more, but it stays. The first release reads it
+-- in the query that checks the format, and one of its processes that is still running
+-- would call the store damaged without it, where it should ask to be upgraded.
+
+ALTER TABLE $.charter_events ADD COLUMN kept_as $KEY NOT NULL DEFAULT '';
