@@ -112,7 +112,7 @@ func (o *outlook) draftsIn(ctx context.Context, root string, ours map[string][]b
 	}
 	defer other.close()
 	if other.checkIdle() != nil {
-		return nil, nil //nolint:nilerr // A rebase is passed over.
+		return nil, nil
 	}
 	theirs := other.readable(ctx, o.ids, o.now)
 	ids := lo.Filter(o.ids, func(id string, _ int) bool { return lo.HasKey(theirs, id) && !sameText(theirs[id], ours[id]) })

@@ -18,7 +18,7 @@ func (h *Home) Renamed(ctx context.Context, file charter.File) (string, error) {
 	}
 	defer w.close()
 	if w.checkIdle() != nil {
-		return "", nil //nolint:nilerr // A rebase takes files through names that do not last.
+		return "", nil // A rebase takes files through names that do not last.
 	}
 	passed := map[string]bool{}
 	for id := file.Path; isWorkingPath(id) && !passed[id]; {

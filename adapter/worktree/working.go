@@ -28,7 +28,7 @@ func (h *Home) Read(file charter.File) ([]byte, error) {
 	ctx := context.Background()
 	f, err := openFolder(nil, h.rootOf(ctx, file.Worktree))
 	if err != nil {
-		return nil, nil //nolint:nilerr // A checkout that is gone has no files.
+		return nil, nil // A checkout that is gone has no files.
 	}
 	defer f.close()
 	content, err := f.working(ctx, file.Path, h.now())

@@ -15,8 +15,8 @@ func Digest(file io.Reader) (string, error) {
 	sum, lines := sha256.New(), bufio.NewReaderSize(file, 64<<10)
 	for {
 		line, err := lines.ReadSlice('\n')
-		if text, ok := bytes.CutSuffix(line, []byte("\r\n")); ok {
-			line = append(text, '\n')
+		if bytes.HasSuffix(line, []byte("\r\n")) {
+			line = append(line[:len(line)-2], '\n')
 		}
 		sum.Write(line)
 		if errors.Is(err, io.EOF) {
