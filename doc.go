@@ -34,7 +34,7 @@
 //	plan := charter.Write{Target: "plan.md", Text: "Rotate keys daily.\n"}
 //	_, err = run.Submit(ctx, charter.Proposal{Writes: []charter.Write{plan}, Done: true})
 //
-// After a refusal, [RunFreshness.Report] words it for a model, and [Run.Refresh]
+// After a refusal, [record.RunFreshness.Report] words it for a model, and [Run.Refresh]
 // or [Run.ApplyRebase] is the usual way out. [Run.Pull] reads more, [Run.Claim]
 // reserves a scope, and [Run.Explain] says where a run stands.
 //

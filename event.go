@@ -14,7 +14,7 @@ import (
 type Event = record.Event
 
 // The types of Charter's own events. Those of a document with a kind also name that,
-// as in spec.document.updated and decision.superseded; [Event.What] leaves it out.
+// as in spec.document.updated and decision.superseded; [record.Event.What] leaves it out.
 const (
 	EventCreated       = record.EventCreated
 	EventUpdated       = record.EventUpdated
