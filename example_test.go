@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/samber/lo"
 
@@ -16,12 +14,11 @@ import (
 // openExample returns a project that holds api.md, with a consumer "planner"
 // subscribed to it. The examples use lo.Must where a program would check errors.
 func openExample(ctx context.Context) (c *charter.Charter, discard func()) {
-	dir := lo.Must(os.MkdirTemp("", "charter"))
-	st := lo.Must(sqlite.Open(ctx, filepath.Join(dir, "charter.db")))
+	st := lo.Must(sqlite.Open(ctx, ":memory:"))
 	c = charter.New(st, nil)
 	lo.Must(c.Put(ctx, charter.Edit{DocumentID: "api.md", Text: "## Auth\n\nKeys last a day.\n\n## Billing\n\nMonthly.\n"}))
 	lo.Must(c.Subscribe(ctx, charter.Subscription{ConsumerID: "planner", DocumentSelector: "api.md"}))
-	return c, func() { lo.Must0(errors.Join(st.Close(), os.RemoveAll(dir))) }
+	return c, func() { lo.Must0(st.Close()) }
 }
 
 // toModel stands for whatever gives a packet to a model.
@@ -121,4 +118,19 @@ func ExampleCharter_Watch() {
 		break // Otherwise it waits for the next event, until ctx ends.
 	}
 	// Output: 1 document.created api.md <nil>
+}
+
+func ExampleCharter_Impact() {
+	ctx := context.Background()
+	c, discard := openExample(ctx)
+	defer discard()
+	lo.Must(c.Start(ctx, charter.Request{Consumer: "planner", Read: []string{"api.md#Auth"}}, toModel))
+
+	for _, scope := range []string{"api.md#Auth", "api.md#Billing"} {
+		impact := lo.Must(c.Impact(ctx, scope))
+		fmt.Printf("%s would stop %d and tell %d\n", scope, len(impact.Stopped), len(impact.Told))
+	}
+	// Output:
+	// api.md#Auth would stop 1 and tell 0
+	// api.md#Billing would stop 0 and tell 1
 }

@@ -16,7 +16,6 @@ package adaptertest
 
 import (
 	"context"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -88,7 +87,7 @@ func newSuite(t *testing.T) suite {
 	// An adapter that hangs fails here.
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
-	st, err := sqlite.Open(ctx, filepath.Join(t.TempDir(), "charter.db"))
+	st, err := sqlite.Open(ctx, ":memory:")
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, st.Close()) })
 	c := charter.New(st, nil)

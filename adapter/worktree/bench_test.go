@@ -54,7 +54,7 @@ func BenchmarkFirstImport(b *testing.B) {
 	p.commit("Author", "Many")
 	var tracking, adding stopwatch
 	for b.Loop() {
-		fresh := open(b, p.dir, chartertest.SQLite(b))
+		fresh := open(b, p.dir, chartertest.SQLiteFile(b))
 		tracking.time(func() { fresh.track("docs") })
 		p.remove(".git")
 		p.git("init", "-q")

@@ -83,6 +83,8 @@ func namedLocation(named string) (location, error) {
 	switch {
 	case isPostgres(named):
 		return location{address: named, postgres: true}, nil
+	case named == ":memory:":
+		return location{}, fmt.Errorf("a store in memory would be lost when the command ends; give a file or a postgres:// URL in --store or %s", storeVariable)
 	case strings.Contains(named, "://"), strings.Contains(named, "password="):
 		// Not quoted, as it may hold a password.
 		return location{}, fmt.Errorf("the store in --store or %s is neither a file nor a postgres:// URL; give one of those", storeVariable)

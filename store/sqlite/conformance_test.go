@@ -9,5 +9,5 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) charter.Store { return chartertest.SQLite(t) })
+	storetest.Run(t, func(t *testing.T) charter.Store { return chartertest.SQLiteFile(t) })
 }

@@ -15,8 +15,16 @@ import (
 	"github.com/charter/charter/store/sqlite"
 )
 
-// SQLite returns a store in a temporary file.
+// SQLite returns a store in memory.
 func SQLite(t testing.TB) charter.Store {
+	t.Helper()
+	st, err := sqlite.Open(t.Context(), ":memory:")
+	require.NoError(t, err)
+	return closedAfter(t, st)
+}
+
+// SQLiteFile returns a store in a temporary file, for benchmarks and the store's own tests.
+func SQLiteFile(t testing.TB) charter.Store {
 	t.Helper()
 	st, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "charter.db"))
 	require.NoError(t, err)

@@ -91,7 +91,7 @@ func TestCloseEndsWaiting(t *testing.T) {
 }
 
 func eachStore(b *testing.B, fn func(b *testing.B, open func(testing.TB) charter.Store)) {
-	b.Run("sqlite", func(b *testing.B) { fn(b, chartertest.SQLite) })
+	b.Run("sqlite", func(b *testing.B) { fn(b, chartertest.SQLiteFile) })
 	b.Run("postgres", func(b *testing.B) { fn(b, chartertest.Postgres) })
 }
 

@@ -1,4 +1,4 @@
-package charter_test
+package settings_test
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package charter_test
+package backup_test
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/testkit/chartertest"
+	"github.com/charter/charter/internal/testkit/fixture"
 	"github.com/charter/charter/store"
 )
 
@@ -23,7 +24,7 @@ var jsonValue = regexp.MustCompile(`":("(?:[^"\\]|\\.)*"|\[[^\]{]*\]|[\w.-]+)`)
 // FuzzRestore offers its input as a file, and as one value of a real export whose
 // sums it then mends. Whatever is accepted must be safe to use.
 func FuzzRestore(f *testing.F) {
-	sample := string(lo.Must(os.ReadFile("internal/e2e/compat/testdata/store1-export1/export.jsonl")))
+	sample := string(lo.Must(os.ReadFile("../../e2e/compat/testdata/store1-export1/export.jsonl")))
 	values := lo.Reject(jsonValue.FindAllStringSubmatchIndex(sample, -1), func(at []int, _ int) bool { return strings.HasSuffix(sample[:at[0]], `"sum`) })
 	for i, input := range []string{
 		"0", "1", "-1", "9223372036854775807", "null", "true", `""`, `"menu.md#Drinks"`, `["","{"]`, `"9999-12-31T23:59:59-23:00"`,
@@ -45,9 +46,9 @@ func FuzzRestore(f *testing.F) {
 				} else if !errors.Is(err, charter.ErrInvalid) {
 					return err
 				}
-				return errLost
+				return fixture.ErrLost
 			})
-			require.ErrorIs(t, err, errLost)
+			require.ErrorIs(t, err, fixture.ErrLost)
 		}
 	})
 }

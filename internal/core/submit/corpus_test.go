@@ -1,4 +1,4 @@
-package charter_test
+package submit_test
 
 import (
 	"errors"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/testkit/chartertest"
+	"github.com/charter/charter/internal/testkit/fixture"
 )
 
 // ample is a budget that cuts nothing of the corpus.
@@ -24,20 +25,20 @@ func decoded(saved string) string { return lo.Must(charter.Decode([]byte(saved))
 func TestRealForksEndAsGitWouldHaveThem(t *testing.T) {
 	type outcome struct{ gitMerges, charterMerges bool }
 	counts := map[outcome]int{}
-	p, dir := emptyProject(t, chartertest.SQLite(t)), t.TempDir()
-	p.subscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "doc.md"})
+	p, dir := fixture.Empty(t, chartertest.SQLite(t)), t.TempDir()
+	p.MustSubscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "doc.md"})
 	for n, fork := range chartertest.Forks(t) {
-		p.put("doc.md", fork.Base)
-		a := p.start(request{Budget: ample})
-		p.put("doc.md", fork.Ours)
-		status := a.write("doc.md", fork.Theirs)
+		p.Save("doc.md", fork.Base)
+		a := p.MustStart(charter.Request{Budget: ample})
+		p.Save("doc.md", fork.Ours)
+		status := a.Write("doc.md", fork.Theirs)
 		require.False(t, status.Accepted(), "fork %d", n)
-		require.Equal(t, decoded(fork.Ours), p.text("doc.md"), "fork %d", n)
+		require.Equal(t, decoded(fork.Ours), p.Text("doc.md"), "fork %d", n)
 
 		byGit, gitMerges := mergeFile(t, dir, fork)
-		if counts[outcome{gitMerges, status != conflict}]++; status != conflict {
-			require.Equal(t, fresh, a.applyRebase(), "fork %d", n)
-			require.Equal(t, byGit, p.text("doc.md"), "fork %d", n)
+		if counts[outcome{gitMerges, status != charter.Conflict}]++; status != charter.Conflict {
+			require.Equal(t, charter.Fresh, a.MustApplyRebase(), "fork %d", n)
+			require.Equal(t, byGit, p.Text("doc.md"), "fork %d", n)
 		}
 	}
 	both, onlyGit := counts[outcome{true, true}], counts[outcome{true, false}]
@@ -60,16 +61,16 @@ func TestRealCommitsArriveAsSmallRefreshes(t *testing.T) {
 	var refreshes, documents int
 	commits := chartertest.History(t)
 	for _, edits := range commits {
-		p := emptyProject(t, chartertest.SQLite(t))
-		p.subscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "**"})
+		p := fixture.Empty(t, chartertest.SQLite(t))
+		p.MustSubscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "**"})
 		for _, e := range edits {
-			p.put(e.Path, e.Old)
+			p.Save(e.Path, e.Old)
 		}
-		a := p.start(request{Budget: ample})
+		a := p.MustStart(charter.Request{Budget: ample})
 		for _, e := range edits {
-			p.put(e.Path, e.New)
+			p.Save(e.Path, e.New)
 		}
-		news := a.refresh()
+		news := a.News()
 		refreshes += len(news)
 		for _, e := range edits {
 			documents += len(e.New)

@@ -1,4 +1,4 @@
-package charter_test
+package submit_test
 
 import (
 	"fmt"
@@ -13,13 +13,14 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/testkit/chartertest"
+	"github.com/charter/charter/internal/testkit/fixture"
 	"github.com/charter/charter/store"
 )
 
 var stores = []struct {
 	name string
 	open func(testing.TB) charter.Store
-}{{"sqlite", chartertest.SQLite}, {"postgres", chartertest.Postgres}}
+}{{"sqlite", chartertest.SQLiteFile}, {"postgres", chartertest.Postgres}}
 
 func timed(fn func()) time.Duration {
 	start := time.Now()
@@ -37,13 +38,13 @@ func median(times []time.Duration) float64 {
 func BenchmarkCheck(b *testing.B) {
 	for _, store := range stores {
 		b.Run(store.name, func(b *testing.B) {
-			agents := lo.Map([]int{1_000, 100_000}, func(count, _ int) *agent {
-				p := emptyProject(b, store.open(b))
-				p.importMany(count)
-				p.subscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "**"})
-				a := p.start(request{Read: list{"docs/"}, Budget: 4 << 10})
+			agents := lo.Map([]int{1_000, 100_000}, func(count, _ int) *fixture.Agent {
+				p := fixture.Empty(b, store.open(b))
+				p.ImportMany(count)
+				p.MustSubscribe(charter.Subscription{ConsumerID: "agent", DocumentSelector: "**"})
+				a := p.MustStart(charter.Request{Read: []string{"docs/"}, Budget: 4 << 10})
 				for i := range 10 {
-					p.edit(manyID(i*97), "Some", "Other")
+					p.Replace(fixture.ManyID(i*97), "Some", "Other")
 				}
 				return a
 			})
@@ -66,12 +67,12 @@ func BenchmarkCheck(b *testing.B) {
 func BenchmarkSharedCommit(b *testing.B) {
 	for _, store := range stores {
 		b.Run(store.name, func(b *testing.B) {
-			p := emptyProject(b, store.open(b))
-			p.consumer("agent", nil)
-			agents := lo.Times(64, func(int) *agent { return p.start(request{}) })
+			p := fixture.Empty(b, store.open(b))
+			p.Configure("agent", nil)
+			agents := lo.Times(64, func(int) *fixture.Agent { return p.MustStart(charter.Request{}) })
 			round := 0
 			submit := func(i int) {
-				if _, err := agents[i].Submit(p.ctx, writing(fmt.Sprint(i, ".md"), fmt.Sprintln("Round", round))); err != nil {
+				if _, err := agents[i].Submit(p.Ctx, fixture.Writing(fmt.Sprint(i, ".md"), fmt.Sprintln("Round", round))); err != nil {
 					b.Error(err)
 				}
 			}
@@ -99,11 +100,11 @@ func BenchmarkSharedCommit(b *testing.B) {
 
 // BenchmarkHostile times whole calls on input that is at or past the limits.
 func BenchmarkHostile(b *testing.B) {
-	p := emptyProject(b, chartertest.SQLite(b))
-	p.consumer("agent", nil)
+	p := fixture.Empty(b, chartertest.SQLiteFile(b))
+	p.Configure("agent", nil)
 	const cycle = 1000
-	p.importAll(lo.Times(cycle, func(i int) store.Import {
-		return store.Import{DocumentID: manyID(i), Content: fmt.Appendf(nil, "---\ndepends_on: %s\n---\n", manyID((i+1)%cycle))}
+	p.ImportAll(lo.Times(cycle, func(i int) store.Import {
+		return store.Import{DocumentID: fixture.ManyID(i), Content: fmt.Appendf(nil, "---\ndepends_on: %s\n---\n", fixture.ManyID((i+1)%cycle))}
 	}))
 	aliases := "---\na0: &a0 [x, x]\n"
 	for i := 1; i < 60; i++ {
@@ -111,14 +112,16 @@ func BenchmarkHostile(b *testing.B) {
 	}
 	putting := func(text string) func(int) error {
 		return func(round int) error {
-			_, err := p.Put(p.ctx, charter.Edit{DocumentID: fmt.Sprint(len(text), "/", round, ".md"), Text: text})
+			_, err := p.Put(p.Ctx, charter.Edit{DocumentID: fmt.Sprint(len(text), "/", round, ".md"), Text: text})
 			return err
 		}
 	}
-	starting := func(req request) func(int) error { return func(int) error { return p.newAgent().tryStart(req) } }
+	starting := func(req charter.Request) func(int) error {
+		return func(int) error { return p.NewAgent().TryStart(req) }
+	}
 	submitting := func(proposal charter.Proposal) func(int) error {
-		a := p.start(request{})
-		return func(int) error { return lo.T2(a.Submit(p.ctx, proposal)).B }
+		a := p.MustStart(charter.Request{})
+		return func(int) error { return lo.T2(a.Submit(p.Ctx, proposal)).B }
 	}
 	full := strings.Repeat("x", charter.MaxDocumentSize)
 
@@ -133,15 +136,15 @@ func BenchmarkHostile(b *testing.B) {
 		{"too many links", true, putting("---\ndepends_on: [" + strings.Repeat("a, ", 2*charter.MaxScopes) + "]\n---\n")},
 		{"deep nesting", true, putting(strings.Repeat("> - ", 1<<20) + "x\n# h\n")},
 		{"proposal too large", true, submitting(charter.Proposal{Writes: lo.Times(5, func(i int) charter.Write { return charter.Write{Target: fmt.Sprint(i), Text: full} })})},
-		{"too many paths", true, submitting(charter.Proposal{Touched: lo.Times(charter.MaxPaths+1, manyID)})},
+		{"too many paths", true, submitting(charter.Proposal{Touched: lo.Times(charter.MaxPaths+1, fixture.ManyID)})},
 		{"summary too long", true, submitting(charter.Proposal{Summary: full})},
-		{"id too long", true, submitting(charter.Proposal{Touched: list{full}})},
-		{"too many scopes", true, starting(request{Read: lo.Times(charter.MaxScopes+1, manyID)})},
-		{"too many braces", true, starting(request{Read: list{strings.Repeat("{a,b*}", 100)}})},
-		{"many stars", false, starting(request{Read: list{strings.Repeat("**/*{0,1}*", 6)}})},
+		{"id too long", true, submitting(charter.Proposal{Touched: []string{full}})},
+		{"too many scopes", true, starting(charter.Request{Read: lo.Times(charter.MaxScopes+1, fixture.ManyID)})},
+		{"too many braces", true, starting(charter.Request{Read: []string{strings.Repeat("{a,b*}", 100)}})},
+		{"many stars", false, starting(charter.Request{Read: []string{strings.Repeat("**/*{0,1}*", 6)}})},
 		{"100,000 headings", false, putting(strings.Repeat("## Heading\n", 100_000))},
 		{"YAML aliases", false, putting(aliases + "depends_on: *a59\n---\n")},
-		{"cycle of depends_on", false, starting(request{Attach: list{manyID(0)}})},
+		{"cycle of depends_on", false, starting(charter.Request{Attach: []string{fixture.ManyID(0)}})},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for round := 0; b.Loop(); round++ {

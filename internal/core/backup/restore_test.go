@@ -1,4 +1,4 @@
-package charter_test
+package backup_test
 
 import (
 	"bytes"
@@ -21,20 +21,21 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/testkit/chartertest"
+	"github.com/charter/charter/internal/testkit/fixture"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
-func (p *project) export() string {
-	p.t.Helper()
+func export(p *fixture.Project) string {
+	p.T.Helper()
 	var file strings.Builder
-	_, err := p.Export(p.ctx, &file)
-	require.NoError(p.t, err)
+	_, err := p.Export(p.Ctx, &file)
+	require.NoError(p.T, err)
 	return file.String()
 }
 
-func (p *project) restore(file string) error {
-	_, err := p.Restore(p.ctx, strings.NewReader(file))
+func restore(p *fixture.Project, file string) error {
+	_, err := p.Restore(p.Ctx, strings.NewReader(file))
 	return err
 }
 
@@ -67,56 +68,56 @@ func TestAnOpenRunGoesOnInAnotherStore(t *testing.T) {
 		"postgres to sqlite": {chartertest.Postgres, chartertest.SQLite},
 	} {
 		t.Run(name, func(t *testing.T) {
-			from, to := emptyProject(t, stores[0](t)).seeded(), emptyProject(t, stores[1](t))
-			_, secret := lo.Must2(from.CreateToken(from.ctx, charter.Token{Role: charter.TokenReader}))
-			a := from.start(request{Read: list{"todo.md"}, Write: list{"shop.md#Cart"}, Claim: list{"shop.md#Cart"}})
-			from.edit("shop.md", "Monday", "Friday")
-			keyed := charter.Proposal{Key: "k", Writes: []charter.Write{{Target: "shop.md", Text: changed("ten", "nine")}}}
-			first := a.propose(keyed)
-			from.edit("todo.md", "Nothing", "Everything")
-			require.Equal(t, refresh, a.write("shop.md", changed("ten", "eight")))
-			a.outcome = charter.ErrAcknowledgeLater
-			pending := a.refreshWith(charter.RefreshOptions{})
+			from, to := fixture.Empty(t, stores[0](t)).Seeded(), fixture.Empty(t, stores[1](t))
+			_, secret := lo.Must2(from.CreateToken(from.Ctx, charter.Token{Role: charter.TokenReader}))
+			a := from.MustStart(charter.Request{Read: []string{"todo.md"}, Write: []string{"shop.md#Cart"}, Claim: []string{"shop.md#Cart"}})
+			from.Replace("shop.md", "Monday", "Friday")
+			keyed := charter.Proposal{Key: "k", Writes: []charter.Write{{Target: "shop.md", Text: fixture.Changed("ten", "nine")}}}
+			first := a.Propose(keyed)
+			from.Replace("todo.md", "Nothing", "Everything")
+			require.Equal(t, charter.RefreshRequired, a.Write("shop.md", fixture.Changed("ten", "eight")))
+			a.Outcome = charter.ErrAcknowledgeLater
+			pending := a.RefreshWith(charter.RefreshOptions{})
 
-			file := from.export()
-			require.NoError(t, to.restore(file))
-			assert.Equal(t, file, to.export())
+			file := export(from)
+			require.NoError(t, restore(to, file))
+			assert.Equal(t, file, export(to))
 			assert.Equal(t, file, resealed(file))
 
-			a = &agent{Run: lo.Must(to.Run(to.ctx, a.ID())), p: to, caps: a.caps}
-			_, err := to.Authenticate(to.ctx, secret)
+			a = &fixture.Agent{Run: lo.Must(to.Run(to.Ctx, a.ID())), Project: to, Caps: a.Caps}
+			_, err := to.Authenticate(to.Ctx, secret)
 			assert.NoError(t, err)
-			assert.ErrorContains(t, to.newAgent().tryStart(request{Claim: list{"shop.md"}}), a.ID())
-			assert.Equal(t, first, a.propose(keyed))
-			assert.Equal(t, refresh, a.check(), "a pending packet is unseen")
-			assert.Equal(t, pending.Text, lo.Must(a.Packet(to.ctx, pending.Manifest.ID)).Text)
-			require.NoError(t, a.Acknowledge(to.ctx, pending.Manifest.PacketID))
-			assert.True(t, a.applyRebase().Accepted())
-			assert.Equal(t, changed("ten", "eight", "Monday", "Friday"), to.text("shop.md"))
+			assert.ErrorContains(t, to.NewAgent().TryStart(charter.Request{Claim: []string{"shop.md"}}), a.ID())
+			assert.Equal(t, first, a.Propose(keyed))
+			assert.Equal(t, charter.RefreshRequired, a.Status(), "a pending packet is unseen")
+			assert.Equal(t, pending.Text, lo.Must(a.Packet(to.Ctx, pending.Manifest.ID)).Text)
+			require.NoError(t, a.Acknowledge(to.Ctx, pending.Manifest.PacketID))
+			assert.True(t, a.MustApplyRebase().Accepted())
+			assert.Equal(t, fixture.Changed("ten", "eight", "Monday", "Friday"), to.Text("shop.md"))
 		})
 	}
 }
 
 func TestAnExportOfManyBatches(t *testing.T) {
-	from := newProject(t)
+	from := fixture.New(t)
 	for i := range 3 {
-		from.put(fmt.Sprintf("big%d.txt", i), strings.Repeat(fmt.Sprint(i, "\x01é 🛒 <\"\\u0041>\n"), 60_000))
+		from.Save(fmt.Sprintf("big%d.txt", i), strings.Repeat(fmt.Sprint(i, "\x01é 🛒 <\"\\u0041>\n"), 60_000))
 	}
-	file := from.export()
+	file := export(from)
 	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
-		to := emptyProject(t, st)
-		empty := to.export()
-		assert.ErrorContains(t, to.restore(file[:len(file)-10]), "cut short")
-		assert.Equal(t, empty, to.export(), "the batches before the error are undone")
-		require.NoError(t, to.restore(file))
-		assert.Equal(t, sha256.Sum256([]byte(file)), sha256.Sum256([]byte(to.export())))
+		to := fixture.Empty(t, st)
+		empty := export(to)
+		assert.ErrorContains(t, restore(to, file[:len(file)-10]), "cut short")
+		assert.Equal(t, empty, export(to), "the batches before the error are undone")
+		require.NoError(t, restore(to, file))
+		assert.Equal(t, sha256.Sum256([]byte(file)), sha256.Sum256([]byte(export(to))))
 	})
 }
 
 func TestAnExportAsPeopleMoveIt(t *testing.T) {
-	from := newProject(t)
-	from.put("café.md", "Crème brûlée 🍮\n")
-	file := from.export()
+	from := fixture.New(t)
+	from.Save("café.md", "Crème brûlée 🍮\n")
+	file := export(from)
 	crlf := strings.ReplaceAll(file, "\n", "\r\n")
 	utf16 := func(order unicode.Endianness, s string) string {
 		return lo.Must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(s))
@@ -130,23 +131,23 @@ func TestAnExportAsPeopleMoveIt(t *testing.T) {
 		"PowerShell redirect": utf16(unicode.LittleEndian, lo.Must(charmap.CodePage437.NewDecoder().String(crlf))),
 	} {
 		t.Run(name, func(t *testing.T) {
-			to := emptyProject(t, chartertest.SQLite(t))
-			require.NoError(t, to.restore(moved))
-			assert.Equal(t, file, to.export())
+			to := fixture.Empty(t, chartertest.SQLite(t))
+			require.NoError(t, restore(to, moved))
+			assert.Equal(t, file, export(to))
 		})
 	}
 }
 
 func TestRestoreRefusesABadFile(t *testing.T) {
-	from := newProject(t)
-	from.start(request{Read: list{"todo.md"}, Write: list{"todo.md"}}).write("shop.md", "Closed.\n")
-	file := from.export()
+	from := fixture.New(t)
+	from.MustStart(charter.Request{Read: []string{"todo.md"}, Write: []string{"todo.md"}}).Write("shop.md", "Closed.\n")
+	file := export(from)
 	lines := slices.Collect(strings.Lines(file))
 	pick := func(parts ...[]string) string { return strings.Join(slices.Concat(parts...), "") }
 	forged := func(from, to string) string { return resealed(strings.Replace(file, from, to, 1)) }
 
-	to := emptyProject(t, chartertest.SQLite(t))
-	empty := to.export()
+	to := fixture.Empty(t, chartertest.SQLite(t))
+	empty := export(to)
 	for _, c := range []struct{ name, file, want string }{
 		{"empty", "", "the export is empty"},
 		{"another kind of file", "SQLite format 3\x00" + strings.Repeat("\x00", 5000), "line 1 is not the header"},
@@ -171,15 +172,15 @@ func TestRestoreRefusesABadFile(t *testing.T) {
 		{"a wrong hash", forged("ten items", "six items"), "does not match its hash"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			err := to.restore(c.file)
+			err := restore(to, c.file)
 			assert.ErrorIs(t, err, charter.ErrInvalid)
 			assert.ErrorContains(t, err, c.want)
-			assert.Equal(t, empty, to.export())
+			assert.Equal(t, empty, export(to))
 		})
 	}
 
-	_, err := to.Restore(to.ctx, io.MultiReader(strings.NewReader(file[:500]), iotest.ErrReader(errLost)))
-	assert.ErrorIs(t, err, errLost)
+	_, err := to.Restore(to.Ctx, io.MultiReader(strings.NewReader(file[:500]), iotest.ErrReader(fixture.ErrLost)))
+	assert.ErrorIs(t, err, fixture.ErrLost)
 }
 
 // endlessLine never gives a line's end.
@@ -190,25 +191,29 @@ var filler = bytes.Repeat([]byte("x"), 64<<10)
 func (endlessLine) Read(p []byte) (int, error) { return copy(p, filler), nil }
 
 func TestRestoreRefusesAnEndlessLine(t *testing.T) {
-	p := emptyProject(t, chartertest.SQLite(t))
-	_, err := p.Restore(p.ctx, io.MultiReader(strings.NewReader(`{"charterExport":1}`+"\n"), endlessLine{}))
+	p := fixture.Empty(t, chartertest.SQLite(t))
+	_, err := p.Restore(p.Ctx, io.MultiReader(strings.NewReader(`{"charterExport":1}`+"\n"), endlessLine{}))
 	assert.ErrorIs(t, err, charter.ErrInvalid)
 	assert.ErrorContains(t, err, "line 2 of the export is over the limit")
 }
 
 func TestRestoreNeedsAnEmptyStore(t *testing.T) {
-	file := newProject(t).export()
-	for name, fill := range map[string]func(*project){
-		"a document": func(p *project) { p.put("a.md", "A\n") },
-		"a consumer": func(p *project) { p.consumer("planner", nil) },
-		"a token":    func(p *project) { _, _ = lo.Must2(p.CreateToken(p.ctx, charter.Token{Role: charter.TokenAdmin})) },
-		"a policy":   func(p *project) { lo.Must0(p.SetPolicy(p.ctx, func(p *charter.Policy) { p.RefuseStale = true })) },
+	file := export(fixture.New(t))
+	for name, fill := range map[string]func(*fixture.Project){
+		"a document": func(p *fixture.Project) { p.Save("a.md", "A\n") },
+		"a consumer": func(p *fixture.Project) { p.Configure("planner", nil) },
+		"a token": func(p *fixture.Project) {
+			_, _ = lo.Must2(p.CreateToken(p.Ctx, charter.Token{Role: charter.TokenAdmin}))
+		},
+		"a policy": func(p *fixture.Project) {
+			lo.Must0(p.SetPolicy(p.Ctx, func(p *charter.Policy) { p.RefuseStale = true }))
+		},
 	} {
-		p := emptyProject(t, chartertest.SQLite(t))
+		p := fixture.Empty(t, chartertest.SQLite(t))
 		fill(p)
-		before := p.export()
-		assert.ErrorContains(t, p.restore(file), "not empty", name)
-		assert.Equal(t, before, p.export(), name)
+		before := export(p)
+		assert.ErrorContains(t, restore(p, file), "not empty", name)
+		assert.Equal(t, before, export(p), name)
 	}
 }
 
@@ -229,18 +234,18 @@ func (w *interruptedWriter) Write(p []byte) (int, error) {
 
 func TestExportIsOneSnapshot(t *testing.T) {
 	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
-		p := emptyProject(t, st).seeded()
-		p.put("long.txt", strings.Repeat("More than a buffer holds.\n", 5000))
-		before := p.export()
+		p := fixture.Empty(t, st).Seeded()
+		p.Save("long.txt", strings.Repeat("More than a buffer holds.\n", 5000))
+		before := export(p)
 		w := &interruptedWriter{first: func() error {
-			p.edit("todo.md", "Nothing", "Something")
+			p.Replace("todo.md", "Nothing", "Something")
 			return nil
 		}}
-		lo.Must(p.Export(p.ctx, w))
+		lo.Must(p.Export(p.Ctx, w))
 		assert.Equal(t, before, w.String())
 
-		_, err := p.Export(p.ctx, &interruptedWriter{first: func() error { return errLost }})
-		assert.ErrorIs(t, err, errLost)
+		_, err := p.Export(p.Ctx, &interruptedWriter{first: func() error { return fixture.ErrLost }})
+		assert.ErrorIs(t, err, fixture.ErrLost)
 	})
 }
 
@@ -252,7 +257,7 @@ func TestADamagedStoreGivesNoBackup(t *testing.T) {
 	var file strings.Builder
 	_, err := charter.New(st, nil).Export(t.Context(), &file)
 	assert.ErrorIs(t, err, charter.ErrDamaged)
-	assert.ErrorContains(t, emptyProject(t, chartertest.SQLite(t)).restore(file.String()), "cut short")
+	assert.ErrorContains(t, restore(fixture.Empty(t, chartertest.SQLite(t)), file.String()), "cut short")
 	assert.Contains(t, file.String(), "Rotten.", "what could be read is there to salvage")
 }
 
@@ -264,16 +269,16 @@ func (s reconnectingStore) View(ctx context.Context, fn func(context.Context, st
 }
 
 func TestExportDoesNotStartOver(t *testing.T) {
-	p := newProject(t)
-	_, err := charter.New(reconnectingStore{p.store}, nil).Export(p.ctx, io.Discard)
+	p := fixture.New(t)
+	_, err := charter.New(reconnectingStore{p.Store}, nil).Export(p.Ctx, io.Discard)
 	assert.ErrorIs(t, err, charter.ErrUnavailable)
 }
 
 func TestRestoredLeasesKeepTheirEnd(t *testing.T) {
-	from, to := newProject(t), emptyProject(t, chartertest.SQLite(t))
-	from.start(request{Claim: list{"shop.md"}, Lease: time.Hour})
-	require.NoError(t, to.restore(from.export()))
-	assert.Equal(t, lo.Must(from.Claims(from.ctx)), lo.Must(to.Claims(to.ctx)))
-	to.wait(time.Hour)
-	assert.Empty(t, lo.Must(to.Claims(to.ctx)))
+	from, to := fixture.New(t), fixture.Empty(t, chartertest.SQLite(t))
+	from.MustStart(charter.Request{Claim: []string{"shop.md"}, Lease: time.Hour})
+	require.NoError(t, restore(to, export(from)))
+	assert.Equal(t, lo.Must(from.Claims(from.Ctx)), lo.Must(to.Claims(to.Ctx)))
+	to.PassTime(time.Hour)
+	assert.Empty(t, lo.Must(to.Claims(to.Ctx)))
 }
