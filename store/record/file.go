@@ -67,8 +67,17 @@ type Reservation struct {
 	File
 	// AtHome says that the file is the document's truth, and no copy of it.
 	AtHome bool `json:"atHome,omitempty"`
-	// Version is the document's when the edit was allowed.
-	Version int `json:"version,omitempty"`
+	// These are as in the [FileEdit].
+	Call      string `json:"call,omitempty"`
+	Means     Means  `json:"means,omitempty"`
+	Whole     bool   `json:"whole,omitempty"`
+	MovedFrom string `json:"movedFrom,omitempty"`
+	// Version is the document's when the edit was allowed, and Seq the last event then.
+	Version int   `json:"version,omitempty"`
+	Seq     int64 `json:"seq,omitempty"`
+	// HashOnly says that no text of the file is kept, and Discards that uncommitted changes of others go.
+	HashOnly bool `json:"hashOnly,omitempty"`
+	Discards bool `json:"discards,omitempty"`
 	// BeforeSHA256 and AfterSHA256 are the texts around the edit, "" for no file.
 	// Unforeseen says that the second is not known, and Made that the tool has since succeeded.
 	BeforeSHA256 string `json:"beforeSha256,omitempty"`
@@ -77,4 +86,23 @@ type Reservation struct {
 	Made         bool   `json:"made,omitempty"`
 	// Status is the verdict that allowed the edit.
 	Status Status `json:"status"`
+}
+
+// A Loss is what a run has done to a file, could not be kept from, and has yet to put right.
+type Loss struct {
+	Path string `json:"path"`
+	// KeptAs names the text that it replaced, for charter.Charter.Kept.
+	KeptAs string `json:"keptAs"`
+	// Trespass says that its script wrote where it may not. Otherwise it undid a change.
+	Trespass bool `json:"trespass,omitempty"`
+	// Diff goes from the text as it should be to the text as it is.
+	Diff string `json:"diff"`
+}
+
+// Phrase says to the run what has happened, and what to do.
+func (l Loss) Phrase() string {
+	if l.Trespass {
+		return "your script changed " + l.Path + ", which you may not write; tell the user (the earlier text is kept as " + l.KeptAs + ")"
+	}
+	return "your write undid someone else's change to " + l.Path + "; restore it (the earlier text is kept as " + l.KeptAs + ")"
 }

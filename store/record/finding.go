@@ -22,6 +22,8 @@ const (
 	FoundContextLost       FindingCode = "context-lost"
 	FoundNotDelivered      FindingCode = "not-delivered" // a document that is never cut has yet to arrive
 	FoundAssumptionChanged FindingCode = "assumption-changed"
+	FoundUseBroken         FindingCode = "use-broken" // a declaration that the run's edits use is gone, or has a new head
+	FoundLoss              FindingCode = "loss"       // the run undid a change, or its script wrote where it may not
 	FoundNeverRead         FindingCode = "never-read" // a file would be replaced unread
 	FoundBaseUnseen        FindingCode = "base-unseen"
 	FoundCopyBehind        FindingCode = "copy-behind"
@@ -36,6 +38,7 @@ const (
 	FoundBothTouched       FindingCode = "both-touched"
 	FoundChangedSinceRead  FindingCode = "changed-since-read"
 	FoundDeletedSinceRead  FindingCode = "deleted-since-read"
+	FoundDiscards          FindingCode = "discards"   // uncommitted changes would go that the run has neither made nor read
 	FoundWrongBase         FindingCode = "wrong-base" // a person's edit names another base than the current version
 	FoundRunEnded          FindingCode = "run-ended"
 	FoundClaimLost         FindingCode = "claim-lost"

@@ -84,6 +84,8 @@ type Change struct {
 	SupersededBy []string `json:"supersededBy,omitempty"`
 	// TouchedIn names the branches on which it was touched, if only in other worktrees.
 	TouchedIn []string `json:"touchedIn,omitempty"`
+	// MergedIn names the main branch, if the change is there and not yet in the run's worktree.
+	MergedIn string `json:"mergedIn,omitempty"`
 	// Events are the latest of those that caused it, oldest first.
 	Events []Event `json:"events,omitempty"`
 	// Diff is given where the change may stop the run.

@@ -26,21 +26,46 @@ type Knowledge struct {
 // FileKnowledge is what a runner knows of a file, which may be a draft or
 // behind, and so be no version.
 type FileKnowledge struct {
-	// FirstRead is the step at which a read of the file made the run rely on it.
-	FirstRead int `json:"firstRead,omitempty"`
+	// Worktree is the one in which it last read or edited the file.
+	Worktree string `json:"worktree,omitempty"`
+	// The run relies on the Whole file, or on some Spans, since the step FirstRead.
+	Whole     bool     `json:"whole,omitempty"`
+	Spans     []string `json:"spans,omitempty"`
+	FirstRead int      `json:"firstRead,omitempty"`
+	// Texts are the sightings of texts that are no versions.
+	Texts []Sighting `json:"texts,omitempty"`
+	// RenamedFrom is the path under which it read the file, if git has renamed that.
+	RenamedFrom string `json:"renamedFrom,omitempty"`
+	// Hash is all that it knows of a file that is no text, or that git ignores.
+	Hash string `json:"hash,omitempty"`
+
 	// BaseSHA256 is the text that it last read, with its own edits since, and
 	// BaseVersion the document's version at that time.
 	BaseSHA256  string `json:"baseSha256,omitempty"`
 	BaseVersion int    `json:"baseVersion,omitempty"`
+	// Unread are the lines of that text which it was never shown, from 0 and less their end.
+	Unread [][2]int `json:"unread,omitempty"`
+	// BaseWithOwnSHA256 is that text with its unforeseen edits too, if it has made any.
+	BaseWithOwnSHA256 string `json:"baseWithOwnSha256,omitempty"`
 	// BaseGone says that it knows the file to have been deleted since.
 	BaseGone bool `json:"baseGone,omitempty"`
 	// BaseDrafts are the spans of that text which it read in full, or wrote, as drafts.
 	BaseDrafts []string `json:"baseDrafts,omitempty"`
-	// LeftSHA256 is the file as its last edit left it, and Drafted are the spans
-	// that it has edited in a copy. Of an ignored file there is only LeftSHA256,
-	// which a read sets too, and whose text is not kept.
-	LeftSHA256 string   `json:"leftSha256,omitempty"`
-	Drafted    []string `json:"drafted,omitempty"`
+
+	// LeftSHA256 is the file as its last edit left it. Only its own edits led there from BeforeSHA256.
+	LeftSHA256   string `json:"leftSha256,omitempty"`
+	BeforeSHA256 string `json:"beforeSha256,omitempty"`
+	// Drafted are the spans that it has edited in a copy, and Own those that it has
+	// plainly edited with a result that Charter could not foresee.
+	Drafted []string `json:"drafted,omitempty"`
+	Own     []string `json:"own,omitempty"`
+	// Uses are the identifiers in the lines of source that it has added.
+	Uses []string `json:"uses,omitempty"`
+	// Lost are the texts that its edits wrongly replaced.
+	Lost []LostText `json:"lost,omitempty"`
+
+	// MayDiscard is the text whose uncommitted changes a denial has told it of.
+	MayDiscard string `json:"mayDiscard,omitempty"`
 	// Warned are the spans in which a denial has said that its copy is behind
 	// the version WarnedOf.
 	Warned   []string `json:"warned,omitempty"`
@@ -48,13 +73,29 @@ type FileKnowledge struct {
 	// Owed says that its file lacks too much to be told as a diff, and that the
 	// document's text has yet to arrive.
 	Owed bool `json:"owed,omitempty"`
+	// Kept are the texts that the store keeps for the run's sake, each as its [KeptKey].
+	Kept []string `json:"kept,omitempty"`
 }
 
-// A Sighting is one occasion on which a run was shown a version.
+// KeptKey is the start of a text's hash. A long run keeps many texts, and this keeps their list short.
+func KeptKey(sha256 string) string { return sha256[:min(len(sha256), 16)] }
+
+// A LostText is a text that an edit should not have replaced.
+type LostText struct {
+	KeptAs string `json:"keptAs"`
+	// The edit undid some of the changes from BaseSHA256 to that text, or else it was a Trespass.
+	BaseSHA256 string `json:"baseSha256,omitempty"`
+	Trespass   bool   `json:"trespass,omitempty"`
+}
+
+// A Sighting is one occasion on which a run was shown a version, or a file's text.
 type Sighting struct {
 	Step    int `json:"step"`
 	Via     Via `json:"via"`
 	Version int `json:"version"`
+	// SHA256 names a file's text, and Main says that it was the main branch's.
+	SHA256 string `json:"sha256,omitempty"`
+	Main   bool   `json:"main,omitempty"`
 	// Spans limits the sighting; with none it is of the whole document.
 	Spans []string `json:"spans,omitempty"`
 	// Edited are the spans of an own write after which the run knew the whole.
@@ -88,5 +129,5 @@ const (
 	ViaRebase   Via = "rebase"
 	ViaNotice   Via = "notice"  // told, with no text
 	ViaWrite    Via = "write"   // its own
-	ViaGlimpse  Via = "glimpse" // it read some of the file, which part is unknown
+	ViaGlimpse  Via = "glimpse" // it read some of the span or file, which part is unknown
 )

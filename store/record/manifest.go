@@ -74,6 +74,8 @@ type Entry struct {
 	Version    int    `json:"version"`
 	Form       Form   `json:"form"`
 	Role       Role   `json:"role"`
+	// SHA256 names the text of a file that is no version.
+	SHA256 string `json:"sha256,omitempty"`
 	// Spans limits the entry; with none it is of the whole document.
 	Spans []string `json:"spans,omitempty"`
 	Part  *Part    `json:"part,omitempty"`

@@ -13,9 +13,13 @@ type Progress struct {
 	// Verdicts counts its proposals, and Refusals the last ones refused in a row.
 	Verdicts int `json:"verdicts,omitempty"`
 	Refusals int `json:"refusals,omitempty"`
+	// Denials counts the last edits in a row that were denied for what it has read.
+	Denials int `json:"denials,omitempty"`
 
 	// Edited says that a proposal of its own changed a document or a file.
 	Edited bool `json:"edited,omitempty"`
+	// LastEdit is the last step that the model had when it last edited a file.
+	LastEdit int `json:"lastEdit,omitempty"`
 
 	// Position is the event up to which no change is owed to the run.
 	Position int64 `json:"position"`

@@ -65,7 +65,9 @@ func (c Change) Phrase() string {
 	var what string
 	switch c.What() {
 	case EventCreated:
-		what = fmt.Sprintf("was created (v%d)", c.NewVersion)
+		if what = "was created"; c.NewVersion > 0 {
+			what += fmt.Sprintf(" (v%d)", c.NewVersion)
+		}
 	case EventDeleted:
 		what = "was deleted" + versions
 	case EventSuperseded:
@@ -85,6 +87,9 @@ func (c Change) Phrase() string {
 	}
 	if len(c.SupersededBy) > 0 {
 		what += " and was " + superseded
+	}
+	if c.MergedIn != "" {
+		what += " on the branch " + c.MergedIn + " (merge or rebase to get that)"
 	}
 	return c.DocumentID + " " + what
 }

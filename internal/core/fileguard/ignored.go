@@ -12,15 +12,14 @@ import (
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/core/settings"
-	"github.com/charter/charter/internal/core/submit"
 	"github.com/charter/charter/internal/text"
 	"github.com/charter/charter/internal/text/ident"
 	"github.com/charter/charter/store/record"
 )
 
-// A file that its home ignores may be private. The rules therefore know it only
-// by an alias, as a path that is not tracked, and by the hash of its text. Nothing
-// that they store can then hold its name or its text.
+// A file that is no text, or that its home ignores, is guarded by its hash alone. An
+// ignored one may be private, so the rules know it only by an alias. Nothing that they
+// store can then hold its name or its text.
 
 // aliasFolder is Charter's own, so no home holds it.
 const aliasFolder = ".charter/ignored/"
@@ -48,16 +47,21 @@ const unreadHash = "unread"
 
 // Redact implements charter.Charter.Redact.
 func Redact(ctx context.Context, db *ledger.DB, reads []record.FileRead) ([]record.FileRead, error) {
-	ignored, err := ignoredAmong(ctx, db, lo.FilterMap(reads, func(read record.FileRead, _ int) (record.File, bool) { return read.File, read.Hash == "" }))
+	readings, err := redacted(ctx, db, readingsOf(reads))
+	return lo.Map(readings, func(r reading, _ int) record.FileRead { return r.FileRead }), err
+}
+
+func redacted(ctx context.Context, db *ledger.DB, readings []reading) ([]reading, error) {
+	ignored, err := ignoredAmong(ctx, db, lo.FilterMap(readings, func(r reading, _ int) (record.File, bool) { return r.File, r.Hash == "" }))
 	if err != nil {
 		return nil, err
 	}
-	return lo.Map(reads, func(read record.FileRead, _ int) record.FileRead {
-		if read.Hash == "" && slices.Contains(ignored, read.File) {
-			read.Content, read.Hash = nil, cmp.Or(contentHash(read.Content), unreadHash)
+	for i, r := range readings {
+		if r.Hash == "" && slices.Contains(ignored, r.File) {
+			readings[i].FileRead = record.FileRead{File: r.File, Partial: !r.whole, Again: r.Again, Hash: cmp.Or(r.saved.SHA256, unreadHash)}
 		}
-		return read
-	}), nil
+	}
+	return readings, nil
 }
 
 // named puts the names back into a verdict, for the runner that gave them.
@@ -76,56 +80,35 @@ func (ignored ignoredFiles) named(f record.RunFreshness) record.RunFreshness {
 	return f
 }
 
-// contentHash is "" for no file. As for a document, line ends make no difference.
-func contentHash(content []byte) string {
-	if content == nil {
-		return ""
+// noteHash records the hash that a later write of the whole file starts from, and reports whether that is new.
+func noteHash(v *runview.View, id, hash string, r reading) bool {
+	had, now := v.Known(id).File.Hash, lo.Ternary(hash == unreadHash, "", hash)
+	moves := had != now && (had == "" || r.whole && !r.Again)
+	if moves {
+		v.AmendFile(id, func(f *record.FileKnowledge) { f.Hash = now })
 	}
-	decoded, err := text.Decode(string(content))
-	return text.Hash(lo.Ternary(err == nil, decoded, string(content)))
+	return moves
 }
 
-// noteIgnoredReads records the hashes that a later write of the whole file starts from.
-func noteIgnoredReads(v *runview.View, run *record.RunState, reads []record.FileRead) {
-	for _, read := range reads {
-		alias, now := alias(read.File).Path, lo.Ternary(read.Hash == unreadHash, "", read.Hash)
-		if had := v.Known(alias).File.LeftSHA256; had != now && (had == "" || !read.Partial) {
-			v.AmendFile(alias, func(f *record.FileKnowledge) { f.LeftSHA256 = now })
-			v.SaveRun(run)
-		}
-	}
-}
-
-// intendIgnored lets the file be replaced only as the runner last had it.
-func intendIgnored(v *runview.View, e record.FileEdit) intent {
-	alias := alias(e.File)
-	in := intent{Effect: submit.Touch(v, v.Document(e.Path)), reservation: record.Reservation{File: alias}}
-	// Scopes and claims go by the name, and what other runs did by the alias.
-	in.Path, in.Collision = alias.Path, submit.Touch(v, v.Document(alias.Path)).Collision
-	in.Reserved = v.ReservedAgainst(v.Run.ID, alias)
-
-	content, readErr := e.Read()
-	before, after := contentHash(content), ""
-	if decoded, err := text.Decode(string(content)); err == nil && readErr == nil && e.Apply != nil && !e.Delete {
-		if edited, known := e.Apply(decoded); known {
-			after = contentHash(append([]byte{}, edited...))
-		}
-	}
-	in.reservation.BeforeSHA256, in.reservation.AfterSHA256 = before, after
-
-	had := v.Known(alias.Path).File.LeftSHA256
-	changed := had != "" && (readErr != nil || before != "" && before != had && before != after)
-	if e.Whole && changed {
+// checkHash lets a file be replaced only as the runner last had it.
+func checkHash(v *runview.View, in *intent, before ledger.Saved) {
+	f := v.Known(in.Path).File
+	had, unknown := cmp.Or(f.Hash, f.BaseSHA256), before.NoText && before.SHA256 == ""
+	changed := had != "" && (unknown || before.SHA256 != "" && before.SHA256 != had && before.SHA256 != in.reservation.AfterSHA256)
+	switch {
+	case !in.edit.Whole || in.edit.Means != "":
+	case changed:
 		in.Collision = judge.ChangedSinceRead
+	case had == "" && before.SHA256 != "" && !in.edit.Delete && len(v.EditedByOthers(in.reservation.File, v.Run.StartSeq)) > 0:
+		in.Collision = judge.NeverRead
 	}
-	return in
 }
 
-// learnIgnoredEdit moves the runner's hash along with an edit whose whole result it knows.
-func learnIgnoredEdit(v *runview.View, edit record.FileEdit, permit record.Reservation) {
+// learnHash moves the runner's hash along with an edit, if it knew all that was there or replaced it.
+func learnHash(v *runview.View, permit record.Reservation, now ledger.Saved) {
 	v.AmendFile(permit.Path, func(f *record.FileKnowledge) {
-		if edit.Delete || permit.AfterSHA256 != "" && (edit.Whole || f.LeftSHA256 == permit.BeforeSHA256) {
-			f.LeftSHA256 = permit.AfterSHA256
+		if f.Worktree = permit.Worktree; permit.Whole || f.Hash == permit.BeforeSHA256 {
+			f.Hash = lo.Ternary(permit.Unforeseen, now.SHA256, permit.AfterSHA256)
 		}
 	})
 }

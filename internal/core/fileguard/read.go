@@ -5,18 +5,20 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/packet"
+	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/internal/text/lines"
 	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/merge"
 	"github.com/charter/charter/internal/text/pack"
-	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store/record"
 )
 
@@ -30,23 +32,24 @@ func NoteReads(ctx context.Context, r *ledger.Handle, reads []record.FileRead, t
 	if err := cmp.Or(capsErr, err, check.Count("reads", len(reads), record.MaxPaths)); err != nil {
 		return err
 	}
-	if reads, err = Redact(ctx, r.DB, reads); err != nil {
+	readings, err := redacted(ctx, r.DB, readingsOf(reads))
+	if err != nil || len(readings) == 0 {
 		return err
 	}
-	private, reads := lo.FilterReject(reads, func(read record.FileRead, _ int) bool { return read.Hash != "" })
-	// Of two reads of one document, a whole one counts.
-	partial, whole := lo.FilterReject(reads, func(read record.FileRead, _ int) bool { return read.Partial })
-	reads = lo.UniqBy(append(whole, partial...), func(read record.FileRead) string { return read.Path })
-
 	var p *record.Packet
 	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
 		if p = nil; run.Phase != record.Open {
 			return check.Open(*run)
 		}
-		noteIgnoredReads(runview.Of(l, *run).ForRunner(r.Runner), run, private)
-		if next := buildReads(runview.Of(l, *run).ForRunner(r.Runner).Through(caps), reads); len(next.Items)+len(next.News) > 0 {
-			l.Renew(*run)
-			p = packet.Record(r.DB, l, run, next, caps)
+		b := buildReads(runview.Of(l, *run).ForRunner(r.Runner).Through(caps), run, readings)
+		if len(b.Items)+len(b.News) == 0 {
+			return nil
+		}
+		l.Renew(*run)
+		// With nothing to add, all that the packet records has reached the runner already.
+		if p = packet.Record(r.DB, l, run, b, caps); p.Text == "" {
+			packet.MarkArrived(l, run, p.Manifest.Step)
+			p = nil
 		}
 		return nil
 	})
@@ -56,156 +59,197 @@ func NoteReads(ctx context.Context, r *ledger.Handle, reads []record.FileRead, t
 	return packet.HandOver(ctx, r, p, t)
 }
 
-// A fileReading is a read, set against the document.
-type fileReading struct {
-	doc     record.Document
-	text    ledger.Body
-	partial bool
-	// from is the text that the runner has, if that is behind the document.
-	from                    ledger.Body
-	atHome, behind, drafted bool
-	// drafts are the drafted spans that the runner was shown, and that are not behind.
-	drafts []string
+// A reading is a read, with the lines that it showed.
+type reading struct {
+	record.FileRead
+	saved ledger.Saved
+	// shown is nil if an unknown part was shown.
+	shown []bool
+	whole bool
 }
 
-// lagNote stands for the differences that did not fit a packet.
-const lagNote = "%d of the files that you read are behind their documents; what they lack follows"
-
-func buildReads(v *runview.View, reads []record.FileRead) *packet.Builder {
-	reads = lo.Filter(reads, func(read record.FileRead, _ int) bool {
-		tracked, _ := v.PlaceOf(read.File)
-		return tracked && (!read.Partial || !pulledWhole(v, read.Path))
-	})
-	files := lo.Map(reads, func(read record.FileRead, _ int) record.File { return read.File })
-	v.Preload(v.DocumentsByID(lo.Map(files, func(f record.File, _ int) string { return f.Path })))
-	copies := v.CopiesOf(files...)
-
-	c, untold := packet.NewBuilder(v, record.ViaPull, 0), 0
-	c.Pulled = map[string][]string{}
-	room := v.Transport.Limit(v.Run.Budget) - pack.Block{Title: fmt.Sprintf(lagNote, record.MaxPaths)}.Size()
+// readingsOf leaves out the reads that showed nothing. Of several of one file, it keeps
+// the first of those that showed the most.
+func readingsOf(reads []record.FileRead) []reading {
+	outputs := map[*string]*lines.Output{}
+	var readings []reading
 	for _, read := range reads {
-		r := reading(v, read, copies[read.File])
-		if r.doc.Fault != "" && !r.text.Exists() {
+		r := reading{FileRead: read, saved: ledger.NewSaved(read.Content, nil)}
+		all := lines.Split(r.saved.Text)
+		switch {
+		case read.Hash != "" || r.saved.NoText && read.Output == nil:
+			r.whole = !read.Partial && read.Last == 0
+		case read.Last > 0:
+			r.shown = lo.Times(len(all), func(i int) bool { return read.First <= i+1 && i+1 <= read.Last })
+		case read.Output != nil:
+			if outputs[read.Output] == nil {
+				outputs[read.Output] = lines.NewOutput(*read.Output)
+			}
+			if r.shown = outputs[read.Output].Shows(r.saved.Text); !slices.Contains(r.shown, true) {
+				continue
+			}
+		case !read.Partial:
+			r.shown = slices.Repeat([]bool{true}, len(all)+1)[:len(all)]
+		}
+		r.whole = r.whole || r.shown != nil && lines.All(all, r.shown, 0, len(all))
+		readings = append(readings, r)
+	}
+	amount := func(r reading) int { return lo.Ternary(r.whole, record.MaxDocumentSize, lo.Count(r.shown, true)) }
+	slices.SortStableFunc(readings, func(a, b reading) int { return amount(b) - amount(a) })
+	return lo.UniqBy(readings, func(r reading) string { return r.Path })
+}
+
+// A fileReading is a reading, set against the file's spans and against what the run knew.
+type fileReading struct {
+	reading
+	text ledger.Body
+	// relied is what the run relied on before.
+	relied region.Region
+	// seen are the spans that were shown whole, and glimpsed those that were shown in part.
+	seen, glimpsed []markdown.Key
+}
+
+func buildReads(v *runview.View, run *record.RunState, readings []reading) *packet.Builder {
+	files := lo.FilterMap(readings, func(r reading, _ int) (record.File, bool) { return r.File, r.Hash == "" })
+	v.Preload(v.DocumentsByID(lo.Map(files, func(f record.File, _ int) string { return f.Path })))
+	docs := documentReads{View: v, out: packet.NewBuilder(v, record.ViaPull, 0), copies: v.CopiesOf(files...)}
+	docs.room = v.Transport.Limit(v.Run.Budget) - pack.Block{Title: fmt.Sprintf(lagNote, record.MaxPaths)}.Size()
+	b := docs.out
+	for _, read := range readings {
+		text, isText := v.Parse(read.Path, read.saved)
+		doc, hashed := v.Document(read.Path), false
+		switch {
+		case read.Hash != "":
+			hashed = noteHash(v, alias(read.File).Path, read.Hash, read)
+		case doc.Fault != "" && !text.Exists():
 			// It had the fault when it was read, so relying on it could only stop the run.
-			line := fmt.Sprintf("%s cannot be a document, so changes to it go unnoticed: %s", r.doc.ID, r.doc.Fault)
-			packet.TellOnce(v, c, room, line, ident.Derive(line))
-			continue
-		}
-		if addsNothing(v, r) {
-			continue
-		}
-		plain := readItem(v, r)
-		it := withRemarks(v, plain, r)
-		if c.Size()+it.Size() > room {
-			if it = plain; r.behind {
-				it, untold = postponeLag(v, plain, r), untold+1
+			line := fmt.Sprintf("%s cannot be a document, so changes to it go unnoticed: %s", doc.ID, doc.Fault)
+			packet.TellOnce(v, b, docs.room, line, ident.Derive(line))
+		case !isText:
+			hashed = noteHash(v, read.Path, read.saved.SHA256, read)
+		case text.Exists():
+			if r := spansRead(v, read, text); !addsNothing(v, r, docs.copies[read.File]) {
+				noteRead(v, &docs, r)
 			}
 		}
-		noteBase(v, r, it)
-		c.Add(it)
-		c.Pulled[r.doc.ID] = []string{""}
+		if hashed {
+			v.SaveRun(run)
+		}
 	}
-	if untold > 0 {
-		c.News = append(c.News, pack.Block{Title: fmt.Sprintf(lagNote, untold)})
+	if docs.untold > 0 {
+		b.News = append(b.News, pack.Block{Title: fmt.Sprintf(lagNote, docs.untold)})
 	}
-	c.Bare = c.Size() == pack.Overhead
-	return c
+	b.Bare = b.Size() == pack.Overhead
+	return b
 }
 
-func pulledWhole(v *runview.View, id string) bool { return slices.Contains(v.Known(id).Pulled, "") }
-
-func reading(v *runview.View, read record.FileRead, copied ledger.CopyState) fileReading {
-	r := fileReading{doc: v.Document(read.Path), partial: read.Partial, from: copied.Base, behind: len(copied.BehindKeys) > 0, drafted: copied.IsDraft()}
-	r.text, _ = v.SavedBody(read.Path, read.Content)
-	if !r.partial {
-		r.drafts = lo.Without(copied.Draft, copied.Behind...)
+func spansRead(v *runview.View, read reading, text ledger.Body) fileReading {
+	r := fileReading{reading: read, text: text, relied: v.FileRegion(read.Path).Union(v.ReliedOn(v.Document(read.Path)))}
+	if read.shown == nil {
+		r.glimpsed = text.Spans.Keys()
+		return r
 	}
-	if _, r.atHome = v.PlaceOf(read.File); r.atHome {
-		r.from, r.behind = r.text, r.doc.Exists() && r.text.Exists() && r.text.SHA256 != r.doc.SHA256
+	all := lines.Split(text.Text)
+	for _, key := range text.Spans.Keys() {
+		start, end := text.Spans.Lines(key)
+		switch none := lines.All(all[start:end], lo.Map(read.shown[start:end], func(shown bool, _ int) bool { return !shown }), 0, end-start); {
+		case none && !read.whole:
+		case lines.All(all, read.shown, start, end):
+			r.seen = append(r.seen, key)
+		default:
+			r.glimpsed = append(r.glimpsed, key)
+		}
 	}
 	return r
 }
 
-func addsNothing(v *runview.View, r fileReading) bool {
-	p := v.Sighted(r.doc.ID, lo.Ternary[runview.Filter](r.drafted, func(s record.Sighting) bool { return v.Seen(s) && !v.Lost(s) }, v.InContext))
-	file := v.Known(r.doc.ID).File
-	hasFile := file.BaseSHA256 == r.text.SHA256 && lo.Every(file.BaseDrafts, r.drafts)
-	return pulledWhole(v, r.doc.ID) && !r.behind && hasFile && (p.Whole && p.Version == r.doc.Version || !r.doc.Exists())
-}
-
-func readItem(v *runview.View, r fileReading) packet.Item {
-	doc := r.doc
-	it := packet.Item{Entry: record.Entry{DocumentID: doc.ID, Version: doc.Version, Form: record.FormGlimpse, Role: cmp.Or(v.NeverCut(doc.ID, doc.Kind), record.RoleReliedOn)}}
-	switch partial := r.partial || doc.Fault != ""; {
-	case !partial && !r.drafted:
-		it.Form, it.Via = record.FormFile, record.ViaPull
-	case !partial:
-		it.Via = record.ViaGlimpse // It has read the draft, where the document says something else.
-	case v.ReliedOn(doc).Empty() && !v.Sighted(doc.ID, v.Seen).Whole:
-		// The file may have changed after the tool read it, so changes count from
-		// the version that the run was last told of.
-		if told := v.KnownVersion(doc, v.Told).Version; !r.behind && v.Version(doc.ID, told).Exists() {
-			it.Version = told
-		}
-		it.Via = record.ViaGlimpse
-	}
-	return it
-}
-
-// withRemarks adds what the file itself does not show.
-func withRemarks(v *runview.View, it packet.Item, r fileReading) packet.Item {
-	var remarks []string
-	if by := r.doc.SupersededBy(); len(by) > 0 && !pulledWhole(v, r.doc.ID) {
-		remarks = append(remarks, fmt.Sprintf("%s is superseded by %s", r.doc.ID, words.List(by)))
-	}
+// addsNothing reports whether the run knows all that a read showed, or something later.
+func addsNothing(v *runview.View, r fileReading, copied ledger.CopyState) bool {
+	f, doc := v.Known(r.Path).File, v.Document(r.Path)
 	switch {
-	case r.behind && r.doc.Deleted:
-		remarks = append(remarks, fmt.Sprintf("the file that you read is behind: %s was deleted, and no longer holds", r.doc.ID))
-	case r.behind:
-		lag, _ := v.LagOf(r.doc, r.from)
-		remark := fmt.Sprintf("the file that you read is behind: %s is different in version %d, which is what holds", words.Place(r.doc.ID, markdown.Keys(lag.Spans)), r.doc.Version)
-		if r.atHome && v.IsHeldBack(r.doc.ID) {
-			remark = fmt.Sprintf("the checkout is in the middle of a merge or rebase; before that, %s was different as follows, which is no reason to drop either side", r.doc.ID)
-		}
-		remarks = append(remarks, remark)
-		it.Notice.Body = lag.History() + markdown.Terminated(v.Diff(r.from.Spans, v.Current(r.doc)))
-		it.EventIDs = lo.Map(lag.Events, func(e record.Event, _ int) int64 { return e.Seq })
+	case r.Again && f.Whole, len(r.seen)+len(r.glimpsed) == 0:
+		return true
+	case !f.Whole || f.Worktree != r.Worktree || len(f.Unread) > 0:
+		return false
+	case f.BaseSHA256 != r.text.SHA256:
+		return f.BaseSHA256 == v.Working(r.File).SHA256 && f.BaseSHA256 != "" // It has looked at an old text.
 	}
-	it.Notice.Title = strings.Join(remarks, "; ")
-	return it
+	if seen, _ := v.SeenText(r.Path, false); !v.ByVersions(r.File) && seen != r.text.SHA256 {
+		return false
+	}
+	return !v.IsTracked(r.Path) || !r.whole || hasDocument(v, doc, r, copied)
 }
 
-// postponeLag leaves it to refreshes to bring what a file lacks: as a diff, if the
-// runner has a version to start from, and otherwise as the whole text.
-func postponeLag(v *runview.View, it packet.Item, r fileReading) packet.Item {
-	lag, dated := v.LagOf(r.doc, r.from)
-	if it.Form, it.Via = record.FormGlimpse, ""; dated {
-		it.Version, it.Via = lag.OldVersion, record.ViaGlimpse
-	} else {
-		v.OweText(r.doc)
+// noteRead stages the reliance and the base, and adds to the packet what has been seen.
+func noteRead(v *runview.View, docs *documentReads, r fileReading) {
+	doc, old := v.Document(r.Path), v.Known(r.Path).File
+	tracked, atHome := v.PlaceOf(r.File)
+	if atHome && r.whole {
+		v.AmendFile(r.Path, func(f *record.FileKnowledge) { // From here on, versions serve.
+			f.Texts = lo.Filter(f.Texts, func(s record.Sighting, _ int) bool { return s.Main })
+		})
 	}
-	return it
+	base, withOwn := basesOf(v, doc, r.text)
+	if r.shown != nil {
+		base, withOwn = base.AfterRead(r.text.Text, r.shown), withOwn.AfterRead(r.text.Text, r.shown)
+	}
+	if tracked {
+		docs.add(doc, r)
+	}
+	if !v.ByVersions(r.File) {
+		it := packet.FileItem(r.Path, runview.FileText{Worktree: r.Worktree, Body: textAfterRead(v, r)}, record.ViaPull)
+		if r.whole {
+			it.Form = record.FormFile
+		} else {
+			it.Spans = markdown.Strings(slices.Concat(r.seen, r.glimpsed))
+		}
+		docs.out.Add(it)
+	}
+	if !old.Whole && len(old.Spans) == 0 {
+		v.AmendFile(r.Path, func(f *record.FileKnowledge) { f.FirstRead = v.Run.Progress.Steps + 1 })
+	}
+	rely(v, r.File, base, withOwn, slices.Concat(r.seen, r.glimpsed), r.shown == nil)
 }
 
-// noteBase records the text that a later write of the whole file starts from.
-func noteBase(v *runview.View, r fileReading, it packet.Item) {
-	if len(v.Known(r.doc.ID).Pulled) == 0 {
-		v.AmendFile(r.doc.ID, func(f *record.FileKnowledge) { f.FirstRead = v.Run.Progress.Steps + 1 })
+// basesOf returns what the runner knows of a file's text: by reads and foreseen edits
+// alone, and with all its own edits. If it knows nothing, both are text, unread.
+func basesOf(v *runview.View, doc record.Document, text ledger.Body) (base, withOwn lines.Base) {
+	f := v.Known(doc.ID).File
+	_, had := v.FileBase(doc)
+	if base = (lines.Base{Text: had.Text, Unread: f.Unread}); !had.Exists() {
+		base = lines.Unread(text.Text)
 	}
-	number, base := it.Version, r.text
-	switch _, had := v.FileBase(r.doc); {
-	case r.partial && had.Exists():
-		return
-	case r.partial && r.atHome && r.doc.Exists():
-		// Whatever it knows of the rest may be as old as the run.
-		if number = v.VersionAtStart(r.doc); !v.Version(r.doc.ID, number).Exists() {
-			number++
+	if f.BaseWithOwnSHA256 == "" || !had.Exists() {
+		return base, base
+	}
+	return base, lines.Base{Text: v.Text(f.BaseWithOwnSHA256)}
+}
+
+// rely stages a file's new base, and adds spans to what the run relies on there.
+func rely(v *runview.View, file record.File, base, withOwn lines.Base, keys []markdown.Key, whole bool) {
+	kept, keptWithOwn := v.KeepText(file.Path, base.Text), v.KeepText(file.Path, withOwn.Text)
+	v.AmendFile(file.Path, func(f *record.FileKnowledge) {
+		f.Worktree, f.BaseSHA256, f.Unread, f.BaseGone, f.Hash = file.Worktree, kept, base.Unread, false, ""
+		f.BaseWithOwnSHA256 = lo.Ternary(keptWithOwn == kept, "", keptWithOwn)
+		if f.Whole = f.Whole || whole || len(base.Unread) == 0; f.Whole {
+			f.Spans = nil
+		} else {
+			f.Spans = set.Sorted(f.Spans, markdown.Strings(keys))
 		}
-		base = v.BodyAt(r.doc.ID, number)
-	case base.SHA256 != r.doc.SHA256:
-		v.Keep(base)
-	}
-	v.AmendFile(r.doc.ID, func(f *record.FileKnowledge) {
-		f.BaseSHA256, f.BaseVersion, f.BaseGone, f.BaseDrafts = base.SHA256, number, false, r.drafts
 	})
+}
+
+// textAfterRead is what the run has seen of a file. It moves in the spans that were shown
+// whole, and in those that the run did not rely on until now.
+func textAfterRead(v *runview.View, r fileReading) ledger.Body {
+	sha256, _ := v.SeenText(r.Path, false)
+	if sha256 == "" || r.whole || sha256 == r.text.SHA256 {
+		return r.text
+	}
+	before := v.Body(r.Path, sha256)
+	held := region.Region{Keys: lo.Without(r.relied.Among(markdown.Changed(before.Spans, r.text.Spans), before.Spans, r.text.Spans), r.seen...)}
+	text, err := v.NewBody(r.Path, lines.Take(before.Text, r.text.Text, func(h merge.Hunk) bool {
+		return len(held.Among(runview.KeysOf(h, before, r.text))) == 0
+	}))
+	return lo.Ternary(err == nil, text, before)
 }

@@ -11,50 +11,65 @@ import (
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/core/submit"
-	"github.com/charter/charter/internal/text/markdown"
-	"github.com/charter/charter/internal/text/words"
-	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
 // Settle implements charter.Run.Settle.
 func Settle(ctx context.Context, r *ledger.Handle, edits []record.FileEdit, made bool) error {
-	edits, err := tidyEdits(edits)
+	edits, err := tidyEdits(r.DB, edits)
 	if err != nil {
 		return err
 	}
-	byFile := map[record.File]record.FileEdit{}
+	byScope := map[string]record.FileEdit{}
 	for _, e := range edits {
-		byFile[e.File], byFile[alias(e.File)] = e, e
+		for _, f := range []record.File{e.File, alias(e.File)} {
+			byScope[ledger.ReservationScope(record.Reservation{File: f, Call: e.Call})] = e
+		}
 	}
+	return settle(ctx, r, made, func(c record.Claim) (record.FileEdit, bool) {
+		e, named := byScope[c.Scope]
+		return e, named
+	})
+}
+
+// SettleCall implements charter.Run.SettleCall.
+func SettleCall(ctx context.Context, r *ledger.Handle, call string, made bool) error {
+	return settle(ctx, r, made, func(c record.Claim) (record.FileEdit, bool) {
+		return record.FileEdit{File: c.Reservation.File}, c.Reservation.Call == call
+	})
+}
+
+// settle ends the reservations for which editOf has an edit.
+func settle(ctx context.Context, r *ledger.Handle, made bool, editOf func(record.Claim) (record.FileEdit, bool)) error {
 	if made {
-		if err := vouch(ctx, r, byFile); err != nil {
+		if err := vouch(ctx, r, editOf); err != nil {
 			return err
 		}
 	}
 	return r.Update(ctx, ledger.Operation{SkipsHome: !made}, func(l *ledger.Ledger, run *record.RunState) error {
-		var settled []record.Claim
+		var outcomes []outcome
 		for _, c := range l.ReservationsOf(run.ID) {
-			named, abandoned := lo.HasKey(byFile, c.Reservation.File), l.Project.Now.Sub(c.ExpiresAt) > ledger.ApprovalTime
-			if named || abandoned {
+			edit, named := editOf(c)
+			if named || l.Project.Now.Sub(c.ExpiresAt) > ledger.ApprovalTime {
 				l.Claims.Remove(c.Key())
 			}
 			if named && made {
-				settled = append(settled, c)
+				outcomes = append(outcomes, outcome{Reservation: *c.Reservation, claim: c, edit: edit})
 			}
 		}
-		if len(settled) > 0 {
-			recordEdits(runview.Of(l, *run).ForRunner(r.Runner), run, settled, byFile)
+		if len(outcomes) > 0 {
+			recordEdits(runview.Of(l, *run).ForRunner(r.Runner), run, outcomes)
 		}
 		return nil
 	})
 }
 
-// vouch marks blind edits of tracked files as made, before the look that imports them.
-func vouch(ctx context.Context, r *ledger.Handle, edits map[record.File]record.FileEdit) error {
+// vouch marks unforeseen edits of documents as made, before the scan that imports them.
+func vouch(ctx context.Context, r *ledger.Handle, editOf func(record.Claim) (record.FileEdit, bool)) error {
 	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		for _, c := range l.ReservationsOf(run.ID) {
-			if edit := *c.Reservation; edit.Unforeseen && lo.HasKey(edits, edit.File) {
+			if _, named := editOf(c); named && c.Reservation.Unforeseen && c.Reservation.AtHome {
+				edit := *c.Reservation
 				edit.Made, c.Reservation = true, &edit
 				l.Claims.Put(c)
 			}
@@ -63,86 +78,42 @@ func vouch(ctx context.Context, r *ledger.Handle, edits map[record.File]record.F
 	})
 }
 
-func recordEdits(v *runview.View, run *record.RunState, reservations []record.Claim, edits map[record.File]record.FileEdit) {
+func recordEdits(v *runview.View, run *record.RunState, outcomes []outcome) {
 	f := judge.Verdict(v.Ledger, judge.Evidence{}, nil)
 	f.RequestID, f.BaseManifestID, f.Written = run.ID, v.BaseManifestID(), map[string]int{}
-	s := submit.Submission{Worktrees: map[string]string{}}
-	for _, reserved := range reservations {
-		file := reserved.Reservation.File
-		edit := edits[file]
-		f.Status = lo.Ternary(reserved.Reservation.Status == record.Stale, record.Stale, f.Status)
-		ignored := file != edit.File
-		if ignored {
-			learnIgnoredEdit(v, edit, *reserved.Reservation)
-		}
-		if tracked, _ := v.PlaceOf(file); ignored || !tracked {
-			s.Touched, s.Worktrees[file.Path] = lo.Union(s.Touched, []string{file.Path}), file.Worktree
-			// With a record of the path, the run is told when others touch it.
-			v.AmendFile(file.Path, func(*record.FileKnowledge) {})
+	var p record.Proposal
+	// A rename has to take what the run knew of a file, before that file's deletion is learned.
+	slices.SortStableFunc(outcomes, func(a, b outcome) int { return len(b.MovedFrom) - len(a.MovedFrom) })
+	for _, o := range outcomes {
+		in := v.In(o.Worktree)
+		if !o.findResult(in) {
 			continue
 		}
-		s.Writes = append(s.Writes, record.Write{Target: edit.Path, Delete: edit.Delete})
-		if version, made := learnEdit(v, edit, reserved); made {
-			f.Written[edit.Path] = version
+		f.Status = lo.Ternary(o.Status == record.Stale, record.Stale, f.Status)
+		summary := ""
+		if o.HashOnly {
+			learnHash(in, o.Reservation, o.now)
+		} else {
+			summary = o.recordLosses(in)
+			o.learn(in)
+		}
+		if !v.IsTracked(o.Path) || o.Path != o.edit.Path {
+			by := ledger.Provenance(*run, summary)
+			by.Stale = o.Status == record.Stale
+			in.RecordEdit(v.Document(o.Path), by, lo.Ternary(o.HashOnly, "", o.after.SHA256))
+			p.Touched = lo.Union(p.Touched, []string{o.Path})
+			continue
+		}
+		p.Writes = append(p.Writes, record.Write{Target: o.Path, Delete: !o.after.Exists() && !o.HashOnly})
+		if o.AtHome && o.version > o.Version {
+			f.Written[o.Path] = o.version
 		}
 	}
-	s.SHA256 = check.Fingerprint(s.Proposal)
-	submit.Conclude(v, run, s, submit.Assessment{Freshness: f})
-}
-
-// learnEdit takes an edit of a tracked file as seen, and returns the version
-// that holds it, if it made one.
-func learnEdit(v *runview.View, edit record.FileEdit, reserved record.Claim) (version int, made bool) {
-	doc, permit := v.Document(edit.Path), reserved.Reservation
-	before, after := v.Body(doc.ID, permit.BeforeSHA256), v.Body(doc.ID, permit.AfterSHA256)
-	version, credited := versionOf(v, doc, *permit)
-	if credited {
-		after = v.BodyAt(doc.ID, version)
-	} else if left, readable := present(edit, v.Ledger); readable && !permit.AtHome && v.MadeBy(reserved, left) {
-		after = left
-		v.Keep(after)
-	} else if permit.Unforeseen {
-		return 0, false // The change comes to the run as anybody's would.
+	if len(p.Writes)+len(p.Touched) == 0 {
+		v.SaveRun(run)
+		return
 	}
-
-	number, base := v.FileBase(doc)
-	if edit.Whole || base.SHA256 == before.SHA256 {
-		number, base = version, after
-	} else if merged := v.MergeLines(before, after, base); base.Exists() && merged.Clean {
-		base, _ = v.NewBody(doc.ID, merged.Text) // With none, the file has to be read again.
-		v.Keep(base)
-	}
-
-	edited := markdown.Changed(before.Spans, after.Spans)
-	if !permit.AtHome {
-		v.Emit(record.Event{Type: record.EventDrafted, DocumentID: doc.ID, Spans: words.SpanNames(edited), Provenance: ledger.Provenance(v.Run, "")})
-	} else if made = version > permit.Version; made {
-		// If another change came in with it, only the spans that are as the runner left them are seen.
-		result := v.BodyAt(doc.ID, version)
-		edited = lo.Filter(edited, func(key markdown.Key, _ int) bool { return markdown.Same(after.Spans, result.Spans, key) })
-		submit.Learn(v, submit.Reconciliation{
-			Effect: judge.Effect{Path: doc.ID}, Now: before, Mine: after, Result: result,
-			AsWritten: lo.Ternary(base.Exists(), base, after), WholeText: edit.Whole, Edit: edited,
-		}, version)
-	}
-	drafts := v.StandingDrafts(doc.ID)
-	v.AmendFile(doc.ID, func(f *record.FileKnowledge) {
-		f.BaseSHA256, f.BaseVersion, f.BaseGone, f.LeftSHA256 = base.SHA256, number, !after.Exists(), after.SHA256
-		if !permit.AtHome {
-			f.Drafted = lo.Union(f.Drafted, markdown.Strings(edited))
-			f.BaseDrafts = markdown.Strings(lo.Union(drafts, edited))
-		}
-	})
-	return version, made
-}
-
-// versionOf returns the version that was credited to an edit, or else the current one.
-func versionOf(v *runview.View, doc record.Document, permit record.Reservation) (number int, credited bool) {
-	since := ledger.RecentVersions(doc, permit.Version, ledger.MaxChangeEvents)
-	v.LoadVersions(since)
-	i := slices.IndexFunc(since, func(k store.VersionKey) bool { return v.Version(doc.ID, k.Number).RunID == v.Run.ID })
-	if i < 0 || !permit.AtHome {
-		return doc.Version, false
-	}
-	return since[i].Number, true
+	p.Writes = lo.Uniq(p.Writes)
+	run.Progress.LastEdit = min(v.AsOfTurn().UpTo, run.Progress.Steps)
+	submit.Conclude(v, run, submit.Submission{Proposal: p, SHA256: check.Fingerprint(p), Made: true}, submit.Assessment{Freshness: f})
 }

@@ -1,6 +1,9 @@
 package judge
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/runview"
@@ -31,6 +34,27 @@ type Evidence struct {
 	OfFiles bool
 	Changes []runview.Difference
 	Effects []Effect
+	// BrokenUses and Losses send back a runner that is about to stop.
+	BrokenUses []BrokenUse
+	Losses     []record.Loss
+}
+
+// A BrokenUse is a declaration of the file Path that the run's edits of some Users rest on.
+type BrokenUse struct {
+	runview.NewHead
+	Path, MergedIn string
+	Users          []string
+}
+
+func (u BrokenUse) message() string {
+	what := "is gone"
+	if u.Head != "" {
+		what = "has a new head"
+	}
+	if u.MergedIn != "" {
+		what += " on the branch " + u.MergedIn + " (merge or rebase to get that)"
+	}
+	return fmt.Sprintf("Your edit of %s uses %s#%s, which %s; %s.", words.List(u.Users), u.Path, u.Old.Path, what, strings.ReplaceAll(strings.TrimSpace(u.Both()), "\n", "; "))
 }
 
 // An Effect is what is known of one path that a proposal writes or touches.
@@ -49,7 +73,9 @@ type Effect struct {
 	HeldAt    string
 	Collision Collision
 	// Contested are the spans in which the collision lies.
-	Contested  []markdown.Key
+	Contested []markdown.Key
+	// Authors are those whose changes would be discarded, as far as they are known.
+	Authors    []string
 	UnseenBase bool
 	NeverGiven []markdown.Key
 	// Behind are the spans of a file's edit in which it lacks the home's changes.
@@ -82,6 +108,7 @@ const (
 	ChangedSinceRead
 	DeletedSinceRead
 	NeverRead
+	Discards
 )
 
 // overtakes reports whether a change lies in the write scope of a run that has

@@ -65,9 +65,15 @@ func (e Evidence) refreshRequired() []record.Finding {
 		if c.Missing {
 			f.add(record.FoundNotDelivered, c.DocumentID, record.RemedyRefresh, "%s (%s) has yet to reach the run.", c.DocumentID, c.Role)
 		} else if c.Assumption {
-			rebaseClears := !c.Declared && written[c.DocumentID] && !c.Drift.Superseded && !c.Drift.Touched
+			rebaseClears := c.File == nil && !c.Declared && written[c.DocumentID] && !c.Drift.Superseded && !c.Drift.Touched
 			f.add(record.FoundAssumptionChanged, c.DocumentID, lo.Ternary(rebaseClears, record.RemedyRebase, record.RemedyRefresh), "%s, and the run relied on it.", c.Phrase())
 		}
+	}
+	for _, use := range e.BrokenUses {
+		f.add(record.FoundUseBroken, use.Path, record.RemedyRefresh, "%s", use.message())
+	}
+	for _, loss := range e.Losses {
+		f.add(record.FoundLoss, loss.Path, record.RemedyRewrite, "Not yet put right: %s.", loss.Phrase())
 	}
 	toSee := lo.Ternary(e.Resumable, record.RemedyRefresh, record.RemedyRewrite)
 	for _, fx := range e.Effects {
@@ -123,6 +129,9 @@ func (e Evidence) conflict() []record.Finding {
 			f.add(record.FoundChangedSinceRead, fx.Path, record.RemedyRewrite, "The write would undo a change to %s that was made after the run read the file.", fx.where())
 		case DeletedSinceRead:
 			f.add(record.FoundDeletedSinceRead, fx.Path, record.RemedyRefresh, "The write would bring back %s, which was deleted after the run read it.", fx.Path)
+		case Discards:
+			whose := cmp.Or(words.List(fx.Authors), "a person, or a program that Charter does not know")
+			f.add(record.FoundDiscards, fx.Path, record.RemedyRefresh, "This would discard uncommitted changes to %s that the run has neither made nor read. They are by %s.", fx.Path, whose)
 		case WrongBase:
 			named := lo.Ternary(fx.Base == 0, "names no base", fmt.Sprintf("was made from version %d", fx.Base))
 			f.add(record.FoundWrongBase, fx.Path, record.RemedyRewrite, "%s is at version %d, and the edit %s.", fx.Path, fx.Version, named)

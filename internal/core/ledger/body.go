@@ -92,6 +92,13 @@ func (l *Ledger) LoadTexts(sha256s []string) {
 // NewBody parses a decoded text that is to become a version of id.
 func (l *Ledger) NewBody(id, decoded string) (Body, error) { return l.memo.newBody(id, decoded) }
 
+// Unparsed returns a decoded text with its hash, and no spans.
+func (l *Ledger) Unparsed(decoded string) Body {
+	sha256 := remember(l.memo.hashes, decoded, func() string { return text.Hash(decoded) })
+	l.memo.texts[sha256] = decoded
+	return Body{Text: decoded, SHA256: sha256}
+}
+
 // SavedBody parses a file's content; nil is no file.
 func (l *Ledger) SavedBody(id string, content []byte) (Body, error) {
 	if content == nil {

@@ -38,6 +38,7 @@ type Ledger struct {
 	Claims        *Table[record.ClaimKey, record.Claim]
 	records       map[string]*runRecords
 	memo          memo
+	working       map[record.File]Saved
 
 	// What the tables are known to hold all of.
 	answered     map[string]bool // document queries
@@ -63,7 +64,7 @@ func (db *DB) openLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
 
 func newLedger(ctx context.Context, r store.Reader, home store.Home, project record.Project) *Ledger {
 	l := &Ledger{
-		ctx: ctx, reader: r, Home: home, Project: project, memo: newMemo(), records: map[string]*runRecords{}, targets: map[string]int{},
+		ctx: ctx, reader: r, Home: home, Project: project, memo: newMemo(), records: map[string]*runRecords{}, targets: map[string]int{}, working: map[record.File]Saved{},
 		answered: map[string]bool{}, changedAfter: project.Seq, subscribers: map[string]bool{}, claimants: map[string]bool{},
 	}
 	l.Documents = newTable(l, func(d record.Document) string { return d.ID })
@@ -85,7 +86,7 @@ func Over(ctx context.Context, r store.Reader) *Ledger { return &Ledger{ctx: ctx
 // texts only while fn runs, so whatever holds on to it does not hold those.
 func (l *Ledger) Apart(fn func(*Ledger)) error {
 	apart := newLedger(l.ctx, l.reader, l.Home, l.Project)
-	apart.memo = l.memo
+	apart.memo, apart.working = l.memo, l.working
 	fn(apart)
 	apart.memo = newMemo()
 	return apart.Err

@@ -20,7 +20,9 @@ const (
 )
 
 // ReservationScope is no valid scope, so it differs from that of every claim.
-func ReservationScope(f record.File) string { return "/" + f.Path + " in " + f.Worktree }
+func ReservationScope(r record.Reservation) string {
+	return strings.TrimSuffix("/"+r.Path+" in "+r.Worktree+" for "+r.Call, " for ")
+}
 
 func (l *Ledger) cachedReservations(matches func(record.Claim) bool) []record.Claim {
 	found := lo.Filter(slices.Collect(l.Claims.All()), func(c record.Claim, _ int) bool { return c.Reservation != nil && matches(c) })
@@ -37,12 +39,13 @@ func (l *Ledger) ReservationsOf(runID string) []record.Claim {
 }
 
 // ReservedAgainst returns the reservations that keep a run from a file. One
-// that names no worktree is the file at the document's home.
+// that names no worktree is the file at the document's home. A script, which
+// may run for long and not write at all, keeps nobody from anything.
 func (l *Ledger) ReservedAgainst(runID string, f record.File) []record.Claim {
 	l.LoadClaims(nil, l.Project.Now)
 	return l.cachedReservations(func(c record.Claim) bool {
 		sameFile := c.Reservation.File == f || f.Worktree == "" && c.Reservation.AtHome && c.Reservation.Path == f.Path
-		return sameFile && c.RunID != runID && c.LiveAt(l.Project.Now)
+		return sameFile && c.Reservation.Means != record.ByScript && c.RunID != runID && c.LiveAt(l.Project.Now)
 	})
 }
 
@@ -50,8 +53,11 @@ func (l *Ledger) ReservedAgainst(runID string, f record.File) []record.Claim {
 // may be the first to scan the file, so this cannot wait for charter.Run.Settle.
 func (l *Ledger) credited(r Revision) Revision {
 	l.LoadClaims(nil, l.Project.Now.Add(-ApprovalTime))
-	for _, c := range l.cachedReservations(func(c record.Claim) bool { return c.Reservation.AtHome && c.Reservation.Path == r.ID }) {
-		if c.Reservation.BeforeSHA256 == l.Document(r.ID).SHA256 && l.MadeBy(c, r.Body) {
+	permitted := l.cachedReservations(func(c record.Claim) bool { return c.Reservation.AtHome && c.Reservation.Path == r.ID })
+	// A text that one run was foreseen to write is never another's.
+	unforeseen, foreseen := lo.FilterReject(permitted, func(c record.Claim, _ int) bool { return c.Reservation.Unforeseen })
+	for _, c := range slices.Concat(foreseen, unforeseen) {
+		if (c.Reservation.BeforeSHA256 == l.Document(r.ID).SHA256 || c.Reservation.Whole && !c.Reservation.Unforeseen) && l.MadeBy(c, r.Body) {
 			r.By = record.Provenance{Actor: c.ConsumerID, Authority: record.ByAgent, RunID: c.RunID, Stale: c.Reservation.Status == record.Stale}
 			break
 		}

@@ -44,7 +44,7 @@ func (l *Ledger) Overlap(a, b scope.Scope) bool {
 	}
 	alike := strings.EqualFold(a.Span(), b.Span()) // In source, they may yet be two declarations.
 	if single {
-		doc := l.Current(l.Document(id)).Spans
+		doc := l.SpansOf(id)
 		x, y := doc.Covered(a.Span()), doc.Covered(b.Span())
 		return len(set.Intersect(x, y)) > 0 || alike && (x == nil || y == nil)
 	}
@@ -63,6 +63,8 @@ func (l *Ledger) CheckHeading(s scope.Scope, mustExist bool) error {
 	doc, err := l.Readable(id)
 	if err == nil {
 		_, err = FindSpan(id, l.Current(doc), s.Span())
+	} else if working := l.SpansOf(id); working != nil {
+		_, err = FindSpan(id, Body{Spans: working}, s.Span())
 	}
 	if mustExist || errors.Is(err, markdown.ErrAmbiguous) {
 		return err

@@ -40,7 +40,7 @@ func Continue(ctx context.Context, r *ledger.Handle, worktree, branch string) (*
 
 		l.MarkNew(id)
 		for k := range l.KnowledgeOf(run.ID).All() {
-			l.KnowledgeOf(id).Put(inheritedBy(v.Known(k.DocumentID), id, run.Progress))
+			l.KnowledgeOf(id).Put(inheritedBy(v.Known(k.DocumentID), next, *run))
 		}
 		first := packet.NewBuilder(runview.Of(l, next).ForRunner(heir), record.ViaStart, next.Budget)
 		first.Notes = []string{"continues run " + run.ID + ", whose assumptions and sightings it inherits"}
@@ -71,12 +71,15 @@ func successorOf(run record.RunState, id string) record.RunState {
 
 // inheritedBy dates each sighting before the heir's first step: at 0, or at -1
 // if the runner has since lost it from its context.
-func inheritedBy(k record.Knowledge, runID string, p record.Progress) record.Knowledge {
-	k.RunID, k.File.FirstRead = runID, 0
-	k.Sightings = lo.Map(k.Sightings, func(s record.Sighting, _ int) record.Sighting {
-		s.Step = lo.Ternary(s.Step >= p.Forgot, 0, -1)
+func inheritedBy(k record.Knowledge, heir, run record.RunState) record.Knowledge {
+	redate := func(s record.Sighting, _ int) record.Sighting {
+		s.Step = lo.Ternary(s.Step >= run.Progress.Forgot, 0, -1)
 		return s
-	})
+	}
+	k.RunID, k.File.FirstRead, k.Sightings, k.File.Texts = heir.ID, 0, lo.Map(k.Sightings, redate), lo.Map(k.File.Texts, redate)
+	if k.File.Worktree == run.Worktree {
+		k.File.Worktree = heir.Worktree
+	}
 	return k
 }
 

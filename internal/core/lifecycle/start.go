@@ -190,6 +190,7 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 		return nil, err
 	}
 	b.FirstTexts = b.Owed
+	packet.WatchScopes(v, b)
 	for _, sub := range v.Subscribed {
 		if sub.DeliveryMode != record.TaskBoundary && sub.DeliveryMode != caps.Mode {
 			b.Notes = append(b.Notes, fmt.Sprintf("the transport lacks the mode %s of the subscription to %s, which went in the packet instead", sub.DeliveryMode, sub.DocumentSelector))

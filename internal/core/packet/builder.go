@@ -118,7 +118,7 @@ func (b *Builder) Packet(countTokens func(string) int) record.Packet {
 	}
 	for _, it := range b.Items {
 		m.Entries, m.EventIDs, p.Texts = append(m.Entries, it.Entry), append(m.EventIDs, it.EventIDs...), append(p.Texts, it.Text)
-		if it.Complete() {
+		if it.Complete() && it.File == nil {
 			m.DocumentVersions[it.DocumentID] = it.Version
 			if it.Role == record.RolePrompt {
 				m.PromptDocumentVersions[it.DocumentID] = it.Version
@@ -180,7 +180,7 @@ func (b *Builder) Split(limit int) error {
 	}
 	full := false
 	for _, it := range items {
-		if !full && it.Size() <= limit-b.Size() {
+		if !full && it.Size() <= limit-b.Size() || it.File != nil {
 			b.Add(it)
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/samber/lo"
@@ -31,12 +32,20 @@ func Record(db *ledger.DB, l *ledger.Ledger, run *record.RunState, b *Builder, c
 	amend := func(id string, change func(record.Knowledge) record.Knowledge) {
 		l.KnowledgeOf(run.ID).Put(change(l.KnowledgeAbout(run.ID, id)))
 	}
+	files := sync.OnceValue(func() *runview.View { return runview.Of(l, *run) })
 	d := record.Delivery{RunID: run.ID, Step: progress.Steps, Position: max(b.position, progress.Position), Cursors: b.reached, ToldOnce: b.toldOnce}
 	for _, it := range b.Items {
 		if it.Form == record.FormOutline {
 			d.Outlines = append(d.Outlines, it.DocumentID)
 		}
-		if it.Via != "" {
+		if it.File != nil {
+			files().KeepFile(it.DocumentID, it.File.Body)
+			s := record.Sighting{Step: d.Step, Via: it.Via, SHA256: it.SHA256, Main: it.File.Main, Pending: true, Runner: b.runner.Name}
+			amend(it.DocumentID, func(k record.Knowledge) record.Knowledge {
+				k.File.Worktree = it.File.Worktree
+				return runview.WithText(k, s, *progress)
+			})
+		} else if it.Via != "" {
 			s := record.Sighting{Step: d.Step, Via: it.Via, Version: it.Version, Spans: it.Spans, Seq: it.seq, Part: it.Part, Pending: true, Runner: b.runner.Name}
 			amend(it.DocumentID, func(k record.Knowledge) record.Knowledge { return runview.With(k, s) })
 		}
@@ -100,7 +109,7 @@ func MarkArrived(l *ledger.Ledger, run *record.RunState, step int) {
 	var arrived []string
 	for _, k := range slices.Collect(knowledge.All()) {
 		sent := lo.Filter(k.Sightings, func(s record.Sighting, _ int) bool { return s.Pending && s.Step == step })
-		if len(sent) == 0 {
+		if len(sent) == 0 && !slices.ContainsFunc(k.File.Texts, func(s record.Sighting) bool { return s.Pending && s.Step == step }) {
 			continue
 		}
 		if step >= progress.Forgot && slices.ContainsFunc(sent, func(s record.Sighting) bool {

@@ -18,7 +18,7 @@ func buildDelta(v *runview.View, budget, limit int) (*Builder, error) {
 	s := v.Changes()
 	told, silenced := lo.FilterReject(s.Changes, func(c runview.Difference, _ int) bool { return tells(v, c) })
 	// A text that is under way goes on first, or newer changes could starve it.
-	started, fresh := lo.FilterReject(told, func(c runview.Difference, _ int) bool { return underWay(v, c.DocumentID) != nil })
+	started, fresh := lo.FilterReject(told, func(c runview.Difference, _ int) bool { return c.File == nil && underWay(v, c.DocumentID) != nil })
 	told = slices.Concat(started, fresh)
 	most := limit/minEntrySize + 1
 	runview.AddEvents(v.Ledger, lo.Slice(told, 0, most), most)
@@ -29,6 +29,8 @@ func buildDelta(v *runview.View, budget, limit int) (*Builder, error) {
 	for _, closing := range [][]pack.Block{nil, {moreFollows}} {
 		d = &delta{View: v, out: NewBuilder(v, record.ViaRefresh, budget), limit: limit, spent: map[string]int{}}
 		d.out.Closing, d.out.position, d.out.changedAfter = closing, v.Project.Seq, v.Position
+		tellLosses(v, d.out, limit)
+		tellRenames(v, d.out, limit)
 		if d.fill(told, news); !d.owing {
 			break
 		}
@@ -45,6 +47,7 @@ func buildDelta(v *runview.View, budget, limit int) (*Builder, error) {
 	}
 	tellHolds(v, b, limit)
 	d.addDrafts()
+	d.addWorkingDrafts()
 	return b, nil
 }
 
@@ -56,21 +59,29 @@ type delta struct {
 	spent map[string]int // by subscription
 	// owing says that something that should be told did not fit.
 	owing bool
+	// named are the changes that are only named, in the room that is reserved for that.
+	named    []runview.Difference
+	reserved int
 }
 
 // minEntrySize is less than any entry takes.
 const minEntrySize = 48
 
-func (d *delta) room() int { return d.limit - d.out.Size() }
+func (d *delta) room() int { return d.limit - d.reserved - d.out.Size() }
 
 // capacity is the room in an empty packet.
 func (d *delta) capacity() int { return d.limit - pack.Overhead - moreFollows.Size() }
 
 // leave keeps a path among those that the run's next check looks at.
-func (d *delta) leave(doc record.Document) { d.out.position = min(d.out.position, doc.Seq-1) }
+func (d *delta) leave(doc record.Document) {
+	if doc.Seq > 0 { // A file is looked at every time.
+		d.out.position = min(d.out.position, doc.Seq-1)
+	}
+}
 
 func (d *delta) fill(changes []runview.Difference, news news) {
 	b := d.out
+	d.reserved = roomForNames(d.View, changes, d.limit)
 	for i, ch := range changes {
 		if ch.Role == record.RoleMandatory {
 			b.mandatory = append(b.mandatory, ch.DocumentID)
@@ -78,13 +89,19 @@ func (d *delta) fill(changes []runview.Difference, news news) {
 		if ch.Missing || ch.Owed {
 			b.Owed = append(b.Owed, ch.DocumentID)
 		}
-		if i > d.limit/minEntrySize || d.room() < minEntrySize || !d.addChange(ch) {
+		switch added := i <= d.limit/minEntrySize && d.room() >= minEntrySize && d.addChange(ch); {
+		case added:
+		case d.mayName(ch):
+			d.named = append(d.named, ch)
+		default:
 			d.owing = true
 			d.leave(ch.Doc)
 			// A group is listed again from the versions, so it can stand only for edits.
 			b.omit(ch.Doc, record.ReasonOwed, lo.Ternary(ch.Drift.Edited() && ch.Doc.Seq > d.Position, ch.Selector, ""), false)
 		}
 	}
+	d.reserved = 0
+	d.addNames()
 	d.addOutlines()
 	// Events wait for a packet of their own rather than be skipped.
 	if d.owing = d.owing || len(b.Items) > 0 && news.size() > d.room(); !d.owing {
@@ -95,6 +112,9 @@ func (d *delta) fill(changes []runview.Difference, news news) {
 
 // addChange reports whether all of the change is now in the packet.
 func (d *delta) addChange(ch runview.Difference) bool {
+	if ch.File != nil {
+		return d.addFileChange(ch)
+	}
 	b, room := d.out, d.room()
 	var sub *runview.ActiveSubscription
 	if ch.Role == record.RoleSubscribed {
@@ -130,7 +150,7 @@ func (d *delta) addChange(ch runview.Difference) bool {
 
 	// What would fit a packet of its own waits for one. The rest goes in parts.
 	first := len(b.Items) == 0
-	if !first && (it.Form == record.FormNotice || !resumed && it.Size() <= d.capacity()) {
+	if d.mayName(ch) || !first && (it.Form == record.FormNotice || !resumed && it.Size() <= d.capacity()) {
 		return false
 	}
 	for _, notice := range []pack.Block{it.Notice, {Title: it.Notice.Title}} {

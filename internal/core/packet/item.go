@@ -24,6 +24,8 @@ type Item struct {
 	// Via and seq make the item a sighting, if Via is set.
 	Via record.Via
 	seq int64
+	// File makes it a sighting of a file's text, and not of a version.
+	File *runview.FileText
 }
 
 func documentItem(doc record.Document, role record.Role, form record.Form, text string) Item {
@@ -67,6 +69,8 @@ func (it Item) blocks() []pack.Block {
 func (it Item) title() string {
 	title := fmt.Sprintf("document %s, version %d (%s)", it.DocumentID, it.Version, it.Role)
 	switch {
+	case it.Form == record.FormDiff && it.File != nil:
+		title = "diff of " + it.DocumentID
 	case it.Form == record.FormDiff:
 		title = fmt.Sprintf("diff to version %d", it.Version)
 		if it.Notice.Title == "" {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/ident"
 	"github.com/charter/charter/internal/text/markdown"
@@ -21,12 +22,24 @@ func (d *delta) addDrafts() {
 		return
 	}
 	for _, c := range d.CopiesReliedOn() {
-		doc, file := d.Document(c.DocumentID), d.Known(c.DocumentID).File
+		file := d.Known(c.DocumentID).File
 		if c.Worktree == d.Run.Worktree && c.File.Exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.File.SHA256) {
 			continue // The runner has read that very text, or made it.
 		}
-		keys := lo.Map(c.DraftKeys, func(key markdown.Key, _ int) string { return ident.Derive(doc.ID, c.Worktree, c.Branch, string(key)) })
-		TellOnce(d.View, d.out, d.limit, fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", words.Place(doc.ID, c.DraftKeys), c.Branch), keys...)
+		d.addDraft(c)
+	}
+}
+
+// addDraft tells of a draft, and again of each new head in it that the run's edits use.
+func (d *delta) addDraft(c ledger.CopyState) {
+	id := c.DocumentID
+	keys := lo.Map(c.DraftKeys, func(key markdown.Key, _ int) string { return ident.Derive(id, c.Worktree, c.Branch, string(key)) })
+	TellOnce(d.View, d.out, d.limit, fmt.Sprintf("draft: %s is being changed on the branch %s; that binds nobody yet", words.Place(id, c.DraftKeys), c.Branch), keys...)
+	for _, head := range runview.NewHeads(c.Base.Spans, c.File.Spans, c.DraftKeys) {
+		if users := d.Users(id, head.Old); len(users) > 0 {
+			block := pack.Block{Title: fmt.Sprintf("draft: you use %s#%s in %s, and the branch %s is changing it", id, head.Old.Path, words.List(users), c.Branch), Body: head.Both()}
+			tellBlockOnce(d.View, d.out, d.limit, block, ident.Derive(id, c.Worktree, c.Branch, head.Old.Path, "head"))
+		}
 	}
 }
 
@@ -50,8 +63,11 @@ func tellHolds(v *runview.View, b *Builder, limit int) {
 // TellOnce adds a line to a packet, unless it does not fit or the run has been told
 // all that the keys stand for. A snapshot stands alone, and so tells it again.
 func TellOnce(v *runview.View, b *Builder, limit int, line string, keys ...string) {
-	block := pack.Block{Title: line}
+	tellBlockOnce(v, b, limit, pack.Block{Title: line}, keys...)
+}
+
+func tellBlockOnce(v *runview.View, b *Builder, limit int, block pack.Block, keys ...string) {
 	if (b.via == record.ViaSnapshot || !lo.Every(v.Run.Progress.ToldOnce, keys)) && b.Size()+block.Size() <= limit {
-		b.News, b.toldOnce, b.Notes = append(b.News, block), append(b.toldOnce, keys...), append(b.Notes, line)
+		b.News, b.toldOnce, b.Notes = append(b.News, block), append(b.toldOnce, keys...), append(b.Notes, block.Title)
 	}
 }

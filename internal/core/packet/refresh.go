@@ -31,9 +31,11 @@ func Refresh(ctx context.Context, r *ledger.Handle, t check.Transport, opts *Ref
 			return err
 		}
 		notes := o.applyTo(run)
+		v := runview.Of(l, *run).ForRunner(r.Runner).Through(caps)
+		v.FollowRenames(run)
 		// The packet from the rehearsal stands, unless the run itself has moved on.
 		if !l.Locked || builtAt != run.Progress.Revision {
-			if next, err = buildRefresh(runview.Of(l, *run).ForRunner(r.Runner).Through(caps), o, notes); err != nil {
+			if next, err = buildRefresh(v, o, notes); err != nil {
 				return err
 			}
 			builtAt = run.Progress.Revision
@@ -136,6 +138,9 @@ func buildRefresh(v *runview.View, o RefreshOptions, notes []string) (b *Builder
 	if err != nil || b == nil {
 		return nil, err
 	}
+	if len(o.Read) > 0 {
+		WatchScopes(v, b)
+	}
 	b.silent = !asked && b.via == record.ViaRefresh && len(b.Items)+len(b.News) == 0
 	b.Notes, b.required = append(b.Notes, notes...), runview.RequiredSelectors(v.SubscriptionsOf(v.Run.ConsumerID))
 	return b, nil
@@ -162,6 +167,8 @@ func checkNewScopes(v *runview.View, o RefreshOptions) error {
 // planAgain plans a snapshot for a run that has had packets before.
 func planAgain(v *runview.View, budget int) SnapshotPlan {
 	s := v.Changes()
+	// A snapshot holds documents. What has changed in a file comes with the next refresh.
+	s.Changes = slices.DeleteFunc(s.Changes, func(c runview.Difference) bool { return c.File != nil })
 	changes := lo.Filter(s.Changes, func(c runview.Difference, _ int) bool { return tells(v, c) })
 	// A snapshot may settle none of these, so they stay ahead of the position.
 	position := v.Project.Seq

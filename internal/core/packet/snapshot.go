@@ -100,7 +100,9 @@ func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling 
 	for _, s := range slices.Concat(v.Read, v.Write) {
 		take(record.RoleInScope, s.String(), nil, v.Selected(s)...)
 	}
-	pulled := lo.FilterMap(slices.Collect(v.Knowledge.All()), func(k record.Knowledge, _ int) (string, bool) { return k.DocumentID, len(k.Pulled) > 0 })
+	pulled := lo.FilterMap(slices.Collect(v.Knowledge.All()), func(k record.Knowledge, _ int) (string, bool) {
+		return k.DocumentID, len(k.Pulled) > 0 || !v.FileRegion(k.DocumentID).Empty()
+	})
 	take(record.RoleInScope, "", nil, v.DocumentsByID(set.Sorted(pulled))...)
 
 	dependencies, dangling := v.Dependencies(lo.Map(list, func(c candidate, _ int) record.Document { return c.doc }))

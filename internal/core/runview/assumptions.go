@@ -10,6 +10,7 @@ import (
 	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/text/scope"
 	"github.com/charter/charter/internal/text/set"
+	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -25,8 +26,10 @@ func (v *View) Declared(id string, kinds ...string) region.Region {
 	return v.Read.In(id, kinds...).Union(region.Region{Whole: v.NeverCut(id, kinds...) != ""})
 }
 
-// Acquired is the part that it relies on for having been given it.
-func (v *View) Acquired(id string) region.Region {
+// Acquired is the part that it relies on for having been given it, or having read its file.
+func (v *View) Acquired(id string) region.Region { return v.pulled(id).Union(v.FileRegion(id)) }
+
+func (v *View) pulled(id string) region.Region {
 	k := v.Known(id)
 	r := region.Region{Whole: k.InFirstPacket && len(v.Read) == 0 || slices.Contains(k.Pulled, "")}
 	r.Spans = lo.Map(lo.Compact(k.Pulled), func(ref string, _ int) region.SpanRef { return region.SpanRef{Ref: ref, Spelled: true} })
@@ -65,6 +68,7 @@ func (v *View) Assumptions() []string {
 			stored = append(stored, name)
 		} else {
 			stored = append(stored, lo.Map(r.Spans, func(s region.SpanRef, _ int) string { return name + "#" + s.Ref })...)
+			stored = append(stored, lo.Map(words.SpanNames(r.Keys), func(span string, _ int) string { return name + "#" + span })...)
 		}
 	}
 	return lo.Compact(set.Sorted(stored))

@@ -62,7 +62,8 @@ func (v *View) Changes() Differences {
 			}
 		}
 	}
-	slices.SortFunc(s.Changes, func(a, b Difference) int {
+	s.Changes = append(s.Changes, v.fileDifferences()...)
+	slices.SortStableFunc(s.Changes, func(a, b Difference) int {
 		return cmp.Or(CompareRoles(a.Role, b.Role), cmp.Compare(b.Doc.Seq, a.Doc.Seq), ledger.CompareIDs(a.Doc, b.Doc))
 	})
 	return s

@@ -35,6 +35,13 @@ type Difference struct {
 	Selector string
 	// Focus are the spans that concern the run, if not the whole document does.
 	Focus []markdown.Key
+
+	// File is set if a file differs, and not a document. Doc then has only its path and hash.
+	File *FileText
+	// Unseen are the spans that the run has read in the file, and that have changed in
+	// substance. OnlyRead says that it relies on the path for no other reason.
+	Unseen   []markdown.Key
+	OnlyRead bool
 }
 
 // BearsOnVerdict is false for a path that is merely owed.
@@ -49,11 +56,16 @@ type Drifts struct{ ApartFromRebase, Seen, Told Drift }
 // given and subscribes to. It serves real changes and supposed ones alike.
 // concern is the part of the path in which a change would matter.
 func (v *View) Classify(doc record.Document, kinds []string, d Drifts, given region.Region) (c Difference, concern region.Region) {
-	declared, acquired, written := v.Declared(doc.ID, kinds...), v.Acquired(doc.ID), v.Write.In(doc.ID)
+	declared, acquired, written := v.Declared(doc.ID, kinds...), v.pulled(doc.ID), v.Write.In(doc.ID)
 	written.Whole = written.Whole || len(v.Write) == 0 && v.Proposed[doc.ID]
 
 	c = Difference{Doc: doc, Drift: d.Seen, Declared: d.ApartFromRebase.breaks(declared), Given: d.Seen.hits(given)}
 	c.Assumption, c.InWriteScope = c.Declared || d.Seen.breaks(acquired), d.Seen.hits(written)
+	if v.readsDocument(doc.ID) {
+		read := v.FileRegion(doc.ID)
+		v.weighRead(&c, d.Seen, read)
+		acquired = acquired.Union(read)
+	}
 	concern = declared.Union(acquired).Widened(d.Seen.Now).Union(written).Union(d.Seen.From.Given())
 	for _, sub := range v.Subscribed {
 		if r := (region.Scopes{sub.Selector}).In(doc.ID, kinds...); doc.Seq > sub.Since && d.Told.hits(r) {

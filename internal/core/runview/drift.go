@@ -32,6 +32,9 @@ type Drift struct {
 func (v *View) Drift(doc record.Document, counts Filter) Drift {
 	d := Drift{From: v.KnownVersion(doc, counts)}
 	d.touches = v.TouchesAfter(doc, d.From.Seq)
+	if len(v.Known(doc.ID).File.Texts) > 0 { // The file itself says more.
+		d.touches = lo.Reject(d.touches, func(t record.Touch, _ int) bool { return t.Settled })
+	}
 	d.Touched = slices.ContainsFunc(d.touches, v.SharesFile)
 	d.Superseded = v.supersededUnseen(doc, d.From.Seq)
 	d.Before, _ = d.add(v, doc, d.From)

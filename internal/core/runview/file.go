@@ -29,6 +29,21 @@ func (v *View) AmendFile(id string, change func(*record.FileKnowledge)) {
 	v.Knowledge.Put(k)
 }
 
+// KeepFile stages a text of a file, to stay in the store for as long as the run does.
+func (v *View) KeepFile(id string, b ledger.Body) {
+	if key := record.KeptKey(b.SHA256); b.Exists() && !slices.Contains(v.KnowledgeAbout(v.Run.ID, id).File.Kept, key) {
+		v.Keep(b)
+		v.AmendFile(id, func(f *record.FileKnowledge) { f.Kept = append(slices.Clip(f.Kept), key) })
+	}
+}
+
+// KeepText is [View.KeepFile] for a text that needs no spans yet. It returns its hash.
+func (v *View) KeepText(id, text string) string {
+	b := v.Unparsed(text)
+	v.KeepFile(id, b)
+	return b.SHA256
+}
+
 // OweText holds back the run's edits until refreshes have brought a document,
 // unless the runner has it.
 func (v *View) OweText(doc record.Document) {

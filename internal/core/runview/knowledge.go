@@ -36,7 +36,10 @@ func Acknowledged(k record.Knowledge, step, forgot int) record.Knowledge {
 		}
 		kept = append(kept, s)
 	}
-	k.Sightings = kept
+	k.Sightings, k.File.Texts = kept, lo.Map(k.File.Texts, func(s record.Sighting, _ int) record.Sighting {
+		s.Pending = s.Pending && s.Step != step
+		return s
+	})
 	return k
 }
 

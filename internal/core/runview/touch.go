@@ -9,16 +9,45 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// RecordTouch stages that the run changed a path outside Charter.
+// RecordTouch stages that the run reports to have changed a path outside Charter.
 func (v *View) RecordTouch(doc record.Document, by record.Provenance) {
+	v.touch(doc, by, record.Touch{})
+}
+
+// RecordEdit stages that the run has left a file with a text, or with none that is kept.
+func (v *View) RecordEdit(doc record.Document, by record.Provenance, sha256 string) {
+	v.touch(doc, by, record.Touch{Settled: true, SHA256: sha256})
+}
+
+func (v *View) touch(doc record.Document, by record.Provenance, own record.Touch) {
 	doc.Seq = v.Emit(record.Event{Type: record.EventTouched, DocumentID: doc.ID, Provenance: by})
-	touches := lo.Reject(doc.Touches, func(t record.Touch, _ int) bool { return t.Worktree == v.Run.Worktree })
-	own := record.Touch{RunID: v.Run.ID, Session: v.Run.Session, Parent: v.Run.Parent, Worktree: v.Run.Worktree, Branch: v.Run.Branch, Seq: doc.Seq}
+	own.RunID, own.Session, own.Parent, own.Worktree, own.Branch, own.Seq = v.Run.ID, v.Run.Session, v.Run.Parent, v.Run.Worktree, v.Run.Branch, doc.Seq
+	touches := lo.Reject(doc.Touches, func(t record.Touch, _ int) bool {
+		return t.Worktree == own.Worktree && t.Settled == own.Settled && (!t.Settled || t.RunID == own.RunID)
+	})
 	doc.Touches = lo.Subset(append(touches, own), -maxTouches, maxTouches)
 	v.Documents.Put(doc)
 }
 
-// maxTouches bounds the worktrees that a path remembers, as they come and go.
+// EditedByOthers returns the last edit that each other run has made to a file after an event, oldest first.
+func (v *View) EditedByOthers(f record.File, seq int64) []record.Touch {
+	return lo.Filter(v.Document(f.Path).Touches, func(t record.Touch, _ int) bool {
+		own := t.RunID == v.Run.ID || t.RunID == v.Run.Continues || t.Session != "" && t.Session == v.Run.Session
+		return t.Seq > seq && !own && (t.Worktree == f.Worktree || t.Worktree == "")
+	})
+}
+
+// MadeByOthers returns the edits of other runs that left a file with this text.
+func (v *View) MadeByOthers(f record.File, sha256 string) []record.Touch {
+	return lo.Filter(v.EditedByOthers(f, v.Run.StartSeq), func(t record.Touch, _ int) bool { return t.Settled && t.SHA256 == sha256 })
+}
+
+// ReportedUnseen reports whether another run has said that it touched a path, and this one has not been told.
+func (v *View) ReportedUnseen(doc record.Document) bool {
+	return slices.ContainsFunc(v.TouchesAfter(doc, v.Sighted(doc.ID, v.Seen).Seq), func(t record.Touch) bool { return !t.Settled && v.SharesFile(t) })
+}
+
+// maxTouches bounds the runs and worktrees that a path remembers, as they come and go.
 const maxTouches = 32
 
 // TouchesAfter returns the touches after an event, less those of the run's own family.

@@ -117,7 +117,12 @@ func (v *View) Known(id string) record.Knowledge {
 
 // withoutOthers drops what other runners were given, and what they wrote.
 func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
-	if !slices.ContainsFunc(k.Sightings, func(s record.Sighting) bool { return !r.Counts(s) }) {
+	foreign := func(s record.Sighting) bool { return !r.Counts(s) }
+	if slices.ContainsFunc(k.File.Texts, foreign) {
+		// Someone has read the file, so its changes count from the first text at the latest.
+		k.File.Texts = lo.Filter(k.File.Texts, func(s record.Sighting, i int) bool { return i == 0 || r.Counts(s) })
+	}
+	if !slices.ContainsFunc(k.Sightings, foreign) {
 		return k
 	}
 	if last, _, wrote := lo.FindLastIndexOf(k.Sightings, func(s record.Sighting) bool { return s.Via == record.ViaWrite }); wrote && !r.Counts(last) {
@@ -131,7 +136,7 @@ func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
 // this very reply, since the reply's edits cannot rest on it.
 func (v *View) withoutLaterReliance(k record.Knowledge) record.Knowledge {
 	if k.File.FirstRead > v.UpTo {
-		k.Pulled = nil
+		k.File.Whole, k.File.Spans = false, nil
 	}
 	return k
 }

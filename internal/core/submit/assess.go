@@ -66,7 +66,11 @@ func AssessIdle(v *runview.View) Assessment {
 
 // Weigh completes the evidence with what has changed around the run, and judges it.
 func Weigh(v *runview.View, e judge.Evidence, writes []Reconciliation) Assessment {
-	s := v.Changes()
+	return WeighChanges(v, e, v.Changes(), writes)
+}
+
+// WeighChanges is [Weigh] for a caller that has worked out the changes.
+func WeighChanges(v *runview.View, e judge.Evidence, s runview.Differences, writes []Reconciliation) Assessment {
 	e.Resumable, e.DeclaresWrite, e.Policy, e.Faults = v.Run.Mode != record.TaskBoundary, e.DeclaresWrite || len(v.Write) > 0, v.Policy(), s.Faults
 	e.LostContext = v.Run.Phase == record.Open && (v.Run.Progress.AwaitsSnapshot() || v.Run.Progress.Lost > v.UpTo)
 	e.LostClaims = lo.Filter(v.ClaimsOf(v.Run.ID), func(c record.Claim, _ int) bool { return c.TakenBy != "" })

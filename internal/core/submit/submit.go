@@ -52,8 +52,8 @@ type Submission struct {
 	// again says that it is the last refused proposal, and rebasing that all of
 	// it merged cleanly.
 	again, rebasing bool
-	// Worktrees says where each path was touched, if not where the run works.
-	Worktrees map[string]string
+	// Made says that the files have changed already, and that this is on record.
+	Made bool
 }
 
 func commit(ctx context.Context, r *ledger.Handle, op ledger.Operation, prepare func(*ledger.Ledger, *record.RunState) (Submission, error)) (f record.RunFreshness, err error) {
@@ -129,7 +129,9 @@ func accept(v *runview.View, run *record.RunState, s Submission, a Assessment, v
 	}
 	maps.Copy(f.CurrentDocumentVersions, f.Written)
 	for _, doc := range v.DocumentsByID(s.Touched) {
-		v.In(s.Worktrees[doc.ID]).RecordTouch(doc, by)
+		if !s.Made {
+			v.RecordTouch(doc, by)
+		}
 	}
 
 	run.Status, run.Stale = f.Status, run.Stale || by.Stale

@@ -1,0 +1,229 @@
+package runview
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/region"
+	"github.com/charter/charter/internal/text/lines"
+	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/internal/text/merge"
+	"github.com/charter/charter/internal/text/source"
+	"github.com/charter/charter/internal/text/words"
+	"github.com/charter/charter/store/record"
+)
+
+// What a runner has read of a file is compared with up to three texts. A document has
+// its versions, like any other. Any file that is not a document's truth has the file
+// itself, and whatever no home binds has the main branch too. For those two there are
+// no numbers, so the run's sightings name texts by their hashes.
+
+// A FileText is a text of a file that is no version.
+type FileText struct {
+	Worktree string
+	Body     ledger.Body
+	// Main says that it is the main branch's, and not the file's own.
+	Main bool
+}
+
+// FileRegion is the part of a path that the run relies on for having read its file.
+func (v *View) FileRegion(id string) region.Region {
+	f := v.Known(id).File
+	return region.Region{Whole: f.Whole, Keys: markdown.Keys(f.Spans)}
+}
+
+// WatchedFiles returns the files that the run has read or relies on, by worktree and in order.
+func (v *View) WatchedFiles() map[string][]string {
+	watched := map[string][]string{}
+	for k := range v.Knowledge.All() {
+		if f := k.File; f.Worktree != "" && (f.Whole || len(f.Spans)+len(f.Texts) > 0) {
+			watched[f.Worktree] = append(watched[f.Worktree], k.DocumentID)
+		}
+	}
+	for _, paths := range watched {
+		slices.Sort(paths)
+	}
+	return watched
+}
+
+// SeenText returns the hash of the last text of a file that the run has seen, or of the main branch's.
+func (v *View) SeenText(id string, main bool) (sha256 string, ok bool) {
+	s, _, ok := lo.FindLastIndexOf(v.Known(id).File.Texts, func(s record.Sighting) bool { return s.Main == main && s.Arrived() && v.Seen(s) })
+	return s.SHA256, ok
+}
+
+// ByVersions reports whether a file's changes reach the run as versions. They do at a
+// document's home, unless the run knew the file before it was one.
+func (v *View) ByVersions(f record.File) bool {
+	_, atHome := v.PlaceOf(f)
+	return atHome && !slices.ContainsFunc(v.Known(f.Path).File.Texts, func(s record.Sighting) bool { return !s.Main })
+}
+
+// readsDocument reports whether a change to a document is one to the file that the run has read.
+func (v *View) readsDocument(id string) bool {
+	f := record.File{Worktree: v.Known(id).File.Worktree, Path: id}
+	if f.Worktree == "" {
+		return false
+	}
+	tracked, atHome := v.PlaceOf(f)
+	return tracked && (!atHome || v.ByVersions(f))
+}
+
+// fileDifferences compares the watched files, and their main branch, with what the run has seen.
+func (v *View) fileDifferences() (found []Difference) {
+	watched := v.WatchedFiles()
+	for _, worktree := range slices.Sorted(maps.Keys(watched)) {
+		var unbound []string
+		for _, id := range watched[worktree] {
+			if tracked, atHome := v.PlaceOf(record.File{Worktree: worktree, Path: id}); !tracked || atHome {
+				unbound = append(unbound, id)
+			}
+		}
+		found = slices.Concat(found, v.changedInFiles(worktree, watched[worktree]), v.changedOnMain(worktree, unbound))
+	}
+	// One that git has come to ignore may now hold what is private.
+	ignored := v.Ignored(lo.Map(found, func(d Difference, _ int) record.File { return d.file() }))
+	return slices.DeleteFunc(found, func(d Difference) bool { return slices.Contains(ignored, d.file()) })
+}
+
+func (d Difference) file() record.File {
+	return record.File{Worktree: d.File.Worktree, Path: d.DocumentID}
+}
+
+func (v *View) changedInFiles(worktree string, paths []string) (found []Difference) {
+	for _, id := range paths {
+		seen, ok := v.SeenText(id, false)
+		if !ok {
+			continue
+		}
+		saved := v.Working(record.File{Worktree: worktree, Path: id})
+		if saved.SHA256 == seen {
+			continue
+		}
+		now, isText := v.Parse(id, saved)
+		if d, differs := v.compareTexts(id, v.Body(id, seen), FileText{Worktree: worktree, Body: now}, nil); isText && differs {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func (v *View) changedOnMain(worktree string, paths []string) (found []Difference) {
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, main := range v.Merged(worktree, paths) {
+		id, before := main.DocumentID, main.Base
+		if seen, ok := v.SeenText(id, true); ok {
+			before = v.Body(id, seen)
+		}
+		// The worktree may have made the same change.
+		own, _ := v.Parse(id, v.Working(record.File{Worktree: worktree, Path: id}))
+		lacks := func(key markdown.Key) bool { return !markdown.Same(own.Spans, main.File.Spans, key) }
+		if d, differs := v.compareTexts(id, before, FileText{Worktree: worktree, Body: main.File, Main: true}, lacks); differs {
+			d.MergedIn = main.Branch
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// compareTexts gives the change in the spans that the run relies on and that count, which all do if that is nil.
+func (v *View) compareTexts(id string, before ledger.Body, text FileText, counts func(markdown.Key) bool) (Difference, bool) {
+	now, declared, read := text.Body, v.Read.In(id), v.FileRegion(id)
+	if v.IsTracked(id) {
+		declared = region.Region{} // What it declares of a document is the document, and no copy.
+	}
+	all := markdown.Changed(before.Spans, now.Spans)
+	keys := declared.Widened(now.Spans).Union(read).Among(all, before.Spans, now.Spans)
+	if counts != nil {
+		keys = lo.Filter(keys, func(key markdown.Key, _ int) bool { return counts(key) })
+	}
+	if len(keys) == 0 {
+		return Difference{}, false
+	}
+	drift := Drift{Before: before.Spans, Now: now.Spans, Spans: keys, existence: before.Exists() != now.Exists()}
+	if len(keys) < len(all) && !drift.existence {
+		// Only the changes in those spans are to show in the diff.
+		relevant := region.Region{Keys: keys}
+		others := lines.Take(before.Text, now.Text, func(h merge.Hunk) bool { return len(relevant.Among(KeysOf(h, before, now))) == 0 })
+		if b, err := v.NewBody(id, others); err == nil {
+			drift.Before = b.Spans
+		}
+	}
+	d := Difference{Doc: record.Document{ID: id, SHA256: now.SHA256}, Drift: drift, File: &text, Given: true}
+	d.Change = record.Change{DocumentID: id, Type: ledger.VersionEventType("", before.Exists(), now.Exists()), Spans: words.SpanNames(keys)}
+	d.Declared = drift.breaks(declared) && now.SHA256 != v.Known(id).File.LeftSHA256
+	d.Assumption = d.Declared
+	v.weighRead(&d, drift, read)
+	if !text.Main {
+		d.Drift.touches = v.MadeByOthers(d.file(), now.SHA256)
+	}
+	d.Role = d.ordinaryRole(false)
+	return d, true
+}
+
+// KeysOf returns the spans that hold a hunk's old and new lines.
+func KeysOf(h merge.Hunk, old, updated ledger.Body) []markdown.Key {
+	return slices.Concat(old.Spans.KeysAt(h.OldStart, h.OldEnd), updated.Spans.KeysAt(h.NewStart, h.NewEnd))
+}
+
+// weighRead says what a drift means for the part of a file that the run has read. Any
+// change there is told. Only one of substance can stop the run, and by itself only in prose.
+func (v *View) weighRead(d *Difference, drift Drift, read region.Region) {
+	if !drift.hits(read) {
+		return
+	}
+	id := d.Doc.ID
+	d.Given, d.OnlyRead = true, !d.Assumption && !drift.Superseded && !drift.Touched
+	d.Unseen = lo.Reject(drift.within(read), func(key markdown.Key, _ int) bool { return v.isCosmetic(id, drift, key) || v.knowsSpan(*d, drift, key) })
+	prose := markdown.Is(id) || source.LanguageOf(id) == "" && v.IsTracked(id)
+	d.Assumption = !d.OnlyRead || prose && len(d.Unseen) > 0
+}
+
+func (v *View) isCosmetic(id string, drift Drift, key markdown.Key) bool {
+	if key == markdown.Order {
+		return source.LanguageOf(id) != ""
+	}
+	before, was := drift.Shown().Span(key)
+	now, is := drift.Now.Span(key)
+	return was && is && drift.Before != drift.Now && lines.Cosmetic(before.Text, now.Text, source.IndentationMatters(id))
+}
+
+// knowsSpan reports whether a changed span is as the run's own edit left it, or as the
+// run has seen it by another way: in its copy before the home, or the other way round.
+func (v *View) knowsSpan(d Difference, drift Drift, key markdown.Key) bool {
+	id := d.Doc.ID
+	f := v.Known(id).File
+	if slices.Contains(f.Own, string(key)) && markdown.Same(v.Body(id, f.LeftSHA256).Spans, drift.Now, key) {
+		return true
+	}
+	if d.File == nil {
+		seen, ok := v.SeenText(id, false)
+		return ok && markdown.Same(v.Body(id, seen).Spans, drift.Now, key)
+	}
+	if seen, ok := v.SeenText(id, true); ok && !d.File.Main {
+		return markdown.Same(v.Body(id, seen).Spans, drift.Now, key)
+	}
+	known := v.Sighted(id, v.Seen)
+	return known.Whole && known.Version > f.BaseVersion && markdown.Same(Assemble(v.Ledger, id, known), drift.Now, key)
+}
+
+// WithText returns k with a sighting of a file's text. Of the earlier ones it keeps
+// those that a view can still ask for: the first packet's, and the last before the
+// model's turn, before its last edit and before now.
+func WithText(k record.Knowledge, s record.Sighting, p record.Progress) record.Knowledge {
+	earlier := k.File.Texts
+	k.File.Texts = lo.Filter(earlier, func(old record.Sighting, i int) bool {
+		next, replaced := lo.Find(earlier[i+1:], func(later record.Sighting) bool {
+			return later.Arrived() && later.Main == old.Main && later.Runner == old.Runner
+		})
+		isLastBefore := func(step int) bool { return !old.Pending && old.Step <= step && step < next.Step }
+		return !replaced || old.Via == record.ViaStart || isLastBefore(p.Turn) || isLastBefore(p.LastEdit)
+	})
+	k.File.Texts = append(k.File.Texts, s)
+	return k
+}
