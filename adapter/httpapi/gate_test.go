@@ -122,6 +122,19 @@ func TestEveryRouteNeedsALiveToken(t *testing.T) {
 	s.admin.withSecret("").call("GET /health", "").expect(http.StatusOK)
 }
 
+func TestATokenSaysWhoseItIs(t *testing.T) {
+	f := serve(t, chartertest.SQLite(t), nil)
+	planner := f.consumer("planner")
+	for c, want := range map[client]charter.Token{
+		planner: {ID: planner.tokenID, Role: charter.TokenConsumer, ConsumerID: "planner"},
+		f.admin: {ID: f.admin.tokenID, Role: charter.TokenAdmin, Name: "ops"},
+	} {
+		got := ok[charter.Token](c.call("GET /token", ""))
+		want.CreatedAt = got.CreatedAt
+		assert.Equal(t, want, got, "and no hash")
+	}
+}
+
 func TestAReaderReadsEverythingAndChangesNothing(t *testing.T) {
 	s := newScene(t)
 	reader := s.client(charter.Token{Role: charter.TokenReader})
@@ -135,6 +148,7 @@ func TestAReaderReadsEverythingAndChangesNothing(t *testing.T) {
 // projectWide is all that a consumer may do beyond its own runs and record.
 var projectWide = []string{
 	"GET /project", "GET /mandatory", "GET /documents", "GET /history/{document}", "GET /events", "GET /events/stream", "GET /claims", "GET /runs",
+	"GET /token", "GET /board",
 }
 
 func TestAConsumerReachesNothingOfAnother(t *testing.T) {

@@ -28,7 +28,7 @@ type Options struct {
 	// it, and writing its reply or a stream's next events. The default is a minute.
 	Timeout time.Duration
 	// Heartbeat is how often a stream sends a comment, and checks that its token
-	// is still good. The default is five seconds.
+	// is still good. It is also how long /board waits. The default is five seconds.
 	Heartbeat time.Duration
 }
 
@@ -44,6 +44,7 @@ type Handler struct {
 	api huma.API
 
 	tails      tails
+	lookout    lookout
 	closed     context.Context
 	endStreams context.CancelFunc
 }
@@ -57,6 +58,7 @@ func New(c *charter.Charter, opts *Options) *Handler {
 		timeout:   cmp.Or(opts.Timeout, time.Minute),
 		heartbeat: cmp.Or(opts.Heartbeat, 5*time.Second),
 		mux:       http.NewServeMux(),
+		lookout:   lookout{turn: make(chan struct{}, 1)},
 	}
 	h.closed, h.endStreams = context.WithCancel(context.Background())
 	h.api = huma.NewAPI(config(), router{h})

@@ -11,6 +11,7 @@ import (
 
 func (h *Handler) addProjectRoutes() {
 	handle(h, route{id: "health", pattern: "GET /health", who: public, summary: "Say whether the store answers"}, h.health)
+	handle(h, route{id: "get-token", pattern: "GET /token", who: anyToken, summary: "Say whom the caller's token belongs to"}, getToken)
 	handle(h, route{id: "get-project", pattern: "GET /project", who: anyToken, summary: "Get the policy, and the number of the last event"}, h.getProject)
 	handle(h, route{id: "set-policy", pattern: "PATCH /policy", who: admins, summary: "Change the fields given of the project's policy"}, h.setPolicy)
 	handle(h, route{id: "list-mandatory", pattern: "GET /mandatory", who: anyToken, summary: "List the documents that every run gets"}, h.listMandatory)
@@ -26,6 +27,8 @@ func (h *Handler) health(ctx context.Context, _ *none) (health, error) {
 	_, err := h.c.Project(ctx)
 	return health{"ok"}, err
 }
+
+func getToken(ctx context.Context, _ *none) (charter.Token, error) { return callerOf(ctx).Token, nil }
 
 // project leaves out the tracked paths, which name the server's folders.
 type project struct {

@@ -23,6 +23,7 @@ func (h *Handler) addRecordRoutes() {
 	handleRun(h, get("get-manifest", "/runs/{run}/manifests/{manifest}", "Get a manifest"), getManifest)
 	handleRun(h, get("get-packet", "/runs/{run}/manifests/{manifest}/packet", "Get a recorded packet again"), getPacket)
 	handleRun(h, get("list-omissions", "/runs/{run}/manifests/{manifest}/omissions", "List all that a packet left out"), listOmissions)
+	handle(h, get("get-board", "/board", "Get every open run with its freshness and its latest step, or wait for a change to them"), h.getBoard)
 	handle(h, get("list-claims", "/claims", "List the live claims of all runs"), h.listClaims)
 }
 
