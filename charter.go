@@ -83,7 +83,11 @@ type Request struct {
 	Session string
 	// Parent is the run that delegated this work. The two do not stand in each
 	// other's way with the paths that they touch, nor the parent with its claims.
+	// If its transport reads files, the run starts out relying on all that the parent does.
 	Parent string
+	// EndsWhenIdle has the run abandoned once it has made no call for the project's
+	// [Policy.Idle]. Its claims then lapse, and [Run.Continue] still carries on from it.
+	EndsWhenIdle bool
 	// Runner names the runner for [Run.As]. By default it is the transport's adapter.
 	Runner string
 }

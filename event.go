@@ -32,6 +32,7 @@ const (
 	EventRunRefused    = record.EventRunRefused
 	EventRunCompleted  = record.EventRunCompleted
 	EventRunCancelled  = record.EventRunCancelled
+	EventRunAbandoned  = record.EventRunAbandoned
 	EventRunFailed     = record.EventRunFailed
 )
 

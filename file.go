@@ -2,9 +2,11 @@ package charter
 
 import (
 	"context"
+	"errors"
 
 	"github.com/charter/charter/internal/core/fileguard"
 	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/core/lifecycle"
 	"github.com/charter/charter/internal/core/submit"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
@@ -32,9 +34,11 @@ func (c *Charter) Track(ctx context.Context, change func([]Tracked) ([]Tracked, 
 	return c.db().Track(ctx, change)
 }
 
-// Sync imports what has changed at the home, in one transaction. Calls that
-// need it do so themselves.
-func (c *Charter) Sync(ctx context.Context) error { return c.db().Sync(ctx) }
+// Sync imports what has changed at the home, in one transaction, and ends the runs
+// that are idle. Calls that need either do it themselves.
+func (c *Charter) Sync(ctx context.Context) error {
+	return errors.Join(c.db().Sync(ctx), lifecycle.EndIdle(ctx, c.db()))
+}
 
 // Holder returns the tracked path that holds a document, or would if it were
 // created. ok is false if its home is the store.
@@ -78,6 +82,12 @@ func (r *Run) Patch(ctx context.Context) (Patch, error) {
 // tools. It may be a document at its home, a copy of one, or any other file.
 type File = record.File
 
+// A Loss is a change that a run has undone, or made where it may not, and has yet to put right.
+type Loss = record.Loss
+
+// Means is the way in which a tool call comes to change a file.
+type Means = record.Means
+
 // The means of a [FileEdit], beside a plain write.
 const (
 	ByRevert  = record.ByRevert  // git puts the file back, along with others
@@ -88,13 +98,11 @@ const (
 // A FileRead is a read that the runner has made with its own tools.
 type FileRead = record.FileRead
 
-// NoteReads records reads of tracked files as pulled ones, so that the run relies
-// on those documents from then on. A partial read does not move what the run has
-// seen. The packet is empty, unless the runner has to be told that a file is
-// behind its document, or that a document is superseded. Reads that add nothing,
-// or are of files that are not tracked, deliver no packet. A file that cannot be a
-// document is not relied on, and the runner is told so. Of a file that the [Home]
-// ignores, only a hash is kept, for [Run.Permit] to compare.
+// NoteReads records what the runner's own tools have shown it of files, tracked or
+// not. The run relies from then on on the spans that hold those lines, and has seen
+// the spans that were shown whole. The transport gets a packet only if the runner
+// has to be told something, as that a file is behind its document or is superseded.
+// Of a file that is no text, or that the [Home] ignores, only a hash is kept.
 func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) error {
 	return fileguard.NoteReads(ctx, r.handle(), reads, t)
 }
@@ -109,8 +117,8 @@ func (c *Charter) Redact(ctx context.Context, reads []FileRead) ([]FileRead, err
 // A FileEdit is a change that the runner is about to make with its own tools.
 type FileEdit = record.FileEdit
 
-// Permit judges edits that the runner will make itself, as [Run.Submit] judges
-// a proposal. If it allows them, their files are reserved until [Run.Settle], or
+// Permit judges edits that the runner will make itself, by the table in
+// docs/agents.md. If it allows them, their files are reserved until [Run.Settle], or
 // for 30 seconds. A refusal comes as a [*RefusalError] and is kept, unless its
 // remedy is [RemedyRetry]. The caller owes the runner its diffs, and a refresh.
 func (r *Run) Permit(ctx context.Context, edits []FileEdit) (RunFreshness, error) {
@@ -120,7 +128,8 @@ func (r *Run) Permit(ctx context.Context, edits []FileEdit) (RunFreshness, error
 // Settle ends the reservations that [Run.Permit] made for these edits. If they
 // were made, it records each as the run's own: a version at a document's home, a
 // draft in a copy, and otherwise a touched path. It judges nothing, since the
-// files have changed already, and passes over an edit that was never permitted.
+// files have changed already, and passes over an edit that was never permitted. If an
+// edit has undone someone's change, that text is kept, and the next refresh says so.
 func (r *Run) Settle(ctx context.Context, edits []FileEdit, made bool) error {
 	return fileguard.Settle(ctx, r.handle(), edits, made)
 }
@@ -131,7 +140,8 @@ func (r *Run) SettleCall(ctx context.Context, call string, made bool) error {
 }
 
 // PermitStop judges a runner that is about to stop. A [*RefusalError] sends it back to
-// work, once for each cause. The caller then owes it the findings, and a refresh.
+// work, once for each cause. The caller then owes it the findings, and a refresh. Once a run
+// with a [Request.Parent] may stop, the parent takes on its reliance and its edits.
 func (r *Run) PermitStop(ctx context.Context) (RunFreshness, error) {
 	return fileguard.PermitStop(ctx, r.handle())
 }

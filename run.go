@@ -37,6 +37,7 @@ const (
 	Open      = record.Open
 	Completed = record.Completed
 	Cancelled = record.Cancelled
+	Abandoned = record.Abandoned
 	Failed    = record.Failed
 )
 
@@ -52,8 +53,14 @@ func (c *Charter) Run(ctx context.Context, id string) (*Run, error) {
 // A RunQuery matches the runs for which every field that is set holds.
 type RunQuery = store.RunQuery
 
-// Runs lists runs, newest first.
+// Runs lists runs, newest first. Unless it looks up certain ones, it first ends those
+// that are idle: see [Request.EndsWhenIdle].
 func (c *Charter) Runs(ctx context.Context, q RunQuery) ([]RunState, error) {
+	if q.Session == "" && q.IDs == nil && q.IDPrefix == "" {
+		if err := lifecycle.EndIdle(ctx, c.db()); err != nil {
+			return nil, err
+		}
+	}
 	return inspect.Runs(ctx, c.db(), q)
 }
 
@@ -70,7 +77,8 @@ func (r *Run) Fail(ctx context.Context, reason string) error {
 
 // Continue returns the run that carries on this one's work, in the given
 // worktree and on the given branch. It inherits the scopes, the assumptions and
-// all that was seen, but no claim and no work item. Its first packet is empty.
+// all that was seen and, from a run that is open or abandoned, the claims and the work
+// item too. Its first packet is empty, and its next refresh tells of a new place.
 // This run ends, if it has not. A run has one successor, so a repeat returns that.
 func (r *Run) Continue(ctx context.Context, worktree, branch string) (*Run, error) {
 	return runOrError(lifecycle.Continue(ctx, r.handle(), worktree, branch))

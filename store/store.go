@@ -140,7 +140,8 @@ type RunQuery struct {
 	Phase      record.Phase
 	Session    string
 	Worktree   string
-	After      string // the id of a run; only those that follow it in the order
+	IdleSince  time.Time // if set, only those for which record.RunState.IsIdleSince holds
+	After      string    // the id of a run; only those that follow it in the order
 	Limit      int
 }
 

@@ -109,7 +109,7 @@ func (s *session) takeOver(ctx context.Context) error {
 func (s *session) start(ctx context.Context) (err error) {
 	req := charter.Request{
 		Consumer: cmp.Or(s.opts.Consumer, s.program), Session: s.key(s.event.agent),
-		Worktree: s.place.root, Branch: s.place.branch, Instructions: instructions,
+		Worktree: s.place.root, Branch: s.place.branch, Instructions: instructions, EndsWhenIdle: true,
 	}
 	if s.event.agent != "" {
 		// A subagent may do no more than the run that it works for.

@@ -51,6 +51,7 @@ func (h *Home) Scan(ctx context.Context, tracked []charter.Tracked, r store.Read
 		}
 		s.Imports = append(s.Imports, n.imports...)
 		h.recordHolds(&s, l, location, n.holds)
+		recordBranch(ctx, &s, l, location, tracked)
 	}
 	return s, nil
 }

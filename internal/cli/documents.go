@@ -41,7 +41,7 @@ manifest chain, and the run relies on it from then on.`,
 	cmd.Flags().IntVar(&q.Version, "version", 0, "print version `N`, not the current one")
 	cmd.Flags().BoolVar(&q.Outline, "outline", false, "print only the fields and headings, or the declarations")
 	cmd.Flags().StringVar(&runID, "run", "", "read it as this `RUN`")
-	cmd.Flags().StringVar(&kept, "kept", "", "print the text of a refused put, by the `NAME` in its refusal")
+	cmd.Flags().StringVar(&kept, "kept", "", "print a text that was refused or undone, by the `NAME` that it is kept as")
 	for _, other := range []string{"version", "outline", "run"} {
 		cmd.MarkFlagsMutuallyExclusive("kept", other)
 	}

@@ -43,6 +43,7 @@ its proposals fared. This only looks: it renews no claim, and exits 0 whatever i
 				p.runFacts(e)
 				p.knowledge(e)
 				p.changesSince(e.Freshness)
+				p.losses(judgedRun{RunState: e.Run, Losses: e.Losses})
 				p.copies(copies, commandLine("explain", short(e.Run.ID), "--json"))
 				p.safety(e, runSteps(ctx, run, e.Freshness, ""))
 				p.history(e)

@@ -100,7 +100,11 @@ func entryRow(e charter.Entry, _ int) []cell {
 	if e.Part != nil {
 		part = fmt.Sprintf("bytes %d to %d of %d", e.Part.Start, e.Part.End, e.Part.Size)
 	}
-	return []cell{plain(e.DocumentID), yellow(versionName(e.Version)), plain(string(e.Form)), faint(phrases(string(e.Role), strings.Join(e.Spans, ", "), part))}
+	version := versionName(e.Version)
+	if e.SHA256 != "" {
+		version = "file " + short(e.SHA256)
+	}
+	return []cell{plain(e.DocumentID), yellow(version), plain(string(e.Form)), faint(phrases(string(e.Role), strings.Join(e.Spans, ", "), part))}
 }
 
 func omissionRow(o charter.Omission, _ int) []cell {

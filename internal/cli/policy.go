@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
@@ -43,6 +45,7 @@ too, and only a consumer whose --may-write covers it can change it.`,
 type policyWords struct {
 	Stale  string `json:"stale"`
 	Scopes string `json:"scopes"`
+	Idle   string `json:"idle,omitempty"`
 }
 
 const (
@@ -51,7 +54,7 @@ const (
 )
 
 func wordsOf(p charter.Policy) policyWords {
-	return policyWords{lo.Ternary(p.RefuseStale, staleRefuse, staleAccept), lo.Ternary(p.RequireScopes, scopesRequired, scopesOptional)}
+	return policyWords{lo.Ternary(p.RefuseStale, staleRefuse, staleAccept), lo.Ternary(p.RequireScopes, scopesRequired, scopesOptional), ""}
 }
 
 func (w policyWords) applyTo(p *charter.Policy) {
@@ -60,6 +63,9 @@ func (w policyWords) applyTo(p *charter.Policy) {
 	}
 	if w.Scopes != "" {
 		p.RequireScopes = w.Scopes == scopesRequired
+	}
+	if idle, err := time.ParseDuration(w.Idle); err == nil {
+		p.Idle = idle
 	}
 }
 
@@ -91,6 +97,8 @@ func (a *app) policyCommand() *cobra.Command {
 	cmd.Flags().StringVar(&consumer, "consumer", "", "the policy of the consumer `NAME`, not the project's")
 	choiceFlag(cmd, &change.Stale, "stale", "what to do with a stale result", staleAccept, staleRefuse)
 	choiceFlag(cmd, &change.Scopes, "scopes", "whether a run has to declare a write scope", scopesOptional, scopesRequired)
+	cmd.Flags().StringVar(&change.Idle, "idle", "", "end an agent's session as abandoned after a silence of this `DURATION`")
+	cmd.MarkFlagsMutuallyExclusive("consumer", "idle")
 	completeFlags(cmd, a.complete(consumerNames), "consumer")
 	return cmd
 }
@@ -98,6 +106,9 @@ func (a *app) policyCommand() *cobra.Command {
 func (a *app) setPolicy(ctx context.Context, c *charter.Charter, consumer string, change policyWords) error {
 	if err := a.forbidInRun("change policy"); err != nil {
 		return err
+	}
+	if idle, err := time.ParseDuration(change.Idle); change.Idle != "" && (err != nil || idle <= 0) {
+		return fmt.Errorf("%.0w--idle %.40q is no length of time; give one such as 30m or 8h", charter.ErrInvalid, change.Idle)
 	}
 	if consumer == "" {
 		return c.SetPolicy(ctx, change.applyTo)
@@ -123,7 +134,8 @@ func (a *app) showPolicy(ctx context.Context, c *charter.Charter, consumerID str
 	row := func(whose string, w policyWords) []cell {
 		return []cell{bold(whose), plain("--stale " + w.Stale), plain("--scopes " + w.Scopes)}
 	}
-	rows := [][]cell{row("project", shown.policyWords)}
+	shown.Idle = project.Policy.IdleLimit().String()
+	rows := [][]cell{append(row("project", shown.policyWords), plain("--idle "+shown.Idle))}
 	if consumerID != "" {
 		consumer, err := c.Consumer(ctx, consumerID)
 		if err != nil {

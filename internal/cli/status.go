@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 	"runtime/debug"
 	"time"
 
@@ -21,16 +23,28 @@ type overview struct {
 	Consumers     []string               `json:"consumers"`
 	DanglingLinks []inspect.DanglingLink `json:"danglingLinks"`
 	// Runs are the newest open ones; MoreRuns says that there are others.
-	Runs     []openRun       `json:"runs"`
+	Runs     []judgedRun     `json:"runs"`
 	MoreRuns bool            `json:"moreRuns"`
 	Claims   []charter.Claim `json:"claims"`
 	Copies   []charter.Copy  `json:"copies"`
 	Events   []charter.Event `json:"events"`
 }
 
-type openRun struct {
+type judgedRun struct {
 	charter.RunState
-	Freshness charter.RunFreshness `json:"freshness"`
+	Freshness charter.RunFreshness `json:"freshness,omitzero"`
+	Losses    []charter.Loss       `json:"losses,omitempty"`
+}
+
+// withVerdicts judges the runs that are open.
+func withVerdicts(ctx context.Context, c *charter.Charter, states []charter.RunState) ([]judgedRun, error) {
+	return lo.MapErr(states, func(state charter.RunState, _ int) (judgedRun, error) {
+		if state.Progress = (record.Progress{}); state.Phase != charter.Open {
+			return judgedRun{RunState: state}, nil
+		}
+		e, err := c.RunOf(state).Explain(ctx)
+		return judgedRun{e.Run, e.Freshness, e.Losses}, err
+	})
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -74,12 +88,8 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 	if err != nil {
 		return o, err
 	}
-	for _, state := range lo.Slice(states, 0, shownRuns) {
-		e, err := c.RunOf(state).Explain(ctx)
-		if err != nil {
-			return o, err
-		}
-		o.Runs = append(o.Runs, openRun{e.Run, e.Freshness})
+	if o.Runs, err = withVerdicts(ctx, c, lo.Slice(states, 0, shownRuns)); err != nil {
+		return o, err
 	}
 	o.Runs, o.MoreRuns, o.Claims, o.Events = list(o.Runs), len(states) > shownRuns, list(o.Claims), list(o.Events)
 	o.DanglingLinks = list(o.DanglingLinks)
@@ -90,12 +100,12 @@ func (p *page) overview(o overview) {
 	p.holdings(o.holdings)
 	p.danglingLinks(o.DanglingLinks)
 	p.heading("Open runs")
-	p.table("  ", lo.Map(o.Runs, func(r openRun, _ int) []cell {
+	p.table("  ", lo.Map(o.Runs, func(r judgedRun, _ int) []cell {
 		changed := lo.Map(r.Freshness.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })
 		refused := r.Status != "" && !r.Status.Accepted()
 		return []cell{
 			yellow(short(r.ID)), bold(r.ConsumerID), faint(humanize.Time(r.CreatedAt)), statusCell(r.Freshness.Status),
-			aside(phrases(labelled("has not seen", changed...), lo.Ternary(refused, "last proposal: "+string(r.Status), ""), errand(r.RunState))),
+			aside(phrases(labelled("has not seen", changed...), lo.Ternary(refused, "last proposal: "+string(r.Status), ""), errand(r.RunState), whereabouts(r.RunState))),
 		}
 	}))
 	switch {
@@ -107,6 +117,7 @@ func (p *page) overview(o overview) {
 	case len(o.Runs) == 0:
 		p.linef("  None. %s.", labelled("The consumers are", o.Consumers...))
 	}
+	p.losses(o.Runs...)
 	if len(o.Claims) > 0 {
 		p.heading("Claims")
 		p.excerpt(lo.Map(o.Claims, claimRow), "charter status --json")
@@ -137,6 +148,29 @@ func errand(r charter.RunState) string {
 	return phrases(labelled("works on", r.WorkItemID), labelled("writes", r.Write...))
 }
 
+// whereabouts says where a run in a checkout works, and when it last did.
+func whereabouts(r charter.RunState) string {
+	if r.Worktree == "" {
+		return ""
+	}
+	when := func(what string, t time.Time) string { return lo.Ternary(t.IsZero(), "", what+" "+humanize.Time(t)) }
+	return phrases(labelled("on", r.Branch), "in "+filepath.Base(r.Worktree), when("active", r.ActiveAt), when("edited", r.EditedAt))
+}
+
+// losses lists what runs have done to files, and not put right.
+func (p *page) losses(runs ...judgedRun) {
+	rows := lo.FlatMap(runs, func(r judgedRun, _ int) [][]cell {
+		return lo.Map(r.Losses, func(l charter.Loss, _ int) []cell {
+			what := lo.Ternary(l.Trespass, "wrote where it may not", "undid a change")
+			return []cell{yellow(short(r.ID)), red(what), plain(l.Path), faint(commandLine("get", "--kept", l.KeptAs))}
+		})
+	})
+	if len(rows) > 0 {
+		p.heading("Not yet put right")
+		p.table("  ", rows)
+	}
+}
+
 func (a *app) runsCommand() *cobra.Command {
 	var q charter.RunQuery
 	cmd := &cobra.Command{
@@ -150,22 +184,23 @@ func (a *app) runsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for i := range runs {
-				runs[i].Progress = record.Progress{}
+			judged, err := withVerdicts(ctx, c, runs)
+			if err != nil {
+				return err
 			}
 			if len(runs) == q.Limit && q.Limit > 0 && !a.json {
 				defer a.remark(func(p *page) { p.linef("%s", faint("These are the newest; -n 0 lists all.")) })
 			}
-			return printList(ctx, a, "runs", runs, func(r charter.RunState, _ int) []cell {
+			return printList(ctx, a, "runs", judged, func(r judgedRun, _ int) []cell {
 				return []cell{
-					yellow(short(r.ID)), bold(r.ConsumerID), faint(humanize.Time(r.CreatedAt)), plain(string(r.Phase)), statusCell(r.Status),
-					aside(phrases(errand(r), gist(r.Report))),
+					yellow(short(r.ID)), bold(r.ConsumerID), faint(humanize.Time(r.CreatedAt)), plain(string(r.Phase)), statusCell(cmp.Or(r.Freshness.Status, r.Status)),
+					aside(phrases(errand(r.RunState), whereabouts(r.RunState), gist(r.Report))),
 				}
 			})
 		}),
 	}
 	cmd.Flags().StringVar(&q.ConsumerID, "consumer", "", "only those of the consumer `NAME`")
-	choiceFlag(cmd, &q.Phase, "phase", "only those in this phase", charter.Open, charter.Completed, charter.Cancelled, charter.Failed)
+	choiceFlag(cmd, &q.Phase, "phase", "only those in this phase", record.Phases()...)
 	cmd.Flags().IntVarP(&q.Limit, "limit", "n", defaultRows, "list at most `N`, or all if 0")
 	completeFlags(cmd, a.complete(consumerNames), "consumer")
 	return cmd

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ func parseTemplates() *template.Template {
 		"runURL": runURL, "packetURL": packetURL, "proposalURL": proposalURL, "eventURL": eventURL,
 		"documentURL": documentURL, "versionURL": versionURL, "spanURL": spanURL, "diffURL": diffURL, "diffPath": diffPath,
 
-		"short": short, "count": count, "size": size, "gist": gist, "sentence": sentence, "verdict": verdictName,
+		"base": filepath.Base, "short": short, "count": count, "size": size, "gist": gist, "sentence": sentence, "verdict": verdictName,
 		"deed": deed, "happened": happened, "actor": actor, "lease": lease, "tie": tieName, "spans": namedSpans,
 		"ago": humanize.Time, "instant": func(t time.Time) string { return t.Format(time.RFC3339) },
 		"few": firstOf[string], "shape": shapeOf, "diff": diffLines, "reasons": reasonsOf, "clip": clip, "breakable": breakable,

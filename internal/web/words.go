@@ -70,7 +70,8 @@ func deed(e charter.Event) string {
 	}
 	return cmp.Or(map[string]string{
 		charter.EventRunAccepted: "had a proposal accepted", charter.EventRunRefused: "was refused", charter.EventRunCompleted: "completed its run",
-		charter.EventRunCancelled: "was cancelled", charter.EventRunFailed: "failed",
+		charter.EventRunCancelled: "was cancelled", charter.EventRunFailed: "failed", charter.EventRunAbandoned: "fell silent, and was abandoned",
+		record.EventUndone: "undid a change to", record.EventTrespassed: "wrote, where it may not, to",
 		charter.EventUnreadable: "could not read", charter.EventReadable: "can again read",
 	}[e.Type], happened(e.Type))
 }

@@ -44,6 +44,7 @@ const (
 	EventRunRefused   = "run.refused"
 	EventRunCompleted = "run.completed"
 	EventRunCancelled = "run.cancelled"
+	EventRunAbandoned = "run.abandoned"
 	EventRunFailed    = "run.failed"
 )
 

@@ -11,6 +11,7 @@ type Explanation struct {
 	// ReliesOn are its assumptions, as scopes.
 	ReliesOn []string `json:"reliesOn"`
 	Claims   []Claim  `json:"claims"`
+	Losses   []Loss   `json:"losses,omitempty"`
 	// Policy is the one that holds for it: the stricter of the project's and its consumer's.
 	Policy Policy `json:"policy"`
 	// Freshness is what charter.Run.Check would say, and History its verdicts so far.

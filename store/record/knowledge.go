@@ -3,6 +3,8 @@ package record
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/charter/charter/internal/text/markdown"
 )
 
@@ -55,6 +57,8 @@ type FileKnowledge struct {
 	// LeftSHA256 is the file as its last edit left it. Only its own edits led there from BeforeSHA256.
 	LeftSHA256   string `json:"leftSha256,omitempty"`
 	BeforeSHA256 string `json:"beforeSha256,omitempty"`
+	// Delegated says that its subagent made that edit.
+	Delegated bool `json:"delegated,omitempty"`
 	// Drafted are the spans that it has edited in a copy, and Own those that it has
 	// plainly edited with a result that Charter could not foresee.
 	Drafted []string `json:"drafted,omitempty"`
@@ -75,6 +79,18 @@ type FileKnowledge struct {
 	Owed bool `json:"owed,omitempty"`
 	// Kept are the texts that the store keeps for the run's sake, each as its [KeptKey].
 	Kept []string `json:"kept,omitempty"`
+}
+
+// Hashes names the texts that the record refers to.
+func (f FileKnowledge) Hashes() []string {
+	hashes := []string{f.BaseSHA256, f.BaseWithOwnSHA256, f.LeftSHA256}
+	for _, s := range f.Texts {
+		hashes = append(hashes, s.SHA256)
+	}
+	for _, lost := range f.Lost {
+		hashes = append(hashes, lost.KeptAs, lost.BaseSHA256)
+	}
+	return lo.Compact(hashes)
 }
 
 // KeptKey is the start of a text's hash. A long run keeps many texts, and this keeps their list short.

@@ -44,6 +44,8 @@ type Progress struct {
 	Turn int `json:"turn,omitempty"`
 	// ToldOnce are the keys of the lines that it is told only once, such as the drafts of others.
 	ToldOnce []string `json:"drafts,omitempty"`
+	// Moved says how its place differs from that of the run that it continues.
+	Moved string `json:"moved,omitempty"`
 	// Successor is the run that carries on from it.
 	Successor string `json:"successor,omitempty"`
 

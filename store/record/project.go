@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"time"
 )
 
@@ -27,7 +28,13 @@ type Policy struct {
 	RefuseStale bool `json:"refuseStale"`
 	// RequireScopes rejects the writes of a run with no declared write scope.
 	RequireScopes bool `json:"requireScopes"`
+	// Idle is how long a run that ends when idle may be silent. Zero is two hours.
+	// Only the project's counts.
+	Idle time.Duration `json:"idle,omitempty"`
 }
+
+// IdleLimit is Idle, or its default.
+func (p Policy) IdleLimit() time.Duration { return cmp.Or(max(p.Idle, 0), 2*time.Hour) }
 
 // A Token lets a remote client act in a role. Only its secret's hash is kept.
 type Token struct {

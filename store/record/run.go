@@ -29,6 +29,7 @@ type RunState struct {
 	Write          []string      `json:"write,omitempty"`
 	Lease          time.Duration `json:"lease"`
 	Budget         int           `json:"budget"`
+	EndsWhenIdle   bool          `json:"endsWhenIdle,omitempty"`
 
 	// Status is that of its last verdict. Stale says that any was [Stale].
 	Status Status `json:"status,omitempty"`
@@ -39,10 +40,16 @@ type RunState struct {
 	StartSeq  int64     `json:"startSeq"`
 	EndSeq    int64     `json:"endSeq,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
-	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// ActiveAt is when it last spoke, to within a minute, and EditedAt when it last changed something.
+	ActiveAt time.Time `json:"activeAt,omitzero"`
+	EditedAt time.Time `json:"editedAt,omitzero"`
+	EndedAt  time.Time `json:"endedAt,omitzero"`
 
 	Progress Progress `json:"progress,omitzero"`
 }
+
+// IsIdleSince reports whether the run ends when idle, and has been silent since a time.
+func (run RunState) IsIdleSince(t time.Time) bool { return run.EndsWhenIdle && !run.ActiveAt.After(t) }
 
 // JustReminded reports whether the run's last delivery was a snapshot in place of
 // a lost context, and has arrived.
@@ -71,4 +78,11 @@ const (
 	Completed Phase = "completed"
 	Cancelled Phase = "cancelled"
 	Failed    Phase = "failed"
+	Abandoned Phase = "abandoned" // it was idle for too long
 )
+
+// Phases lists them all.
+func Phases() []Phase { return []Phase{Open, Completed, Cancelled, Failed, Abandoned} }
+
+// CarriesOn reports whether the work is unfinished, so that a successor gets all that the run had.
+func (p Phase) CarriesOn() bool { return p == Open || p == Abandoned }

@@ -27,6 +27,10 @@ type Tracked struct {
 	Folder bool `json:"folder,omitempty"`
 	// Except lists paths below Path whose documents live in the store.
 	Except []string `json:"except,omitempty"`
+	// Branch is the one on which a folder was tracked. Away says that its checkout is now on
+	// neither that nor the main branch, which then binds the other worktrees in its place.
+	Branch string `json:"branch,omitempty"`
+	Away   bool   `json:"away,omitempty"`
 	// Hold says what the last scan could not import.
 	Hold Hold `json:"hold,omitzero"`
 }

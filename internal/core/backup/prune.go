@@ -96,7 +96,7 @@ func planPruning(ctx context.Context, db *ledger.DB, r store.Reader, olderThan t
 		packets: lo.Filter(s.packets, func(p agedPacket, _ int) bool { return s.spare[p.StepKey] || !s.run(p.RunID).needed }),
 	}
 	slices.SortFunc(plan.runs, func(a, b *agedRun) int { return cmp.Or(a.EndedAt.Compare(b.EndedAt), cmp.Compare(a.ID, b.ID)) })
-	plan.texts, err = planTexts(ctx, db, r, texts, olderThan == 0)
+	plan.texts, err = planTexts(ctx, db, r, texts, olderThan == 0, func(runID string) bool { return !s.run(runID).needed })
 	return plan, err
 }
 
@@ -155,7 +155,7 @@ func carryOut(ctx context.Context, db *ledger.DB, plan prunePlan) (prunePlan, er
 		if err := updateAndYield(ctx, db, plan.texts.carryOut); err != nil {
 			return removed, err
 		}
-		removed.texts = plan.texts
+		removed.texts = textPlan{textSurvey: plan.texts.textSurvey, ignored: plan.texts.ignored}
 		for _, run := range plan.runs {
 			if slices.ContainsFunc(plan.texts.ignored, func(h keptText) bool { return h.runID == run.ID }) {
 				run.revision++
@@ -181,6 +181,15 @@ func carryOut(ctx context.Context, db *ledger.DB, plan prunePlan) (prunePlan, er
 			return removed, err
 		}
 		removed.runs = append(removed.runs, runs...)
+	}
+	if len(plan.texts.ofRuns) > 0 {
+		// These go last, as a run may be spared. It has then changed, and so its texts are spared too.
+		last := textPlan{textSurvey: plan.texts.textSurvey}
+		last.loose = plan.texts.ofRuns
+		if err := updateAndYield(ctx, db, last.carryOut); err != nil {
+			return removed, err
+		}
+		removed.texts.ofRuns = last.loose
 	}
 	return removed, nil
 }

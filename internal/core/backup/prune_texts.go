@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,8 +18,9 @@ import (
 // hold the text of an ignored file.
 type textSurvey struct {
 	project   record.Project
-	loose     map[string]int // sizes, by hash
-	revisions map[string]int // by run
+	loose     map[string]int    // sizes, by hash
+	byKey     map[string]string // hashes, by their record.KeptKey
+	revisions map[string]int    // by run
 	worktrees map[string]string
 	kept      []keptText
 }
@@ -32,12 +34,12 @@ type keptText struct {
 }
 
 func newTextSurvey(project record.Project) *textSurvey {
-	return &textSurvey{project: project, loose: map[string]int{}, revisions: map[string]int{}, worktrees: map[string]string{}}
+	return &textSurvey{project: project, loose: map[string]int{}, byKey: map[string]string{}, revisions: map[string]int{}, worktrees: map[string]string{}}
 }
 
 func (s *textSurvey) note(b store.Batch) {
 	for _, t := range b.Texts {
-		s.loose[t.SHA256] = len(t.Body)
+		s.loose[t.SHA256], s.byKey[record.KeptKey(t.SHA256)] = len(t.Body), t.SHA256
 	}
 	for _, v := range b.Versions {
 		delete(s.loose, v.SHA256)
@@ -47,7 +49,8 @@ func (s *textSurvey) note(b store.Batch) {
 	}
 	for _, k := range b.Knowledge {
 		delete(s.loose, k.OwnSHA256)
-		if hashes := lo.Compact([]string{k.File.BaseSHA256, k.File.LeftSHA256}); len(hashes) > 0 {
+		hashes := lo.Map(k.File.Kept, func(key string, _ int) string { return s.byKey[key] })
+		if hashes = lo.Compact(append(hashes, k.File.Hashes()...)); len(hashes) > 0 {
 			s.kept = append(s.kept, keptText{runID: k.RunID, file: record.File{Worktree: s.worktrees[k.RunID], Path: k.DocumentID}, sha256s: hashes})
 		}
 	}
@@ -71,33 +74,40 @@ type textPlan struct {
 	textSurvey
 	// ignored are the kept texts to give up.
 	ignored []keptText
+	// ofRuns are the texts, with their sizes, that only the runs to be removed hold.
+	ofRuns map[string]int
 }
 
 func (p textPlan) count() int {
-	return len(p.loose) + lo.CountBy(p.ignored, func(h keptText) bool { return h.bytes > 0 })
+	return len(p.loose) + len(p.ofRuns) + lo.CountBy(p.ignored, func(h keptText) bool { return h.bytes > 0 })
 }
 
 func (p textPlan) bytes() int {
-	return lo.Sum(lo.Values(p.loose)) + lo.SumBy(p.ignored, func(h keptText) int { return h.bytes })
+	return lo.Sum(lo.Values(p.loose, p.ofRuns)) + lo.SumBy(p.ignored, func(h keptText) int { return h.bytes })
 }
 
 // planTexts takes the loose texts only if all is old, since they have no date, or
 // if the store holds an ignored file, whose earlier texts are among them.
-func planTexts(ctx context.Context, db *ledger.DB, r store.Reader, s *textSurvey, allIsOld bool) (textPlan, error) {
+func planTexts(ctx context.Context, db *ledger.DB, r store.Reader, s *textSurvey, allIsOld bool, goes func(runID string) bool) (textPlan, error) {
 	ignored, err := ignoredTexts(ctx, db, r, s)
 	if err != nil {
 		return textPlan{}, err
 	}
-	p := textPlan{textSurvey: *s}
+	p, held := textPlan{textSurvey: *s, ofRuns: map[string]int{}}, map[string]bool{}
 	for i, h := range s.kept {
 		if ignored[i] {
 			p.ignored = append(p.ignored, h)
 			continue
 		}
 		for _, sha256 := range h.sha256s {
+			if size, loose := s.loose[sha256]; loose {
+				p.ofRuns[sha256] = size
+			}
 			delete(s.loose, sha256)
+			held[sha256] = held[sha256] || !goes(h.runID)
 		}
 	}
+	maps.DeleteFunc(p.ofRuns, func(sha256 string, _ int) bool { return held[sha256] })
 	if !allIsOld && len(p.ignored) == 0 {
 		clear(s.loose)
 	}
@@ -207,7 +217,7 @@ func (p textPlan) spareTakenUp(ctx context.Context, tx store.Tx) (err error) {
 			since.Knowledge = append(since.Knowledge, ledger.Fetch(l, run.ID, store.Reader.Knowledge)...)
 		}
 	}
-	later := textSurvey{loose: p.loose}
+	later := textSurvey{loose: p.loose, byKey: p.byKey}
 	later.note(since)
 	for _, sha256 := range lo.FlatMap(later.kept, func(h keptText, _ int) []string { return h.sha256s }) {
 		delete(p.loose, sha256)

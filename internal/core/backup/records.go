@@ -150,7 +150,7 @@ func checkStoredRun(run record.RunState) error {
 	switch {
 	case len(run.ID) != ident.Length || !ident.IsHex(run.ID):
 		return fmt.Errorf("%.60q is not a run's id", run.ID)
-	case !slices.Contains([]record.Phase{record.Open, record.Completed, record.Cancelled, record.Failed}, run.Phase):
+	case !slices.Contains(record.Phases(), run.Phase):
 		return fmt.Errorf("%.60q is not a phase", run.Phase)
 	case run.Lease <= 0 || run.Budget < 0:
 		return errors.New("its lease or its budget is out of range")

@@ -122,13 +122,15 @@ func (v *verifier) checkRuns(b store.Batch) {
 		v.expect(v.consumers[run.ConsumerID], "run %s lacks its consumer %s", run.ID, run.ConsumerID)
 		v.expect(max(run.StartSeq, run.EndSeq, run.Progress.Position) <= int64(v.Events), "run %s refers to an event past the last", run.ID)
 		p := run.Progress
-		v.runs[run.ID] = &runTally{progress: record.Progress{Steps: p.Steps, Verdicts: p.Verdicts, ChainSHA256: p.ChainSHA256}, open: run.Phase == record.Open}
+		v.runs[run.ID] = &runTally{progress: record.Progress{Steps: p.Steps, Verdicts: p.Verdicts, ChainSHA256: p.ChainSHA256}, open: run.Phase.CarriesOn()}
 		v.Runs++
 	}
 	for _, k := range b.Knowledge {
 		run := v.run(k.RunID)
 		v.expect(k.OwnSHA256 == "" || lo.HasKey(v.sizes, k.OwnSHA256), "run %s lacks its own text of %s", k.RunID, k.DocumentID)
-		v.expect(k.File.BaseSHA256 == "" || lo.HasKey(v.sizes, k.File.BaseSHA256), "run %s lacks the text that it read of %s", k.RunID, k.DocumentID)
+		for _, sha256 := range k.File.Hashes() {
+			v.expect(lo.HasKey(v.sizes, sha256) || sha256 == k.File.LeftSHA256, "run %s lacks the text that it read of %s", k.RunID, k.DocumentID)
+		}
 		for _, s := range k.Sightings {
 			v.expect(s.Version <= v.documents[k.DocumentID] && s.Step <= run.progress.Steps, "run %s saw a version %d of %s that it cannot have", k.RunID, s.Version, k.DocumentID)
 		}

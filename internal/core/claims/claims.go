@@ -168,7 +168,7 @@ func grantOf(l *ledger.Ledger, c record.Claim) record.Grant {
 func sameScope(l *ledger.Ledger, a, b scope.Scope) bool {
 	id, single := a.Path()
 	if other, _ := b.Path(); single && id == other && a.Span() != "" && b.Span() != "" {
-		doc := l.Current(l.Document(id)).Spans
+		doc := l.SpansOf(id)
 		keys := doc.Covered(a.Span())
 		return len(keys) > 0 && slices.Equal(keys, doc.Covered(b.Span()))
 	}

@@ -139,7 +139,7 @@ func checkBase(v *runview.View, doc record.Document, in *intent) {
 		in.Collision, in.Contested = judge.ChangedSinceRead, markdown.Changed(base.Spans, in.before.Spans)
 		in.undone = changeSince(v, doc, *in, number, base)
 	case in.edit.Delete || lines.IsBlank(in.before.Text) || base.Exists() && len(v.Known(doc.ID).File.Unread) == 0:
-	case in.tracked && v.Known(doc.ID).File.LeftSHA256 != in.before.SHA256, in.tracked && base.Exists(), len(v.EditedByOthers(in.edit.File, v.Run.StartSeq)) > 0:
+	case in.tracked && !v.LeftAs(doc.ID, in.before.SHA256), in.tracked && base.Exists(), len(v.EditedByOthers(in.edit.File, v.Run.StartSeq)) > 0:
 		in.Collision = judge.NeverRead
 	}
 }
@@ -173,14 +173,16 @@ func checkDiscards(v *runview.View, intents []intent) {
 		doc, f := v.Document(in.Path), v.Known(in.Path).File
 		head, inGit := committed[in.edit.File]
 		others := v.EditedByOthers(in.edit.File, 0)
-		own := len(others) == 0 && f.LeftSHA256 == in.before.SHA256 && f.BeforeSHA256 == head.SHA256
+		own := len(others) == 0 && v.LeftAs(in.Path, in.before.SHA256) && f.BeforeSHA256 == head.SHA256
 		if head.NoText || own || !inGit && len(others) == 0 && in.edit.Means == "" || !discards(v, doc, *in, head.Text) {
 			continue
 		}
 		if in.reservation.Discards = true; f.MayDiscard != in.before.SHA256 {
 			from, _ := v.Parse(in.Path, head)
 			in.Collision, in.undone = judge.Discards, changeSince(v, doc, *in, max(doc.Version-1, 0), from)
-			in.Authors = lo.Uniq(lo.FilterMap(in.undone.Events, func(e record.Event, _ int) (string, bool) { return "run " + e.RunID, e.RunID != "" && e.RunID != v.Run.ID }))
+			in.Authors = lo.Uniq(lo.FilterMap(in.undone.Events, func(e record.Event, _ int) (string, bool) {
+				return "run " + e.RunID, e.RunID != "" && e.RunID != v.Run.ID
+			}))
 			if !in.reservation.AtHome {
 				in.Authors = lo.Uniq(lo.Map(others, func(t record.Touch, _ int) string { return "run " + t.RunID }))
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/charter/charter/internal/core/judge"
 	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/core/submit"
 	"github.com/charter/charter/internal/text/lines"
@@ -149,10 +150,10 @@ func (o *outcome) learn(v *runview.View) {
 		v.Emit(record.Event{Type: record.EventDrafted, DocumentID: o.Path, Spans: words.SpanNames(edited), Provenance: ledger.Provenance(v.Run, "")})
 	}
 	v.AmendFile(o.Path, func(f *record.FileKnowledge) {
-		if f.LeftSHA256 != o.BeforeSHA256 {
+		if f.LeftSHA256 != o.BeforeSHA256 || f.Delegated {
 			f.BeforeSHA256 = o.BeforeSHA256
 		}
-		if f.Worktree, f.LeftSHA256 = o.Worktree, o.after.SHA256; o.MovedFrom == "" && o.Means != record.ByRevert {
+		if f.Worktree, f.LeftSHA256, f.Delegated = o.Worktree, o.after.SHA256, false; o.MovedFrom == "" && o.Means != record.ByRevert {
 			f.Uses = set.Sorted(f.Uses, newUses(o.Path, o.before.Text, o.after.Text))
 		}
 		if draft && o.Means != record.ByScript {
@@ -191,16 +192,12 @@ func (o *outcome) learnForeseen(v *runview.View, doc record.Document, edited []m
 		}, o.version)
 	}
 	if !byVersions {
-		o.editSeenTexts(v, func(seen ledger.Body) string {
-			// What it does not rely on may be as old as its first read, and must not keep the edit out.
-			unseen := lo.Keyify(relied.Among(markdown.Changed(seen.Spans, o.before.Spans), seen.Spans, o.before.Spans))
-			return lines.Take(seen.Text, o.before.Text, func(h merge.Hunk) bool {
-				return !slices.ContainsFunc(runview.KeysOf(h, seen, o.before), func(key markdown.Key) bool { return lo.HasKey(unseen, key) })
-			})
-		})
+		o.editSeenTexts(v, relied)
 	}
 	if !o.after.Exists() {
-		v.AmendFile(o.Path, func(f *record.FileKnowledge) { f.BaseSHA256, f.BaseWithOwnSHA256, f.BaseGone, f.Unread = "", "", true, nil })
+		v.AmendFile(o.Path, func(f *record.FileKnowledge) {
+			f.BaseSHA256, f.BaseWithOwnSHA256, f.BaseGone, f.Unread = "", "", true, nil
+		})
 		return
 	}
 	current := base.Text == o.after.Text
@@ -209,7 +206,7 @@ func (o *outcome) learnForeseen(v *runview.View, doc record.Document, edited []m
 }
 
 // editSeenTexts puts the edit into each text that the run has seen of the file, so that it is never news.
-func (o *outcome) editSeenTexts(v *runview.View, caughtUp func(seen ledger.Body) string) {
+func (o *outcome) editSeenTexts(v *runview.View, relied region.Region) {
 	texts := slices.Clone(v.KnowledgeAbout(v.Run.ID, o.Path).File.Texts)
 	for i, s := range texts {
 		switch {
@@ -217,7 +214,9 @@ func (o *outcome) editSeenTexts(v *runview.View, caughtUp func(seen ledger.Body)
 		case s.SHA256 == o.BeforeSHA256 || s.SHA256 == "" || !o.after.Exists() || o.Whole && o.Means == "":
 			texts[i].SHA256 = o.after.SHA256
 		default:
-			if merged, clean := merge.Lines(o.before.Text, o.after.Text, caughtUp(v.Body(o.Path, s.SHA256))); clean {
+			// What it does not rely on may be as old as its first read, and must not keep the edit out.
+			seen := v.CaughtUp(o.Path, v.Body(o.Path, s.SHA256), o.before, relied, nil)
+			if merged, clean := merge.Lines(o.before.Text, o.after.Text, seen.Text); clean {
 				texts[i].SHA256 = v.KeepText(o.Path, merged)
 			}
 		}

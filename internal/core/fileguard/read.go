@@ -16,7 +16,6 @@ import (
 	"github.com/charter/charter/internal/text/ident"
 	"github.com/charter/charter/internal/text/lines"
 	"github.com/charter/charter/internal/text/markdown"
-	"github.com/charter/charter/internal/text/merge"
 	"github.com/charter/charter/internal/text/pack"
 	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store/record"
@@ -246,10 +245,5 @@ func textAfterRead(v *runview.View, r fileReading) ledger.Body {
 	if sha256 == "" || r.whole || sha256 == r.text.SHA256 {
 		return r.text
 	}
-	before := v.Body(r.Path, sha256)
-	held := region.Region{Keys: lo.Without(r.relied.Among(markdown.Changed(before.Spans, r.text.Spans), before.Spans, r.text.Spans), r.seen...)}
-	text, err := v.NewBody(r.Path, lines.Take(before.Text, r.text.Text, func(h merge.Hunk) bool {
-		return len(held.Among(runview.KeysOf(h, before, r.text))) == 0
-	}))
-	return lo.Ternary(err == nil, text, before)
+	return v.CaughtUp(r.Path, v.Body(r.Path, sha256), r.text, r.relied, r.seen)
 }

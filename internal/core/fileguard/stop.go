@@ -19,7 +19,10 @@ import (
 // PermitStop implements charter.Run.PermitStop.
 func PermitStop(ctx context.Context, r *ledger.Handle) (f record.RunFreshness, err error) {
 	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
-		f = judgeStop(runview.Of(l, *run).ForRunner(r.Runner), run)
+		v := runview.Of(l, *run).ForRunner(r.Runner)
+		if f = judgeStop(v, run); f.Status.Accepted() && run.Phase == record.Open {
+			handBack(v)
+		}
 		return nil
 	})
 	if err != nil {
@@ -52,11 +55,26 @@ func judgeStop(v *runview.View, run *record.RunState) record.RunFreshness {
 	return f
 }
 
+// handBack makes the parent of a run that stops answer for its work.
+func handBack(v *runview.View) {
+	parent, ok := v.LatestOf(v.Run.Parent)
+	if !ok || !parent.Phase.CarriesOn() {
+		return
+	}
+	to := runview.Of(v.Ledger, parent)
+	to.TakeOnReliance(v)
+	if v.Run.Progress.Edited {
+		to.TakeOnEdits(v)
+		parent.Progress.Edited, parent.Progress.LastEdit, parent.EditedAt = true, parent.Progress.Steps, v.Run.EditedAt
+	}
+	v.SaveRun(&parent)
+}
+
 // brokenUses finds the declarations that the run's edits use, and that are no longer as
 // it knew them at its last edit.
 func brokenUses(v *runview.View) (broken []judge.BrokenUse) {
 	for _, c := range v.AsOf(v.Run.Progress.LastEdit).Changes().Changes {
-		if c.Doc.SHA256 == v.Known(c.DocumentID).File.LeftSHA256 && c.Doc.SHA256 != "" {
+		if v.LeftAs(c.DocumentID, c.Doc.SHA256) {
 			continue // The file is as it left it.
 		}
 		for _, head := range runview.NewHeads(c.Drift.Before, c.Drift.Now, c.Unseen) {

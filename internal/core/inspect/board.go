@@ -24,6 +24,7 @@ type Board struct {
 	Runs []RunStatus
 
 	db                   *ledger.DB
+	files                []record.File // that the verdicts depend on
 	runs                 map[string]openRun
 	claimants, concerned prefixIndex
 }
@@ -34,7 +35,7 @@ func NewBoard(ctx context.Context, db *ledger.DB, last *Board) (b *Board, err er
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		runs := l.OpenRuns()
 		stamp := l.Stamp(runs)
-		if b = last; last != nil && last.Stamp == stamp {
+		if b = last; last != nil && last.Stamp == stamp+l.StampOfFiles(last.files) {
 			return nil
 		}
 		b = &Board{Seq: l.Project.Seq, Stamp: stamp, db: db, runs: map[string]openRun{}}
@@ -43,6 +44,8 @@ func NewBoard(ctx context.Context, db *ledger.DB, last *Board) (b *Board, err er
 				return err
 			}
 		}
+		b.files = l.FilesRead()
+		b.Stamp += l.StampOfFiles(b.files)
 		slices.SortStableFunc(b.Runs, compareStatuses)
 		b.index()
 		return nil
@@ -72,17 +75,18 @@ type RunStatus struct {
 	Freshness record.RunFreshness
 	// Refusal is the verdict on an open run's last proposal, if that was refused.
 	Refusal *record.RunFreshness
+	Losses  []record.Loss
 }
 
 // InTrouble reports whether the run would be refused now, or has yet to get past
 // a refusal. One that a refresh alone overcomes is past once the run is fresh.
 func (s RunStatus) InTrouble() bool {
 	outlastsRefresh := func(f record.Finding) bool { return !f.Status.Accepted() && f.Remedy != record.RemedyRefresh }
-	return !s.Freshness.Status.Accepted() || s.Refusal != nil && slices.ContainsFunc(s.Refusal.Findings, outlastsRefresh)
+	return !s.Freshness.Status.Accepted() || len(s.Losses) > 0 || s.Refusal != nil && slices.ContainsFunc(s.Refusal.Findings, outlastsRefresh)
 }
 
 func statusOf(v *runview.View) RunStatus {
-	s := RunStatus{Run: v.Run, Claims: v.ClaimsOf(v.Run.ID), Freshness: withCauses(v, submit.AssessIdle(v).Freshness)}
+	s := RunStatus{Run: v.Run, Claims: v.ClaimsOf(v.Run.ID), Losses: v.Losses(), Freshness: withCauses(v, submit.AssessIdle(v).Freshness)}
 	if v.Run.Phase == record.Open && v.Run.Progress.Refusals > 0 {
 		s.Refusal = new(withCauses(v, v.LastVerdict(v.Run, false).Freshness))
 	}

@@ -108,11 +108,14 @@ func effectOn(v *runview.View, s scope.Scope, edits []supposedEdit) record.Affec
 		c.Subscribed = append(lo.Slice(c.Subscribed, 0, 1), one.Subscribed...) // One is enough.
 	}
 
+	read, prose := v.ReadsFileIn(s)
+	c.Assumption, c.Given = c.Assumption || prose, c.Given || read
+
 	d := record.AffectedRun{RunID: v.Run.ID, ConsumerID: v.Run.ConsumerID, WorkItemID: v.Run.WorkItemID, Status: record.Fresh}
 	if c.BearsOnVerdict() {
 		d.Status, _ = judge.Decide(judge.Evidence{Resumable: v.Run.Mode != record.TaskBoundary, Policy: v.Policy(), Changes: []runview.Difference{c}})
 		switch {
-		case c.Assumption:
+		case c.Assumption, read:
 			d.Use = record.UseRelies
 		case c.InWriteScope:
 			d.Use = record.UseWrites

@@ -23,7 +23,7 @@ func Explain(ctx context.Context, r *ledger.Handle) (e record.Explanation, err e
 		v := runview.Of(l, run)
 		e = record.Explanation{
 			Run: run, Knows: map[string]int{}, KnowsOnly: map[string][]string{}, ReliesOn: v.Assumptions(), Claims: l.ClaimsOf(run.ID),
-			Policy: v.Policy(), Freshness: submit.AssessIdle(v).Freshness,
+			Policy: v.Policy(), Losses: v.Losses(), Freshness: submit.AssessIdle(v).Freshness,
 			History: lo.Map(l.Verdicts(run, false), func(v record.Verdict, _ int) record.RunFreshness { return v.Freshness }),
 		}
 		e.Run.Progress = record.Progress{}
@@ -41,8 +41,8 @@ func Explain(ctx context.Context, r *ledger.Handle) (e record.Explanation, err e
 
 // Runs implements charter.Charter.Runs.
 func Runs(ctx context.Context, db *ledger.DB, q store.RunQuery) ([]record.RunState, error) {
-	if q.Phase != "" && !slices.Contains([]record.Phase{record.Open, record.Completed, record.Cancelled, record.Failed}, q.Phase) {
-		return nil, check.Errorf(record.ErrInvalid, "%.60q is not a phase; use open, completed, cancelled or failed", q.Phase)
+	if q.Phase != "" && !slices.Contains(record.Phases(), q.Phase) {
+		return nil, check.Errorf(record.ErrInvalid, "%.60q is not a phase; use open, completed, cancelled, failed or abandoned", q.Phase)
 	}
 	if err := cmp.Or(check.Name("the consumer", q.ConsumerID), check.Name("the run", q.After), check.Name("the run", q.IDPrefix),
 		check.Name("the session", q.Session), check.Place(q.Worktree, "")); err != nil {

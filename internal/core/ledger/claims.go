@@ -79,6 +79,9 @@ func (l *Ledger) Release(run record.RunState, claim record.Claim) {
 
 // Renew extends a run's claims, and revives those that lapsed and that nobody took.
 func (l *Ledger) Renew(run record.RunState) {
+	if run.Phase != record.Open {
+		return
+	}
 	for _, claim := range l.ClaimsOf(run.ID) {
 		if claim.TakenBy == "" {
 			claim.ExpiresAt = l.Project.Now.Add(run.Lease)

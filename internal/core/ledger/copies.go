@@ -111,10 +111,11 @@ func differsFromBoth(a, other, base Body) []markdown.Key {
 	return set.Intersect(apart, markdown.Changed(base.Spans, a.Spans))
 }
 
-// PlaceOf says whether a file's path is tracked, and if so whether this file is the truth.
+// PlaceOf says whether a home binds a file, and if so whether this file is the truth.
 func (l *Ledger) PlaceOf(f record.File) (tracked, atHome bool) {
 	t, tracked := l.Holder(f.Path)
-	return tracked, tracked && t.Ref == "" && t.Location == f.Worktree
+	atHome = tracked && t.Ref == "" && t.Location == f.Worktree
+	return atHome || tracked && !t.Away, atHome
 }
 
 // LagOf is the change from a text that is no longer the document's. dated says

@@ -77,6 +77,12 @@ func (db *DB) Observer() *DB {
 	return observer
 }
 
+// IsObserver reports whether db can change nothing.
+func (db *DB) IsObserver() bool {
+	_, readOnly := db.Store.(readOnlyStore)
+	return readOnly
+}
+
 type readOnlyStore struct{ store.Store }
 
 func (readOnlyStore) Update(context.Context, func(context.Context, store.Tx) error) error {

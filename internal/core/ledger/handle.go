@@ -80,8 +80,23 @@ func unknownRun(id string) error {
 
 // Update commits op, with apply as its rule.
 func (r *Handle) Update(ctx context.Context, op Operation, apply func(*Ledger, *record.RunState) error) error {
-	op.Apply = r.withState(func(l *Ledger, run record.RunState) error { return apply(l, &run) })
+	op.Apply = r.withState(func(l *Ledger, run record.RunState) error {
+		if err := apply(l, &run); err != nil {
+			return err
+		}
+		l.noteActivity(r.ID)
+		return nil
+	})
 	return r.DB.Update(ctx, op)
+}
+
+// noteActivity keeps a run that ends when idle from doing so. It does that only now
+// and then, so that most calls which change nothing also write nothing.
+func (l *Ledger) noteActivity(runID string) {
+	grain := min(l.Project.Policy.IdleLimit()/8, time.Minute)
+	if run, _ := l.Runs.Get(runID); run.Phase == record.Open && run.IsIdleSince(l.Project.Now.Add(-grain)) {
+		l.SaveRun(&run)
+	}
 }
 
 // ReadCurrent is [DB.ReadCurrent], with the run's record.

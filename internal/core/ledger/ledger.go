@@ -88,7 +88,7 @@ func (l *Ledger) Apart(fn func(*Ledger)) error {
 	apart := newLedger(l.ctx, l.reader, l.Home, l.Project)
 	apart.memo, apart.working = l.memo, l.working
 	fn(apart)
-	apart.memo = newMemo()
+	apart.memo, apart.working = newMemo(), map[record.File]Saved{}
 	return apart.Err
 }
 

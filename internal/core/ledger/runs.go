@@ -24,6 +24,18 @@ func (l *Ledger) Run(id string) (record.RunState, error) {
 	return run, nil
 }
 
+// LatestOf returns a run or, if it has been continued, the one that carries on.
+func (l *Ledger) LatestOf(id string) (run record.RunState, found bool) {
+	for id != "" {
+		next, err := l.Run(id)
+		if err != nil {
+			break
+		}
+		run, found, id = next, true, next.Progress.Successor
+	}
+	return run, found
+}
+
 // LoadRuns reads in one query those of the runs that are not cached.
 func (l *Ledger) LoadRuns(ids []string) {
 	l.Runs.load(ids, func(ctx context.Context, ids []string) ([]record.RunState, error) {
@@ -33,7 +45,9 @@ func (l *Ledger) LoadRuns(ids []string) {
 
 // SaveRun stages a run. It must follow every change to the run's records.
 func (l *Ledger) SaveRun(run *record.RunState) {
-	run.Progress.Revision++
+	if run.Progress.Revision++; run.Phase == record.Open {
+		run.ActiveAt = l.Project.Now
+	}
 	l.Runs.Put(*run)
 }
 
@@ -55,7 +69,12 @@ func (l *Ledger) EndRun(run *record.RunState, phase record.Phase, report string)
 	by := Provenance(*run, report)
 	by.Stale = phase == record.Completed && run.Status == record.Stale
 	for _, claim := range l.ClaimsOf(run.ID) {
-		l.Release(*run, claim)
+		if phase != record.Abandoned {
+			l.Release(*run, claim)
+		} else if claim.LiveAt(l.Project.Now) { // It lapses, for the run may yet come back to it.
+			claim.ExpiresAt = l.Project.Now
+			l.Claims.Put(claim)
+		}
 	}
 	for _, reservation := range l.ReservationsOf(run.ID) {
 		l.Claims.Remove(reservation.Key())
@@ -71,7 +90,10 @@ func (l *Ledger) EndRun(run *record.RunState, phase record.Phase, report string)
 	return run.EndSeq
 }
 
-var endEvents = map[record.Phase]string{record.Completed: record.EventRunCompleted, record.Cancelled: record.EventRunCancelled, record.Failed: record.EventRunFailed}
+var endEvents = map[record.Phase]string{
+	record.Completed: record.EventRunCompleted, record.Cancelled: record.EventRunCancelled,
+	record.Failed: record.EventRunFailed, record.Abandoned: record.EventRunAbandoned,
+}
 
 // Provenance credits something to a run.
 func Provenance(run record.RunState, summary string) record.Provenance {

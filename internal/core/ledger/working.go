@@ -7,6 +7,7 @@ import (
 
 	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/text"
+	"github.com/charter/charter/internal/text/ident"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
@@ -60,6 +61,17 @@ func (l *Ledger) Working(f record.File) Saved {
 		return Saved{NoText: true}
 	}
 	return remember(l.working, f, func() Saved { return NewSaved(l.checkout().Read(f)) })
+}
+
+// FilesRead lists the files that [Ledger.Working] has read.
+func (l *Ledger) FilesRead() []record.File { return lo.Keys(l.working) }
+
+// StampOfFiles returns a hash of some files as they are now, or "" for none.
+func (l *Ledger) StampOfFiles(files []record.File) string {
+	if len(files) == 0 {
+		return ""
+	}
+	return ident.Derive(slices.Sorted(slices.Values(lo.Map(files, func(f record.File, _ int) string { return f.Path + l.Working(f).SHA256 })))...)
 }
 
 // Ignored returns those of the files whose texts and names are not to be kept.

@@ -32,6 +32,17 @@ func Continue(ctx context.Context, r *ledger.Handle, worktree, branch string) (*
 		}
 		next.Progress.Position = v.Position
 		next.Worktree, next.Branch, next.CreatedAt = worktree, branch, l.Project.Now
+		next.Progress.Moved = moveOf(*run, next)
+		if parent, ok := l.LatestOf(run.Parent); ok {
+			next.Parent = parent.ID
+		}
+		for _, claim := range l.ClaimsOf(run.ID) {
+			l.Claims.Remove(claim.Key())
+			if claim.RunID = id; claim.TakenBy == "" {
+				claim.ExpiresAt = l.Project.Now.Add(run.Lease)
+			}
+			l.Claims.Put(claim)
+		}
 		if run.Phase == record.Open {
 			l.EndRun(run, record.Cancelled, "It goes on as run "+id+".")
 		}
@@ -59,14 +70,27 @@ func successorOf(run record.RunState, id string) record.RunState {
 	p := run.Progress
 	return record.RunState{
 		ID: id, ConsumerID: run.ConsumerID, Adapter: run.Adapter, Mode: run.Mode, Phase: record.Open,
-		Session: run.Session, Parent: run.Parent, Continues: run.ID,
-		Attach: run.Attach, Read: run.Read, Write: run.Write, Lease: run.Lease, Budget: run.Budget, StartSeq: run.StartSeq,
+		Session: run.Session, Parent: run.Parent, Continues: run.ID, EndsWhenIdle: run.EndsWhenIdle, EditedAt: run.EditedAt,
+		WorkItemID: lo.Ternary(run.Phase.CarriesOn(), run.WorkItemID, ""),
+		Attach:     run.Attach, Read: run.Read, Write: run.Write, Lease: run.Lease, Budget: run.Budget, StartSeq: run.StartSeq,
 		Progress: record.Progress{
 			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, ToldOnce: p.ToldOnce,
-			Instructions: p.Instructions, Edited: p.Edited && run.Phase == record.Open, Lost: lo.Ternary(p.AwaitsSnapshot(), 2, 0),
+			Instructions: p.Instructions, Edited: p.Edited && run.Phase.CarriesOn(), Lost: lo.Ternary(p.AwaitsSnapshot(), 2, 0),
 			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0),
 		},
 	}
+}
+
+// moveOf says how a successor's place differs, if it does.
+func moveOf(run, next record.RunState) string {
+	on := func(branch string) string { return lo.Ternary(branch == "", "on no branch", "on the branch "+branch) }
+	switch {
+	case run.Worktree != next.Worktree && run.Worktree != "":
+		return "you now work in the worktree " + next.Worktree + ", " + on(next.Branch)
+	case run.Branch != next.Branch && run.Worktree != "":
+		return "your checkout is now " + on(next.Branch) + "; it was " + on(run.Branch)
+	}
+	return ""
 }
 
 // inheritedBy dates each sighting before the heir's first step: at 0, or at -1

@@ -30,6 +30,12 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 		return nil, err
 	}
 
+	if req.EndsWhenIdle {
+		if err := EndIdle(ctx, db); err != nil {
+			return nil, err
+		}
+	}
+
 	var first *packet.Builder
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) (err error) {
 		if first, err = buildFirstPacket(l, &planned, req, claimed, caps); err == nil {
@@ -48,6 +54,9 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 		l.MarkNew(run.ID)
 		if err := admit(l, run, claimed); err != nil {
 			return err
+		}
+		if parent, ok := l.LatestOf(run.Parent); ok && caps.ReadsFiles {
+			runview.Of(l, run).TakeOnReliance(runview.Of(l, parent))
 		}
 		p = packet.Record(db, l, &run, first, caps)
 		return nil
@@ -80,6 +89,7 @@ type Request struct {
 	Worktree, Branch string
 	Session          string
 	Parent           string
+	EndsWhenIdle     bool
 	Runner           string
 }
 
@@ -121,7 +131,7 @@ func rehearseStart(l *ledger.Ledger, req Request, caps record.Capabilities) erro
 func (req Request) plan(caps record.Capabilities) (run record.RunState, claimed []string, err error) {
 	run = record.RunState{
 		ID: ident.New(), ConsumerID: req.Consumer, Adapter: caps.Adapter, Mode: caps.Mode, Phase: record.Open,
-		Worktree: req.Worktree, Branch: req.Branch, Session: req.Session, Parent: req.Parent,
+		Worktree: req.Worktree, Branch: req.Branch, Session: req.Session, Parent: req.Parent, EndsWhenIdle: req.EndsWhenIdle,
 		SourceEventIDs: slices.Compact(slices.Sorted(slices.Values(req.SourceEvents))),
 		Lease:          cmp.Or(req.Lease, record.DefaultLease), Budget: cmp.Or(req.Budget, record.DefaultBudget),
 	}

@@ -30,7 +30,7 @@ func buildDelta(v *runview.View, budget, limit int) (*Builder, error) {
 		d = &delta{View: v, out: NewBuilder(v, record.ViaRefresh, budget), limit: limit, spent: map[string]int{}}
 		d.out.Closing, d.out.position, d.out.changedAfter = closing, v.Project.Seq, v.Position
 		tellLosses(v, d.out, limit)
-		tellRenames(v, d.out, limit)
+		tellMoves(v, d.out, limit)
 		if d.fill(told, news); !d.owing {
 			break
 		}

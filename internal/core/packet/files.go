@@ -113,15 +113,22 @@ func tellLosses(v *runview.View, b *Builder, limit int) {
 	}
 }
 
-func tellRenames(v *runview.View, b *Builder, limit int) {
-	var renames []string
+// tellMoves tells of renamed files, and of work in another place than before.
+func tellMoves(v *runview.View, b *Builder, limit int) {
+	if moved := v.Run.Progress.Moved; moved != "" {
+		TellOnce(v, b, limit, moved, ident.Derive("moved", v.Run.ID))
+	}
+	var remarks []string
 	for k := range v.Knowledge.All() {
+		if f := k.File; f.LeftSHA256 != "" && !f.Delegated && f.Worktree != v.Run.Worktree && f.Worktree != "" && v.Run.Worktree != "" {
+			remarks = append(remarks, fmt.Sprintf("you have edited %s in another worktree than your own, %s; that counts for the commits made there", k.DocumentID, f.Worktree))
+		}
 		if k.File.RenamedFrom != "" {
-			renames = append(renames, fmt.Sprintf("%s was renamed to %s", k.File.RenamedFrom, k.DocumentID))
+			remarks = append(remarks, fmt.Sprintf("%s was renamed to %s", k.File.RenamedFrom, k.DocumentID))
 		}
 	}
-	slices.Sort(renames)
-	for _, line := range renames {
+	slices.Sort(remarks)
+	for _, line := range remarks {
 		TellOnce(v, b, limit, line, ident.Derive(line))
 	}
 }
@@ -130,7 +137,11 @@ func tellRenames(v *runview.View, b *Builder, limit int) {
 func (d *delta) addWorkingDrafts() {
 	watched := d.WatchedFiles()
 	for _, worktree := range slices.Sorted(maps.Keys(watched)) {
-		if paths := slices.DeleteFunc(watched[worktree], d.IsTracked); len(paths) > 0 {
+		bound := func(id string) bool {
+			binds, _ := d.PlaceOf(record.File{Worktree: worktree, Path: id})
+			return binds
+		}
+		if paths := slices.DeleteFunc(watched[worktree], bound); len(paths) > 0 {
 			for _, c := range d.WorkingDrafts(worktree, paths) {
 				if c.Narrow(d.ReliedOn(record.Document{ID: c.DocumentID})); len(c.DraftKeys) > 0 {
 					d.addDraft(c)

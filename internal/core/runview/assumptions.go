@@ -78,7 +78,7 @@ func (v *View) Assumptions() []string {
 func (v *View) CopiesReliedOn() []ledger.CopyState {
 	return lo.FilterMap(v.Copies(store.CopyQuery{DocumentIDs: v.assumedIDs()}), func(c ledger.CopyState, _ int) (ledger.CopyState, bool) {
 		c.Narrow(v.ReliedOn(v.Document(c.DocumentID)))
-		return c, c.Differs()
+		return c, c.Differs() && !v.homeIsAway(c.DocumentID)
 	})
 }
 

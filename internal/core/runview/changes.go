@@ -152,7 +152,7 @@ func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, boo
 	c.Missing = (c.Role != "" || v.Known(doc.ID).File.Owed) && lacking
 	c.Declared, c.Assumption = c.Declared || c.Missing, c.Assumption || c.Missing
 	c.Owed = (owed || blocked) && lacking || blocked && seen.hits(region.Region{Whole: true})
-	if !c.BearsOnVerdict() && !c.Owed {
+	if !c.Owed && (!c.BearsOnVerdict() || !c.Missing && !v.Proposed[doc.ID] && v.homeIsAway(doc.ID)) {
 		return c, false
 	}
 

@@ -22,6 +22,12 @@ func (v *View) FileBase(doc record.Document) (number int, b ledger.Body) {
 	return 0, ledger.Body{}
 }
 
+// LeftAs reports whether the runner's own last edit left a file with this text.
+func (v *View) LeftAs(id, sha256 string) bool {
+	f := v.Known(id).File
+	return sha256 != "" && f.LeftSHA256 == sha256 && !f.Delegated
+}
+
 // AmendFile stages a change to what the runner knows of a file.
 func (v *View) AmendFile(id string, change func(*record.FileKnowledge)) {
 	k := v.KnowledgeAbout(v.Run.ID, id)

@@ -11,6 +11,8 @@ import (
 	"github.com/charter/charter/internal/text/lines"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/merge"
+	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/internal/text/source"
 	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store/record"
@@ -62,6 +64,15 @@ func (v *View) ByVersions(f record.File) bool {
 	return atHome && !slices.ContainsFunc(v.Known(f.Path).File.Texts, func(s record.Sighting) bool { return !s.Main })
 }
 
+// homeIsAway reports whether a document's home is on a branch that does not bind the run.
+func (v *View) homeIsAway(id string) bool {
+	if v.Run.Worktree == "" || v.Run.Mode == record.TaskBoundary || !slices.ContainsFunc(v.Project.Tracked, func(t record.Tracked) bool { return t.Away }) {
+		return false
+	}
+	binds, _ := v.PlaceOf(record.File{Worktree: v.Run.Worktree, Path: id})
+	return !binds && v.IsTracked(id)
+}
+
 // readsDocument reports whether a change to a document is one to the file that the run has read.
 func (v *View) readsDocument(id string) bool {
 	f := record.File{Worktree: v.Known(id).File.Worktree, Path: id}
@@ -75,6 +86,11 @@ func (v *View) readsDocument(id string) bool {
 // fileDifferences compares the watched files, and their main branch, with what the run has seen.
 func (v *View) fileDifferences() (found []Difference) {
 	watched := v.WatchedFiles()
+	for k := range v.Knowledge.All() {
+		if id := k.DocumentID; v.homeIsAway(id) && !v.ReliedOn(v.Document(id)).Empty() {
+			watched[v.Run.Worktree] = set.Sorted(watched[v.Run.Worktree], []string{id})
+		}
+	}
 	for _, worktree := range slices.Sorted(maps.Keys(watched)) {
 		var unbound []string
 		for _, id := range watched[worktree] {
@@ -134,7 +150,10 @@ func (v *View) changedOnMain(worktree string, paths []string) (found []Differenc
 // compareTexts gives the change in the spans that the run relies on and that count, which all do if that is nil.
 func (v *View) compareTexts(id string, before ledger.Body, text FileText, counts func(markdown.Key) bool) (Difference, bool) {
 	now, declared, read := text.Body, v.Read.In(id), v.FileRegion(id)
-	if v.IsTracked(id) {
+	switch {
+	case text.Main && v.homeIsAway(id):
+		declared = v.Declared(id, v.Document(id).Kind).Union(v.pulled(id))
+	case v.IsTracked(id):
 		declared = region.Region{} // What it declares of a document is the document, and no copy.
 	}
 	all := markdown.Changed(before.Spans, now.Spans)
@@ -149,14 +168,14 @@ func (v *View) compareTexts(id string, before ledger.Body, text FileText, counts
 	if len(keys) < len(all) && !drift.existence {
 		// Only the changes in those spans are to show in the diff.
 		relevant := region.Region{Keys: keys}
-		others := lines.Take(before.Text, now.Text, func(h merge.Hunk) bool { return len(relevant.Among(KeysOf(h, before, now))) == 0 })
+		others := lines.Take(before.Text, now.Text, func(h merge.Hunk) bool { return len(relevant.Among(keysOf(h, before, now))) == 0 })
 		if b, err := v.NewBody(id, others); err == nil {
 			drift.Before = b.Spans
 		}
 	}
 	d := Difference{Doc: record.Document{ID: id, SHA256: now.SHA256}, Drift: drift, File: &text, Given: true}
 	d.Change = record.Change{DocumentID: id, Type: ledger.VersionEventType("", before.Exists(), now.Exists()), Spans: words.SpanNames(keys)}
-	d.Declared = drift.breaks(declared) && now.SHA256 != v.Known(id).File.LeftSHA256
+	d.Declared = drift.breaks(declared) && !v.LeftAs(id, now.SHA256)
 	d.Assumption = d.Declared
 	v.weighRead(&d, drift, read)
 	if !text.Main {
@@ -166,8 +185,22 @@ func (v *View) compareTexts(id string, before ledger.Body, text FileText, counts
 	return d, true
 }
 
-// KeysOf returns the spans that hold a hunk's old and new lines.
-func KeysOf(h merge.Hunk, old, updated ledger.Body) []markdown.Key {
+// CaughtUp returns an old text with the changes towards a later one, except in the spans
+// that the run relies on and has not seen anew.
+func (v *View) CaughtUp(id string, old, later ledger.Body, relied region.Region, seen []markdown.Key) ledger.Body {
+	held := region.Region{Keys: lo.Without(relied.Among(markdown.Changed(old.Spans, later.Spans), old.Spans, later.Spans), seen...)}
+	if held.Empty() {
+		return later
+	}
+	text, err := v.NewBody(id, lines.Take(old.Text, later.Text, func(h merge.Hunk) bool { return len(held.Among(keysOf(h, old, later))) == 0 }))
+	if err != nil {
+		return old
+	}
+	return text
+}
+
+// keysOf returns the spans that hold a hunk's old and new lines.
+func keysOf(h merge.Hunk, old, updated ledger.Body) []markdown.Key {
 	return slices.Concat(old.Spans.KeysAt(h.OldStart, h.OldEnd), updated.Spans.KeysAt(h.NewStart, h.NewEnd))
 }
 
@@ -180,8 +213,25 @@ func (v *View) weighRead(d *Difference, drift Drift, read region.Region) {
 	id := d.Doc.ID
 	d.Given, d.OnlyRead = true, !d.Assumption && !drift.Superseded && !drift.Touched
 	d.Unseen = lo.Reject(drift.within(read), func(key markdown.Key, _ int) bool { return v.isCosmetic(id, drift, key) || v.knowsSpan(*d, drift, key) })
-	prose := markdown.Is(id) || source.LanguageOf(id) == "" && v.IsTracked(id)
-	d.Assumption = !d.OnlyRead || prose && len(d.Unseen) > 0
+	d.Assumption = !d.OnlyRead || v.isProse(id) && len(d.Unseen) > 0
+}
+
+func (v *View) isProse(id string) bool {
+	return markdown.Is(id) || source.LanguageOf(id) == "" && v.IsTracked(id)
+}
+
+// ReadsFileIn reports whether the run relies on a part of a file in a scope, and whether that is prose.
+func (v *View) ReadsFileIn(s scope.Scope) (relies, prose bool) {
+	for k := range v.Knowledge.All() {
+		read, changed := v.FileRegion(k.DocumentID), region.Scopes{s}.In(k.DocumentID)
+		if read.Empty() || changed.Empty() {
+			continue
+		}
+		if spans := v.SpansOf(k.DocumentID); len(read.Among(changed.Among(spans.Keys(), spans))) > 0 {
+			relies, prose = true, prose || v.isProse(k.DocumentID)
+		}
+	}
+	return relies, prose
 }
 
 func (v *View) isCosmetic(id string, drift Drift, key markdown.Key) bool {

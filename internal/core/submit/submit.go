@@ -136,7 +136,9 @@ func accept(v *runview.View, run *record.RunState, s Submission, a Assessment, v
 
 	run.Status, run.Stale = f.Status, run.Stale || by.Stale
 	run.Progress.Refusals, run.Progress.Blocked, run.Progress.NeedsOnAccept = 0, nil, false
-	run.Progress.Edited = run.Progress.Edited || len(s.Writes)+len(s.Touched) > 0
+	if len(s.Writes)+len(s.Touched) > 0 {
+		run.Progress.Edited, run.EditedAt = true, v.Project.Now
+	}
 	if s.Done {
 		verdict.Seq = v.EndRun(run, record.Completed, s.Summary)
 	} else {

@@ -234,6 +234,9 @@ func (t *transaction) matchRuns(s *bun.SelectQuery, q store.RunQuery) *bun.Selec
 	if q.Worktree != "" {
 		s.Where("worktree = ?", t.literal(q.Worktree))
 	}
+	if !q.IdleSince.IsZero() {
+		s.Where("ends_when_idle AND (active_at IS NULL OR active_at <= ?)", t.moment(q.IdleSince))
+	}
 	return s
 }
 

@@ -61,7 +61,7 @@ func (tb table[R]) without(name string) table[R] {
 }
 
 func policy(p *record.Policy) []column {
-	return []column{{"refuse_stale", &p.RefuseStale}, {"require_scopes", &p.RequireScopes}}
+	return []column{{"refuse_stale", &p.RefuseStale}, {"require_scopes", &p.RequireScopes}, {"idle_ns", (*int64)(&p.Idle)}}
 }
 
 func provenance(p *record.Provenance) []column {
@@ -153,6 +153,7 @@ var runs = table[record.RunState]{name: "runs", keys: 1, steady: []string{"consu
 		{"read_scopes", nested{&r.Read}}, {"write_scopes", nested{&r.Write}}, {"lease_ns", (*int64)(&r.Lease)}, {"budget", &r.Budget},
 		{"status", &r.Status}, {"stale", &r.Stale}, {"report", &r.Report}, {"start_seq", &r.StartSeq}, {"end_seq", &r.EndSeq},
 		{"created_at", at(&r.CreatedAt)}, {"ended_at", maybeAt(&r.EndedAt)}, {"progress", nested{&r.Progress}},
+		{"ends_when_idle", &r.EndsWhenIdle}, {"active_at", maybeAt(&r.ActiveAt)}, {"edited_at", maybeAt(&r.EditedAt)},
 	}
 }}
 
