@@ -7,7 +7,8 @@
 //   - [github.com/charter/charter/adapter/resident]: the host keeps documents in a standing prompt.
 //
 // On these, [github.com/charter/charter/adapter/managed] builds a whole
-// loop of a model and its tools.
+// loop of a model and its tools. [github.com/charter/charter/adapter/guard]
+// protects an agent that works with its host's file tools or shell.
 //
 // An adapter uses only the public API and holds no freshness rule, so the same
 // subscriptions and verdicts hold in every mode. The tests here show that, and

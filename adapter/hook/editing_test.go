@@ -171,13 +171,12 @@ func TestAnEditInAnotherWorktreeIsJudgedThere(t *testing.T) {
 	denied(t, a.edit(".worktrees/topic/docs/api.md", "an hour", "a day"), "copy of docs/api.md")
 }
 
-func TestAnEditOutsideTheProjectStillRestsOnAssumptions(t *testing.T) {
+func TestAWriteOutsideEveryWorktreeIsNoEdit(t *testing.T) {
 	p := newProject(t)
 	a := p.agent("one")
 	a.read("docs/api.md")
 	p.change("docs/api.md", "an hour", "two hours")
-	denied(t, a.write("../notes.txt", "An hour.\n"), "two hours")
-	silent(t, a.write("../notes.txt", "Two hours.\n"))
+	allowed(t, a.write("../notes.txt", "An hour.\n"))
 }
 
 func TestAFileThatCannotBeADocumentCanBeMended(t *testing.T) {
