@@ -20,7 +20,7 @@ func (p *plan) revert(ctx context.Context, w shell.Write) error {
 	root := p.project.worktreeOf(ctx, folderOf(path))
 	relative, err := filepath.Rel(root, path)
 	if root == "" || p.project.repository == "" || err != nil {
-		return nil //nolint:nilerr // The path is in no worktree of the project.
+		return nil // The path is in no worktree of the project.
 	}
 	r := reverting{root: root, name: lo.Ternary(w.WholeTree, ".", filepath.ToSlash(relative)), Write: w}
 

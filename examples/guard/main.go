@@ -59,31 +59,39 @@ func host(ctx context.Context) (err error) {
 func work(ctx context.Context, g guard.Guard) error {
 	file := filepath.Join(g.Root, "prices.go")
 	save := func(text string) error { return os.WriteFile(file, []byte(text), 0o666) }
+	step := func(name string, call guard.Call, tool func() (string, error)) error {
+		call.Dir = g.Root
+		result, err := use(ctx, g, call, tool)
+		fmt.Printf("%s: %s\n", name, strings.SplitN(result, "\n", 2)[0])
+		return err
+	}
 	read := func() error {
-		return use(ctx, g, "read", guard.Call{Dir: g.Root, Reads: []guard.Read{{Path: "prices.go"}}}, func() error { return nil })
+		return step("read", guard.Call{Reads: []guard.Read{{Path: "prices.go"}}}, func() (string, error) {
+			text, err := os.ReadFile(file)
+			return string(text), err
+		})
 	}
 	write := func(text string) error {
-		call := guard.Call{Dir: g.Root, Edits: []guard.Edit{guard.Write("prices.go", text)}}
-		return use(ctx, g, "write", call, func() error { return save(text) })
+		call := guard.Call{Edits: []guard.Edit{guard.Write("prices.go", text)}}
+		return step("write", call, func() (string, error) { return "Saved.\n", save(text) })
 	}
 	shell := func(text string) error {
-		call := guard.Call{Dir: g.Root, Command: "cat > prices.go <<'END'\n" + text + "END"}
-		return use(ctx, g, "shell", call, func() error { return save(text) })
+		call := guard.Call{Command: "cat > prices.go <<'END'\n" + text + "END"}
+		return step("shell", call, func() (string, error) { return "", save(text) })
 	}
 
 	theirs, mine := strings.NewReplacer("Tea = 3", "Tea = 4").Replace, strings.NewReplacer("Cake = 5", "Cake = 6").Replace
 	return errors.Join(save(prices), read(), save(theirs(prices)), write(mine(prices)), shell(mine(prices)), write(mine(theirs(prices))))
 }
 
-// use is what a host does around each tool. The text of both answers goes to the model.
-func use(ctx context.Context, g guard.Guard, name string, call guard.Call, tool func() error) error {
+// use is what a host does around each tool. It returns the text for the model.
+func use(ctx context.Context, g guard.Guard, call guard.Call, tool func() (string, error)) (string, error) {
 	before, err := g.Before(ctx, call)
 	if before.Denied {
-		fmt.Println(name, "is denied, with the person's change:", strings.Contains(before.Text, "Tea = 4"))
-		return err
+		return before.Text, err
 	}
-	call.Failed = tool() != nil
-	fmt.Println(name, "runs")
-	_, afterErr := g.After(ctx, call)
-	return errors.Join(err, afterErr)
+	output, failure := tool()
+	call.Output, call.Failed = &output, failure != nil
+	after, afterErr := g.After(ctx, call)
+	return output + before.Text + after.Text, errors.Join(err, afterErr)
 }

@@ -3,8 +3,8 @@ package main
 func Example() {
 	main()
 	// Output:
-	// read runs
-	// write is denied, with the person's change: true
-	// shell is denied, with the person's change: true
-	// write runs
+	// read: package shop
+	// write: Charter denied this edit.
+	// shell: Charter denied this edit.
+	// write: Saved.
 }
