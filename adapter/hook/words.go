@@ -8,7 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/text/markdown"
 )
 
 const instructions = `People and other agents may change this project's documents while you work. Charter tells you of that between steps, and denies an edit that rests on text which has changed: take in the diff, and then go on. Change documents with your file tools, not through the shell.
@@ -104,7 +104,7 @@ func failure(e event, err error) answer {
 	case e.kind == willEdit && e.unreadable != nil:
 		return answer{refuses: true, text: "Charter denied this call, because it cannot tell what it would change: " + cause +
 			"Check the call's arguments and size. If a retry is denied too, tell the user, who may need a newer Charter."}
-	case e.kind == usedTool && slices.ContainsFunc(e.reads, func(r read) bool { return check.IsMarkdown(r.path) }):
+	case e.kind == usedTool && slices.ContainsFunc(e.reads, func(r read) bool { return markdown.Is(r.path) }):
 		return answer{text: "Charter could not record this read, and will not know that you rely on it: " + cause + "Once that is mended, read the file again."}
 	case e.kind == willEdit:
 		return answer{refuses: true, text: "Charter denied this edit, because it cannot check it: " + cause +

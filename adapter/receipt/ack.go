@@ -34,11 +34,11 @@ func (p *pullRequest) yieldsToAck(s carried) bool {
 		return false
 	}
 	if saw != nil { // Of a line for many files, only those that have changed need a person's word.
-		s.extents = lo.Filter(s.extents, func(x reliance.PathScope, _ int) bool {
+		s.scopes = lo.Filter(s.scopes, func(x reliance.PathScope, _ int) bool {
 			return x.Digest(saw.readings(x)) != x.Digest(p.base.readings(x))
 		})
 	}
-	return len(s.extents) > 0 && accepted.replaces(s.statement)
+	return len(s.scopes) > 0 && accepted.replaces(s.statement)
 }
 
 // followsWithoutWork reports whether c is ack or comes after it, and the branch has no work since ack.

@@ -106,45 +106,45 @@ func (b *branch) trunkAt(moment time.Time) *tree {
 // lessOwn takes the branch's own edits out of what a run saw. Only a folder
 // home in this checkout can have shown it any. settled says that the result is
 // known to be text from the trunk.
-func (b *branch) lessOwn(belief reliance.SeenText, seen reliance.Reading) (less reliance.Reading, settled bool) {
-	id := belief.DocumentID
-	if belief.Home.Ref != "" {
+func (b *branch) lessOwn(known reliance.SeenText, seen reliance.Reading) (less reliance.Reading, settled bool) {
+	id := known.DocumentID
+	if known.Home.Ref != "" {
 		return seen, true
 	}
 	if !b.hasTrunk {
 		return seen, false
 	}
-	if belief.Home.Location != b.dir {
+	if known.Home.Location != b.dir {
 		return seen, seen.Text.Same(b.trunk.get(id)) && slices.Equal(seen.SupersededBy, b.trunk.reading(id).SupersededBy)
 	}
-	less.Text, settled = b.unedited(belief)
+	less.Text, settled = b.unedited(known)
 	less.SupersededBy = lo.Reject(seen.SupersededBy, func(by string, _ int) bool {
 		onTrunk := slices.Contains(slices.Concat(b.trunk.reading(id).SupersededBy, b.fork.reading(id).SupersededBy), by)
-		return !onTrunk && slices.Contains(reliance.Superseders([]*reliance.ParsedText{b.working(by)})(belief.Text), by) && !b.trunkHad(by, b.working(by))
+		return !onTrunk && slices.Contains(reliance.Superseders([]*reliance.ParsedText{b.working(by)})(known.Text), by) && !b.trunkHad(by, b.working(by))
 	})
 	return less, settled
 }
 
-func (b *branch) unedited(belief reliance.SeenText) (e *reliance.ParsedText, settled bool) {
-	id := belief.DocumentID
+func (b *branch) unedited(known reliance.SeenText) (e *reliance.ParsedText, settled bool) {
+	id := known.DocumentID
 	fork, trunk := b.fork.get(id), b.trunk.get(id)
-	texts := append([]*reliance.ParsedText{belief.Text}, belief.Unedited...)
+	texts := append([]*reliance.ParsedText{known.Text}, known.Unedited...)
 	if e, ok := lo.Find(texts, func(e *reliance.ParsedText) bool { return e.Same(trunk) || e.Same(fork) }); ok {
 		return e, true
 	}
 	// A text that the trunk has had is no edit, even if the branch puts it back.
 	given := texts[len(texts)-1]
-	if given == nil && (!belief.Deleted || len(texts) > 1) || given != nil && b.trunkHad(id, given) {
+	if given == nil && (!known.Deleted || len(texts) > 1) || given != nil && b.trunkHad(id, given) {
 		return given, true
 	}
 	if b.isTrunk {
-		return belief.Text, false
+		return known.Text, false
 	}
 	// The run saw edits that others made on the branch. A span that the branch
 	// still has as the run saw it stands for the one that it was made from.
 	head, working := b.head.get(id), b.working(id)
 	e = given.Taking(fork, func(same func(a, b *reliance.ParsedText) bool) bool {
-		return !same(given, trunk) && (same(given, head) || same(given, working) || !same(given, belief.Text) && same(belief.Text, working))
+		return !same(given, trunk) && (same(given, head) || same(given, working) || !same(given, known.Text) && same(known.Text, working))
 	})
 	return e, e.Same(fork)
 }
@@ -157,7 +157,7 @@ func (b *branch) adds(id string) bool {
 func (b *branch) trunkHad(id string, e *reliance.ParsedText) bool {
 	return slices.ContainsFunc(b.past(b.trunk), func(c commit) bool {
 		old := c.edits[id].old
-		return old != (git.Entry{}) && e.Same(b.editionAt(c.parents[0], id, old))
+		return old != (git.Entry{}) && e.Same(b.textAt(c.parents[0], id, old))
 	})
 }
 

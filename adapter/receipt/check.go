@@ -104,16 +104,16 @@ func (r *repo) check(base string) Report {
 		}
 		p.trailers[c.id] = trailers
 		for _, t := range trailers {
-			r.want(t.extent)
+			r.want(t.scope)
 		}
 	}
 	p.base = r.treeOf(report.BaseCommit)
 
 	broken := map[string][]reliance.PathScope{}
-	for _, s := range p.standing() {
+	for _, s := range p.inForce() {
 		receipt := p.judge(s)
 		if report.Receipts = append(report.Receipts, receipt); !receipt.Holds {
-			broken[s.run] = append(broken[s.run], s.extents...)
+			broken[s.run] = append(broken[s.run], s.scopes...)
 		}
 	}
 	for _, run := range slices.Sorted(maps.Keys(broken)) {

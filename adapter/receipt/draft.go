@@ -21,12 +21,12 @@ func (v view) addDrafts(drafts map[string]*reliance.ParsedText, outside map[stri
 		return
 	}
 	for id, draft := range drafts {
-		v.believed[id] = reliance.Reading{Text: draft, SupersededBy: v.believed[id].SupersededBy}
+		v.byID[id] = reliance.Reading{Text: draft, SupersededBy: v.byID[id].SupersededBy}
 	}
 	superseders := reliance.Superseders(lo.Values(drafts))
-	for id, reading := range v.believed {
+	for id, reading := range v.byID {
 		reading.SupersededBy = lo.Union(reading.SupersededBy, superseders(reading.Text))
 		slices.Sort(reading.SupersededBy)
-		v.believed[id] = reading
+		v.byID[id] = reading
 	}
 }

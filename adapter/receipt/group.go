@@ -68,7 +68,7 @@ func hashOf(values []string) string {
 
 // listing returns the files that a pattern matches, of any type, in order.
 func (t *tree) listing(pattern reliance.PathScope) []string {
-	matches, _ := charter.Matcher(pattern.String()) // An extent is a valid pattern.
+	matches, _ := charter.Matcher(pattern.String()) // A scope is a valid pattern.
 	return lo.Filter(t.ids(), func(id string, _ int) bool { return matches(id) })
 }
 
@@ -87,13 +87,13 @@ func newGroup(listing, chosen []string) *group {
 }
 
 func packSpans(byFile [][]reliance.PathScope) []byte {
-	return deflate([]byte(strings.Join(lo.Map(byFile, func(extents []reliance.PathScope, _ int) string {
-		return strings.Join(lo.Map(extents, func(x reliance.PathScope, _ int) string { return x.Span() }), "\x00")
+	return deflate([]byte(strings.Join(lo.Map(byFile, func(scopes []reliance.PathScope, _ int) string {
+		return strings.Join(lo.Map(scopes, func(x reliance.PathScope, _ int) string { return x.Span() }), "\x00")
 	}), "\n")))
 }
 
-// extents returns what the group stands for, if listing is the one that it was made from.
-func (g *group) extents(listing []string, span string) ([]reliance.PathScope, bool) {
+// scopes returns what the group stands for, if listing is the one that it was made from.
+func (g *group) scopes(listing []string, span string) ([]reliance.PathScope, bool) {
 	if hashOf(listing) != g.listing {
 		return nil, false
 	}
@@ -108,17 +108,17 @@ func (g *group) extents(listing []string, span string) ([]reliance.PathScope, bo
 	if len(listing) != g.size || len(spans) != g.size {
 		return nil, false
 	}
-	var extents []reliance.PathScope
+	var scopes []reliance.PathScope
 	for i, id := range listing {
 		for span := range strings.SplitSeq(spans[i], "\x00") {
 			x, err := reliance.PathScopeOf(id, span)
 			if err != nil {
 				return nil, false
 			}
-			extents = append(extents, x)
+			scopes = append(scopes, x)
 		}
 	}
-	return extents, true
+	return scopes, true
 }
 
 func deflate(data []byte) []byte {

@@ -16,7 +16,7 @@ func (s statement) describes(t *tree) bool {
 }
 
 func (p *pullRequest) judge(s carried) Receipt {
-	r := Receipt{RunID: s.run, Scope: s.extent.String(), Commit: s.by.id, Acknowledged: s.ack}
+	r := Receipt{RunID: s.run, Scope: s.scope.String(), Commit: s.by.id, Acknowledged: s.ack}
 	if s.group != nil {
 		r.Files = s.group.size
 	}
@@ -31,7 +31,7 @@ func (p *pullRequest) judge(s carried) Receipt {
 		first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool { return anyOf(p.trailers[c.id], s.run) })
 		saw = p.base.without(func(c commit) bool { return !c.committed.Before(first.authored) })
 	}
-	r.Changes = lo.FlatMap(s.extents, func(x reliance.PathScope, _ int) []reliance.Difference {
+	r.Changes = lo.FlatMap(s.scopes, func(x reliance.PathScope, _ int) []reliance.Difference {
 		return x.Compare(saw.readings(x), p.base.readings(x))
 	})
 	return r
@@ -90,7 +90,7 @@ func (p *pullRequest) wasOwnChange(s statement) bool {
 	first.parents = strings.Fields(p.ask("", "merge-base", p.base.commit, first.id))
 	return slices.ContainsFunc(p.withEdits([]commit{first}), func(c commit) bool {
 		return s.describes(p.base.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
-			old, now := p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
+			old, now := p.textAt(c.parents[0], id, e.old), p.textAt(c.id, id, e.now)
 			return p.base.get(id).Taking(now, func(same func(a, b *reliance.ParsedText) bool) bool { return !same(old, now) })
 		})))
 	})
@@ -127,7 +127,7 @@ func (p *pullRequest) holdsLessLanded(s statement) bool {
 			return landed.committed.After(c.committed) || landed.committed.Equal(c.committed) && namesRun(landed.message, s.run)
 		})
 		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
-			current, old, now := t.get(id), p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
+			current, old, now := t.get(id), p.textAt(c.parents[0], id, e.old), p.textAt(c.id, id, e.now)
 			return current.Taking(old, func(same func(a, b *reliance.ParsedText) bool) bool {
 				return same(current, now) && !same(then.get(id), now)
 			})
@@ -147,8 +147,8 @@ func (p *pullRequest) holdsWithOwnEdits(s statement, base, saw *tree) bool {
 	t := base
 	for _, c := range slices.Backward(p.ownEdits()) {
 		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
-			current, old := t.get(id), p.editionAt(c.parents[0], id, e.old)
-			return current.Taking(p.editionAt(c.id, id, e.now), func(same func(a, b *reliance.ParsedText) bool) bool {
+			current, old := t.get(id), p.textAt(c.parents[0], id, e.old)
+			return current.Taking(p.textAt(c.id, id, e.now), func(same func(a, b *reliance.ParsedText) bool) bool {
 				return same(current, old) && (saw == nil || same(saw.get(id), base.get(id)))
 			})
 		}))

@@ -60,26 +60,26 @@ func (b *branch) statementsOf(relied reliance.Reliance) []statement {
 	atStart := b.trunkAt(relied.Since)
 	seen, lessOwn := view{b, atStart, map[string]reliance.Reading{}}, view{b, atStart, map[string]reliance.Reading{}}
 	unsettled := map[string]bool{}
-	for _, belief := range relied.Seen {
-		if id := belief.DocumentID; !outside[id] {
-			seen.believed[id] = seen.completed(belief, outside)
+	for _, known := range relied.Seen {
+		if id := known.DocumentID; !outside[id] {
+			seen.byID[id] = seen.completed(known, outside)
 			var settled bool
-			lessOwn.believed[id], settled = b.lessOwn(belief, seen.believed[id])
+			lessOwn.byID[id], settled = b.lessOwn(known, seen.byID[id])
 			unsettled[id] = !settled
 		}
 	}
 	seen.addDrafts(relied.Drafts, outside)
-	extents := lo.Reject(relied.Scopes, func(x reliance.PathScope, _ int) bool {
+	scopes := lo.Reject(relied.Scopes, func(x reliance.PathScope, _ int) bool {
 		id, _ := x.Path()
 		// Among many, a file that the branch adds can go: git reports one that the base adds too.
-		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 || len(relied.Scopes) > readable && lessOwn.believed[id].Text == nil && b.adds(id)
+		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 || len(relied.Scopes) > readable && lessOwn.byID[id].Text == nil && b.adds(id)
 	})
 
-	statements := b.trunk.condense(relied.Origin, extents)
+	statements := b.trunk.condense(relied.Origin, scopes)
 	for i := range statements {
 		s := &statements[i]
 		s.hash = s.hashOver(lessOwn.readings)
-		inDoubt := slices.ContainsFunc(s.extents, func(x reliance.PathScope) bool {
+		inDoubt := slices.ContainsFunc(s.scopes, func(x reliance.PathScope) bool {
 			return slices.ContainsFunc(seen.covered(x), func(id string) bool { return unsettled[id] })
 		})
 		if asSeen := s.hashOver(seen.readings); inDoubt || asSeen != s.hash {
@@ -93,35 +93,35 @@ func (b *branch) statementsOf(relied reliance.Reliance) []statement {
 // tracked a run is never told, so the trunk's at its start stands in.
 type view struct {
 	*branch
-	atStart  *tree
-	believed map[string]reliance.Reading
+	atStart *tree
+	byID    map[string]reliance.Reading
 }
 
 func (v view) covered(x reliance.PathScope) []string {
-	if id, _ := x.Path(); lo.HasKey(v.believed, id) {
+	if id, _ := x.Path(); lo.HasKey(v.byID, id) {
 		return []string{id}
 	}
-	return lo.Union(lo.Filter(lo.Keys(v.believed), func(id string, _ int) bool { return x.Covers(id) }), v.atStart.covered(x))
+	return lo.Union(lo.Filter(lo.Keys(v.byID), func(id string, _ int) bool { return x.Covers(id) }), v.atStart.covered(x))
 }
 
 func (v view) readings(x reliance.PathScope) []reliance.Reading {
 	return lo.Map(v.covered(x), func(id string, _ int) reliance.Reading {
-		if reading, ok := v.believed[id]; ok || v.tracks(id) {
+		if reading, ok := v.byID[id]; ok || v.tracks(id) {
 			return reading
 		}
 		return v.atStart.reading(id)
 	})
 }
 
-// completed returns a belief with the superseders that a check will find: none
+// completed returns a seen text with the superseders that a check will find: none
 // from the store, and those in Markdown that is not tracked.
-func (v view) completed(belief reliance.SeenText, outside map[string]bool) reliance.Reading {
+func (v view) completed(known reliance.SeenText, outside map[string]bool) reliance.Reading {
 	by := slices.Concat(
-		lo.Filter(belief.SupersededBy, func(id string, _ int) bool { return v.tracks(id) && !outside[id] }),
-		lo.Reject(v.atStart.reading(belief.DocumentID).SupersededBy, func(id string, _ int) bool { return v.tracks(id) }),
+		lo.Filter(known.SupersededBy, func(id string, _ int) bool { return v.tracks(id) && !outside[id] }),
+		lo.Reject(v.atStart.reading(known.DocumentID).SupersededBy, func(id string, _ int) bool { return v.tracks(id) }),
 	)
 	slices.Sort(by)
-	return reliance.Reading{Text: belief.Text, SupersededBy: by}
+	return reliance.Reading{Text: known.Text, SupersededBy: by}
 }
 
 // folderOf returns the innermost folder that a scope spells, with its slash, or "".
@@ -136,14 +136,14 @@ func folderOf(x reliance.PathScope) string {
 
 // neverInGit picks the files and folders that no commit will hold: those that git
 // ignores, and those behind a link or in a submodule. A scope may name one that
-// is no document, and so has no belief.
+// is no document, and so was never seen.
 func (b *branch) neverInGit(relied reliance.Reliance) map[string]bool {
 	var names, atRef []string
-	for _, belief := range relied.Seen {
-		if belief.Home.Ref == "" {
-			names = append(append(names, belief.DocumentID), belief.SupersededBy...)
+	for _, known := range relied.Seen {
+		if known.Home.Ref == "" {
+			names = append(append(names, known.DocumentID), known.SupersededBy...)
 		} else {
-			atRef = append(atRef, belief.DocumentID)
+			atRef = append(atRef, known.DocumentID)
 		}
 	}
 	for _, x := range relied.Scopes {

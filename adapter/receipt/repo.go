@@ -12,8 +12,8 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
 	"github.com/charter/charter/adapter/worktree"
-	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/reliance"
+	"github.com/charter/charter/internal/text/markdown"
 )
 
 // A repo reads one repository, for the length of one call. After a failure its
@@ -25,13 +25,13 @@ type repo struct {
 
 	// extensions are those of the files that matter besides Markdown.
 	extensions map[string]bool
-	editions   map[editionKey]*reliance.ParsedText
+	texts      map[textKey]*reliance.ParsedText
 	pasts      map[string][]commit
 
 	files *git.Reader
 }
 
-type editionKey struct{ id, object string }
+type textKey struct{ id, object string }
 
 // openRepo also takes a bare repository, for which the checkout is empty.
 func openRepo(ctx context.Context, dir string) (*repo, worktree.Checkout, error) {
@@ -39,7 +39,7 @@ func openRepo(ctx context.Context, dir string) (*repo, worktree.Checkout, error)
 	dir = cmp.Or(checkout.Root, dir)
 	return &repo{
 		ctx: ctx, dir: dir, files: git.NewReader(ctx, dir, charter.MaxFileSize),
-		extensions: map[string]bool{}, editions: map[editionKey]*reliance.ParsedText{}, pasts: map[string][]commit{},
+		extensions: map[string]bool{}, texts: map[textKey]*reliance.ParsedText{}, pasts: map[string][]commit{},
 	}, checkout, err
 }
 
@@ -82,31 +82,31 @@ func (r *repo) want(x reliance.PathScope) {
 
 // wanted returns the id of the document that a file would be, if it matters and could be one.
 func (r *repo) wanted(name string) (id string, ok bool) {
-	if !check.IsMarkdown(name) && !r.extensions[path.Ext(name)] || strings.Contains(name, `\`) {
+	if !markdown.Is(name) && !r.extensions[path.Ext(name)] || strings.Contains(name, `\`) {
 		return "", false
 	}
 	id, err := charter.CleanID(name)
 	return id, err == nil
 }
 
-// editionAt returns nil for the zero entry.
-func (r *repo) editionAt(commit, id string, f git.Entry) *reliance.ParsedText {
+// textAt returns nil for the zero entry.
+func (r *repo) textAt(commit, id string, f git.Entry) *reliance.ParsedText {
 	if f == (git.Entry{}) {
 		return nil
 	}
 	key := keyOf(commit, id, f)
-	if r.editions[key] == nil {
+	if r.texts[key] == nil {
 		r.load(commit, map[string]git.Entry{id: f})
 	}
-	return r.editions[key]
+	return r.texts[key]
 }
 
 // keyOf names a symbolic link so that it is read through, as a home does.
-func keyOf(commit, id string, f git.Entry) editionKey {
+func keyOf(commit, id string, f git.Entry) textKey {
 	if f.Mode == git.Link {
-		return editionKey{id, commit + ":" + f.Name}
+		return textKey{id, commit + ":" + f.Name}
 	}
-	return editionKey{id, f.Object}
+	return textKey{id, f.Object}
 }
 
 // load reads, in one exchange with git, those of a commit's files that have not been read.
@@ -114,12 +114,12 @@ func (r *repo) load(commit string, files map[string]git.Entry) {
 	if r.err != nil {
 		return
 	}
-	keys := lo.FilterMapToSlice(files, func(id string, f git.Entry) (editionKey, bool) {
+	keys := lo.FilterMapToSlice(files, func(id string, f git.Entry) (textKey, bool) {
 		key := keyOf(commit, id, f)
-		return key, r.editions[key] == nil
+		return key, r.texts[key] == nil
 	})
 	var missing error
-	err := r.files.Read(lo.Map(keys, func(key editionKey, _ int) string { return key.object }), func(i int, f git.File) {
+	err := r.files.Read(lo.Map(keys, func(key textKey, _ int) string { return key.object }), func(i int, f git.File) {
 		id := keys[i].id
 		if f.Outcome == git.Missing {
 			missing = fmt.Errorf("it lacks the text of %s", id)
@@ -127,7 +127,7 @@ func (r *repo) load(commit string, files map[string]git.Entry) {
 		if f.Outcome != git.Found { // A link that leads nowhere, say, gets bytes that no document holds.
 			f.Content = []byte("\x00" + files[id].Object)
 		}
-		r.editions[keys[i]] = reliance.Parse(id, f.Content)
+		r.texts[keys[i]] = reliance.Parse(id, f.Content)
 	})
 	if err = cmp.Or(missing, err); err != nil {
 		r.fail(fmt.Errorf("git cannot give the documents (%w); if this is a partial clone, complete it with: git fetch --refetch --no-filter", err))

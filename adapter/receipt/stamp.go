@@ -52,7 +52,7 @@ func (b *branch) stamp(m *message) {
 		kept = append(lo.Reject(lastTrailers, func(old Trailer, _ int) bool { return anyOf(existing, old.run) }), existing...)
 	}
 	for _, t := range kept {
-		b.want(t.extent)
+		b.want(t.scope)
 	}
 
 	var fresh []statement

@@ -18,10 +18,10 @@ const (
 	leastGroup = 3
 )
 
-// A statement is a trailer with the extents that it stands for.
+// A statement is a trailer with the scopes that it stands for.
 type statement struct {
 	Trailer
-	extents []reliance.PathScope
+	scopes []reliance.PathScope
 	// lost says that no commit has the files among which its group chose. It
 	// then stands for its whole pattern, and cannot hold.
 	lost bool
@@ -29,34 +29,34 @@ type statement struct {
 
 // hashOver returns what a trailer for s would hold, if readings were what the run saw.
 func (s statement) hashOver(readings func(reliance.PathScope) []reliance.Reading) string {
-	return hashOf(lo.Map(s.extents, func(x reliance.PathScope, _ int) string { return x.Digest(readings(x)) }))
+	return hashOf(lo.Map(s.scopes, func(x reliance.PathScope, _ int) string { return x.Digest(readings(x)) }))
 }
 
 // expand looks for a group's files in the history of a tree.
 func (r *repo) expand(t Trailer, from *tree) statement {
-	whole := statement{Trailer: t, extents: []reliance.PathScope{t.extent}, lost: t.group != nil}
+	whole := statement{Trailer: t, scopes: []reliance.PathScope{t.scope}, lost: t.group != nil}
 	if t.group == nil {
 		return whole
 	}
 	for past := range r.history(from) {
-		if extents, ok := t.group.extents(past.listing(t.extent), t.extent.Span()); ok {
-			return statement{Trailer: t, extents: extents}
+		if scopes, ok := t.group.scopes(past.listing(t.scope), t.scope.Span()); ok {
+			return statement{Trailer: t, scopes: scopes}
 		}
 	}
 	return whole
 }
 
-// condense returns a statement, yet without hashes, for each extent or, if that
+// condense returns a statement, yet without hashes, for each scope or, if that
 // would be too many to read, for each group of like files in t.
-func (t *tree) condense(run string, extents []reliance.PathScope) []statement {
+func (t *tree) condense(run string, scopes []reliance.PathScope) []statement {
 	type likeness struct {
 		extension, span string
 		mixed           bool
 	}
-	manySpans := len(lo.UniqBy(extents, reliance.PathScope.Span)) > readable
-	alike := lo.GroupBy(extents, func(x reliance.PathScope) likeness {
+	manySpans := len(lo.UniqBy(scopes, reliance.PathScope.Span)) > readable
+	alike := lo.GroupBy(scopes, func(x reliance.PathScope) likeness {
 		switch id := pathOf(x); {
-		case len(extents) <= readable || !t.has(id):
+		case len(scopes) <= readable || !t.has(id):
 			return likeness{}
 		case manySpans && x.Span() != "":
 			return likeness{extension: path.Ext(id), mixed: true}
@@ -74,13 +74,13 @@ func (t *tree) condense(run string, extents []reliance.PathScope) []statement {
 				g.spans = packSpans(lo.Map(ids, func(id string, _ int) []reliance.PathScope { return byID[id] }))
 			}
 			statements = append(statements, statement{
-				Trailer: Trailer{run: run, extent: pattern, group: g},
-				extents: lo.FlatMap(ids, func(id string, _ int) []reliance.PathScope { return byID[id] }),
+				Trailer: Trailer{run: run, scope: pattern, group: g},
+				scopes:  lo.FlatMap(ids, func(id string, _ int) []reliance.PathScope { return byID[id] }),
 			})
 			continue
 		}
 		for _, x := range members {
-			statements = append(statements, statement{Trailer: Trailer{run: run, extent: x}, extents: []reliance.PathScope{x}})
+			statements = append(statements, statement{Trailer: Trailer{run: run, scope: x}, scopes: []reliance.PathScope{x}})
 		}
 	}
 	slices.SortFunc(statements, func(a, b statement) int { return strings.Compare(a.String(), b.String()) })

@@ -39,8 +39,8 @@ type Trailer struct {
 	// the rest. seen is with them, and with any drafts that the run read. It is
 	// empty if there can be none.
 	hash, seen string
-	extent     reliance.PathScope
-	// group, if set, narrows the extent to some of its files.
+	scope      reliance.PathScope
+	// group, if set, narrows the scope to some of its files.
 	group *group
 	// ack marks a person's word, which no hook replaces.
 	ack bool
@@ -52,7 +52,7 @@ func (t Trailer) String() string {
 	if t.seen != "" {
 		hash += "+" + t.seen
 	}
-	scope := t.extent.String()
+	scope := t.scope.String()
 	if quoted := strconv.Quote(scope); strings.Contains(scope, " ") || quoted != `"`+scope+`"` {
 		scope = quoted
 	}
@@ -128,7 +128,7 @@ func parseTrailer(value string) (t Trailer, err error) {
 		scope, _ = strconv.Unquote(quoted)
 		rest = value[len(quoted):]
 	}
-	if t.extent, err = reliance.ParsePathScope(scope); err != nil {
+	if t.scope, err = reliance.ParsePathScope(scope); err != nil {
 		return t, err
 	}
 	rest, t.ack = strings.CutSuffix(rest, ackMark)

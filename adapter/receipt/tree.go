@@ -7,8 +7,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/adapter/internal/git"
-	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/reliance"
+	"github.com/charter/charter/internal/text/markdown"
 )
 
 // A tree is the documents of one commit, with any that were put in their place.
@@ -44,9 +44,9 @@ func (r *repo) treeOf(commit string) *tree {
 	return t
 }
 
-// with returns a copy of t that has these editions instead.
-func (t *tree) with(editions map[string]*reliance.ParsedText) *tree {
-	return &tree{repo: t.repo, commit: t.commit, files: t.files, replaced: lo.Assign(t.replaced, editions)}
+// with returns a copy of t that has these texts instead.
+func (t *tree) with(texts map[string]*reliance.ParsedText) *tree {
+	return &tree{repo: t.repo, commit: t.commit, files: t.files, replaced: lo.Assign(t.replaced, texts)}
 }
 
 func (t *tree) has(id string) bool {
@@ -68,12 +68,12 @@ func (t *tree) get(id string) *reliance.ParsedText {
 	if e, ok := t.replaced[id]; ok {
 		return e
 	}
-	return t.editionAt(t.commit, id, t.files[id])
+	return t.textAt(t.commit, id, t.files[id])
 }
 
 func (t *tree) reading(id string) reliance.Reading {
 	if t.superseders == nil {
-		ids := lo.Filter(t.ids(), func(id string, _ int) bool { return check.IsMarkdown(id) })
+		ids := lo.Filter(t.ids(), func(id string, _ int) bool { return markdown.Is(id) })
 		t.load(t.commit, lo.PickByKeys(t.files, ids))
 		t.superseders = reliance.Superseders(lo.Map(ids, func(id string, _ int) *reliance.ParsedText { return t.get(id) }))
 	}
@@ -81,7 +81,7 @@ func (t *tree) reading(id string) reliance.Reading {
 	return reliance.Reading{Text: e, SupersededBy: t.superseders(e)}
 }
 
-// covered returns the ids in an extent.
+// covered returns the ids in a scope.
 func (t *tree) covered(x reliance.PathScope) []string {
 	if id, _ := x.Path(); t.has(id) {
 		return []string{id}

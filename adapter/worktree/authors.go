@@ -35,39 +35,39 @@ type authorCache struct {
 
 // attribute gives an author and a commit to the imports that are as committed.
 // They are worth having, but not worth failing an import for.
-func (k *look) attribute(ctx context.Context) error {
+func (sc *scan) attribute(ctx context.Context) error {
 	var names, deleted []string
-	for _, i := range k.imports {
-		if name := k.listing.names[i.DocumentID]; name != "" && i.Fault == "" {
+	for _, i := range sc.imports {
+		if name := sc.listing.names[i.DocumentID]; name != "" && i.Fault == "" {
 			names = append(names, name)
 			if i.Deleted {
 				deleted = append(deleted, i.DocumentID)
 			}
 		}
 	}
-	if k.gitDir == "" || len(names) == 0 {
+	if sc.gitDir == "" || len(names) == 0 {
 		return nil
 	}
-	versions, err := k.currentVersions(ctx, deleted)
+	versions, err := sc.currentVersions(ctx, deleted)
 	if err != nil {
 		return err
 	}
-	head, blobs, _ := k.head(ctx, names)
+	head, blobs, _ := sc.head(ctx, names)
 	if head == "" || blobs == nil {
 		return ctx.Err()
 	}
 
 	committed := map[string]*store.Import{}
-	for n, i := range k.imports {
-		name := k.listing.names[i.DocumentID]
+	for n, i := range sc.imports {
+		name := sc.listing.names[i.DocumentID]
 		// No commit removed a file that was never in one.
 		removed := i.Deleted && blobs[name] == "" && versions[i.DocumentID].Commit != ""
 		if removed || !i.Deleted && i.Fault == "" && isBlob(i.Content, blobs[name]) {
-			committed[name] = &k.imports[n]
+			committed[name] = &sc.imports[n]
 		}
 	}
 	wanted := lo.MapValues(committed, func(_ *store.Import, name string) string { return blobs[name] })
-	origins := k.home.memoryOf(k.location).authors.find(ctx, &repository{dir: k.location, common: commonDirOf(k.gitDir)}, head, wanted)
+	origins := sc.home.memoryOf(sc.location).authors.find(ctx, &repository{dir: sc.location, common: commonDirOf(sc.gitDir)}, head, wanted)
 	for name, i := range committed {
 		i.Commit, i.Actor, i.Summary = origins[name].commit, origins[name].author, origins[name].subject
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/charter/charter/internal/testkit/chartertest"
 )
 
-// BenchmarkIdleLook reports the time of a call that finds nothing changed over
+// BenchmarkIdleScan reports the time of a call that finds nothing changed over
 // that of git status, in the same run.
-func BenchmarkIdleLook(b *testing.B) {
+func BenchmarkIdleScan(b *testing.B) {
 	for _, files := range []int{200, 5000} {
 		p := repo(b)
 		p.fill(files, 8<<10)
@@ -22,7 +22,7 @@ func BenchmarkIdleLook(b *testing.B) {
 		p.track("docs")
 		for _, process := range []string{"same", "new"} {
 			b.Run(fmt.Sprintf("files=%d/process=%s", files, process), func(b *testing.B) {
-				var looking, status stopwatch
+				var scanning, status stopwatch
 				for b.Loop() {
 					c := p.c
 					if process == "new" {
@@ -30,11 +30,11 @@ func BenchmarkIdleLook(b *testing.B) {
 						next.home.Later()
 						c = next.c
 					}
-					looking.time(func() { require.NoError(b, c.Sync(b.Context())) })
+					scanning.time(func() { require.NoError(b, c.Sync(b.Context())) })
 					status.time(func() { require.NoError(b, exec.Command("git", "-C", p.dir, "status", "--porcelain").Run()) })
 				}
-				b.ReportMetric(float64(looking)/float64(b.N), "ns/op")
-				b.ReportMetric(float64(looking)/float64(status), "x-git-status")
+				b.ReportMetric(float64(scanning)/float64(b.N), "ns/op")
+				b.ReportMetric(float64(scanning)/float64(status), "x-git-status")
 			})
 		}
 	}

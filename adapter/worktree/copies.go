@@ -76,7 +76,7 @@ func searchBesideFolder(ctx context.Context, l layout, location string) *search 
 // searchBesideRef returns nil if no clone is at hand.
 func (h *Home) searchBesideRef(ctx context.Context, home refHome) *search {
 	s, err := h.sourceOf(ctx, home)
-	if err != nil || s.standing == stranger {
+	if err != nil || s.position == stranger {
 		return nil
 	}
 	return &search{repository: s.repository, layout: home.layout, key: home.key, tip: s.tip, truth: sync.OnceValue(func() map[string]blob {
@@ -112,7 +112,7 @@ func (s *search) run(ctx context.Context, r store.Reader, q charter.CopyQuery) (
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, root := range roots {
 		group.Go(func() error {
-			found, err := s.lookIn(ctx, root)
+			found, err := s.searchIn(ctx, root)
 			if _, held := errors.AsType[*holdError](err); err == nil {
 				finds[i] = found
 			} else if !held && ctx.Err() == nil {

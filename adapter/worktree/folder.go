@@ -20,7 +20,7 @@ import (
 	"github.com/charter/charter"
 )
 
-// A folder is one checkout, opened for one look or write. A name is a path in it
+// A folder is one checkout, opened for one scan or write. A name is a path in it
 // as spelled on disk, with forward slashes; an id is a name in NFC. All content
 // is read and written through root, which nothing can lead out of.
 type folder struct {

@@ -21,7 +21,7 @@ func realPath(path string) (string, error) {
 }
 
 // gitDirOf returns the git directory of the checkout whose root is location, or
-// "" if it is a plain folder. Every look needs it, so it starts no process.
+// "" if it is a plain folder. Every scan needs it, so it starts no process.
 func gitDirOf(location string) (string, error) {
 	dir := filepath.Join(location, ".git")
 	if pointer, err := os.ReadFile(dir); err == nil {

@@ -47,7 +47,7 @@ var errConflict = errors.New("it has a conflict, and is neither imported nor wri
 // hasMarkers reports whether a file looks as git leaves one that has a conflict.
 func hasMarkers(content []byte) bool { return bytes.Contains(content, []byte("<<<<<<< ")) }
 
-// news is what a look at one home found.
+// news is what a scan of one home found.
 type news struct {
 	imports []store.Import
 	// holds are by tracked path.
@@ -73,7 +73,7 @@ func faultsOfMissing(docs map[string]charter.Document) []store.Import {
 	})
 }
 
-// backAtRef clears the faults that a missing ref left. A look may not, as it
+// backAtRef clears the faults that a missing ref left. A scan may not, as it
 // reads nothing of a ref that has not moved on.
 func backAtRef(ctx context.Context, home refHome, r store.Reader, found []store.Import) ([]store.Import, error) {
 	docs, err := documentsAt(ctx, r, home.layout, home.key)

@@ -71,7 +71,7 @@ func newJournal(f *folder) *journal {
 // root of a git checkout too, where an earlier release put it.
 func (f *folder) journals() (found []*journal) {
 	for _, parent := range lo.Compact([]string{f.gitDir, f.location}) {
-		entries, _ := os.ReadDir(parent) // what keeps it from being read will stop the look too
+		entries, _ := os.ReadDir(parent) // what keeps it from being read will stop the scan too
 		for _, entry := range entries {
 			if strings.HasPrefix(entry.Name(), journalPrefix) {
 				found = append(found, &journal{folder: f, parent: parent, dir: entry.Name()})

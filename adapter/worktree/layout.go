@@ -11,7 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/store"
 )
 
@@ -57,7 +57,7 @@ func newLayout(tracked []charter.Tracked) (layout, error) {
 		case t.Home != lo.Ternary(t.Ref == "", folderHome, refHomeKind):
 			return r, fmt.Errorf("%s is tracked at a home of the kind %q, which this program does not know; upgrade it", t.Path, t.Home)
 		case t.Folder:
-			r.matches = func(id string) bool { return within(id, t.Path) && check.IsMarkdown(id) }
+			r.matches = func(id string) bool { return within(id, t.Path) && markdown.Is(id) }
 		case isFile(t):
 			r.matches = func(id string) bool { return id == t.Path }
 		default:

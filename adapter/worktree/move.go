@@ -14,7 +14,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A move is a change of the tracked paths. It travels in the context to the look
+// A move is a change of the tracked paths. It travels in the context to the scan
 // that Charter makes in the same transaction, where it can see what the change
 // would do to the documents.
 type move struct {
@@ -46,7 +46,7 @@ func (m *move) run(ctx context.Context, c *charter.Charter, change func([]charte
 	return err
 }
 
-func (m *move) look(ctx context.Context, after layout, r store.Reader, locked bool) (s store.ScanResult, err error) {
+func (m *move) scan(ctx context.Context, after layout, r store.Reader, locked bool) (s store.ScanResult, err error) {
 	m.after = after
 	from, at, atRef := after, m.adopt, m.adoptRef
 	if m.releasing {
@@ -72,7 +72,7 @@ func (m *move) notef(format string, args ...any) {
 }
 
 func (m *move) adopt(ctx context.Context, location string, r store.Reader, locked bool) ([]store.Import, error) {
-	found, err := m.home.lookAt(ctx, m.after, location, r, locked)
+	found, err := m.home.scanFolder(ctx, m.after, location, r, locked)
 	if m.passesOver(location, err) {
 		return nil, nil
 	}
@@ -160,7 +160,7 @@ func (m *move) exportTo(ctx context.Context, location string, docs []store.Impor
 
 // release makes the last import.
 func (m *move) release(ctx context.Context, location string, r store.Reader, locked bool) ([]store.Import, error) {
-	last, err := m.home.lookAt(ctx, m.before, location, r, locked)
+	last, err := m.home.scanFolder(ctx, m.before, location, r, locked)
 	if errors.Is(err, record.ErrHomeMoved) {
 		return nil, err
 	}

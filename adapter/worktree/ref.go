@@ -32,7 +32,7 @@ type source struct {
 	*repository
 	tip         string
 	housesStore bool
-	standing    standing
+	position    position
 }
 
 // sourceOf prefers the clone that the process works in to the one where the
@@ -60,7 +60,7 @@ func (h *Home) sourceOf(ctx context.Context, home refHome) (s source, err error)
 			continue
 		}
 		s = source{repository: repo, tip: tip, housesStore: h.opts.Root != "" && repo.location() == h.opts.Root}
-		if s.standing, err = home.trail.standingOf(ctx, s, home.Commit); err != nil || s.standing != stranger {
+		if s.position, err = home.trail.positionOf(ctx, s, home.Commit); err != nil || s.position != stranger {
 			return s, err
 		}
 	}
@@ -87,7 +87,7 @@ func (h *Home) here(ctx context.Context) string {
 	return lo.FromPtr(h.checkout).Root
 }
 
-// refNews is what a look at a ref found. It has no commit if there is nothing to record.
+// refNews is what a scan of a ref found. It has no commit if there is nothing to record.
 type refNews struct {
 	home, commit string
 	trail        trail
@@ -105,30 +105,30 @@ func (n refNews) addTo(s *store.ScanResult, l layout) {
 	}
 }
 
-// lookAtRef returns what has changed at a ref. With afresh it compares every
+// scanRef returns what has changed at a ref. With afresh it compares every
 // file, as the paths have changed.
-func (h *Home) lookAtRef(ctx context.Context, home refHome, r store.Reader, afresh bool) (none refNews, err error) {
+func (h *Home) scanRef(ctx context.Context, home refHome, r store.Reader, afresh bool) (none refNews, err error) {
 	s, err := h.sourceOf(ctx, home)
 	switch {
 	case err != nil:
 		return none, err
-	case afresh && s.standing < level:
+	case afresh && s.position < level:
 		return none, invalidf("%s in %s has not reached %.12s, which the store has imported; fetch it first", home.Ref, s.dir, home.Commit)
-	case s.standing == stranger:
+	case s.position == stranger:
 		h.warnf("nothing is imported from %s in %s, which lacks the history of the last import (%.12s); fetch it, with --unshallow in a shallow clone. "+
 			"If the history was replaced, untrack the paths and track them again", home.Ref, s.dir, home.Commit)
 		return none, nil
-	case s.standing != ahead && !afresh:
+	case s.position != ahead && !afresh:
 		return none, nil
 	}
 
-	k := &refLook{comparison: comparison{home: h, reader: r}, at: home, source: s}
-	if err := k.run(ctx, lo.Ternary(afresh, "", home.Commit)); err != nil {
+	sc := &refScan{comparison: comparison{home: h, reader: r}, at: home, source: s}
+	if err := sc.run(ctx, lo.Ternary(afresh, "", home.Commit)); err != nil {
 		return none, err
 	}
 	next, err := home.trail.extended(ctx, s, h.now().Unix())
 	if err != nil {
 		return none, err
 	}
-	return refNews{home.key, s.tip, next, k.imports}, nil
+	return refNews{home.key, s.tip, next, sc.imports}, nil
 }

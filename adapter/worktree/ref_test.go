@@ -303,7 +303,7 @@ func twoClones(t *testing.T) (origin, a, b *project) {
 	return origin, a, b
 }
 
-// agree has the clones look in turn, twice, and each must find the text.
+// agree has the clones scan in turn, twice, and each must find the text.
 func agree(t *testing.T, text string, clones ...*project) {
 	t.Helper()
 	for _, p := range append(clones, clones...) {
@@ -441,7 +441,7 @@ func TestTheCallsToGitDoNotGrowWithTheFiles(t *testing.T) {
 
 		p.git("pack-refs", "--all")
 		locks := p.store.locks.Load()
-		assert.Zero(t, gitCalls(t, p.from(p.dir).sync), "an idle look")
+		assert.Zero(t, gitCalls(t, p.from(p.dir).sync), "an idle scan")
 		p.sync()
 		assert.Equal(t, locks, p.store.locks.Load())
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/charter/charter/adapter/internal/abspath"
 )
 
-// A repository is one clone, opened for one look. What every look needs of it
+// A repository is one clone, opened for one scan. What every scan needs of it
 // comes from git's files, as a process takes longer than all the rest.
 type repository struct {
 	dir    string // where git is run: a checkout's root, or else common

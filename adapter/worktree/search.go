@@ -15,8 +15,8 @@ import (
 // fewFiles can be read in less time than git takes to say which have changed.
 const fewFiles = 100
 
-// lookIn returns one worktree's files that differ from the store.
-func (s *search) lookIn(ctx context.Context, root string) (finds []find, err error) {
+// searchIn returns one worktree's files that differ from the store.
+func (s *search) searchIn(ctx context.Context, root string) (finds []find, err error) {
 	f, err := openFolder(s.layout, root)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ type reading struct {
 }
 
 // A statCache spares reading the files that have not changed. A reading is
-// believed only where it agrees with the store, so a cache that is lost, old or
+// trusted only where it agrees with the store, so a cache that is lost, old or
 // damaged costs time and nothing else.
 type statCache struct {
 	mu       sync.Mutex

@@ -90,7 +90,7 @@ func (ref *namedRef) adopt(t charter.Tracked, tracked []charter.Tracked) (_ char
 
 // adoptRef is [move.adopt] for a ref. It cannot give the store's documents files.
 func (m *move) adoptRef(ctx context.Context, home refHome, r store.Reader, found *store.ScanResult) error {
-	news, err := m.home.lookAtRef(ctx, home, r, !sameAt(home.key, m.before, m.after))
+	news, err := m.home.scanRef(ctx, home, r, !sameAt(home.key, m.before, m.after))
 	if m.passesOver(home.key, err) {
 		return nil
 	}
@@ -129,7 +129,7 @@ func (m *move) keepInStore(docs []store.Import) {
 
 // releaseRef is [move.release] for a ref.
 func (m *move) releaseRef(ctx context.Context, home refHome, r store.Reader, found *store.ScanResult) error {
-	last, err := m.home.lookAtRef(ctx, home, r, false)
+	last, err := m.home.scanRef(ctx, home, r, false)
 	if err != nil {
 		m.notef(unreachableNote, home.Ref)
 	}

@@ -77,18 +77,18 @@ func (t trail) extended(ctx context.Context, s source, now int64) (trail, error)
 	return t, nil
 }
 
-// A standing is how a clone's ref relates to the last import.
-type standing int
+// A position is how a clone's ref relates to the last import.
+type position int
 
 const (
-	stranger standing = iota // it shares nothing with the trail: far behind, shallow, or another project
+	stranger position = iota // it shares nothing with the trail: far behind, shallow, or another project
 	behind
 	level
 	ahead
 )
 
-// standingOf starts no process for a ref that is level, or a little behind.
-func (t trail) standingOf(ctx context.Context, s source, imported string) (standing, error) {
+// positionOf starts no process for a ref that is level, or a little behind.
+func (t trail) positionOf(ctx context.Context, s source, imported string) (position, error) {
 	switch {
 	case s.tip == imported:
 		return level, nil
@@ -105,10 +105,10 @@ func (t trail) standingOf(ctx context.Context, s source, imported string) (stand
 	if left.at != 0 {
 		return ahead, nil
 	}
-	return t.standingByHistory(ctx, s, imported)
+	return t.positionByHistory(ctx, s, imported)
 }
 
-func (t trail) standingByHistory(ctx context.Context, s source, imported string) (standing, error) {
+func (t trail) positionByHistory(ctx context.Context, s source, imported string) (position, error) {
 	known, err := s.present(ctx, t.Past)
 	if err != nil || len(known) == 0 {
 		return stranger, err

@@ -33,7 +33,7 @@ type Options struct {
 	// are tracked there then follow the store when the checkout is moved or copied.
 	Root string
 	// Dir is where the process works. If that is in a clone of a project that is
-	// tracked at a ref, its ref is looked at, so that clones can share a store.
+	// tracked at a ref, its ref is scanned, so that clones can share a store.
 	Dir string
 	// Progress is told how many of the files that may have changed have been read.
 	Progress func(done, total int)
@@ -56,7 +56,7 @@ type Home struct {
 
 var _ charter.Home = (*Home)(nil)
 
-// A memory holds what earlier looks learned of a checkout. It only saves time.
+// A memory holds what earlier scans learned of a checkout. It only saves time.
 type memory struct {
 	hashes  statCache
 	authors authorCache

@@ -49,7 +49,7 @@ func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []st
 	}
 	for n, j := range journals {
 		if err := j.apply(); err != nil {
-			// What cannot be undone now stays in its journal, for the next look.
+			// What cannot be undone now stays in its journal, for the next scan.
 			lo.ForEach(journals[:n+1], func(j *journal, _ int) { _ = j.undo() })
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (h *Home) Write(ctx context.Context, tracked []charter.Tracked, writes []st
 	return func(committed bool) {
 		for _, j := range journals {
 			if committed {
-				_ = j.discard() // else the next look does
+				_ = j.discard() // else the next scan does
 			}
 			j.close()
 		}

@@ -3,6 +3,8 @@ package architecture_test
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -25,9 +27,20 @@ func (s set) has(path string) bool {
 	})
 }
 
+func engine(names ...string) set {
+	return lo.Map(names, func(name string, _ int) string { return "./internal/core/" + name })
+}
+
 var (
 	everything = set{"./..."}
-	helpers    = set{"./internal/text/markdown", "./internal/text/merge", "./internal/text/pack", "./internal/text/scope", "./internal/text"}
+	helpers    = set{"./internal/text/..."}
+	core       = set{"./internal/core/..."}
+	contract   = set{"./store", "./store/record"}
+	// layers are the engine's packages, from the bottom.
+	layers = engine("check", "region", "ledger", "settings", "runview", "judge", "claims", "packet", "submit", "lifecycle", "fileguard", "reliance", "inspect", "backup")
+	// doors are all of the engine that is open to other adapters, the page and the command.
+	doors             = engine("bridge", "reliance", "inspect", "fileguard")
+	referenceAdapters = set{"./adapter/taskboundary", "./adapter/pull", "./adapter/betweenstep", "./adapter/resident"}
 	// plainLibraries only compute.
 	plainLibraries = set{
 		"github.com/samber/lo/...", "github.com/yuin/goldmark/...", "go.yaml.in/yaml/...", "golang.org/x/text/...",
@@ -48,31 +61,48 @@ type rule struct {
 	forbids func(path string) bool
 }
 
+// oursBut forbids all of this module but the allowed packages.
+func oursBut(allowed ...set) func(path string) bool {
+	return func(path string) bool { return everything.has(path) && !slices.Concat(allowed...).has(path) }
+}
+
+func layerRules() []rule {
+	return lo.Map(layers, func(layer string, i int) rule {
+		return rule{layer + " imports only what lies below it", set{layer}, false, oursBut(helpers, contract, layers[:i])}
+	})
+}
+
 var rules = []rule{
-	{"the root links only its helpers and plain libraries", set{"."}, true, func(path string) bool {
-		return set{"database/sql", "net/http", "os/exec"}.has(path) || !isStandard(path) && !helpers.has(path) && !plainLibraries.has(path)
+	{"the root links only the engine and plain libraries", set{"."}, true, func(path string) bool {
+		return set{"database/sql", "net/http", "os/exec"}.has(path) || !isStandard(path) && !slices.Concat(core, contract, helpers, plainLibraries).has(path)
 	}},
-	{"pure helpers know only each other", helpers, true, func(path string) bool {
-		return everything.has(path) && !helpers.has(path)
+	{"pure helpers know only each other", helpers, true, oursBut(helpers)},
+	{"records know only the pure helpers", set{"./store/record"}, true, oursBut(helpers)},
+	{"the store's contract knows only records", set{"./store"}, false, oursBut(set{"./store/record"})},
+	{"the bridge needs only the ledger", engine("bridge"), false, oursBut(engine("ledger"))},
+	{"stores know neither the engine nor the root", set{"./store/..."}, false, oursBut(set{"./store/..."}, helpers)},
+	{"the reference adapters use only the public API", referenceAdapters, false, oursBut(set{"."}, referenceAdapters)},
+	{"adapters reach the engine only through its doors", set{"./adapter/..."}, false, oursBut(set{".", "./adapter/...", "./store/..."}, doors, helpers)},
+	{"the page and the command reach the engine only through its doors", set{"./internal/web", "./internal/cli", "./internal/agents", "./cmd/..."}, false, func(path string) bool {
+		return core.has(path) && !doors.has(path)
 	}},
-	{"stores know only the root", set{"./store/..."}, false, func(path string) bool {
-		return everything.has(path) && !set{".", "./store/..."}.has(path)
+	{"adapters leave the choice of a store to the host", set{"./adapter/..."}, false, func(path string) bool {
+		return set{"./store/..."}.has(path) && !contract.has(path)
 	}},
-	{"adapters use only the public API", set{"./adapter/..."}, false, set{"./internal/...", "./cmd/...", "./examples/..."}.has},
-	{"adapters leave the choice of a store to the host", set{"./adapter/..."}, false, set{"./store/..."}.has},
 	{"the command links no model SDK", set{"./cmd/charter"}, true, slices.Concat(modelSDKs, testKits).has},
 	{"a host on SQLite links nothing that it did not ask for", set{".", "./store/sqlite"}, true, slices.Concat(postgres, modelSDKs, frontEnds, testKits).has},
 }
 
-// exempt has the one import against the rules: the adapters' suite needs a store to run on.
+// exempt has the imports against the rules: the adapters' suite needs a store to run
+// on, and the stores' suite runs the engine on one.
 func exempt(importer, path string) bool {
-	return importer == "./adapter/adaptertest" && path == "./store/sqlite"
+	return importer == "./adapter/adaptertest" && path == "./store/sqlite" || importer == "./store/storetest" && path == "."
 }
 
 func TestImportsPointInward(t *testing.T) {
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		packages := list(t, system)
-		for _, r := range rules {
+		for _, r := range slices.Concat(rules, layerRules()) {
 			t.Run(system+"/"+r.name, func(t *testing.T) {
 				subjects := lo.Filter(packages, func(p pkg, _ int) bool { return r.of.has(p.path) })
 				require.GreaterOrEqual(t, len(subjects), len(r.of), "the rule names a package that is gone")
@@ -85,16 +115,39 @@ func TestImportsPointInward(t *testing.T) {
 	}
 }
 
+func TestEveryPackageOfTheEngineHasALayer(t *testing.T) {
+	for _, p := range list(t, runtime.GOOS) {
+		if core.has(p.path) {
+			assert.Contains(t, slices.Concat(layers, engine("bridge")), p.path)
+		}
+	}
+}
+
+func TestEveryPackageSaysWhatItIsFor(t *testing.T) {
+	for _, p := range list(t, runtime.GOOS) {
+		assert.NotEmpty(t, p.doc, "%s has no package comment", p.path)
+	}
+}
+
+func TestTheRootCanBeReadInOneSitting(t *testing.T) {
+	files, err := filepath.Glob("../../*.go")
+	require.NoError(t, err)
+	sources := lo.Reject(files, func(name string, _ int) bool { return strings.HasSuffix(name, "_test.go") })
+	require.NotEmpty(t, sources)
+	assert.LessOrEqual(t, len(sources), 12, sources)
+	assert.LessOrEqual(t, len(files), 16, files)
+}
+
 // A pkg is one of this module's packages, without its tests.
 type pkg struct {
-	path           string
+	path, doc      string
 	imports, links []string
 }
 
 func list(t *testing.T, system string) (packages []pkg) {
 	t.Helper()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), "go", "list", "-buildvcs=false", "-f", "{{.Dir}}\t{{.ImportPath}}\t{{join .Imports \" \"}}\t{{join .Deps \" \"}}", "./...")
+	cmd := exec.CommandContext(t.Context(), "go", "list", "-buildvcs=false", "-f", "{{.Dir}}\t{{.ImportPath}}\t{{.Doc}}\t{{join .Imports \" \"}}\t{{join .Deps \" \"}}", "./...")
 	cmd.Dir, cmd.Env, cmd.Stderr = "../..", append(os.Environ(), "GOOS="+system, "CGO_ENABLED=0"), &stderr
 	out, err := cmd.Output()
 	require.NoError(t, err, stderr.String())
@@ -104,7 +157,7 @@ func list(t *testing.T, system string) (packages []pkg) {
 		_, err := os.ReadDir(dir) // The test cache then knows that the result depends on it.
 		require.NoError(t, err)
 		fields := strings.Split(strings.ReplaceAll(line, module, "."), "\t")
-		packages = append(packages, pkg{fields[0], strings.Fields(fields[1]), strings.Fields(fields[2])})
+		packages = append(packages, pkg{fields[0], fields[1], strings.Fields(fields[2]), strings.Fields(fields[3])})
 	}
 	return packages
 }

@@ -124,7 +124,7 @@ func (a *app) checkoutFiles(ctx context.Context) func() []string {
 	})
 }
 
-// maxWalked bounds the look at a folder outside git, which could be a whole disk.
+// maxWalked bounds the walk of a folder outside git, which could be a whole disk.
 const maxWalked = 50_000
 
 func filesBelow(root string) (paths []string) {

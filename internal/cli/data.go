@@ -42,7 +42,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Use:   "export [FILE]",
 		Short: "Write the whole store to a file, as a backup or to move it",
 		Long: `Write the whole store as JSON lines, to FILE or standard output. It comes from one
-snapshot, so others can go on working. Tracked files are not read: their
+read transaction, so others can go on working. Tracked files are not read: their
 documents go as they were last imported.
 
 FILE is written whole or not at all, for your eyes only. It may replace an earlier

@@ -103,23 +103,23 @@ func (a *app) examineHomes(ctx context.Context, k *checkup, c *charter.Charter) 
 	const subject = "documents"
 	var warnings []string
 	a.heed = func(message string) { warnings = append(warnings, message) }
-	h, err := a.holdings(ctx, c)
+	inv, err := a.inventory(ctx, c)
 	if err != nil {
 		k.add(subject, levelFault, err.Error(), "Make the tracked files readable, or give up their path with 'charter untrack'. Until then the hooks deny edits.")
 		return
 	}
-	missing, present := lo.FilterReject(h.Tracked, func(t charter.Tracked, _ int) bool { return t.Hold.Missing })
+	missing, present := lo.FilterReject(inv.Tracked, func(t charter.Tracked, _ int) bool { return t.Hold.Missing })
 	for _, t := range present {
 		k.add(subject, levelOK, t.Path+" is tracked in "+t.Location+".", "")
 	}
-	if len(h.Tracked) == 0 {
+	if len(inv.Tracked) == 0 {
 		k.add(subject, levelOff, "No files are tracked, so the hooks watch none.", "Track a folder, as with 'charter init docs'.")
 	}
-	obstacles := obstaclesToStart(ctx, c, subject, h.Mandatory)
+	obstacles := obstaclesToStart(ctx, c, subject, inv.Mandatory)
 	k.Findings = append(k.Findings, obstacles...)
-	for _, d := range h.Unreadable {
+	for _, d := range inv.Unreadable {
 		warnings = slices.DeleteFunc(warnings, func(warning string) bool { return strings.HasPrefix(warning, d.ID+" ") })
-		home, _, _ := a.home.Holder(h.Tracked, d.ID) // The look has read the same paths.
+		home, _, _ := a.home.Holder(inv.Tracked, d.ID) // The scan has read the same paths.
 		if home.Hold.Missing || slices.ContainsFunc(obstacles, func(o diagnosis) bool { return strings.HasPrefix(o.Message, d.ID+" ") }) {
 			continue
 		}

@@ -92,11 +92,11 @@ func (a *app) retrack(ctx context.Context, c *charter.Charter, change tracker, p
 			return err
 		}
 	}
-	h, err := a.holdings(ctx, c)
+	inv, err := a.inventory(ctx, c)
 	if err != nil {
 		return err
 	}
-	return a.print(ctx, h, func(p *page) { p.holdings(h) })
+	return a.print(ctx, inv, func(p *page) { p.inventory(inv) })
 }
 
 // fromProject restates typed paths from the folder that holds the store, if one
@@ -112,8 +112,8 @@ func (a *app) fromProject(typed []string) (dir string, paths []string, err error
 	}), err
 }
 
-// holdings say what a project has, and where.
-type holdings struct {
+// An inventory says what a project has, and where.
+type inventory struct {
 	Store      string             `json:"store"`
 	Seq        int64              `json:"seq"`
 	Documents  int                `json:"documents"`
@@ -125,10 +125,10 @@ type holdings struct {
 	all []charter.Document
 }
 
-func (a *app) holdings(ctx context.Context, c *charter.Charter) (holdings, error) {
+func (a *app) inventory(ctx context.Context, c *charter.Charter) (inventory, error) {
 	docs, err := c.Documents(ctx, charter.Listing{})
 	if err != nil {
-		return holdings{}, err
+		return inventory{}, err
 	}
 	project, err := c.Project(ctx)
 	unreadable := lo.Filter(docs, func(d charter.Document, _ int) bool { return d.Fault != "" })
@@ -136,7 +136,7 @@ func (a *app) holdings(ctx context.Context, c *charter.Charter) (holdings, error
 	for i := range tracked {
 		tracked[i].Memo = nil
 	}
-	return holdings{
+	return inventory{
 		Store: a.location.String(), Seq: project.Seq, Documents: len(docs) - len(unreadable), Tracked: tracked,
 		Unreadable: unreadable, Mandatory: list(project.Mandatory), Policy: project.Policy, all: docs,
 	}, err
@@ -156,18 +156,18 @@ func heldBack(h charter.Hold) string {
 	return labelled("held back, as", h.Reason)
 }
 
-func (p *page) holdings(h holdings) {
+func (p *page) inventory(inv inventory) {
 	var f facts
-	f.add("Store", h.Store)
-	f.add("Holds", count(h.Documents, "document")+", "+count(int(h.Seq), "event"))
-	f.add("Tracks", lo.Map(h.Tracked, func(t charter.Tracked, _ int) string {
+	f.add("Store", inv.Store)
+	f.add("Holds", count(inv.Documents, "document")+", "+count(int(inv.Seq), "event"))
+	f.add("Tracks", lo.Map(inv.Tracked, func(t charter.Tracked, _ int) string {
 		return phrases(t.Path+lo.Ternary(t.Folder, "/", "")+" "+whereTracked(t), labelled("except", t.Except...), heldBack(t.Hold))
 	})...)
-	f.add("Mandatory", h.Mandatory...)
-	f.add("Policy", strictness(h.Policy))
+	f.add("Mandatory", inv.Mandatory...)
+	f.add("Policy", strictness(inv.Policy))
 	p.table("", f)
-	if len(h.Unreadable) > 0 {
+	if len(inv.Unreadable) > 0 {
 		p.heading("Files that cannot be documents")
-		p.excerpt(lo.Map(h.Unreadable, func(d charter.Document, _ int) []cell { return []cell{red(d.ID), plain(d.Fault)} }), "charter ls")
+		p.excerpt(lo.Map(inv.Unreadable, func(d charter.Document, _ int) []cell { return []cell{red(d.ID), plain(d.Fault)} }), "charter ls")
 	}
 }

@@ -17,7 +17,7 @@ func (a *app) manifestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "manifest RUN [ID]",
 		Short: "Show exactly what a run was given, and what was left out",
-		Long:  "Show the receipt for a run's first packet, or for the manifest or packet ID.",
+		Long:  "Show the manifest of a run's first packet, or the one with this manifest or packet ID.",
 		Example: `  charter manifest 3f9a
   charter manifest 3f9a --all
   charter manifest 3f9a --omissions`,

@@ -17,7 +17,7 @@ import (
 
 // overview is all that status shows.
 type overview struct {
-	holdings
+	inventory
 	Consumers     []string               `json:"consumers"`
 	DanglingLinks []inspect.DanglingLink `json:"danglingLinks"`
 	// Runs are the newest open ones; MoreRuns says that there are others.
@@ -52,7 +52,7 @@ func (a *app) statusCommand() *cobra.Command {
 
 func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err error) {
 	const shownRuns, shownEvents = 10, 5
-	if o.holdings, err = a.holdings(ctx, c); err != nil {
+	if o.inventory, err = a.inventory(ctx, c); err != nil {
 		return o, err
 	}
 	if o.DanglingLinks, err = inspect.DanglingLinks(ctx, bridge.DB(c), o.all); err != nil {
@@ -87,7 +87,7 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 }
 
 func (p *page) overview(o overview) {
-	p.holdings(o.holdings)
+	p.inventory(o.inventory)
 	p.danglingLinks(o.DanglingLinks)
 	p.heading("Open runs")
 	p.table("  ", lo.Map(o.Runs, func(r openRun, _ int) []cell {

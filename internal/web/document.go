@@ -17,7 +17,7 @@ import (
 
 const (
 	documentsPerPage  = 100
-	stakesPerPage     = 40
+	usesPerPage       = 40
 	dependentsPerPage = 20
 	// maxChips is how many runs are named beside a text.
 	maxChips = 4
@@ -48,8 +48,8 @@ type documentView struct {
 	// Shown is the version whose text is on the page.
 	Shown    charter.Version
 	Sections page[section]
-	Stakes   page[inspect.DocumentUse]
-	// Whole are the stakes in all of it.
+	Uses     page[inspect.DocumentUse]
+	// Whole are the uses of all of it.
 	Whole      excerpt[inspect.DocumentUse]
 	History    page[charter.Version]
 	Dependents page[charter.Document]
@@ -63,8 +63,8 @@ type section struct {
 	Costly bool
 	// Sought says that the address names it.
 	Sought bool
-	// Stakes are those that stop short of the whole document.
-	Stakes excerpt[inspect.DocumentUse]
+	// Uses are those that stop short of the whole document.
+	Uses excerpt[inspect.DocumentUse]
 }
 
 // IsMarkdown is false of front matter, and of a document of another type.
@@ -82,8 +82,8 @@ func (s *site) document(v *visit) (d documentView, err error) {
 	id, number := d.Document.ID, cmp.Or(v.number("version"), d.Document.Version)
 	shown, shownErr := s.observer.History(v.ctx, id, number+1, 1)
 	history, historyErr := s.observer.History(v.ctx, id, v.number("history"), rowsPerPage+1)
-	stakes, next, stakesErr := v.board.Uses(v.ctx, id, v.number("stakes"), stakesPerPage)
-	if err := cmp.Or(shownErr, historyErr, stakesErr); err != nil {
+	uses, next, usesErr := v.board.Uses(v.ctx, id, v.number("uses"), usesPerPage)
+	if err := cmp.Or(shownErr, historyErr, usesErr); err != nil {
 		return d, err
 	}
 	if d.Shown = lo.FirstOrEmpty(shown); d.Shown.Number != number {
@@ -91,16 +91,16 @@ func (s *site) document(v *visit) (d documentView, err error) {
 	}
 	d.History = pageByKey(v, "history", history, rowsPerPage, func(v charter.Version) int { return v.Number })
 	d.Dependents = pageByKey(v, "dependents", d.Neighbours.Dependents, dependentsPerPage, idOf)
-	d.Stakes = page[inspect.DocumentUse]{stakes, v.byKey("stakes", lo.Ternary(next > 0, strconv.Itoa(next), ""))}
+	d.Uses = page[inspect.DocumentUse]{uses, v.byKey("uses", lo.Ternary(next > 0, strconv.Itoa(next), ""))}
 	if !d.Shown.Deleted {
-		stakes = lo.Ternary(number == d.Document.Version, stakes, nil)
-		d.Whole = firstOf(maxChips, lo.Filter(stakes, func(s inspect.DocumentUse, _ int) bool { return len(s.Spans) == 0 }))
-		d.Sections, err = s.sections(v, d.Shown, stakes)
+		uses = lo.Ternary(number == d.Document.Version, uses, nil)
+		d.Whole = firstOf(maxChips, lo.Filter(uses, func(s inspect.DocumentUse, _ int) bool { return len(s.Spans) == 0 }))
+		d.Sections, err = s.sections(v, d.Shown, uses)
 	}
 	return d, err
 }
 
-func (s *site) sections(v *visit, shown charter.Version, stakes []inspect.DocumentUse) (page[section], error) {
+func (s *site) sections(v *visit, shown charter.Version, uses []inspect.DocumentUse) (page[section], error) {
 	whole, err := s.observer.Get(v.ctx, charter.Lookup{Target: shown.DocumentID, Version: shown.Number})
 	if err != nil {
 		return page[section]{}, err
@@ -116,13 +116,13 @@ func (s *site) sections(v *visit, shown charter.Version, stakes []inspect.Docume
 	}
 
 	bySpan := map[markdown.Key][]inspect.DocumentUse{}
-	for _, stake := range stakes {
-		for _, span := range stake.Spans {
-			bySpan[markdown.Key(span)] = append(bySpan[markdown.Key(span)], stake)
+	for _, use := range uses {
+		for _, span := range use.Spans {
+			bySpan[markdown.Key(span)] = append(bySpan[markdown.Key(span)], use)
 		}
 	}
 	for i, section := range pages[number] {
-		pages[number][i].Stakes = firstOf(maxChips, bySpan[section.Key])
+		pages[number][i].Uses = firstOf(maxChips, bySpan[section.Key])
 	}
 	err = renderSections(shown.DocumentID, pages[number])
 	return page[section]{pages[number], v.byOffset("text", number, 1, len(pages))}, err

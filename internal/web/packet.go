@@ -12,8 +12,8 @@ import (
 	"github.com/charter/charter/internal/core/inspect"
 )
 
-// A receipt is a manifest with a picture of its budget.
-type receipt struct {
+// A manifestView is a manifest with a picture of its budget.
+type manifestView struct {
 	charter.Manifest
 	Shares  []share
 	Omitted page[charter.Omission]
@@ -34,13 +34,13 @@ func manifestAt(v *visit, run *charter.Run, step int) (charter.Manifest, error) 
 	return found[0], nil
 }
 
-func receiptOf(v *visit, run *charter.Run, step, omissions int) (receipt, error) {
+func manifestViewOf(v *visit, run *charter.Run, step, omissions int) (manifestView, error) {
 	m, err := manifestAt(v, run, step)
 	if err != nil {
-		return receipt{}, err
+		return manifestView{}, err
 	}
 	spent, err := inspect.Spending(v.ctx, bridge.Handle(run), m.ID)
-	return receipt{m, sharesOf(m, spent), pageOf(v, "omissions", m.Omissions, omissions)}, err
+	return manifestView{m, sharesOf(m, spent), pageOf(v, "omissions", m.Omissions, omissions)}, err
 }
 
 // sharesOf goes in the order in which a budget is spent.
@@ -65,14 +65,14 @@ func sharesOf(m charter.Manifest, spent map[charter.Role]int) []share {
 }
 
 type packetView struct {
-	Receipt receipt
-	Entries page[charter.Entry]
-	Text    page[string]
-	Pruned  bool
+	Manifest manifestView
+	Entries  page[charter.Entry]
+	Text     page[string]
+	Pruned   bool
 }
 
 func (p packetView) heading() (title, menu string) {
-	return fmt.Sprintf("Packet %d of %s %s", p.Receipt.Step, p.Receipt.ConsumerID, short(p.Receipt.RequestID)), "runs"
+	return fmt.Sprintf("Packet %d of %s %s", p.Manifest.Step, p.Manifest.ConsumerID, short(p.Manifest.RequestID)), "runs"
 }
 
 func (s *site) packet(v *visit) (p packetView, err error) {
@@ -80,12 +80,12 @@ func (s *site) packet(v *visit) (p packetView, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.Receipt, err = receiptOf(v, run, v.number("step"), rowsPerPage); err != nil {
+	if p.Manifest, err = manifestViewOf(v, run, v.number("step"), rowsPerPage); err != nil {
 		return p, err
 	}
-	packet, err := run.Packet(v.ctx, p.Receipt.ID)
+	packet, err := run.Packet(v.ctx, p.Manifest.ID)
 	p.Pruned = errors.Is(err, charter.ErrNotFound)
-	p.Entries, p.Text = pageOf(v, "entries", p.Receipt.Entries, rowsPerPage), pageOf(v, "text", chunks(packet.Text, 2*charter.DefaultBudget), 1)
+	p.Entries, p.Text = pageOf(v, "entries", p.Manifest.Entries, rowsPerPage), pageOf(v, "text", chunks(packet.Text, 2*charter.DefaultBudget), 1)
 	return p, lo.Ternary(p.Pruned, nil, err)
 }
 

@@ -23,7 +23,7 @@ func parseTemplates() *template.Template {
 		"documentURL": documentURL, "versionURL": versionURL, "spanURL": spanURL, "diffURL": diffURL, "diffPath": diffPath,
 
 		"short": short, "count": count, "size": size, "gist": gist, "sentence": sentence, "verdict": verdictName,
-		"deed": deed, "happened": happened, "actor": actor, "lease": lease, "tie": tieName, "spans": namedSpans,
+		"deed": deed, "happened": happened, "actor": actor, "lease": lease, "useName": useName, "spans": namedSpans,
 		"ago": humanize.Time, "instant": func(t time.Time) string { return t.Format(time.RFC3339) },
 		"few": firstOf[string], "shape": shapeOf, "diff": diffLines, "reasons": reasonsOf, "clip": clip, "breakable": breakable,
 	}).ParseFS(files, "templates/*.html"))
@@ -32,7 +32,7 @@ func parseTemplates() *template.Template {
 // A visit is one request for a view.
 type visit struct {
 	*http.Request
-	outlook
+	lastBoard
 	ctx context.Context
 	// invalid is the first parameter that could not be read.
 	invalid error
@@ -83,7 +83,7 @@ func exact(s *site, load func(*visit) (string, error)) http.Handler {
 
 func handle[T any](s *site, load func(*visit) (T, error), reply func(http.ResponseWriter, *visit, T)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{Request: r, ctx: r.Context(), outlook: s.watcher.current(r.Context())}
+		v := &visit{Request: r, ctx: r.Context(), lastBoard: s.watcher.current(r.Context())}
 		if v.board == nil {
 			s.fail(w, v, v.fault)
 			return

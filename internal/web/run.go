@@ -16,13 +16,13 @@ const rowsPerPage = 10
 
 type runView struct {
 	inspect.Review
-	Self     string
-	Holdings page[inspect.SeenDocument]
-	// First is the receipt of the first packet.
-	First      receipt
-	Deliveries page[charter.Manifest]
-	Changes    pager
-	Verdicts   page[outcome]
+	Self          string
+	SeenDocuments page[inspect.SeenDocument]
+	// First is the manifest of the first packet.
+	First       manifestView
+	Deliveries  page[charter.Manifest]
+	ChangePager pager
+	Verdicts    page[outcome]
 }
 
 // An outcome is a verdict with the event that resolved it, if it was a refusal.
@@ -63,11 +63,11 @@ func (s *site) run(v *visit) (runView, error) {
 		return runView{}, err
 	}
 	r := runView{
-		Review: review, Self: v.self(), Holdings: pageOf(v, "holdings", review.Documents, rowsPerPage),
-		Changes: v.byOffset("changes", skip, rowsPerPage, review.Unseen+review.Seen),
+		Review: review, Self: v.self(), SeenDocuments: pageOf(v, "seen", review.Documents, rowsPerPage),
+		ChangePager: v.byOffset("changes", skip, rowsPerPage, review.Unseen+review.Seen),
 	}
 	var errs [3]error
-	r.First, errs[0] = receiptOf(v, run, 1, rowsPerPage/2)
+	r.First, errs[0] = manifestViewOf(v, run, 1, rowsPerPage/2)
 	r.Verdicts, errs[1] = s.outcomes(v, run)
 	skip = v.number("deliveries")
 	r.Deliveries.Items, errs[2] = run.Manifests(v.ctx, skip, rowsPerPage)

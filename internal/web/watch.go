@@ -16,20 +16,20 @@ import (
 	"github.com/charter/charter/internal/text"
 )
 
-// lookInterval is the least pause between two looks. Refreshes, starts and
+// pollInterval is the least pause between two boards. Refreshes, starts and
 // lapsing leases make no event, so there is nothing to wait on instead.
-const lookInterval = 500 * time.Millisecond
+const pollInterval = 500 * time.Millisecond
 
 // A watcher keeps the board that all visits share, so that none of them has to
 // judge every open run.
 type watcher struct {
 	c      *charter.Charter
-	latest atomic.Pointer[outlook]
+	latest atomic.Pointer[lastBoard]
 	ready  chan struct{}
 }
 
-// An outlook is the last board that could be made.
-type outlook struct {
+// A lastBoard is the last board that could be made.
+type lastBoard struct {
 	board *inspect.Board
 	// fault says why it may be out of date.
 	fault error
@@ -48,11 +48,11 @@ func (w *watcher) watch(ctx context.Context) {
 		if err == nil {
 			board = next
 		}
-		w.latest.Store(&outlook{board, cmp.Or(err, importErr, heldBack(ctx, observer))})
+		w.latest.Store(&lastBoard{board, cmp.Or(err, importErr, heldBack(ctx, observer))})
 		announce()
 		select {
 		case <-ctx.Done():
-		case <-time.After(max(lookInterval, time.Since(began))):
+		case <-time.After(max(pollInterval, time.Since(began))):
 		}
 	}
 }
@@ -68,18 +68,18 @@ func heldBack(ctx context.Context, observer *charter.Charter) error {
 	return err
 }
 
-func (w *watcher) current(ctx context.Context) outlook {
+func (w *watcher) current(ctx context.Context) lastBoard {
 	select {
 	case <-w.ready:
 		return *w.latest.Load()
 	case <-ctx.Done():
-		return outlook{fault: ctx.Err()}
+		return lastBoard{fault: ctx.Err()}
 	}
 }
 
 // pulse changes whenever a page should be loaded again: also twice a minute, for
 // the times that it gives in words.
-func (o outlook) pulse() string {
+func (o lastBoard) pulse() string {
 	var stamp string
 	if o.board != nil {
 		stamp = o.board.Stamp

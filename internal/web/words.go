@@ -56,7 +56,7 @@ func verdictName(s charter.Status) string {
 	return strings.TrimSpace(lo.Capitalize(first) + " " + rest)
 }
 
-func tieName(t record.UseKind) string {
+func useName(t record.UseKind) string {
 	return map[record.UseKind]string{record.UseClaims: "claimed by", record.UseRelies: "relied on by", record.UseWrites: "writable by"}[t]
 }
 

@@ -25,7 +25,7 @@ const (
 	NoLostUpdate      Promise = "no lost update"
 	NoStaleTruth      Promise = "no stale truth"
 	NoNeedlessRefusal Promise = "no needless refusal"
-	HonestReceipts    Promise = "honest receipts"
+	HonestManifests   Promise = "honest manifests"
 	NoGaps            Promise = "no gaps"
 	NothingThrownAway Promise = "nothing is thrown away"
 )
@@ -48,9 +48,9 @@ var (
 	Cause  = Rule{NoNeedlessRefusal, "cause"}
 	WayOut = Rule{NoNeedlessRefusal, "way out"}
 
-	Contents  = Rule{HonestReceipts, "contents"}
-	Omissions = Rule{HonestReceipts, "omissions"}
-	Chain     = Rule{HonestReceipts, "chain"}
+	Contents  = Rule{HonestManifests, "contents"}
+	Omissions = Rule{HonestManifests, "omissions"}
+	Chain     = Rule{HonestManifests, "chain"}
 
 	Sequence   = Rule{NoGaps, "sequence"}
 	Watcher    = Rule{NoGaps, "watcher"}

@@ -17,13 +17,13 @@ import (
 	"github.com/charter/charter/adapter/internal/abspath"
 )
 
-// listingWitnesses returns the paths, present or not, of which one must change
+// listingWatchedPaths returns the paths, present or not, of which one must change
 // before the listing can: the folders, and git's index and rules for ignoring.
-func (f *folder) listingWitnesses(ctx context.Context, l *listing) ([]string, error) {
-	var witnesses, skipped []string
+func (f *folder) listingWatchedPaths(ctx context.Context, l *listing) ([]string, error) {
+	var watchedPaths, skipped []string
 	if f.gitDir != "" {
 		var err error
-		if witnesses, err = f.settingsFiles(ctx); err != nil {
+		if watchedPaths, err = f.settingsFiles(ctx); err != nil {
 			return nil, err
 		}
 		if skipped, err = f.ignoredFolders(ctx); err != nil {
@@ -32,13 +32,13 @@ func (f *folder) listingWitnesses(ctx context.Context, l *listing) ([]string, er
 	}
 	dirs, err := f.foldersSearched(lo.Keyify(skipped), lo.Keyify(l.repositories))
 	for _, dir := range dirs {
-		witnesses = append(witnesses, f.abs(dir))
+		watchedPaths = append(watchedPaths, f.abs(dir))
 		// The folder's own stamp tells of one that is added later.
 		if rules := f.abs(path.Join(dir, ".gitignore")); f.gitDir != "" && exists(rules) {
-			witnesses = append(witnesses, rules)
+			watchedPaths = append(watchedPaths, rules)
 		}
 	}
-	return lo.Uniq(witnesses), err
+	return lo.Uniq(watchedPaths), err
 }
 
 func exists(path string) bool {

@@ -22,8 +22,8 @@ func (p *project) restarted() *project {
 	return next
 }
 
-// requireLull shows that a look has been recorded, by making one without git.
-func requireLull(t *testing.T, p *project) {
+// requireCleanScan shows that a scan has been recorded, by making one without git.
+func requireCleanScan(t *testing.T, p *project) {
 	t.Helper()
 	p.restarted().sync()
 	path := os.Getenv("PATH")
@@ -33,7 +33,7 @@ func requireLull(t *testing.T, p *project) {
 	require.NoError(t, err)
 }
 
-func TestALullEndsWithWhateverChangesTheListing(t *testing.T) {
+func TestACleanScanEndsWithWhateverChangesTheListing(t *testing.T) {
 	const hidden, ignoreHidden = "docs/deep/hidden.md", "hidden.md\n"
 	rewrite := func(name, before, after string) func(*project) func() {
 		return func(p *project) func() {
@@ -102,7 +102,7 @@ func TestALullEndsWithWhateverChangesTheListing(t *testing.T) {
 			p := repo(t)
 			reveal := prepare(p)
 			p.track("docs")
-			requireLull(t, p)
+			requireCleanScan(t, p)
 			require.NotContains(t, p.restarted().ids(), hidden)
 			reveal()
 			assert.Contains(t, p.restarted().ids(), hidden)
@@ -110,36 +110,36 @@ func TestALullEndsWithWhateverChangesTheListing(t *testing.T) {
 	}
 }
 
-func TestALullEndsWithAChangeToAFile(t *testing.T) {
+func TestACleanScanEndsWithAChangeToAFile(t *testing.T) {
 	inAndOutsideGit(t, func(t *testing.T, p *project) {
 		p.save("notes/linked.txt", "One\n")
 		p.link("docs/link.md", "../notes/linked.txt")
 		p.track("docs")
 		for file, id := range map[string]string{"docs/plan.md": "docs/plan.md", "notes/linked.txt": "docs/link.md", "docs/new.md": "docs/new.md"} {
-			requireLull(t, p)
+			requireCleanScan(t, p)
 			p.save(file, "Two\n")
 			assert.Equal(t, "Two\n", p.restarted().get(id).Text)
 		}
-		requireLull(t, p)
+		requireCleanScan(t, p)
 		p.remove("docs/api.md")
 		assert.NotContains(t, p.restarted().ids(), "docs/api.md")
 	})
 }
 
-func TestALullHoldsForOneHistoryOfOneStore(t *testing.T) {
+func TestACleanScanHoldsForOneHistoryOfOneStore(t *testing.T) {
 	p := tracked(t)
 	older := open(t, p.dir, chartertest.SQLite(t))
 	older.track("docs")
 	require.NoError(t, older.put("elsewhere.md", "So that both logs are as long.\n"))
 	p.save("docs/plan.md", "Ship.\n")
 	p.sync()
-	requireLull(t, p)
+	requireCleanScan(t, p)
 	assert.Equal(t, "Ship.\n", older.restarted().get("docs/plan.md").Text)
 }
 
-func TestALullOutlastsChangesElsewhereButNotToItsDocuments(t *testing.T) {
+func TestACleanScanOutlastsChangesElsewhereButNotToItsDocuments(t *testing.T) {
 	p := tracked(t)
-	requireLull(t, p)
+	requireCleanScan(t, p)
 	file := p.file(".git/charter-lull")
 	require.NoError(t, p.restarted().put("elsewhere.md", "In the store.\n"))
 	p.restarted().sync()
@@ -160,12 +160,12 @@ func (h importing) Scan(context.Context, []charter.Tracked, store.Reader, bool) 
 	return store.ScanResult{Imports: []store.Import{h.found}}, nil
 }
 
-func TestNoLullHidesAWarningOrTrustsANewFile(t *testing.T) {
+func TestNoCleanScanHidesAWarningOrTrustsANewFile(t *testing.T) {
 	p := tracked(t)
 	p.sync()
 	assert.NoFileExists(t, p.path(".git/charter-lull"), "the files have just been saved")
 
-	requireLull(t, p)
+	requireCleanScan(t, p)
 	p.save(".git/rebase-merge/head-name", "refs/heads/main")
 	next := p.restarted()
 	next.sync()

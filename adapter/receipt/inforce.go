@@ -27,10 +27,10 @@ type carried struct {
 	by commit
 }
 
-// standing returns the statements that no later one of the same run replaces,
+// inForce returns the statements that no later one of the same run replaces,
 // oldest first. Of two commits, neither is later unless it descends from the other.
-func (p *pullRequest) standing() []carried {
-	var standing []carried
+func (p *pullRequest) inForce() []carried {
+	var inForce []carried
 	laterThan := map[string]map[string]coverage{} // by commit, then run
 	for _, c := range p.commits {
 		later := lo.CoalesceMapOrEmpty(laterThan[c.id])
@@ -39,7 +39,7 @@ func (p *pullRequest) standing() []carried {
 			s := p.expanded(t)
 			later[t.run] = lo.CoalesceMapOrEmpty(later[t.run])
 			if !later[t.run].replaces(s) && !p.yieldsToAck(carried{s, c}) {
-				standing = append(standing, carried{s, c})
+				inForce = append(inForce, carried{s, c})
 				later[t.run].add(s)
 			}
 		}
@@ -50,8 +50,8 @@ func (p *pullRequest) standing() []carried {
 			}
 		}
 	}
-	slices.Reverse(standing)
-	return standing
+	slices.Reverse(inForce)
+	return inForce
 }
 
 func (p *pullRequest) expanded(t Trailer) statement {
@@ -69,14 +69,14 @@ func (p *pullRequest) expanded(t Trailer) statement {
 type coverage map[string]reliance.PathScope
 
 func (c coverage) add(s statement) {
-	for _, x := range s.extents {
+	for _, x := range s.scopes {
 		c[x.String()] = x
 	}
 }
 
 // replaces reports whether nothing of s is left.
 func (c coverage) replaces(s statement) bool {
-	return lo.EveryBy(s.extents, func(x reliance.PathScope) bool {
+	return lo.EveryBy(s.scopes, func(x reliance.PathScope) bool {
 		return lo.HasKey(c, x.String()) || slices.ContainsFunc(lo.Values(c), func(later reliance.PathScope) bool { return later.Contains(x) })
 	})
 }

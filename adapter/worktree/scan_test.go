@@ -148,7 +148,7 @@ func TestGitIsCalledOnceWhenIdleAndAFewTimesForAnyImport(t *testing.T) {
 	assert.Equal(t, "Editor", p.latest("docs/07/107.md").Actor)
 }
 
-func TestAnIdleLookOpensNoFileEvenInANewProcess(t *testing.T) {
+func TestAnIdleScanOpensNoFileEvenInANewProcess(t *testing.T) {
 	inAndOutsideGit(t, func(t *testing.T, p *project) {
 		p.fill(60, 100)
 		p.home.Later()
@@ -174,10 +174,10 @@ func TestTwoQuickSavesOfOneLengthAreBothNoticed(t *testing.T) {
 	}
 	p.reads = 0
 	p.sync()
-	assert.Positive(t, p.reads, "a file as new as the last look is hashed again")
+	assert.Positive(t, p.reads, "a file as new as the last scan is hashed again")
 }
 
-func TestALookLeavesGitAloneAndNeedsNoCache(t *testing.T) {
+func TestAScanLeavesGitAloneAndNeedsNoCache(t *testing.T) {
 	p := repo(t)
 	p.fill(60, 100)
 	p.commit("Author", "Many")
@@ -413,19 +413,19 @@ func TestAFaultyMandatoryFileStopsStartsUntilItIsRemoved(t *testing.T) {
 	assert.Empty(t, p.faults())
 }
 
-func TestSavesDuringLooksAreOrdinaryChanges(t *testing.T) {
+func TestSavesDuringScansAreOrdinaryChanges(t *testing.T) {
 	p := tracked(t)
 	c := charter.New(p.store, &charter.Options{Home: worktree.New(nil).Later()})
 	done := make(chan struct{})
-	var lookers sync.WaitGroup
+	var scanners sync.WaitGroup
 	for range 4 {
-		lookers.Go(func() {
+		scanners.Go(func() {
 			for range 10 {
 				assert.NoError(t, c.Sync(t.Context()))
 			}
 		})
 	}
-	go func() { lookers.Wait(); close(done) }()
+	go func() { scanners.Wait(); close(done) }()
 	for i := 0; ; i++ {
 		text := fmt.Sprintf("Save %d.\n", i)
 		p.save("docs/api.md", text)
