@@ -16,7 +16,7 @@ func (s statement) describes(t *tree) bool {
 }
 
 func (p *pullRequest) judge(s carried) Receipt {
-	r := Receipt{RunID: s.run, Scope: s.extent.String(), Commit: s.by.id, Acknowledged: s.ack}
+	r := Receipt{RunID: s.run, Scope: s.scope.String(), Commit: s.by.id, Acknowledged: s.ack}
 	if s.group != nil {
 		r.Files = s.group.size
 	}
@@ -36,7 +36,7 @@ func (p *pullRequest) judge(s carried) Receipt {
 }
 
 func (p *pullRequest) changesSince(s statement, saw *tree) []reliance.Difference {
-	return lo.FlatMap(s.extents, func(x reliance.PathScope, _ int) []reliance.Difference {
+	return lo.FlatMap(s.scopes, func(x reliance.PathScope, _ int) []reliance.Difference {
 		return x.Compare(saw.readings(x), p.base.readings(x))
 	})
 }
@@ -97,7 +97,7 @@ func (p *pullRequest) wasOwnChange(s statement) bool {
 	first.parents = strings.Fields(p.ask("", "merge-base", p.base.commit, first.id))
 	return slices.ContainsFunc(p.withEdits([]commit{first}), func(c commit) bool {
 		return s.describes(p.base.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
-			old, now := p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
+			old, now := p.textAt(c.parents[0], id, e.old), p.textAt(c.id, id, e.now)
 			return p.base.get(id).Taking(now, func(same func(a, b *reliance.ParsedText) bool) bool { return !same(old, now) })
 		})))
 	})
@@ -134,7 +134,7 @@ func (p *pullRequest) holdsLessLanded(s statement) bool {
 			return landed.committed.After(c.committed) || landed.committed.Equal(c.committed) && namesRun(landed.message, s.run)
 		})
 		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
-			current, old, now := t.get(id), p.editionAt(c.parents[0], id, e.old), p.editionAt(c.id, id, e.now)
+			current, old, now := t.get(id), p.textAt(c.parents[0], id, e.old), p.textAt(c.id, id, e.now)
 			return current.Taking(old, func(same func(a, b *reliance.ParsedText) bool) bool {
 				return same(current, now) && !same(then.get(id), now)
 			})
@@ -154,8 +154,8 @@ func (p *pullRequest) holdsWithOwnEdits(s statement, base, saw *tree) bool {
 	t := base
 	for _, c := range slices.Backward(p.ownEdits()) {
 		t = t.with(lo.MapValues(c.edits, func(e edit, id string) *reliance.ParsedText {
-			current, old := t.get(id), p.editionAt(c.parents[0], id, e.old)
-			return current.Taking(p.editionAt(c.id, id, e.now), func(same func(a, b *reliance.ParsedText) bool) bool {
+			current, old := t.get(id), p.textAt(c.parents[0], id, e.old)
+			return current.Taking(p.textAt(c.id, id, e.now), func(same func(a, b *reliance.ParsedText) bool) bool {
 				return same(current, old) && (saw == nil || same(saw.get(id), base.get(id)))
 			})
 		}))
