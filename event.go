@@ -27,6 +27,8 @@ const (
 	EventReleased      = record.EventReleased
 	EventTouched       = record.EventTouched
 	EventDrafted       = record.EventDrafted
+	EventUndone        = record.EventUndone
+	EventTrespassed    = record.EventTrespassed
 	EventWorkCompleted = record.EventWorkCompleted
 	EventRunAccepted   = record.EventRunAccepted
 	EventRunRefused    = record.EventRunRefused

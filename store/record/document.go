@@ -31,7 +31,7 @@ type Document struct {
 	// Fault says why the file at the document's home cannot be read.
 	Fault string `json:"fault,omitempty"`
 
-	// Touches are the last report from each worktree, and the last edit of each run there, oldest first.
+	// Touches are the last report from each worktree, and the last edits of each run there, oldest first.
 	Touches []Touch `json:"touches,omitempty"`
 
 	// CompletedBy is the run that last completed it as a work item, at the event CompletedSeq.
@@ -86,9 +86,10 @@ type Touch struct {
 	Worktree string `json:"worktree,omitempty"`
 	Branch   string `json:"branch,omitempty"`
 	Seq      int64  `json:"seq"`
-	// Settled says that Charter saw the edit made, and SHA256 names the text that it left, if that is kept.
-	Settled bool   `json:"settled,omitempty"`
-	SHA256  string `json:"sha256,omitempty"`
+	// Settled says that Charter saw the edit made, from the text BeforeSHA256 to SHA256 if those are kept.
+	Settled      bool   `json:"settled,omitempty"`
+	BeforeSHA256 string `json:"beforeSha256,omitempty"`
+	SHA256       string `json:"sha256,omitempty"`
 }
 
 // A Version is one state of a document. It never changes. A deletion is a

@@ -15,7 +15,6 @@ import (
 	"github.com/charter/charter/internal/text/merge"
 	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/internal/text/words"
-	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
@@ -29,49 +28,33 @@ type outcome struct {
 	// after is what the run left, which the file may no longer hold. version is the one that has it, at a document's home.
 	before, after ledger.Body
 	version       int
+	// permitted is the text on which the edit was allowed.
+	permitted ledger.Body
 }
 
 // findResult reports whether the run has changed the file.
 func (o *outcome) findResult(v *runview.View) bool {
-	doc := v.Document(o.Path)
 	o.now = present(v.Ledger, o.edit)
-	version, credited := versionOf(v, doc, o.Reservation)
+	version, credited := versionOf(v, o.Reservation)
 	o.version = version
 	now, isText := v.Parse(o.Path, o.now)
 	if o.HashOnly = o.HashOnly || o.Unforeseen && !isText; o.HashOnly {
 		return o.Means == "" || o.now.SHA256 != o.BeforeSHA256
 	}
 	o.before, o.after = v.Body(o.Path, o.BeforeSHA256), v.Body(o.Path, o.AfterSHA256)
-	switch {
+	switch o.permitted = o.before; {
+	case o.Unforeseen:
+		own := step{o.BeforeSHA256, now.SHA256}.without(stepsOfOthers(v, o.Reservation))
+		o.BeforeSHA256, o.before, o.after = own.before, v.Body(o.Path, own.before), v.Body(o.Path, own.after)
+		return own.before != own.after
 	case credited:
 		o.after = v.BodyAt(o.Path, version)
-	case o.Unforeseen:
-		// At a home, what was imported under no name of the run's is anybody's.
-		o.after = now
-		return !o.AtHome && now.SHA256 != o.BeforeSHA256 && !madeByAnother(v, o.File, now.SHA256)
 	case isText && v.MadeBy(o.claim, now):
 		o.after = now
 	case isText && now.SHA256 == o.BeforeSHA256 && len(v.EditedByOthers(o.File, o.Seq)) == 0 && version == o.Version:
 		return false // A command need not run all its parts.
 	}
 	return true
-}
-
-func madeByAnother(v *runview.View, f record.File, sha256 string) bool {
-	return len(v.MadeByOthers(f, sha256)) > 0 || slices.ContainsFunc(v.ReservedAgainst(v.Run.ID, f), func(c record.Claim) bool {
-		return c.Reservation.Unforeseen || c.Reservation.AfterSHA256 == sha256
-	})
-}
-
-// versionOf returns the version that was credited to an edit, or else the current one.
-func versionOf(v *runview.View, doc record.Document, permit record.Reservation) (number int, credited bool) {
-	since := ledger.RecentVersions(doc, permit.Version, ledger.MaxChangeEvents)
-	v.LoadVersions(since)
-	i := slices.IndexFunc(since, func(k store.VersionKey) bool { return v.Version(doc.ID, k.Number).RunID == v.Run.ID })
-	if i < 0 || !permit.AtHome {
-		return doc.Version, false
-	}
-	return since[i].Number, true
 }
 
 // replaced returns the text that the edit met, as far as anyone has recorded that.
@@ -81,11 +64,14 @@ func (o *outcome) replaced(v *runview.View) ledger.Body {
 			return b
 		}
 	}
-	if o.AtHome && o.version > o.Version+1 && v.Version(o.Path, o.version).SHA256 == o.after.SHA256 {
+	switch {
+	case o.Unforeseen:
+		return o.before
+	case o.AtHome && o.version > o.Version+1 && v.Version(o.Path, o.version).SHA256 == o.after.SHA256:
 		return v.BodyAt(o.Path, o.version-1)
 	}
-	if others := v.EditedByOthers(o.File, o.Seq); len(others) > 0 && others[len(others)-1].SHA256 != "" {
-		return v.Body(o.Path, others[len(others)-1].SHA256)
+	if own := (step{o.BeforeSHA256, o.after.SHA256}).without(stepsOfOthers(v, o.Reservation)); own.before != own.after {
+		return v.Body(o.Path, own.before)
 	}
 	return o.before
 }
@@ -95,9 +81,9 @@ const maxLosses = 4
 
 // recordLosses keeps the text that the edit has wrongly replaced, and returns what to tell its author.
 func (o *outcome) recordLosses(v *runview.View) (summary string) {
-	replaced, base := o.replaced(v), o.before.Text
+	replaced, base := o.replaced(v), o.permitted.Text
 	if o.Means == record.ByScript {
-		_, withOwn := basesOf(v, v.Document(o.Path), o.before)
+		_, withOwn := basesOf(v, v.Document(o.Path), o.permitted)
 		base = withOwn.Text
 	}
 	keep := func(eventType, what string, spans []markdown.Key) {
@@ -108,7 +94,7 @@ func (o *outcome) recordLosses(v *runview.View) (summary string) {
 	var lost []record.LostText
 	edited := markdown.Changed(replaced.Spans, o.after.Spans)
 	// An edit of some lines is made on the file as it is, and so undoes nothing.
-	overwrites := (o.Whole || o.Means == record.ByScript) && replaced.Exists() && (!o.Unforeseen || o.now.SHA256 == o.after.SHA256)
+	overwrites := (o.Whole || o.Means == record.ByScript) && replaced.Exists()
 	switch {
 	case overwrites && lines.Undo(base, replaced.Text, o.after.Text) != replaced.Text:
 		keep(record.EventUndone, "it undid a change", edited)
@@ -135,6 +121,7 @@ func (o *outcome) recordLosses(v *runview.View) (summary string) {
 func (o *outcome) learn(v *runview.View) {
 	doc, edited := v.Document(o.Path), markdown.Changed(o.before.Spans, o.after.Spans)
 	drafts := v.StandingDrafts(o.Path)
+	v.KeepFile(o.Path, o.before)
 	v.KeepFile(o.Path, o.after)
 	switch {
 	case o.MovedFrom != "":

@@ -100,7 +100,7 @@ func recordEdits(v *runview.View, run *record.RunState, outcomes []outcome) {
 		if !v.IsTracked(o.Path) || o.Path != o.edit.Path {
 			by := ledger.Provenance(*run, summary)
 			by.Stale = o.Status == record.Stale
-			in.RecordEdit(v.Document(o.Path), by, lo.Ternary(o.HashOnly, "", o.after.SHA256))
+			in.RecordEdit(v.Document(o.Path), by, o.before.SHA256, o.after.SHA256)
 			p.Touched = lo.Union(p.Touched, []string{o.Path})
 			continue
 		}

@@ -14,22 +14,23 @@ func (v *View) RecordTouch(doc record.Document, by record.Provenance) {
 	v.touch(doc, by, record.Touch{})
 }
 
-// RecordEdit stages that the run has left a file with a text, or with none that is kept.
-func (v *View) RecordEdit(doc record.Document, by record.Provenance, sha256 string) {
-	v.touch(doc, by, record.Touch{Settled: true, SHA256: sha256})
+// RecordEdit stages that the run has taken a file from one text to another. Both are "" if they are not kept.
+func (v *View) RecordEdit(doc record.Document, by record.Provenance, before, after string) {
+	v.touch(doc, by, record.Touch{Settled: true, BeforeSHA256: before, SHA256: after})
 }
 
 func (v *View) touch(doc record.Document, by record.Provenance, own record.Touch) {
 	doc.Seq = v.Emit(record.Event{Type: record.EventTouched, DocumentID: doc.ID, Provenance: by})
 	own.RunID, own.Session, own.Parent, own.Worktree, own.Branch, own.Seq = v.Run.ID, v.Run.Session, v.Run.Parent, v.Run.Worktree, v.Run.Branch, doc.Seq
-	touches := lo.Reject(doc.Touches, func(t record.Touch, _ int) bool {
+	alike := lo.Filter(doc.Touches, func(t record.Touch, _ int) bool {
 		return t.Worktree == own.Worktree && t.Settled == own.Settled && (!t.Settled || t.RunID == own.RunID)
 	})
+	touches := lo.Without(doc.Touches, lo.DropRight(alike, lo.Ternary(own.Settled, maxEdits-1, 0))...)
 	doc.Touches = lo.Subset(append(touches, own), -maxTouches, maxTouches)
 	v.Documents.Put(doc)
 }
 
-// EditedByOthers returns the last edit that each other run has made to a file after an event, oldest first.
+// EditedByOthers returns the last edits that each other run has made to a file after an event, oldest first.
 func (v *View) EditedByOthers(f record.File, seq int64) []record.Touch {
 	return lo.Filter(v.Document(f.Path).Touches, func(t record.Touch, _ int) bool {
 		own := t.RunID == v.Run.ID || t.RunID == v.Run.Continues || t.Session != "" && t.Session == v.Run.Session
@@ -49,6 +50,10 @@ func (v *View) ReportedUnseen(doc record.Document) bool {
 
 // maxTouches bounds the runs and worktrees that a path remembers, as they come and go.
 const maxTouches = 32
+
+// maxEdits is how many of one run's edits a path remembers: enough to tell them from
+// the work of another run's script that ran meanwhile.
+const maxEdits = 4
 
 // TouchesAfter returns the touches after an event, less those of the run's own family.
 func (v *View) TouchesAfter(doc record.Document, seq int64) []record.Touch {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/charter/charter/internal/text/merge"
 )
 
@@ -40,6 +42,7 @@ func Keeps(base, before, after string) bool {
 func Undo(base, before, after string) string {
 	from, to, edits := Split(base), Split(before), merge.Hunks(base, after)
 	had, has := counts(to), counts(Split(after))
+	fresh := lo.Filter(Split(after), func(line string, _ int) bool { return has[line] > had[line] })
 	return Take(before, base, func(h merge.Hunk) bool {
 		added, removed := to[h.OldStart:h.OldEnd], from[h.NewStart:h.NewEnd]
 		if !slices.ContainsFunc(edits, func(e merge.Hunk) bool { return e.OldStart <= h.NewEnd && h.NewStart <= e.OldEnd }) {
@@ -51,11 +54,20 @@ func Undo(base, before, after string) string {
 		if slices.ContainsFunc(removed, hasText) {
 			return allWithText(removed, back) && (!slices.ContainsFunc(added, hasText) || slices.ContainsFunc(added, gone))
 		}
-		inserted := slices.ContainsFunc(edits, func(e merge.Hunk) bool {
-			return e.OldStart <= h.NewEnd && h.NewStart <= e.OldEnd && e.NewEnd-e.NewStart > e.OldEnd-e.OldStart
-		})
-		return !inserted && slices.ContainsFunc(added, hasText) && allWithText(added, gone)
+		vanished := func(line string) bool {
+			return gone(line) && !slices.ContainsFunc(fresh, func(other string) bool { return resembles(line, other) })
+		}
+		return slices.ContainsFunc(added, hasText) && allWithText(added, vanished)
 	})
+}
+
+// resembles reports whether b could be a after a formatter or a rename.
+func resembles(a, b string) bool {
+	words := func(line string) []string {
+		return strings.FieldsFunc(line, func(r rune) bool { return !isAlphanumeric(r) })
+	}
+	x, y := words(a), words(b)
+	return 4*lo.CountBy(x, func(word string) bool { return slices.Contains(y, word) }) >= 3*max(len(x), len(y))
 }
 
 func hasText(line string) bool { return !IsBlank(line) }
