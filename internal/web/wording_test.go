@@ -47,11 +47,13 @@ func TestADraftIsNoVersion(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(checkout, "plan.md"), []byte("Tea.\n"), 0o666))
 	require.NoError(t, home.Track(t.Context(), p.Charter, checkout, "plan.md"))
 	run := p.start(charter.BetweenStep, "plan.md", charter.Request{Consumer: "agent"})
+	saved := "Tea.\n"
 	edits := []charter.FileEdit{{
 		File: charter.File{Worktree: t.TempDir(), Path: "plan.md"},
-		Read: func() ([]byte, error) { return []byte("Tea.\n"), nil }, Apply: func(string) (string, bool) { return "Coffee.\n", true },
+		Read: func() ([]byte, error) { return []byte(saved), nil }, Apply: func(string) (string, bool) { return "Coffee.\n", true },
 	}}
 	lo.Must(run.Permit(t.Context(), edits))
+	saved = "Coffee.\n"
 	require.NoError(t, run.Settle(t.Context(), edits, true))
 	p.propose(run, charter.Fresh, "notes.md", "Note.\n", "")
 	words := p.serve().words("runs/" + run.ID())

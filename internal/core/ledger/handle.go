@@ -115,6 +115,7 @@ func (r *Handle) withState(fn func(*Ledger, record.RunState) error) func(*Ledger
 		if err != nil {
 			return err
 		}
+		l.Worktree = run.Worktree
 		return fn(l, run)
 	}
 }

@@ -28,6 +28,8 @@ type Ledger struct {
 	Err    error
 
 	Project record.Project
+	// Worktree is that of the run whose call this is, if it has one.
+	Worktree string
 
 	Documents     *Table[string, record.Document]
 	versions      *Table[store.VersionKey, record.Version]

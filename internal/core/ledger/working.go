@@ -84,13 +84,19 @@ func (l *Ledger) Ignored(files []record.File) []record.File {
 	return ignored
 }
 
-// SpansOf returns a document's spans or, if there is none, those of the working file at that path.
+// SpansOf returns a document's spans or, if there is none, those of the working file
+// at that path: in the run's worktree, or where this process works, or in the tracked folder.
 func (l *Ledger) SpansOf(id string) *markdown.Doc {
 	if doc := l.Document(id); doc.Exists() || l.IsTracked(id) {
 		return l.Current(doc).Spans
 	}
-	b, _ := l.Parse(id, l.Working(record.File{Path: id}))
-	return b.Spans
+	folder, _ := lo.Find(l.Project.Tracked, func(t record.Tracked) bool { return t.Ref == "" })
+	for _, worktree := range lo.Uniq([]string{l.Worktree, "", folder.Location}) {
+		if b, _ := l.Parse(id, l.Working(record.File{Worktree: worktree, Path: id})); b.Exists() {
+			return b.Spans
+		}
+	}
+	return nil
 }
 
 // Committed returns the files as their worktrees' HEADs have them.

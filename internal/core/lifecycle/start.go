@@ -162,6 +162,7 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 	if err != nil {
 		return nil, err
 	}
+	l.Worktree = run.Worktree
 	err = cmp.Or(checkPromptsAndMandatory(l, consumer), l.CheckHeadings(run.Read, true), l.CheckHeadings(run.Write, false), l.CheckHeadings(lo.Without(claimed, run.WorkItemID), true))
 	if err := cmp.Or(err, checkWorkItem(l, run.WorkItemID)); err != nil {
 		return nil, err

@@ -153,7 +153,7 @@ func (c *crowd) make(m *member) {
 // report checks the promise: what was replaced unseen is kept, and the run is told.
 func (c *crowd) report(m *member) {
 	told := m.pending.report().text
-	events, err := c.Events(c.t.Context(), charter.EventQuery{})
+	events, err := c.Events(c.t.Context(), 0, 0)
 	require.NoError(c.t, err)
 	for _, line := range m.erased {
 		kept := slices.ContainsFunc(events, func(e charter.Event) bool {

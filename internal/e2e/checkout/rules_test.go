@@ -25,7 +25,7 @@ func TestProseStopsAnyEditOnlyInTheSpansThatWereRead(t *testing.T) {
 			p.replace(name, "monthly", "weekly")
 			p.passes(a.work())
 			p.replace(name, "one hour", "two hours")
-			p.denies(a.work(), "+A token lasts two hours.")
+			p.denies(a.work(), "A token lasts two hours.")
 			p.passes(a.work())
 
 			a.shell("cat " + name)
@@ -95,7 +95,7 @@ func TestWhatAScriptUndidIsKeptUntilItsRunIsPruned(t *testing.T) {
 	a.send("SessionEnd", nil)
 	prune()
 	var export bytes.Buffer
-	require.NoError(t, p.Export(t.Context(), &export))
+	lo.Must(p.Export(t.Context(), &export))
 	assert.NotContains(t, export.String(), "func Renew")
 }
 
@@ -149,7 +149,7 @@ func TestTheMainBranchBindsAndADraftOnlyTells(t *testing.T) {
 	a.shell("cat auth.go app.go")
 	b.shell("cat auth.go")
 	b.edit("auth.go", "Revoke(token string)", "Revoke(token string, now bool)")
-	p.passes(a.shell("true"), "draft: auth.go#Revoke", "other")
+	p.passes(a.shell("true"), "draft: auth.go in Revoke", "other")
 	p.passes(a.edit("app.go", `println("running")`, `Revoke("x")`), "was: func Revoke(token string)", "now bool")
 	p.silent(a.shell("true"))
 
