@@ -139,7 +139,9 @@ func TestCursorHearsOfWhatItReadBeforeItEdits(t *testing.T) {
 
 func TestCursorsShellReadIsJudgedByItsOutput(t *testing.T) {
 	c := newCursor(t)
-	c.shell("1", "cat docs/api.md", `{"output":"# API\n(cut)"}`)
+	c.shell("1", "cat docs/api.md", `{"output":"## Auth\n\nTokens last an hour.\n(cut)"}`)
+	c.change("docs/api.md", "monthly", "weekly")
+	assert.NotContains(t, c.shell("2", "true", "").text, "weekly")
 	c.change("docs/api.md", "an hour", "two hours")
-	assert.Contains(t, c.shell("2", "cat docs/api.md", `{"output":"# API\n(cut)"}`).text, "two hours")
+	assert.Contains(t, c.shell("3", "true", "").text, "two hours")
 }

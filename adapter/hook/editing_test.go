@@ -149,18 +149,19 @@ func TestAgentsAtOnceLoseNoEdit(t *testing.T) {
 	assert.Equal(t, 12, strings.Count(p.file("docs/plan.md"), "Agent"))
 }
 
-func TestATouchConflictsOnlyInItsOwnWorktree(t *testing.T) {
+func TestAnEditInOneWorktreeIsADraftToTheOthers(t *testing.T) {
 	p := newProject(t)
 	one, two, elsewhere := p.agent("one"), p.agent("two"), p.topic().agent("three")
-	silent(t, one.editCode())
+	elsewhere.read("main.go")
+	silent(t, one.edit("main.go", "main", "shop"))
 
 	h := elsewhere.editCode()
 	allowed(t, h)
-	assert.Contains(t, h.text, "main.go was touched by another run in another worktree (main)")
+	assert.Contains(t, h.text, "main.go is being changed on the branch main")
 	silent(t, elsewhere.editCode())
 
-	denied(t, two.editCode(), "Another run touched main.go", "A retry can pass")
-	silent(t, two.editCode())
+	denied(t, two.write("main.go", "package store\n"), "never read")
+	allowed(t, two.edit("main.go", "shop", "store"))
 }
 
 func TestAnEditInAnotherWorktreeIsJudgedThere(t *testing.T) {
@@ -198,7 +199,8 @@ func TestOnlyItsToolCanVouchForAnEditThatWasNotForeseen(t *testing.T) {
 	a := p.agent("one")
 	a.read("docs/plan.md")
 	loose := a.editInput("docs/plan.md", "nothing  yet", "Something")
-	silent(t, a.use("Edit", loose, func() object { p.change("docs/plan.md", "Nothing yet", "Something"); return nil }))
+	h := a.use("Edit", loose, func() object { p.change("docs/plan.md", "Nothing yet", "Something"); return nil })
+	assert.Contains(t, h.text, "Something.", "what was not foreseen has to be shown")
 	assert.Equal(t, charter.ByAgent, p.newest("docs/plan.md").Authority)
 
 	allowed(t, a.fire("PreToolUse", tool("Edit", loose)))
@@ -216,7 +218,8 @@ func TestAPartialReadLetsNoWriteUndoAChangeThatWasOnlyAnnounced(t *testing.T) {
 		p.change(name, "an hour", "a day")
 		assert.NotContains(t, a.step().text, "a day")
 		a.shell("head -1 " + name)
-		denied(t, a.write(name, api+"\nMine.\n"), "would undo", "+Tokens last a day.")
+		denied(t, a.write(name, api+"\nMine.\n"), "never read")
+		a.read(name)
 		allowed(t, a.write(name, p.file(name)+"\nMine.\n"))
 	}
 }

@@ -77,8 +77,13 @@ func (s *session) releaseReads(ctx context.Context) error {
 	kept := s.outbox.Room / 2 // for what the event itself has to say
 	s.outbox.Room -= kept
 	defer func() { s.outbox.Room += kept }()
-	for _, call := range calls {
-		if err := s.run.NoteReads(ctx, call.Reads, &s.outbox); err != nil {
+	for i, call := range calls {
+		// A later read of the whole file leaves nothing of an earlier one.
+		later := lo.FlatMap(calls[i+1:], func(next heldRead, _ int) []charter.FileRead { return next.Reads })
+		reads := lo.Reject(call.Reads, func(r charter.FileRead, _ int) bool {
+			return slices.ContainsFunc(later, func(next charter.FileRead) bool { return next.File == r.File && next.Last == 0 && !next.Partial })
+		})
+		if err := s.run.NoteReads(ctx, reads, &s.outbox); err != nil {
 			return err
 		}
 	}

@@ -35,12 +35,12 @@ func TestAMovedFolderStopsOnlyThoseWhoRelyOnIt(t *testing.T) {
 	p := newProject(t)
 	reader, other := p.agent("reader"), p.agent("other")
 	reader.read("docs/api.md")
-	p.git("mv", "docs", "manual")
+	require.NoError(t, os.Rename(p.path("docs"), p.path("manual")))
 	denied(t, reader.editCode(), "docs/api.md", "missing")
 	allowed(t, other.editCode())
 	allowed(t, p.agent("late").editCode())
 
-	p.git("mv", "manual", "docs")
+	require.NoError(t, os.Rename(p.path("manual"), p.path("docs")))
 	allowed(t, reader.write("new.go", "package main\n"))
 }
 
@@ -63,7 +63,8 @@ func TestReadingAFileThatCannotBeADocumentStopsNothing(t *testing.T) {
 	p.save("docs/old.md", "Caf\xe9.\n")
 	p.save("docs/plan.md", "Th\xe9.\n")
 	a := p.agent("one")
-	assert.Contains(t, a.shell("cat docs/*.md").text, "docs/old.md cannot be a document")
+	silent(t, a.shell("cat docs/*.md"))
+	assert.Contains(t, a.read("docs/old.md").text, "docs/old.md cannot be a document")
 	silent(t, a.read("docs/old.md"))
 	allowed(t, a.editCode())
 
@@ -101,7 +102,7 @@ func TestAgentsAreToldOfEachRebaseThatPausesTheImports(t *testing.T) {
 	for range 2 {
 		p.conflict("rebase", "topic")
 		assert.Contains(t, a.step().text, "middle of a rebase")
-		silent(t, a.editCode())
+		silent(t, a.write("other.go", "package main\n"))
 		p.git("rebase", "--abort")
 		silent(t, a.step())
 	}

@@ -113,6 +113,7 @@ func TestNoNewsTakesNoLock(t *testing.T) {
 	p := newProject(t)
 	a := p.agent("one")
 	a.read("docs/api.md")
+	a.read("main.go")
 	before := p.store.locks.Load()
 	silent(t, a.step())
 	silent(t, a.read("docs/api.md"))
@@ -123,10 +124,10 @@ func TestNoNewsTakesNoLock(t *testing.T) {
 func TestReadsThroughTheShell(t *testing.T) {
 	t.Parallel()
 	for command, reads := range map[string]bool{
-		"cat docs/api.md": true, "cd docs && sed -n '1,3p' \"api.md\"": true, "bash -c 'head -2 < docs/api.md'": true,
-		"grep -n Auth docs/*.md | sort": true, "echo $(tail -1 ./docs/api.md)": true,
-		"cat docs/{api,plan}.md": true, "(cd docs && ls); timeout 5 cat $PWD/docs/api.md": true, "cat docs/api.md docs/missing.md": true,
-		"ls docs/api.md": false, "echo cat docs/api.md": false, "wc -l docs/api.md": false, "cat 'docs/api.md": false, "cat main.go > docs/api.txt": false,
+		"cat docs/api.md": true, "cd docs && sed -n '5,7p' \"api.md\"": true, "bash -c 'head -7 < docs/api.md'": true,
+		"grep -n Auth docs/*.md | sort": true, "echo $(grep hour ./docs/api.md)": true,
+		"bash -c 'cat docs/{api,plan}.md'": true, "(cd docs && ls); timeout 5 cat $PWD/docs/api.md": true, "cat docs/api.md docs/missing.md": true,
+		"head -3 docs/api.md": false, "ls docs/api.md": false, "echo cat docs/api.md": false, "wc -l docs/api.md": false, "cat 'docs/api.md": false, "cat main.go > docs/api.txt": false,
 	} {
 		t.Run(command, func(t *testing.T) {
 			p := newProject(t)
@@ -159,10 +160,11 @@ func TestAGlimpseOfALargeFileBringsOnlyDiffs(t *testing.T) {
 	a := p.agent("one")
 	p.change("docs/big.md", "part 3 is", "part three is")
 	a.step()
-	silent(t, a.use("Read", object{"file_path": p.path("docs/big.md"), "offset": 20, "limit": 5}, func() object { return nil }))
-	assert.Empty(t, a.explain().Knows)
+	silent(t, a.use("Read", object{"file_path": p.path("docs/big.md"), "offset": 19, "limit": 5}, func() object { return nil }))
+	p.change("docs/big.md", "part 400 is", "that is")
+	allowed(t, a.editCode())
 
-	for _, part := range []string{"part 400 is", "part 500 is"} {
+	for _, part := range []string{"part 5 is", "part 4 is"} {
 		p.change("docs/big.md", part, "this is")
 		h := a.editCode()
 		denied(t, h, "-The colour of "+part)
@@ -184,15 +186,15 @@ func TestAFileThatChangedDuringTheReadIsNotTakenAsSeen(t *testing.T) {
 
 func TestADiffTooLargeForOneMessageComesInParts(t *testing.T) {
 	p := newProject(t)
-	p.save("docs/big.md", long("colour", 30_000))
+	p.save("docs/big.md", long("colour", 12_000))
 	a := p.agent("one")
 	a.read("docs/big.md")
-	p.save("docs/big.md", long("weight", 30_000))
+	p.save("docs/big.md", long("weight", 12_000))
 
 	var denials []string
 	for h := a.editCode(); h.refused; h = a.editCode() {
 		denials = append(denials, h.text)
-		require.Less(t, len(denials), 8)
+		require.LessOrEqual(t, len(denials), 3)
 	}
 	assert.Contains(t, denials[0], "denied with the next part")
 	assert.Contains(t, lo.LastOrEmpty(denials), "A retry can pass")
@@ -304,7 +306,8 @@ func TestNewsDoesNotCountForTheRestOfAReply(t *testing.T) {
 func TestOnlyWhatAShellShowedCountsAsRead(t *testing.T) {
 	p := newProject(t)
 	a := p.agent("one")
-	assert.Contains(t, a.shell("cat docs/api.md && echo Later. >> docs/api.md").text, "+Later.")
+	a.shell("cat docs/api.md")
+	p.save("docs/api.md", api+"Later.\n")
 	denied(t, a.write("docs/api.md", "More.\n"+api), "would undo")
 
 	for _, command := range []string{"x=$(cat docs/api.md)", "grep Auth docs/api.md"} {
@@ -366,7 +369,7 @@ func TestManyFilesBehindMakeOneMessage(t *testing.T) {
 		p.change(fmt.Sprintf("docs/%d.md", i), "an hour", "two hours")
 	}
 	assert.Contains(t, a.shell("grep Auth docs/*.md").text, "of the files that you read are behind")
-	assert.Len(t, a.explain().ReliesOn, 63)
+	assert.Len(t, a.explain().ReliesOn, 61)
 	denied(t, a.editCode(), "+Tokens last two hours.")
 }
 

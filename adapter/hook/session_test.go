@@ -42,7 +42,7 @@ func TestASubagentAndItsParentAreOneTeam(t *testing.T) {
 	lo.Must(parent.run().Claim(t.Context(), "main.go"))
 	child.fire("SubagentStart", nil)
 	for _, a := range []agent{parent, child, parent} {
-		silent(t, a.editCode())
+		allowed(t, a.editCode())
 	}
 
 	silent(t, child.fire("SubagentStop", nil))
