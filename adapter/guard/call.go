@@ -100,9 +100,10 @@ func (c Call) Effect(ctx context.Context) Effect {
 
 // mayReachProject has to guess outside git, where only the store knows a project's folder.
 func (c Call) mayReachProject(ctx context.Context, w shell.Write) bool {
-	return !inCheckout(ctx, c.Dir) || inCheckout(ctx, absolute(c.Dir, w.Path.Name)) ||
-		w.Kind == shell.Move && inCheckout(ctx, absolute(c.Dir, w.From.Name)) ||
-		w.Path.Glob || isBelow(c.Dir, absolute(c.Dir, w.Path.Name)) || belowPlainStore(absolute(c.Dir, w.Path.Name))
+	path := absolute(c.Dir, w.Path.Name)
+	return inCheckout(ctx, path) || !inCheckout(ctx, c.Dir) || belowPlainStore(path) ||
+		isBelow(c.Dir, lo.Ternary(w.Path.Glob, folderOf(path), path)) ||
+		w.Kind == shell.Move && inCheckout(ctx, absolute(c.Dir, w.From.Name))
 }
 
 func inCheckout(ctx context.Context, path string) bool {

@@ -123,6 +123,7 @@ func TestOnlyAPlainWriteIsDeniedUnchecked(t *testing.T) {
 	for command, want := range map[string]Effect{
 		"cat a.go": None, "charter get docs/api.md": None, "echo x > ../outside.txt": None,
 		"make": MayWrite, "make > ../log": MayWrite, "echo x > a.go": Writes, "mv a.go ..": Writes, "git stash": Writes, "rm -r ..": Writes,
+		"rm ../*/a.go": Writes, "rm " + t.TempDir() + "/*.log": None,
 	} {
 		call := Call{Dir: c.Root, Command: command}
 		assert.Equal(t, want, call.Effect(t.Context()), command)
