@@ -23,7 +23,7 @@ type instructionFiles struct {
 const claudeRules = " .claude/rules/**/*.md"
 
 var (
-	claudeInstructions  = instructionFiles{importing: "CLAUDE.md CLAUDE.local.md .claude/CLAUDE.md" + claudeRules}
+	claudeInstructions  = instructionFiles{importing: "{CLAUDE.md,CLAUDE.local.md,.claude/CLAUDE.md}|{AGENTS.md,.claude/AGENTS.md}" + claudeRules}
 	codexInstructions   = instructionFiles{plain: "AGENTS.override.md|AGENTS.md"}
 	copilotInstructions = instructionFiles{importing: "AGENTS.md CLAUDE.md .github/copilot-instructions.md", plain: "GEMINI.md" + claudeRules}
 	geminiInstructions  = instructionFiles{importing: "GEMINI.md"}

@@ -85,28 +85,42 @@ func TestTwoProgramsShareACheckout(t *testing.T) {
 // A run relies on just the text that its program has put before the model.
 func TestInstructionsAndLongOutputCountAsFarAsTheyAreShown(t *testing.T) {
 	forEachProgram(t, func(t *testing.T, p *project, agent program) {
-		files := []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".claude/CLAUDE.md", ".claude/rules/style.md"}
-		for i, name := range slices.Clone(files) {
-			files = append(files, strings.TrimSuffix(name, ".md")+"-import.txt")
-			p.saveAt(p.path(name), fmt.Sprintf("Old words of %s.\n\n@%s\n", name, lo.LastOrEmpty(strings.Split(files[len(files)-1], "/"))))
-			p.saveAt(p.path(files[len(files)-1]), fmt.Sprintf("Old words of import %d.\n", i))
-		}
-		p.saveAt(p.path("long.md"), strings.Join(lo.Times(3000, func(i int) string { return fmt.Sprintf("# Part %d\n\nOld words of part %d.\n", i, i) }), "\n"))
-
-		s := p.start(agent)
-		s.do(s.shell("cat long.md"))
-		lines := lo.SliceToMap(files, func(name string) (string, string) { return strings.SplitN(p.text(name), "\n", 2)[0], name })
-		for _, part := range []int{3, 100, 400, 1500, 2400, 2998} {
-			lines[fmt.Sprintf("Old words of part %d.", part)] = "long.md"
-		}
-		shown := s.context()
-		for line, name := range lines {
-			p.change(name, line, strings.Replace(line, "Old", "New", 1))
-		}
-		told := s.do(s.shell("true"))
-		for line := range lines {
-			assert.Equal(t, strings.Contains(shown, line), strings.Contains(told, strings.Replace(line, "Old", "New", 1)), line)
-		}
-		s.finish()
+		reliesOnWhatIsShown(t, p, agent, "AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".claude/CLAUDE.md", ".claude/rules/style.md")
 	})
+}
+
+func TestClaudeCodeMayLoadTheInstructionsForAllAgents(t *testing.T) {
+	if !enter(t) {
+		return
+	}
+	for _, other := range []string{".claude/rules/style.md", "CLAUDE.local.md", ".claude/CLAUDE.md"} {
+		t.Run(other, func(t *testing.T) {
+			reliesOnWhatIsShown(t, setUp(t, claudeCode{}), claudeCode{}, "AGENTS.md", ".claude/AGENTS.md", other)
+		})
+	}
+}
+
+func reliesOnWhatIsShown(t *testing.T, p *project, agent program, files ...string) {
+	for i, name := range slices.Clone(files) {
+		files = append(files, strings.TrimSuffix(name, ".md")+"-import.txt")
+		p.saveAt(p.path(name), fmt.Sprintf("Old words of %s.\n\n@%s\n", name, lo.LastOrEmpty(strings.Split(files[len(files)-1], "/"))))
+		p.saveAt(p.path(files[len(files)-1]), fmt.Sprintf("Old words of import %d.\n", i))
+	}
+	p.saveAt(p.path("long.md"), strings.Join(lo.Times(3000, func(i int) string { return fmt.Sprintf("# Part %d\n\nOld words of part %d.\n", i, i) }), "\n"))
+
+	s := p.start(agent)
+	s.do(s.shell("cat long.md"))
+	lines := lo.SliceToMap(files, func(name string) (string, string) { return strings.SplitN(p.text(name), "\n", 2)[0], name })
+	for _, part := range []int{3, 100, 400, 1500, 2400, 2998} {
+		lines[fmt.Sprintf("Old words of part %d.", part)] = "long.md"
+	}
+	shown := s.context()
+	for line, name := range lines {
+		p.change(name, line, strings.Replace(line, "Old", "New", 1))
+	}
+	told := s.do(s.shell("true"))
+	for line := range lines {
+		assert.Equal(t, strings.Contains(shown, line), strings.Contains(told, strings.Replace(line, "Old", "New", 1)), line)
+	}
+	s.finish()
 }
