@@ -118,7 +118,7 @@ func (c *Charter) Redact(ctx context.Context, reads []FileRead) ([]FileRead, err
 type FileEdit = record.FileEdit
 
 // Permit judges edits that the runner will make itself, by the table in
-// docs/agents.md. If it allows them, their files are reserved until [Run.Settle], or
+// docs/checkout.md. If it allows them, their files are reserved until [Run.Settle], or
 // for 30 seconds. A refusal comes as a [*RefusalError] and is kept, unless its
 // remedy is [RemedyRetry]. The caller owes the runner its diffs, and a refresh.
 func (r *Run) Permit(ctx context.Context, edits []FileEdit) (RunFreshness, error) {

@@ -1,4 +1,4 @@
 // Package checkout tests agents that share one checkout through the hooks, with real git
-// and a real shell. Its stories each show one rule of docs/agents.md, and its seeded
+// and a real shell. Its stories each show one rule of docs/checkout.md, and its seeded
 // crowd checks that no edit is lost in silence, as docs/promises.md says.
 package checkout
