@@ -20,6 +20,7 @@ const (
 	EventUpdated       = record.EventUpdated
 	EventDeleted       = record.EventDeleted
 	EventSuperseded    = record.EventSuperseded
+	EventChallenged    = record.EventChallenged
 	EventReinstated    = record.EventReinstated
 	EventUnreadable    = record.EventUnreadable
 	EventReadable      = record.EventReadable

@@ -112,9 +112,9 @@ type Removal struct {
 type DocumentQuery struct {
 	IDs          []string
 	FoldedIDs    []string // see [record.Document.FoldedID]
-	Names        []string
-	Superseding  []string // Supersedes holds one of these
-	DependingOn  []string // DependsOn holds one of these
+	Names        []string // LinkNames holds one of these
+	Superseding  []string // SupersessionKeys holds one of these
+	DependingOn  []string // DependencyKeys holds one of these
 	Prefix       string   // of the id
 	Kind         string
 	ChangedAfter int64  // Seq is greater; answered through an index

@@ -111,7 +111,7 @@ func (b *branch) lessOwn(known reliance.SeenText, seen reliance.Reading) (less r
 	less.Text, settled = b.unedited(known)
 	less.SupersededBy = lo.Reject(seen.SupersededBy, func(by string, _ int) bool {
 		onTrunk := slices.Contains(slices.Concat(b.trunk.reading(id).SupersededBy, b.fork.reading(id).SupersededBy), by)
-		return !onTrunk && slices.Contains(reliance.Superseders([]*reliance.ParsedText{b.working(by)})(known.Text), by) && !b.trunkHad(by, b.working(by))
+		return !onTrunk && b.working(by).Supersedes(known.Text) && (!b.working(by).Supersedes(less.Text) && known.Text.NamesSuccessor() || !b.trunkHad(by, b.working(by)))
 	})
 	return less, settled
 }

@@ -36,7 +36,7 @@ func TestWhatBreaksAReceipt(t *testing.T) {
 		"a subsection":    {replacing("Read and write", "Read"), []string{api, auth, folder}},
 		"a new one":       {replacing("## Billing", "### Keys\n\n## Billing"), []string{api, auth, folder}},
 		"another section": {replacing("monthly", "weekly"), []string{api, folder}},
-		"a field":         {replacing("accepted", "withdrawn"), []string{api, field, fields, folder}},
+		"a field":         {replacing("accepted", "final"), []string{api, field, fields, folder}},
 		"a new heading":   {replacing("## Auth", "## Signing in"), []string{api, auth, folder}},
 		"the title":       {replacing("# API", "# Interface"), []string{api, folder}},
 		"blank lines":     {replacing("## Billing", "\n\n## Billing"), nil},

@@ -23,9 +23,13 @@ func (v view) addDrafts(drafts map[string]*reliance.ParsedText, outside map[stri
 	for id, draft := range drafts {
 		v.byID[id] = reliance.Reading{Text: draft, SupersededBy: v.byID[id].SupersededBy}
 	}
-	superseders := reliance.Superseders(lo.Values(drafts))
+	texts := lo.MapValues(v.byID, func(r reliance.Reading, _ string) *reliance.ParsedText { return r.Text })
+	drafted := v.atStart.with(texts)
 	for id, reading := range v.byID {
-		reading.SupersededBy = lo.Union(reading.SupersededBy, superseders(reading.Text))
+		// Either end of a supersession can state it.
+		reading.SupersededBy = lo.Union(reading.SupersededBy, lo.Filter(drafted.reading(id).SupersededBy, func(by string, _ int) bool {
+			return drafts[by] != nil || drafts[id] != nil && drafts[id].NamesSuccessor()
+		}))
 		slices.Sort(reading.SupersededBy)
 		v.byID[id] = reading
 	}

@@ -11,8 +11,7 @@ import (
 
 // describes reports whether the run saw what t holds.
 func (s statement) describes(t *tree) bool {
-	hash := s.hashOver(t.readings)
-	return !s.lost && (hash == s.hash || hash == s.seen)
+	return !s.lost && s.isOf(t, s.hash, s.seen)
 }
 
 func (p *pullRequest) judge(s carried) Receipt {
@@ -69,14 +68,14 @@ func (s statement) asSeen() statement {
 // base's and not the branch's, and that the base has since taken back. It returns
 // the base as it was with them, and the commit that ended that; or else nil.
 func (p *pullRequest) beforeUndoneDrafts(s statement) (*tree, commit) {
-	if s.seen == "" || s.seen == s.hash || s.hashOver(p.base.readings) != s.hash {
+	if s.seen == "" || s.seen == s.hash || !s.isOf(p.base, s.hash) {
 		return nil, commit{}
 	}
 	s = s.asSeen()
 	tried := map[string]bool{} // Most commits leave the scope as it was.
 	for past, end := range p.history(p.base) {
 		hash := s.hashOver(past.readings)
-		if !tried[hash] && (hash == s.seen || p.holdsWithOwnEdits(s, past, nil)) {
+		if !tried[hash] && (s.isOf(past, s.seen) || p.holdsWithOwnEdits(s, past, nil)) {
 			if past == p.base || p.wasOwnChange(s) {
 				break
 			}

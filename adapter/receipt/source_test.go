@@ -13,7 +13,7 @@ import (
 const authGo = "package auth\n\nfunc Renew() {}\n\nfunc Invoice() {}\n"
 
 func TestWholeSourceKeepsTheDigestOfEarlierReceipts(t *testing.T) {
-	digest := lo.Must(reliance.ParsePathScope("auth.go")).Digest([]reliance.Reading{{Text: reliance.Parse("auth.go", []byte(authGo))}})
+	digest := lo.Must(reliance.ParsePathScope("auth.go")).FirstDigest([]reliance.Reading{{Text: reliance.Parse("auth.go", []byte(authGo))}})
 	assert.Equal(t, "72308c2c51003dd1d5c96aecd6987799839f011efd2846429cd4e5ed5f5b3d7d", digest)
 }
 

@@ -32,6 +32,12 @@ func (s statement) hashOver(readings func(reliance.PathScope) []reliance.Reading
 	return hashOf(lo.Map(s.scopes, func(x reliance.PathScope, _ int) string { return x.Digest(readings(x)) }))
 }
 
+// isOf reports whether one of the hashes is that of s in t. Nothing else tells a receipt of the first release.
+func (s statement) isOf(t *tree, hashes ...string) bool {
+	return slices.Contains(hashes, s.hashOver(t.readings)) ||
+		slices.Contains(hashes, hashOf(lo.Map(s.scopes, func(x reliance.PathScope, _ int) string { return t.firstDigest(x) })))
+}
+
 // expand looks for a group's files in the history of a tree.
 func (r *repo) expand(t Trailer, from *tree) statement {
 	whole := statement{Trailer: t, scopes: []reliance.PathScope{t.scope}, lost: t.group != nil}

@@ -21,8 +21,9 @@ type tree struct {
 	// closed are the links and submodules, below which git lists nothing.
 	closed map[string]bool
 
-	sorted      []string
-	superseders func(*reliance.ParsedText) []string
+	sorted []string
+	// superseders and firstSuperseders are set when first needed.
+	superseders, firstSuperseders *map[string][]string
 }
 
 // treeOf returns an empty tree for no commit.
@@ -71,14 +72,27 @@ func (t *tree) get(id string) *reliance.ParsedText {
 	return t.textAt(t.commit, id, t.files[id])
 }
 
+func (t *tree) allMarkdown() []*reliance.ParsedText {
+	ids := lo.Filter(t.ids(), func(id string, _ int) bool { return markdown.Is(id) })
+	t.load(t.commit, lo.PickByKeys(t.files, ids))
+	return lo.Map(ids, func(id string, _ int) *reliance.ParsedText { return t.get(id) })
+}
+
 func (t *tree) reading(id string) reliance.Reading {
 	if t.superseders == nil {
-		ids := lo.Filter(t.ids(), func(id string, _ int) bool { return markdown.Is(id) })
-		t.load(t.commit, lo.PickByKeys(t.files, ids))
-		t.superseders = reliance.Superseders(lo.Map(ids, func(id string, _ int) *reliance.ParsedText { return t.get(id) }))
+		t.superseders = new(reliance.Superseders(t.allMarkdown()...))
 	}
-	e := t.get(id)
-	return reliance.Reading{Text: e, SupersededBy: t.superseders(e)}
+	return reliance.Reading{Text: t.get(id), SupersededBy: (*t.superseders)[id]}
+}
+
+// firstDigest is for a receipt of the first release.
+func (t *tree) firstDigest(x reliance.PathScope) string {
+	if t.firstSuperseders == nil {
+		t.firstSuperseders = new(reliance.FirstSuperseders(t.allMarkdown()...))
+	}
+	return x.FirstDigest(lo.Map(t.covered(x), func(id string, _ int) reliance.Reading {
+		return reliance.Reading{Text: t.get(id), SupersededBy: (*t.firstSuperseders)[id]}
+	}))
 }
 
 // covered returns the ids in a scope.

@@ -52,8 +52,8 @@ func (s *Set) read(ctx context.Context, call Call, args readArgs) (Result, error
 		return Result{}, err
 	}
 	about := describeText(e.DocumentID, e.Version, e.Spans)
-	if len(e.SupersededBy) > 0 {
-		about += ", superseded by " + strings.Join(e.SupersededBy, ", ")
+	if warning := e.Warning(); warning != "" {
+		about += ", " + warning
 	}
 	return carrying(p, about+". All below this line is its "+lo.Ternary(args.Outline, "outline.", "text.")), nil
 }

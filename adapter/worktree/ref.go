@@ -109,6 +109,7 @@ func (n refNews) addTo(s *store.ScanResult, l layout) {
 // file, as the paths have changed.
 func (h *Home) scanRef(ctx context.Context, home refHome, r store.Reader, afresh bool) (none refNews, err error) {
 	s, err := h.sourceOf(ctx, home)
+	afresh = afresh || !home.trail.MDC && s.position >= level
 	switch {
 	case err != nil:
 		return none, err

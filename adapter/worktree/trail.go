@@ -31,6 +31,8 @@ type trail struct {
 	Fetched int64 `json:"fetched,omitempty"`
 	// Past are the latest commits that the ref has had in its history, cut short.
 	Past []string `json:"past,omitempty"`
+	// MDC says that the import took .mdc files for Markdown, as the first release did not.
+	MDC bool `json:"mdc,omitempty"`
 }
 
 const (
@@ -73,7 +75,7 @@ func (t trail) extended(ctx context.Context, s source, now int64) (trail, error)
 		}
 	}
 	t.Clone, t.Housed, t.At, t.Fetched = s.identity(), s.housesStore, now, s.lastFetched(t.Name)
-	t.Past = lo.Slice(lo.Union(recent, t.Past), 0, 2*recentCommits)
+	t.Past, t.MDC = lo.Slice(lo.Union(recent, t.Past), 0, 2*recentCommits), true
 	return t, nil
 }
 

@@ -43,7 +43,7 @@ var (
 	referenceAdapters = set{"./adapter/taskboundary", "./adapter/pull", "./adapter/betweenstep", "./adapter/resident"}
 	// plainLibraries only compute.
 	plainLibraries = set{
-		"github.com/samber/lo/...", "github.com/yuin/goldmark/...", "go.yaml.in/yaml/...", "golang.org/x/text/...",
+		"github.com/samber/lo/...", "github.com/yuin/goldmark/...", "go.yaml.in/yaml/...", "github.com/pelletier/go-toml/...", "golang.org/x/text/...",
 		"github.com/bmatcuk/doublestar/...", "github.com/aymanbagabas/go-udiff/...", "mvdan.cc/sh/...",
 	}
 	postgres  = set{"./store/postgres", "github.com/jackc/..."}

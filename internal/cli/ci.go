@@ -158,6 +158,6 @@ func describeDifference(d reliance.Difference) string {
 	default:
 		what = labelled("changed in", d.Spans...)
 	}
-	parts := []string{what, labelled("is superseded by", d.SupersededBy...), labelled("is no longer superseded by", d.ReinstatedBy...)}
+	parts := []string{what, labelled("is superseded by", d.SupersededBy...), labelled("is no longer superseded by", d.ReinstatedBy...), labelled("is", d.Retired)}
 	return d.DocumentID + " " + strings.Join(lo.Compact(parts), ", and ") + "."
 }

@@ -126,6 +126,7 @@ func (a *app) examineHomes(ctx context.Context, k *checkup, c *charter.Charter) 
 		k.add(subject, levelWarning, d.ID+" cannot be a document: "+d.Fault,
 			"Save it as UTF-8 text of at most "+size(charter.MaxDocumentSize)+", or have git ignore it. Until then a run that needs it is stopped.")
 	}
+	k.Findings = append(k.Findings, inv.diagnoses(subject)...)
 	for _, warning := range warnings {
 		k.add(subject, levelWarning, warning, "See to that in the checkout, and run 'charter doctor' again.")
 	}

@@ -69,8 +69,8 @@ func (a *app) get(ctx context.Context, c *charter.Charter, q charter.Lookup, run
 	} else if excerpt, err = c.Get(ctx, q); err == nil {
 		err = a.printExact(ctx, excerpt, excerpt.Text)
 	}
-	if err == nil && len(excerpt.SupersededBy) > 0 {
-		a.warn(labelled(excerpt.DocumentID+" is superseded by", excerpt.SupersededBy...))
+	if err == nil && excerpt.Warning() != "" {
+		a.warn(excerpt.DocumentID + " is " + excerpt.Warning())
 	}
 	return err
 }

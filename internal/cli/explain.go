@@ -96,7 +96,7 @@ func (p *page) changesSince(f charter.RunFreshness) {
 		if c.OldVersion != c.NewVersion {
 			what += fmt.Sprintf(", v%d -> v%d", c.OldVersion, c.NewVersion)
 		}
-		p.linef("  %s %s (%s)", bold(c.DocumentID), phrases(what, labelled("in", c.Spans...), labelled("superseded by", c.SupersededBy...)), bearing)
+		p.linef("  %s %s (%s)", bold(c.DocumentID), phrases(what, labelled("in", c.Spans...), lo.CoalesceOrEmpty(labelled("superseded by", c.SupersededBy...), c.Retired, labelled("challenged by", c.ChallengedBy...))), bearing)
 		for _, event := range c.Events {
 			p.linef("    %s by %s", faint(fmt.Sprintf("event %d", event.Seq)), credit(event.Provenance))
 		}

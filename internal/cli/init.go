@@ -121,8 +121,7 @@ type inventory struct {
 	Unreadable []charter.Document `json:"unreadable"`
 	Mandatory  []string           `json:"mandatory"`
 	Policy     charter.Policy     `json:"policy"`
-
-	all []charter.Document
+	disregarded
 }
 
 func (a *app) inventory(ctx context.Context, c *charter.Charter) (inventory, error) {
@@ -131,6 +130,10 @@ func (a *app) inventory(ctx context.Context, c *charter.Charter) (inventory, err
 		return inventory{}, err
 	}
 	project, err := c.Project(ctx)
+	if err != nil {
+		return inventory{}, err
+	}
+	lost, err := a.disregarded(ctx, c, docs, project.Tracked)
 	unreadable := lo.Filter(docs, func(d charter.Document, _ int) bool { return d.Fault != "" })
 	tracked := a.home.Located(project.Tracked)
 	for i := range tracked {
@@ -138,7 +141,7 @@ func (a *app) inventory(ctx context.Context, c *charter.Charter) (inventory, err
 	}
 	return inventory{
 		Store: a.location.String(), Seq: project.Seq, Documents: len(docs) - len(unreadable), Tracked: tracked,
-		Unreadable: unreadable, Mandatory: list(project.Mandatory), Policy: project.Policy, all: docs,
+		Unreadable: unreadable, Mandatory: list(project.Mandatory), Policy: project.Policy, disregarded: lost,
 	}, err
 }
 
@@ -170,4 +173,5 @@ func (p *page) inventory(inv inventory) {
 		p.heading("Files that cannot be documents")
 		p.excerpt(lo.Map(inv.Unreadable, func(d charter.Document, _ int) []cell { return []cell{red(d.ID), plain(d.Fault)} }), "charter ls")
 	}
+	p.disregarded(inv.disregarded)
 }

@@ -12,16 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
-	"github.com/charter/charter/internal/core/bridge"
-	"github.com/charter/charter/internal/core/inspect"
 	"github.com/charter/charter/store/record"
 )
 
 // overview is all that status shows.
 type overview struct {
 	inventory
-	Consumers     []string               `json:"consumers"`
-	DanglingLinks []inspect.DanglingLink `json:"danglingLinks"`
+	Consumers []string `json:"consumers"`
 	// Runs are the newest open ones; MoreRuns says that there are others.
 	Runs     []judgedRun     `json:"runs"`
 	MoreRuns bool            `json:"moreRuns"`
@@ -69,9 +66,6 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 	if o.inventory, err = a.inventory(ctx, c); err != nil {
 		return o, err
 	}
-	if o.DanglingLinks, err = inspect.DanglingLinks(ctx, bridge.DB(c), o.all); err != nil {
-		return o, err
-	}
 	if o.Consumers, err = consumerNames(ctx, c, nil, ""); err != nil {
 		return o, err
 	}
@@ -92,13 +86,11 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 		return o, err
 	}
 	o.Runs, o.MoreRuns, o.Claims, o.Events = list(o.Runs), len(states) > shownRuns, list(o.Claims), list(o.Events)
-	o.DanglingLinks = list(o.DanglingLinks)
 	return o, nil
 }
 
 func (p *page) overview(o overview) {
 	p.inventory(o.inventory)
-	p.danglingLinks(o.DanglingLinks)
 	p.heading("Open runs")
 	p.table("  ", lo.Map(o.Runs, func(r judgedRun, _ int) []cell {
 		changed := lo.Map(r.Freshness.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })

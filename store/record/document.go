@@ -7,7 +7,9 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/charter/charter/internal/text/link"
 	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/internal/text/words"
 )
 
 // A Document is the present state of one path. A path that runs have only
@@ -19,14 +21,20 @@ type Document struct {
 	SHA256  string `json:"sha256,omitempty"`
 	Size    int    `json:"size"`
 
-	// Kind, Name (the field "id"), Status and the links come from front matter.
+	// Kind, Name (the field "id"), Status and the links are what its text says.
+	// ReplacedBy are its links to what supersedes it. A link may name nothing.
 	Kind       string   `json:"kind,omitempty"`
 	Name       string   `json:"name,omitempty"`
 	Status     string   `json:"status,omitempty"`
 	DependsOn  []string `json:"dependsOn,omitempty"`
 	Supersedes []string `json:"supersedes,omitempty"`
+	ReplacedBy []string `json:"replacedBy,omitempty"`
+	// FrontMatterFault says on which line, and why, its front matter does not parse.
+	FrontMatterFault string `json:"frontMatterFault,omitempty"`
 
+	// Supersessions are the history of its standing, and Challenges the open proposals to supersede it.
 	Supersessions []Supersession `json:"supersessions,omitempty"`
+	Challenges    []Supersession `json:"challenges,omitempty"`
 
 	// Fault says why the file at the document's home cannot be read.
 	Fault string `json:"fault,omitempty"`
@@ -48,8 +56,16 @@ func (d Document) Exists() bool { return d.Version > 0 && !d.Deleted }
 // FoldedID is equal for ids that differ only by case.
 func (d Document) FoldedID() string { return scope.Fold(d.ID) }
 
-// LinkNames are what a link to d may say.
-func (d Document) LinkNames() []string { return lo.Compact([]string{d.ID, d.Name}) }
+// LinkNames are the keys by which links find d. There are at most four.
+func (d Document) LinkNames() []string { return link.NamesOf(d.ID, d.Name).List() }
+
+// DependencyKeys are the LinkNames of all that d's dependencies could name.
+func (d Document) DependencyKeys() []string { return link.Keys(d.ID, d.DependsOn...) }
+
+// SupersessionKeys are the LinkNames of all that its Supersedes and ReplacedBy could name.
+func (d Document) SupersessionKeys() []string {
+	return link.Keys(d.ID, slices.Concat(d.Supersedes, d.ReplacedBy)...)
+}
 
 // SupersededBy lists the documents that supersede this one now.
 func (d Document) SupersededBy() []string {
@@ -60,7 +76,7 @@ func (d Document) SupersededBy() []string {
 func (d Document) SupersededByAmong(counts func(Supersession) bool) []string {
 	by := map[string]bool{}
 	for _, s := range d.Supersessions {
-		if counts(s) {
+		if s.By != "" && counts(s) {
 			by[s.By] = !s.Lifted
 		}
 	}
@@ -68,10 +84,42 @@ func (d Document) SupersededByAmong(counts func(Supersession) bool) []string {
 	return slices.Sorted(maps.Keys(by))
 }
 
+// Retired is the word by which its own status says that it does not hold, such as "deprecated", or "".
+func (d Document) Retired() string { return d.RetiredAmong(func(Supersession) bool { return true }) }
+
+// RetiredAmong is [Document.Retired], going by only some of the supersessions.
+func (d Document) RetiredAmong(counts func(Supersession) bool) string {
+	last, _, _ := lo.FindLastIndexOf(d.Supersessions, func(s Supersession) bool { return s.By == "" && counts(s) })
+	return last.Status
+}
+
+// ChallengedBy lists the proposals that would supersede it.
+func (d Document) ChallengedBy() []string {
+	var by []string
+	for _, c := range d.Challenges {
+		by = append(by, c.By)
+	}
+	return by
+}
+
+// Warning is what a reader has to be told, worded to follow "it is", or "" if all is well.
+func (d Document) Warning() string { return warning(d.SupersededBy(), d.Retired(), d.ChallengedBy()) }
+
+func warning(supersededBy []string, retired string, challengedBy []string) string {
+	switch {
+	case len(supersededBy) > 0:
+		return "superseded by " + words.List(supersededBy)
+	case retired == "" && len(challengedBy) > 0:
+		return "in force, but would be superseded by the proposal " + words.List(challengedBy)
+	}
+	return retired
+}
+
 // A Supersession records that another document began, or ceased, to supersede
-// this one.
+// this one. With no By, it records that the document's own Status retired it, or ceased to.
 type Supersession struct {
 	By     string `json:"by"`
+	Status string `json:"status,omitempty"`
 	Lifted bool   `json:"lifted,omitempty"`
 	Seq    int64  `json:"seq"`
 	RunID  string `json:"requestId,omitempty"`
@@ -141,7 +189,13 @@ type Excerpt struct {
 	Spans        []string `json:"spans,omitempty"`
 	Text         string   `json:"text"`
 	SupersededBy []string `json:"supersededBy,omitempty"`
+	// Retired and ChallengedBy are as for its [Document].
+	Retired      string   `json:"retired,omitempty"`
+	ChallengedBy []string `json:"challengedBy,omitempty"`
 }
+
+// Warning is as for its [Document].
+func (e Excerpt) Warning() string { return warning(e.SupersededBy, e.Retired, e.ChallengedBy) }
 
 // A Text is a body, kept once under its hash.
 type Text struct {

@@ -29,6 +29,7 @@ const (
 	EventDeleted    = "document.deleted"
 	EventSuperseded = "document.superseded"
 	EventReinstated = "document.reinstated"
+	EventChallenged = "document.challenged" // a proposal would supersede it
 	EventUnreadable = "document.unreadable"
 	EventReadable   = "document.readable"
 
@@ -56,7 +57,7 @@ func (c Change) What() string { return withoutKind(c.Type) }
 
 func withoutKind(eventType string) string {
 	verb := eventType[strings.LastIndex(eventType, ".")+1:]
-	if plain := "document." + verb; plain == EventSuperseded || plain == EventReinstated || strings.HasSuffix(eventType, "."+plain) {
+	if plain := "document." + verb; plain == EventSuperseded || plain == EventReinstated || plain == EventChallenged || strings.HasSuffix(eventType, "."+plain) {
 		return plain
 	}
 	return eventType

@@ -82,6 +82,10 @@ type Change struct {
 	// Missing says that the document is never cut, and has yet to reach the run.
 	Missing      bool     `json:"missing,omitempty"`
 	SupersededBy []string `json:"supersededBy,omitempty"`
+	// Retired is set if its own status has come to retire it, and ChallengedBy
+	// are the new proposals to supersede it, which stop nobody.
+	Retired      string   `json:"retired,omitempty"`
+	ChallengedBy []string `json:"challengedBy,omitempty"`
 	// TouchedIn names the branches on which it was touched, if only in other worktrees.
 	TouchedIn []string `json:"touchedIn,omitempty"`
 	// MergedIn names the main branch, if the change is there and not yet in the run's worktree.

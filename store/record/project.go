@@ -19,6 +19,9 @@ type Project struct {
 	Prompts []string `json:"prompts,omitempty"`
 	// Tracked are the paths whose documents live at a charter.Home.
 	Tracked []Tracked `json:"tracked,omitempty"`
+	// Reread says that an earlier Charter read the documents' status and links. Whatever
+	// migrates a store sets it, and the next call reads them again from their texts.
+	Reread bool `json:"reread,omitempty"`
 }
 
 // Policy tightens the verdicts. A run is held to its project's and its

@@ -61,7 +61,7 @@ var headlines = map[Status]string{
 func (c Change) Phrase() string {
 	// A copy can change with no new version.
 	versions := lo.Ternary(c.OldVersion == c.NewVersion, "", fmt.Sprintf(" (v%d -> v%d)", c.OldVersion, c.NewVersion))
-	superseded := "superseded by " + words.List(c.SupersededBy)
+	superseded := warning(c.SupersededBy, c.Retired, nil)
 	var what string
 	switch c.What() {
 	case EventCreated:
@@ -74,6 +74,8 @@ func (c Change) Phrase() string {
 		return c.DocumentID + " was " + superseded
 	case EventReinstated:
 		what = "is no longer superseded"
+	case EventChallenged:
+		return c.DocumentID + " is " + warning(nil, "", c.ChallengedBy)
 	case EventTouched:
 		what = "was touched by another run"
 		if len(c.TouchedIn) > 0 {
@@ -85,8 +87,10 @@ func (c Change) Phrase() string {
 			what = "changed in " + words.List(spans) + versions
 		}
 	}
-	if len(c.SupersededBy) > 0 {
+	if superseded != "" {
 		what += " and was " + superseded
+	} else if len(c.ChallengedBy) > 0 {
+		what += " and is " + warning(nil, "", c.ChallengedBy)
 	}
 	if c.MergedIn != "" {
 		what += " on the branch " + c.MergedIn + " (merge or rebase to get that)"

@@ -35,7 +35,7 @@ func (s suite) manyKeys() {
 	ids := reversed(lo.Times(asked, key))
 	s.view(func(r reader) {
 		assert.Equal(s.t, b.Documents, get(r, r.Documents, store.DocumentQuery{IDs: reversed(lo.Times(tooManyParameters, key))}))
-		assert.Equal(s.t, b.Documents[:50], get(r, r.Documents, store.DocumentQuery{Superseding: ids, Limit: 50}))
+		assert.Equal(s.t, b.Documents[:50], get(r, r.Documents, store.DocumentQuery{Superseding: record.Document{Supersedes: ids}.SupersessionKeys(), Limit: 50}))
 		assert.Equal(s.t, reversed(b.Runs), get(r, r.Runs, store.RunQuery{IDs: reversed(ids)}))
 		assert.Equal(s.t, reversed(b.Events)[:50], get(r, r.Events, store.EventQuery{Seqs: lo.RangeFrom[int64](1, asked), Newest: true, Limit: 50}))
 		assert.Len(s.t, get(r, r.Texts, ids), stored)

@@ -68,18 +68,21 @@ func (s suite) documents() {
 	s.write(store.Batch{Documents: all})
 	ids := lo.Map(all, func(d record.Document, _ int) string { return d.ID })
 	folded := lo.Map(all[10:], func(d record.Document, _ int) string { return d.FoldedID() })
+	keys := func(links ...string) []string { return record.Document{DependsOn: links}.DependencyKeys() }
+	// Each of a document's four names finds one more.
+	names := append(keys("n1", "n2", "n3", "n5"), "N4", all[0].LinkNames()[0], all[4].LinkNames()[2], all[6].LinkNames()[3])
 	slices.SortFunc(all, byID)
 
 	queries := append(combinations(store.DocumentQuery{
-		IDs: slices.Concat(ids[:100], []string{ids[0], "unknown"}), FoldedIDs: folded, Names: []string{"n1", "n2", "n3", "n5", "N4"},
-		Superseding: []string{"s0", "s1", "s2"}, DependingOn: []string{"s0", "s3", "s4"},
+		IDs: slices.Concat(ids[:100], []string{ids[0], "unknown"}), FoldedIDs: folded, Names: names,
+		Superseding: keys("s0", "s1", "s2"), DependingOn: keys("s0", "s3", "s4"),
 		Prefix: "a/", Kind: "spec", ChangedAfter: 8, After: "a/D018.md", Limit: 3,
 	}), []store.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}, {DependingOn: []string{}}}...)
 	s.view(func(r reader) {
 		for _, q := range queries {
 			agrees(r, q, get(r, r.Documents, q), all, q.Limit, func(d record.Document) bool {
-				return in(q.IDs, d.ID) && in(q.FoldedIDs, d.FoldedID()) && in(q.Names, d.Name) && in(q.Superseding, d.Supersedes...) &&
-					in(q.DependingOn, d.DependsOn...) && strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
+				return in(q.IDs, d.ID) && in(q.FoldedIDs, d.FoldedID()) && in(q.Names, d.LinkNames()...) && in(q.Superseding, d.SupersessionKeys()...) &&
+					in(q.DependingOn, d.DependencyKeys()...) && strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
 			})
 		}
 	})

@@ -100,7 +100,7 @@ func (r reader) findsBySearch(b store.Batch) {
 	r.t.Helper()
 	d, run, v := b.Documents[0], b.Runs[0], b.Verdicts[0]
 	for _, q := range []store.DocumentQuery{
-		{FoldedIDs: []string{d.FoldedID()}}, {Names: []string{d.Name}}, {Superseding: d.Supersedes}, {DependingOn: d.DependsOn}, {Prefix: d.ID}, {Kind: d.Kind},
+		{FoldedIDs: []string{d.FoldedID()}}, {Names: d.LinkNames()}, {Superseding: d.SupersessionKeys()}, {DependingOn: d.DependencyKeys()}, {Prefix: d.ID}, {Kind: d.Kind},
 	} {
 		assert.Equal(r.t, b.Documents, get(r, r.Documents, q), "%+v", q)
 	}
@@ -198,7 +198,7 @@ func (s suite) replacement() {
 		next.Events, next.Versions, next.Manifests = first.Events, first.Versions, first.Manifests
 		assert.Equal(s.t, next, s.all())
 		s.view(func(r reader) {
-			assert.Empty(s.t, get(r, r.Documents, store.DocumentQuery{Superseding: first.Documents[0].Supersedes}))
+			assert.Empty(s.t, get(r, r.Documents, store.DocumentQuery{Superseding: first.Documents[0].SupersessionKeys()}))
 		})
 	}
 }

@@ -41,12 +41,25 @@ func Restore(ctx context.Context, db *ledger.DB, r io.Reader) (contents record.C
 		if err == nil && len(v.Problems) > 0 {
 			return check.Errorf(record.ErrInvalid, "the export's records do not fit together; verify the store that it came from:\n  %s", strings.Join(v.Problems, "\n  "))
 		}
-		return err
+		if err != nil || from.format > 1 || v.Documents == 0 {
+			return err
+		}
+		return askToReread(ctx, tx)
 	})
 	if err != nil {
 		return record.Contents{}, err
 	}
 	return contents, nil
+}
+
+// askToReread is for an export of format 1, whose writer understood fewer links, and no status.
+func askToReread(ctx context.Context, tx store.Tx) error {
+	project, err := tx.Project(ctx)
+	if err != nil {
+		return err
+	}
+	project.Reread = true
+	return tx.Write(ctx, store.Batch{Project: &project})
 }
 
 const (
@@ -67,10 +80,11 @@ func refuseRecords(b store.Batch) error {
 
 // A restorer reads an export, a line at a time.
 type restorer struct {
-	in    *bufio.Reader
-	line  int
-	tally exportTally
-	last  *recordPlace
+	in     *bufio.Reader
+	format int
+	line   int
+	tally  exportTally
+	last   *recordPlace
 }
 
 func (r *restorer) refuse(format string, args ...any) error {
@@ -118,6 +132,7 @@ func (r *restorer) readHeader() error {
 	case header.Format > ExportFormat:
 		return check.Errorf(record.ErrInvalid, "line %d of the export gives format %d, from a newer Charter, and this one knows formats up to %d; upgrade Charter", r.line, header.Format, ExportFormat)
 	}
+	r.format = header.Format
 	return nil
 }
 

@@ -109,8 +109,8 @@ func (d *documentReads) sightings(it packet.Item, doc record.Document, r fileRea
 // withRemarks adds what the file itself does not show.
 func (d *documentReads) withRemarks(it packet.Item, doc record.Document, r fileReading, from ledger.Body, behind bool) packet.Item {
 	var remarks []string
-	if by := doc.SupersededBy(); len(by) > 0 && d.Acquired(doc.ID).Empty() {
-		remarks = append(remarks, fmt.Sprintf("%s is superseded by %s", doc.ID, words.List(by)))
+	if warning := doc.Warning(); warning != "" && d.Acquired(doc.ID).Empty() {
+		remarks = append(remarks, doc.ID+" is "+warning)
 	}
 	switch {
 	case behind && doc.Deleted:

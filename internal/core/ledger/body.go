@@ -8,6 +8,7 @@ import (
 
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/text"
+	"github.com/charter/charter/internal/text/link"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/merge"
 	"github.com/charter/charter/internal/text/scope"
@@ -24,14 +25,6 @@ type Body struct {
 
 // Exists reports whether there is a document, even an empty one.
 func (b Body) Exists() bool { return b.SHA256 != "" }
-
-// Supersedes returns the clean links of the field "supersedes".
-func (b Body) Supersedes() []string {
-	if !b.Exists() {
-		return nil
-	}
-	return CleanLinks(b.Spans.Meta.Supersedes)
-}
 
 // SameContent reports whether two texts are alike, apart from blank lines at the ends of spans.
 func SameContent(a, b *markdown.Doc) bool {
@@ -228,8 +221,8 @@ func (m memo) newBody(id, decoded string) (Body, error) {
 		return Body{}, check.Errorf(record.ErrInvalid, "%s: %w", id, err)
 	}
 	m.texts[b.SHA256] = decoded
-	meta := b.Spans.Meta
-	return b, check.Count("links in "+id, max(len(meta.DependsOn), len(meta.Supersedes)), record.MaxScopes)
+	said := link.Read(b.Spans.Meta)
+	return b, check.Count("links in "+id, max(len(said.DependsOn), len(said.Supersedes), len(said.SupersededBy)), record.MaxScopes)
 }
 
 func (m memo) parse(id, sha256, decoded string) (Body, error) {

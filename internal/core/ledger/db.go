@@ -25,13 +25,22 @@ type DB struct {
 
 // Read runs fn on the store as it is.
 func (db *DB) Read(ctx context.Context, fn func(*Ledger) error) error {
-	return db.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
+	_, observes := db.Store.(readOnlyStore)
+	outdated := false
+	err := db.Store.View(ctx, func(ctx context.Context, r store.Reader) error {
 		l, err := db.openLedger(ctx, r)
-		if err == nil {
+		if outdated = l.Project.Reread && !observes; err == nil && !outdated {
 			err = fn(l)
 		}
 		return cmp.Or(l.Err, err)
 	})
+	if err != nil || !outdated {
+		return err
+	}
+	if err := db.reread(ctx); err != nil {
+		return err
+	}
+	return db.Read(ctx, fn)
 }
 
 // ReadCurrent runs fn in a read transaction that holds what has changed at the home. If

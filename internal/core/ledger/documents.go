@@ -144,11 +144,3 @@ func (l *Ledger) findAny(q store.DocumentQuery, values []string, field func(reco
 func (l *Ledger) withFoldedID(ids []string) []record.Document {
 	return l.findAny(store.DocumentQuery{FoldedIDs: ids}, ids, func(d record.Document) []string { return []string{d.FoldedID()} })
 }
-
-func (l *Ledger) withName(names []string) []record.Document {
-	return l.findAny(store.DocumentQuery{Names: names}, names, func(d record.Document) []string { return []string{d.Name} })
-}
-
-func (l *Ledger) superseding(links []string) []record.Document {
-	return l.findAny(store.DocumentQuery{Superseding: links}, links, func(d record.Document) []string { return d.Supersedes })
-}

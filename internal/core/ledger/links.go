@@ -1,116 +1,112 @@
 package ledger
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
-	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/internal/text/link"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
-// Linked returns the documents that links name, by id or by short name, and the
-// links that name none.
-func (l *Ledger) Linked(links []string) (docs []record.Document, dangling []string) {
-	docs = lo.Filter(l.DocumentsByID(links), func(d record.Document, _ int) bool { return d.Exists() })
-	docs = lo.UniqBy(append(docs, l.withName(links)...), func(d record.Document) string { return d.ID })
-	return docs, lo.Without(links, lo.FlatMap(docs, func(d record.Document, _ int) []string { return d.LinkNames() })...)
+// LinkDoc returns what links need to know of a document.
+func LinkDoc(d record.Document) link.Doc {
+	return link.Doc{ID: d.ID, Name: d.Name, Statements: link.Statements{
+		Status: d.Status, DependsOn: d.DependsOn, Supersedes: d.Supersedes, SupersededBy: d.ReplacedBy,
+	}}
+}
+
+func linkDocs(docs []record.Document) []link.Doc {
+	return lo.Map(docs, func(d record.Document, _ int) link.Doc { return LinkDoc(d) })
+}
+
+// Named returns the documents that have one of these [record.Document.LinkNames].
+func (l *Ledger) Named(keys []string) []record.Document {
+	keys = lo.Uniq(keys)
+	return l.findAny(store.DocumentQuery{Names: keys}, keys, record.Document.LinkNames)
+}
+
+// LinkIndex returns an index in which the links with these keys can be resolved.
+func (l *Ledger) LinkIndex(keys []string) link.Index { return link.NewIndex(linkDocs(l.Named(keys))) }
+
+// DependsOn returns, by the id of each of docs, the documents that it depends on
+// directly. dangling are the links that name none, or several. It takes one query.
+func (l *Ledger) DependsOn(docs ...record.Document) (direct map[string][]record.Document, dangling []string) {
+	x := l.LinkIndex(keysOf(docs, record.Document.DependencyKeys))
+	direct = map[string][]record.Document{}
+	for _, doc := range docs {
+		var ids []string
+		for _, target := range doc.DependsOn {
+			if found := x.Dependency(doc.ID, target); len(found) == 1 {
+				ids = append(ids, found[0].ID)
+			} else {
+				dangling = append(dangling, target)
+			}
+		}
+		if len(ids) > 0 {
+			direct[doc.ID] = l.DocumentsByID(lo.Uniq(ids))
+		}
+	}
+	return direct, dangling
 }
 
 // Dependencies returns what roots depend on, transitively and nearest first.
 func (l *Ledger) Dependencies(roots []record.Document) (docs []record.Document, dangling []string) {
-	followed := map[string]bool{}
-	for level := roots; len(level) > 0; {
-		var links []string
+	reached := map[string]bool{}
+	for level := roots; len(level) > 0; docs = append(docs, level...) {
+		direct, missing := l.DependsOn(level...)
+		var next []record.Document
 		for _, doc := range level {
-			for _, link := range doc.DependsOn {
-				if !followed[link] {
-					followed[link] = true
-					links = append(links, link)
+			for _, dependency := range direct[doc.ID] {
+				if !reached[dependency.ID] {
+					reached[dependency.ID], next = true, append(next, dependency)
 				}
 			}
 		}
-		var missing []string
-		level, missing = l.Linked(links)
-		docs, dangling = append(docs, level...), append(dangling, missing...)
+		level, dangling = next, append(dangling, missing...)
 	}
-	return docs, dangling
+	return docs, lo.Uniq(dangling)
 }
 
-// CleanLinks keeps the links that could name a document, less any span.
-func CleanLinks(links []string) []string {
-	var ids []string
-	for _, link := range links {
-		if id, _, err := scope.SplitRef(link); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	if len(ids) == 0 {
-		return nil
-	}
-	return lo.Uniq(ids)
+// MayDependOn returns, by id, the documents with a dependency that names one of
+// docs, or could. They are all whose dependencies can change when those come, go
+// or take another short name; for that, give each as it was and as it is.
+func (l *Ledger) MayDependOn(docs ...record.Document) []record.Document {
+	keys := keysOf(docs, record.Document.LinkNames)
+	return l.findAny(store.DocumentQuery{DependingOn: keys}, keys, record.Document.DependencyKeys)
 }
 
-// A relink is a document before and after a new version.
-type relink struct {
-	old, now record.Document
-	by       record.Provenance
+// Dependents returns, by id, the documents that depend directly on one of docs.
+func (l *Ledger) Dependents(docs ...record.Document) []record.Document {
+	return l.DependentsAmong(l.MayDependOn(docs...), docs...)
 }
 
-// updateSupersessions brings up to date what supersedes each document that the
-// new versions may bear on: those they link to, and those that links can now reach.
-func (l *Ledger) updateSupersessions(relinks []relink) {
-	var links []string
-	var reached []record.Document
-	causes := map[string]record.Provenance{}
-	for _, r := range relinks {
-		causes[r.now.ID] = r.by
-		if !slices.Equal(r.old.Supersedes, r.now.Supersedes) {
-			links = append(append(links, r.old.Supersedes...), r.now.Supersedes...)
-		}
-		if r.now.Exists() && (!r.old.Exists() || r.old.Name != r.now.Name) {
-			reached = append(reached, r.now)
-		}
-	}
-	targets, _ := l.Linked(lo.Uniq(links))
-	targets = lo.UniqBy(append(targets, reached...), func(d record.Document) string { return d.ID })
-
-	linkers := map[string][]string{}
-	for _, doc := range l.superseding(lo.FlatMap(targets, func(d record.Document, _ int) []string { return d.LinkNames() })) {
-		for _, link := range doc.Supersedes {
-			linkers[link] = append(linkers[link], doc.ID)
-		}
-	}
-	for _, target := range targets {
-		by := map[string]bool{}
-		for _, name := range target.LinkNames() {
-			for _, id := range lo.Without(linkers[name], target.ID) {
-				by[id] = true
-			}
-		}
-		lifted, added := lo.Difference(target.SupersededBy(), slices.Sorted(maps.Keys(by)))
-		for _, id := range slices.Concat(added, lifted) {
-			l.supersede(target.ID, id, !by[id], cmp.Or(causes[id], causes[target.ID]))
-		}
-	}
+// DependentsAmong returns those of the candidates that depend directly on one of
+// docs. One that is deleted counts as if it were still there.
+func (l *Ledger) DependentsAmong(candidates []record.Document, docs ...record.Document) []record.Document {
+	names, wanted := lo.Keyify(keysOf(docs, record.Document.LinkNames)), lo.Keyify(DocumentIDs(docs))
+	keys := lo.FlatMap(candidates, func(d record.Document, _ int) []string { return link.Keys(d.ID, reaching(d.ID, d.DependsOn, names)...) })
+	x := link.NewIndex(linkDocs(distinct(docs, l.Named(keys))))
+	return lo.Filter(candidates, func(d record.Document, _ int) bool {
+		return slices.ContainsFunc(reaching(d.ID, d.DependsOn, names), func(target string) bool {
+			found := x.Dependency(d.ID, target)
+			return len(found) == 1 && lo.HasKey(wanted, found[0].ID)
+		})
+	})
 }
 
-func (l *Ledger) supersede(id, by string, lifted bool, cause record.Provenance) {
-	doc := l.Document(id)
-	cause.Summary = lo.Ternary(lifted, "no longer superseded by ", "superseded by ") + by
-	doc.Seq = l.Emit(record.Event{Type: SupersessionEventType(doc.Kind, lifted), DocumentID: id, Provenance: cause})
-	doc.Supersessions = append(slices.Clip(doc.Supersessions), record.Supersession{By: by, Lifted: lifted, Seq: doc.Seq, RunID: cause.RunID})
-	l.Documents.Put(doc)
+// reaching returns those of a document's links that could name a document with one of these names.
+func reaching(from string, links []string, names map[string]struct{}) []string {
+	return lo.Filter(links, func(target string, _ int) bool {
+		return slices.ContainsFunc(link.Keys(from, target), func(key string) bool { return lo.HasKey(names, key) })
+	})
 }
 
-// SupersessionEventType returns the type of the event for a supersession that begins or is lifted.
-func SupersessionEventType(kind string, lifted bool) string {
-	what := record.EventSuperseded
-	if lifted {
-		what = record.EventReinstated
-	}
-	return cmp.Or(kind, "document") + strings.TrimPrefix(what, "document")
+func keysOf(docs []record.Document, keys func(record.Document) []string) []string {
+	return lo.Uniq(lo.FlatMap(docs, func(d record.Document, _ int) []string { return keys(d) }))
+}
+
+func distinct(lists ...[]record.Document) []record.Document {
+	return lo.UniqBy(slices.Concat(lists...), func(d record.Document) string { return d.ID })
 }

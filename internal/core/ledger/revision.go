@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/text/link"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
 	"github.com/charter/charter/internal/text/words"
@@ -64,13 +65,18 @@ func (l *Ledger) Revise(revisions []Revision) {
 func withBody(d record.Document, b Body) record.Document {
 	d.Version++
 	d.Deleted, d.SHA256, d.Size = !b.Exists(), b.SHA256, len(b.Text)
-	d.Name, d.Status, d.DependsOn, d.Supersedes = "", "", nil, nil
-	if b.Exists() {
-		meta := b.Spans.Meta
-		d.Kind, d.Status = nameOrNothing(meta.Kind), nameOrNothing(meta.Status)
-		d.Name, _ = scope.CleanID(meta.Name)
-		d.DependsOn, d.Supersedes = CleanLinks(meta.DependsOn), CleanLinks(meta.Supersedes)
+	if !b.Exists() {
+		return described(d, markdown.Meta{Kind: d.Kind})
 	}
+	return described(d, b.Spans.Meta)
+}
+
+// described returns d with what its text says of it.
+func described(d record.Document, meta markdown.Meta) record.Document {
+	said := link.Read(meta)
+	d.Kind, d.Status, d.FrontMatterFault = nameOrNothing(meta.Kind), said.Status, words.Line(meta.Fault, words.MaxSummary)
+	d.Name, _ = scope.CleanID(meta.Name)
+	d.DependsOn, d.Supersedes, d.ReplacedBy = said.DependsOn, said.Supersedes, said.SupersededBy
 	return d
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/pack"
-	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store/record"
 )
 
@@ -80,8 +79,8 @@ func listing(docs []record.Document, depth int) string {
 		switch doc := group[0]; {
 		case len(group) > 1:
 			fmt.Fprintf(&b, "%s (%d documents)\n", folderOf(doc), len(group))
-		case len(doc.SupersededBy()) > 0:
-			fmt.Fprintf(&b, "%s (superseded by %s)\n", doc.ID, words.List(doc.SupersededBy()))
+		case doc.Warning() != "":
+			fmt.Fprintf(&b, "%s (%s)\n", doc.ID, doc.Warning())
 		default:
 			fmt.Fprintln(&b, doc.ID)
 		}

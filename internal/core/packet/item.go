@@ -30,8 +30,8 @@ type Item struct {
 
 func documentItem(doc record.Document, role record.Role, form record.Form, text string) Item {
 	it := Item{Entry: record.Entry{DocumentID: doc.ID, Version: doc.Version, Form: form, Role: role}, Text: text}
-	if by := doc.SupersededBy(); len(by) > 0 {
-		it.remark = ", superseded by " + words.List(by)
+	if warning := doc.Warning(); warning != "" {
+		it.remark = ", " + warning
 	}
 	return it
 }

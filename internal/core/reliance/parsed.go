@@ -1,7 +1,6 @@
 package reliance
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/samber/lo"
@@ -9,9 +8,8 @@ import (
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/text"
+	"github.com/charter/charter/internal/text/link"
 	"github.com/charter/charter/internal/text/markdown"
-	"github.com/charter/charter/internal/text/scope"
-	"github.com/charter/charter/internal/text/set"
 )
 
 // A ParsedText is a text of a document with no version number: a file in a
@@ -21,8 +19,8 @@ type ParsedText struct {
 	id string
 	// parse returns the spans or, for a file that cannot be a document, its hash.
 	parse func() (spans *markdown.Doc, unreadable string)
-	// maySupersede is false if that is plain without parsing.
-	maySupersede bool
+	hints
+	links func() link.Doc
 }
 
 // Parse returns a file's content, as it was saved, as a text of the
@@ -30,25 +28,27 @@ type ParsedText struct {
 // byte for byte.
 func Parse(id string, content []byte) *ParsedText {
 	decoded, err := check.Decode(content)
-	return &ParsedText{
-		id:           id,
-		maySupersede: strings.HasPrefix(decoded, "---") && strings.Contains(decoded, "supersedes"),
-		parse: sync.OnceValues(func() (*markdown.Doc, string) {
-			if err == nil {
-				if spans, err := markdown.Parse(id, decoded); err == nil {
-					return spans, ""
-				}
+	return newParsedText(id, hintsOf(decoded), sync.OnceValues(func() (*markdown.Doc, string) {
+		if err == nil {
+			if spans, err := markdown.Parse(id, decoded); err == nil {
+				return spans, ""
 			}
-			return nil, text.Hash(string(content))
-		}),
-	}
+		}
+		return nil, text.Hash(string(content))
+	}))
+}
+
+func newParsedText(id string, h hints, parse func() (*markdown.Doc, string)) *ParsedText {
+	t := &ParsedText{id: id, hints: h, parse: parse}
+	t.links = sync.OnceValue(t.readLinks)
+	return t
 }
 
 func parsedFrom(id string, spans *markdown.Doc) *ParsedText {
 	if spans == nil {
 		return nil
 	}
-	return &ParsedText{id: id, maySupersede: true, parse: func() (*markdown.Doc, string) { return spans, "" }}
+	return newParsedText(id, hints{true, true}, func() (*markdown.Doc, string) { return spans, "" })
 }
 
 func (t *ParsedText) content() (spans *markdown.Doc, unreadable string) {
@@ -96,24 +96,4 @@ func overlaid(id string, spans, from *markdown.Doc) *ParsedText {
 		spans = from
 	}
 	return parsedFrom(id, spans)
-}
-
-// Superseders returns a function that lists, in order, the ids of those among
-// all that supersede a document.
-func Superseders(all []*ParsedText) func(*ParsedText) []string {
-	linkers := map[string][]string{}
-	for _, t := range all {
-		if t != nil && t.maySupersede && !t.unreadable() {
-			for _, link := range ledger.CleanLinks(t.spans().Meta.Supersedes) {
-				linkers[link] = append(linkers[link], t.id)
-			}
-		}
-	}
-	return func(t *ParsedText) []string {
-		if t == nil || len(linkers) == 0 || t.unreadable() {
-			return nil
-		}
-		name, _ := scope.CleanID(t.spans().Meta.Name)
-		return lo.Without(set.Sorted(linkers[t.id], linkers[name]), t.id)
-	}
 }

@@ -65,12 +65,22 @@ type Reading struct {
 	SupersededBy []string
 }
 
+// retired is the word by which its status retires it, unless there is a successor to name.
+func (r Reading) retired() string {
+	if len(r.SupersededBy) > 0 {
+		return ""
+	}
+	return r.Text.retired()
+}
+
 // Digest returns a SHA-256, in hexadecimal, of what the scope covers among
 // docs. Two digests differ when a run that saw one set of documents would be
-// stopped by the other: after an edit there, a deletion, a supersession or a
-// new match. A scope whose heading is missing covers its whole document.
+// stopped by the other: after an edit there, a deletion, a supersession, a status
+// that retires it, or a new match. A scope whose heading is missing covers its whole document.
 // Those of whole source also differ by blank lines, which [PathScope.Compare] ignores.
-func (ps PathScope) Digest(docs []Reading) string {
+func (ps PathScope) Digest(docs []Reading) string { return ps.digest(docs, false) }
+
+func (ps PathScope) digest(docs []Reading, first bool) string {
 	hash := sha256.New()
 	add := func(values ...string) {
 		fmt.Fprintf(hash, "%d\n", len(values))
@@ -78,14 +88,14 @@ func (ps PathScope) Digest(docs []Reading) string {
 			fmt.Fprintf(hash, "%d\n%s", len(value), value)
 		}
 	}
-	add(ps.String())
+	add(lo.Ternary(first, []string{ps.String()}, []string{ps.String(), "2"})...)
 	covered := ps.among(docs)
 	for _, id := range slices.Sorted(maps.Keys(covered)) {
 		doc := covered[id]
 		spans, unreadable := doc.Text.content()
 		r := ps.region(id).Widened(spans)
-		keys := r.Among(spans.Keys(), spans)
-		if _, spelled := ps.Path(); !r.Whole && !spelled && len(keys)+len(unreadable)+len(doc.SupersededBy) == 0 {
+		keys, retired := r.Among(spans.Keys(), spans), lo.Ternary(first, "", doc.retired())
+		if _, spelled := ps.Path(); !r.Whole && !spelled && len(keys)+len(unreadable)+len(doc.SupersededBy)+len(retired) == 0 {
 			continue
 		}
 		if !r.Whole {
@@ -93,7 +103,10 @@ func (ps PathScope) Digest(docs []Reading) string {
 		}
 		add("document", id, unreadable)
 		add(append([]string{"superseded"}, doc.SupersededBy...)...)
-		if r.Whole && spans != nil && !markdown.Is(id) {
+		if retired != "" {
+			add("retired", retired)
+		}
+		if r.Whole && spans != nil && (!markdown.Is(id) || first && !wasMarkdown(id)) {
 			// By its bytes, so that the digest does not depend on the outliner.
 			add("span", string(markdown.Body), spans.Text())
 			continue
@@ -130,7 +143,9 @@ type Difference struct {
 	// ReinstatedBy those that have ceased to.
 	SupersededBy []string `json:"supersededBy,omitempty"`
 	ReinstatedBy []string `json:"reinstatedBy,omitempty"`
-	Spans        []string `json:"spans,omitempty"`
+	// Retired is set if its own status has come to retire it, as "deprecated" does.
+	Retired string   `json:"retired,omitempty"`
+	Spans   []string `json:"spans,omitempty"`
 	// Line is where the first of Spans starts now, or 0.
 	Line int    `json:"line,omitempty"`
 	Diff string `json:"diff,omitempty"`
@@ -151,6 +166,7 @@ func (ps PathScope) Compare(before, after []Reading) []Difference {
 		}
 		if !d.Deleted {
 			d.ReinstatedBy, d.SupersededBy = lo.Difference(old.SupersededBy, now.SupersededBy)
+			d.Retired = lo.Ternary(old.retired() == now.retired(), "", now.retired())
 		}
 		from, to := old.Text.spans(), now.Text.spans()
 		keys := markdown.Changed(from, to)

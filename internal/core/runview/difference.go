@@ -46,7 +46,7 @@ type Difference struct {
 
 // BearsOnVerdict is false for a path that is merely owed.
 func (d Difference) BearsOnVerdict() bool {
-	return d.Assumption || d.InWriteScope || d.Given || len(d.Subscribed) > 0 || len(d.Drift.touches) > 0 && !d.Drift.Touched
+	return d.Assumption || d.InWriteScope || d.Given || len(d.Subscribed) > 0 || len(d.Drift.touches) > 0 && !d.Drift.Touched || len(d.Drift.challenges) > 0
 }
 
 // Drifts are one path's drift, under each [Filter] that a verdict uses.
@@ -104,10 +104,7 @@ func (d *Difference) Describe() {
 	if drift.Edited() {
 		d.Types = append(d.Types, ledger.VersionEventType(doc.Kind, drift.existence != doc.Exists(), doc.Exists()))
 	}
-	if drift.Superseded {
-		d.SupersededBy = doc.SupersededBy()
-		d.Types = append(d.Types, ledger.SupersessionEventType(doc.Kind, len(d.SupersededBy) == 0))
-	}
+	d.describeStanding()
 	if len(drift.touches) > 0 {
 		d.Types = append(d.Types, record.EventTouched)
 		if !drift.Touched {
@@ -130,11 +127,14 @@ func AddEvents(l *ledger.Ledger, changes []Difference, limit int) {
 				seqs = append(seqs, s.Seq)
 			}
 		}
+		for _, s := range c.Drift.challenges {
+			seqs = append(seqs, s.Seq)
+		}
 		for _, t := range c.Drift.touches {
 			seqs = append(seqs, t.Seq)
 		}
 		slices.Sort(seqs)
-		return seqs
+		return slices.Compact(seqs)
 	})
 	l.EventsAt(lo.Flatten(causes))
 	for i := range changes {

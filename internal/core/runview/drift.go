@@ -25,6 +25,8 @@ type Drift struct {
 	existence, Superseded, Touched bool
 	// touches are those of other runs. Only one in the run's own worktree sets Touched.
 	touches []record.Touch
+	// challenges are the new proposals to supersede it, which are only told.
+	challenges []record.Supersession
 }
 
 // Drift compares a document with what counts of the run's sightings. It goes by content,
@@ -36,7 +38,7 @@ func (v *View) Drift(doc record.Document, counts Filter) Drift {
 		d.touches = lo.Reject(d.touches, func(t record.Touch, _ int) bool { return t.Settled })
 	}
 	d.Touched = slices.ContainsFunc(d.touches, v.SharesFile)
-	d.Superseded = v.supersededUnseen(doc, d.From.Seq)
+	d.Superseded, d.challenges = v.supersededUnseen(doc, d.From.Seq), v.challengesAfter(doc, d.From.Seq)
 	d.Before, _ = d.add(v, doc, d.From)
 
 	for _, s := range v.Known(doc.ID).Sightings {
@@ -66,16 +68,6 @@ func (d *Drift) add(v *View, doc record.Document, known KnownVersion) (text *mar
 	spans, existence := markdown.Changed(text, d.Now), (text == nil) != (d.Now == nil)
 	d.Spans, d.existence = lo.Union(d.Spans, spans), d.existence || existence
 	return text, existence || len(spans) > 0
-}
-
-// supersededUnseen reports whether what supersedes doc differs from what did at
-// seq, the run's own doing aside.
-func (v *View) supersededUnseen(doc record.Document, seq int64) bool {
-	if len(doc.Supersessions) == 0 {
-		return false
-	}
-	known := doc.SupersededByAmong(func(s record.Supersession) bool { return s.Seq <= seq || s.RunID == v.Run.ID })
-	return !slices.Equal(known, doc.SupersededBy())
 }
 
 // Edited reports whether the text differs, as opposed to a supersession or a touch.

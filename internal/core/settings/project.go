@@ -87,5 +87,5 @@ var hostEventType = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
 func isOwnEventType(t string) bool {
 	parts := strings.Split(t, ".")
 	return slices.Contains([]string{"run", "work"}, parts[0]) || slices.Contains(parts, "document") ||
-		slices.Contains([]string{"superseded", "reinstated"}, parts[len(parts)-1])
+		slices.Contains([]string{"superseded", "reinstated", "challenged"}, parts[len(parts)-1])
 }

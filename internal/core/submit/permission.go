@@ -6,7 +6,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/judge"
-	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/store/record"
@@ -15,7 +14,7 @@ import (
 // CheckPermission notes in fx what forbids an edit, whatever the run has seen.
 func CheckPermission(v *runview.View, fx *judge.Effect, r Reconciliation) {
 	fx.OutsideScope, fx.OutsideAuthority = r.outside(v.WriteScope(fx.Path)), r.outside(v.Authority(fx.Path))
-	fx.Claimed, fx.Overruled = v.Rivals().Over(fx.Path, r.Edit, r.versions()...), overruled(v, r)
+	fx.Claimed, fx.Overruled = v.Rivals().Over(fx.Path, r.Edit, r.versions()...), overruled(v, fx.Path, r)
 }
 
 // outside returns where the edit leaves a region. Only a whole document's
@@ -30,9 +29,13 @@ func (r Reconciliation) outside(allowed region.Region) judge.Trespass {
 
 // overruled returns the protected documents that an edit would come to supersede.
 // That would take their force as surely as a write to them.
-func overruled(v *runview.View, r Reconciliation) []string {
-	targets, _ := v.Linked(lo.Without(r.Mine.Supersedes(), append(r.From.Supersedes(), r.Now.Supersedes()...)...))
-	return lo.Filter(ledger.DocumentIDs(targets), func(id string, _ int) bool { return runview.Protects(v.Project, id) && !v.Authority(id).Whole })
+func overruled(v *runview.View, id string, r Reconciliation) []string {
+	targets := v.WouldSupersede(id, r.Mine)
+	if len(targets) == 0 {
+		return nil
+	}
+	targets = lo.Without(targets, slices.Concat(v.WouldSupersede(id, r.From), v.WouldSupersede(id, r.Now))...)
+	return lo.Filter(targets, func(id string, _ int) bool { return runview.Protects(v.Project, id) && !v.Authority(id).Whole })
 }
 
 // Touch returns the effect of touching a path. A touch says nothing of spans, so only a

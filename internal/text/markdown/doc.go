@@ -37,7 +37,7 @@ var ErrLimit = errors.New("past the limits for Markdown")
 // Is reports whether id names a Markdown document.
 func Is(id string) bool {
 	switch strings.ToLower(path.Ext(id)) {
-	case ".md", ".mdx", ".markdown":
+	case ".md", ".mdx", ".mdc", ".markdown":
 		return true
 	}
 	return false
@@ -117,7 +117,7 @@ func parse(text string) (*Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Assemble(frame, append(spans, sections...)).numbered(), nil
+	return Assemble(frame, append(spans, sections...)).numbered().readBody(), nil
 }
 
 // Assemble makes a document of spans taken from others, without parsing. It

@@ -101,7 +101,7 @@ func TestOtherDocumentsAreOneExactSpan(t *testing.T) {
 func TestMeta(t *testing.T) {
 	want := markdown.Meta{Kind: "decision", Name: "001", DependsOn: []string{"a.md", "1.10"}, Supersedes: []string{"a.md"}}
 	for _, source := range []string{
-		"kind: decision\nid: 001\nstatus: null\ndepends_on:\n- &a a.md\n- 1.10\n- [x]\nsupersedes: *a\n",
+		"kind: decision\nid: 001\nstatus: null\ndepends_on:\n- &a a.md\n- 1.10\n- []\nsupersedes: *a\n",
 		"{kind: 'decision', id: 001, depends_on: [a.md, 1.10], supersedes: a.md}\n",
 	} {
 		assert.Equal(t, want, parse(t, "---\n"+source+"---\n").Meta)
@@ -158,5 +158,5 @@ func TestAliasesAreNotExpanded(t *testing.T) {
 		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	d := parse(t, "---\na0: &a0 x\n"+bomb.String()+"depends_on: [*a100, *a0, *a0]\n---\n")
-	assert.Equal(t, []string{"x"}, d.Meta.DependsOn)
+	assert.Equal(t, []string{"{...}", "x"}, d.Meta.DependsOn)
 }

@@ -13,24 +13,6 @@ import (
 
 const fence = "---"
 
-// Meta is what the front matter says of a document's place among the others.
-// Values are as written, so that "id: 001" is "001".
-type Meta struct {
-	Kind       string
-	Name       string // the id field
-	Status     string
-	DependsOn  []string
-	Supersedes []string
-}
-
-func (m *Meta) add(other Meta) {
-	m.Kind = cmp.Or(m.Kind, other.Kind)
-	m.Name = cmp.Or(m.Name, other.Name)
-	m.Status = cmp.Or(m.Status, other.Status)
-	m.DependsOn = append(m.DependsOn, other.DependsOn...)
-	m.Supersedes = append(m.Supersedes, other.Supersedes...)
-}
-
 // front describes a span of the front matter.
 type front struct {
 	fields []Key // the fields that the span holds
@@ -45,7 +27,7 @@ func (s Span) endsAtFence() bool { return s.front != nil && s.front.endsAtFence 
 // cutFrontMatter splits off the front matter. What is not a YAML mapping stays
 // in the body.
 func cutFrontMatter(text string) (frame Frame, spans []Span, body string, err error) {
-	open, source, closing := fenced(text)
+	open, source, closing := fenced(text, fence)
 	if closing == "" {
 		return Frame{}, nil, text, nil
 	}
@@ -59,7 +41,7 @@ func cutFrontMatter(text string) (frame Frame, spans []Span, body string, err er
 	if frame.Bare {
 		return frame, nil, body, nil
 	}
-	mapping := decodeMapping(source)
+	mapping, _ := decodeMapping(source) // The document's Meta says why not.
 	if mapping == nil {
 		return Frame{}, nil, text, nil
 	}
@@ -71,7 +53,7 @@ func cutFrontMatter(text string) (frame Frame, spans []Span, body string, err er
 
 // fenced returns the fence that starts text, the one that closes it, and the
 // lines between them. With no such pair, all are empty.
-func fenced(text string) (open, source, closing string) {
+func fenced(text, fence string) (open, source, closing string) {
 	end := 0
 	for line := range strings.Lines(text) {
 		mark := strings.TrimRight(line, blank)
@@ -88,28 +70,33 @@ func fenced(text string) (open, source, closing string) {
 	return "", "", ""
 }
 
-// decodeMapping returns nil unless source is one valid YAML mapping. It stops
+var errNoFields = errors.New("line 2: it is not a list of fields, such as status: accepted")
+
+// decodeMapping fails unless source is one valid YAML mapping. It stops
 // at nodes, which leaves aliases unexpanded.
-func decodeMapping(source string) *yaml.Node {
+func decodeMapping(source string) (*yaml.Node, error) {
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(source))
-	if decoder.Decode(&document) != nil || !errors.Is(decoder.Decode(&second), io.EOF) {
-		return nil
+	if err := decoder.Decode(&document); err != nil {
+		return nil, err
+	}
+	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) {
+		return nil, cmp.Or(err, errNoFields)
 	}
 	if len(document.Content) != 1 || document.Content[0].Kind != yaml.MappingNode {
-		return nil
+		return nil, errNoFields
 	}
 	mapping := document.Content[0]
 	seen := map[string]bool{}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		if name := mapping.Content[i]; name.Kind == yaml.ScalarNode {
 			if seen[name.Value] {
-				return nil
+				return nil, fmt.Errorf("line %d: the field %.60q is repeated", name.Line, name.Value)
 			}
 			seen[name.Value] = true
 		}
 	}
-	return mapping
+	return mapping, nil
 }
 
 // cutFields makes a span of each field, or one of them all if they cannot be
@@ -128,7 +115,7 @@ func cutFields(source string, mapping *yaml.Node) []Span {
 			continue
 		}
 		key := fieldKey(name.Value)
-		field := &front{fields: []Key{key}, meta: metaOf(name.Value, value)}
+		field := &front{fields: []Key{key}, meta: metaOf(name.Value, func() []string { return yamlValues(value) })}
 		whole.fields = append(whole.fields, key)
 		whole.meta.add(field.meta)
 		spans = append(spans, Span{Key: key, Line: name.Line, front: field})
@@ -145,40 +132,4 @@ func cutFields(source string, mapping *yaml.Node) []Span {
 		spans[i].Text, lines = strings.Join(lines[first:], ""), lines[:first]
 	}
 	return spans
-}
-
-func metaOf(name string, value *yaml.Node) Meta {
-	switch name {
-	case "kind":
-		return Meta{Kind: scalar(value)}
-	case "id":
-		return Meta{Name: scalar(value)}
-	case "status":
-		return Meta{Status: scalar(value)}
-	case "depends_on":
-		return Meta{DependsOn: links(value)}
-	case "supersedes":
-		return Meta{Supersedes: links(value)}
-	}
-	return Meta{}
-}
-
-func unalias(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
-
-func scalar(node *yaml.Node) string {
-	node = unalias(node)
-	if node.Kind != yaml.ScalarNode || node.ShortTag() == "!!null" {
-		return ""
-	}
-	return strings.TrimSpace(node.Value)
-}
-
-func links(node *yaml.Node) []string {
-	items := []*yaml.Node{node}
-	if list := unalias(node); list.Kind == yaml.SequenceNode {
-		items = list.Content
-	}
-	// Taking each node once keeps aliases from multiplying a long value.
-	nodes := lo.UniqBy(items, unalias)
-	return lo.Compact(lo.Map(nodes, func(item *yaml.Node, _ int) string { return scalar(item) }))
 }

@@ -43,7 +43,7 @@ func Overlay(onto, from *Doc, keys []Key) *Doc {
 	if onto == nil {
 		frame = from.frame()
 	}
-	return Assemble(frame, spans).numbered()
+	return Assemble(frame, spans).numbered().readBody()
 }
 
 // reorder puts spans in the guide's order. Those that the guide lacks follow

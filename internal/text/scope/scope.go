@@ -51,7 +51,7 @@ type Scope struct {
 }
 
 // AnyMarkdown is the scope of every Markdown file.
-const AnyMarkdown = "**/*.{md,mdx,markdown}"
+const AnyMarkdown = "**/*.{md,mdx,mdc,markdown}"
 
 // Parse reads a scope.
 func Parse(s string) (Scope, error) {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/samber/lo"
 	"github.com/uptrace/bun"
 
 	"github.com/charter/charter/store"
@@ -44,7 +46,11 @@ func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) ([]r
 	case q.FoldedIDs != nil:
 		keys, q.FoldedIDs, candidates = q.FoldedIDs, nil, byStub("folded_id")
 	case q.Names != nil:
-		keys, q.Names, candidates = q.Names, nil, byStub("name")
+		keys, q.Names = q.Names, nil
+		candidates = func(names []string) *bun.SelectQuery {
+			each := lo.Map(nameColumns, func(column string, _ int) string { return byStub(column)(names).String() })
+			return t.tx.NewSelect().ColumnExpr("*").TableExpr("(?) AS named", bun.Safe(strings.Join(each, " UNION ALL ")))
+		}
 	case q.Superseding != nil:
 		keys, q.Superseding, candidates = q.Superseding, nil, byLink(supersedes)
 	case q.DependingOn != nil:
@@ -91,7 +97,8 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q store.Docu
 		s.Where("?", t.in("folded_id", q.FoldedIDs))
 	}
 	if q.Names != nil {
-		s.Where("?", t.in("name", q.Names))
+		each := lo.Map(nameColumns, func(column string, _ int) string { return string(t.in(column, q.Names)) })
+		s.Where("?", bun.Safe(strings.Join(each, " OR ")))
 	}
 	if q.Superseding != nil {
 		s.Where("?", t.linksTo(supersedes, q.Superseding))

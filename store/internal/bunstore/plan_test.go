@@ -65,6 +65,8 @@ func ask[Q, R any](index string, method func(store.Reader, context.Context, Q) (
 	}}
 }
 
+func keys(links ...string) []string { return charter.Document{DependsOn: links}.DependencyKeys() }
+
 func queries() []query {
 	type reader = store.Reader
 	ids, rare := []string{id(1), id(7)}, []string{"rare", "absent"}
@@ -73,14 +75,14 @@ func queries() []query {
 		ask("documents_pkey", reader.Documents, store.DocumentQuery{Prefix: "d/00150"}),
 		ask("documents_pkey", reader.Documents, store.DocumentQuery{After: id(1500), Limit: 5}),
 		ask("documents_folded_id", reader.Documents, store.DocumentQuery{FoldedIDs: ids}),
-		ask("documents_name", reader.Documents, store.DocumentQuery{Names: rare}),
+		ask("documents_link_name_2", reader.Documents, store.DocumentQuery{Names: keys("rare", "absent")}),
 		ask("documents_kind", reader.Documents, store.DocumentQuery{Kind: "rare", Limit: 20}),
 		ask("documents_kind", reader.Documents, store.DocumentQuery{Kind: "common", After: id(1500), Limit: 20}),
 		ask("documents_seq", reader.Documents, store.DocumentQuery{ChangedAfter: rows - 5}),
 		ask("documents_seq", reader.Documents, store.DocumentQuery{ChangedAfter: rows - 5, Prefix: "d/", After: id(1), Limit: 1}),
-		ask("links_target", reader.Documents, store.DocumentQuery{Superseding: rare}),
-		ask("links_target", reader.Documents, store.DocumentQuery{DependingOn: rare}),
-		ask("links_target", reader.Documents, store.DocumentQuery{DependingOn: []string{"hub"}, After: id(1500), Limit: 20}),
+		ask("links_target", reader.Documents, store.DocumentQuery{Superseding: keys("rare", "absent")}),
+		ask("links_target", reader.Documents, store.DocumentQuery{DependingOn: keys("rare", "absent")}),
+		ask("links_target", reader.Documents, store.DocumentQuery{DependingOn: keys("hub"), After: id(1500), Limit: 20}),
 		ask("versions_pkey", reader.Versions, []store.VersionKey{{DocumentID: id(0), Number: 1500}, {DocumentID: id(1), Number: 1501}}),
 		ask("texts_pkey", reader.Texts, ids),
 		ask("events_pkey", reader.Events, store.EventQuery{Seqs: []int64{5, 2500}, SkipVersions: true}),

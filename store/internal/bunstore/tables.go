@@ -74,7 +74,7 @@ func provenance(p *record.Provenance) []column {
 var project = table[record.Project]{name: "project", keys: 1, columns: func(p *record.Project) []column {
 	return append([]column{
 		{"id", derived(func() string { return "project" })},
-		{"mandatory", nested{&p.Mandatory}}, {"prompts", nested{&p.Prompts}}, {"tracked", nested{&p.Tracked}},
+		{"mandatory", nested{&p.Mandatory}}, {"prompts", nested{&p.Prompts}}, {"tracked", nested{&p.Tracked}}, {"reread", &p.Reread},
 	}, policy(&p.Policy)...)
 }}
 
@@ -97,17 +97,26 @@ var versions = table[record.Version]{name: "versions", keys: 2, conflict: refuse
 	}, provenance(&v.Provenance)...)
 }}
 
-var documents = table[record.Document]{name: "documents", keys: 1, steady: []string{"folded_id", "kind", "name"}, columns: func(d *record.Document) []column {
+var documents = table[record.Document]{name: "documents", keys: 1, steady: append([]string{"folded_id", "kind"}, nameColumns...), columns: func(d *record.Document) []column {
 	return []column{
 		{"id", &d.ID}, {"folded_id", derived(func() string { return d.FoldedID() })}, {"version", &d.Version}, {"deleted", &d.Deleted},
 		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
 		{"depends_on", nested{&d.DependsOn}}, {"supersedes", nested{&d.Supersedes}}, {"supersessions", nested{&d.Supersessions}},
+		{"replaced_by", nested{&d.ReplacedBy}}, {"challenges", nested{&d.Challenges}}, {"front_matter_fault", &d.FrontMatterFault},
+		linkName(d, 0), linkName(d, 1), linkName(d, 2), linkName(d, 3),
 		{"fault", &d.Fault}, {"touches", nested{&d.Touches}},
 		{"completed_by", &d.CompletedBy}, {"completed_seq", &d.CompletedSeq}, {"seq", &d.Seq},
 	}
 }}
 
-// A link is one element of a document's DependsOn or Supersedes.
+// nameColumns hold a document's LinkNames. Unlike rows of links, they cost a new version nothing.
+var nameColumns = []string{"link_name_1", "link_name_2", "link_name_3", "link_name_4"}
+
+func linkName(d *record.Document, i int) column {
+	return column{nameColumns[i], derived(func() string { return lo.NthOrEmpty(d.LinkNames(), i) })}
+}
+
+// A link is one of a document's DependencyKeys or SupersessionKeys.
 type link struct {
 	documentID string
 	relation   string

@@ -61,8 +61,8 @@ func (s *script) relink(docs []record.Document) {
 	s.delete(links.name, "document_id", lo.Map(docs, func(d record.Document, _ int) string { return d.ID }))
 	links.insert(s, lo.FlatMap(docs, func(d record.Document, _ int) []link {
 		return append(
-			lo.Map(d.DependsOn, func(target string, i int) link { return link{d.ID, dependsOn, i, target} }),
-			lo.Map(d.Supersedes, func(target string, i int) link { return link{d.ID, supersedes, i, target} })...,
+			lo.Map(d.DependencyKeys(), func(target string, i int) link { return link{d.ID, dependsOn, i, target} }),
+			lo.Map(d.SupersessionKeys(), func(target string, i int) link { return link{d.ID, supersedes, i, target} })...,
 		)
 	}))
 }

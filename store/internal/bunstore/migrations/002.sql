@@ -11,3 +11,19 @@ ALTER TABLE $.charter_consumers ADD COLUMN idle_ns bigint NOT NULL DEFAULT 0;
 ALTER TABLE $.charter_runs ADD COLUMN ends_when_idle boolean NOT NULL DEFAULT false;
 ALTER TABLE $.charter_runs ADD COLUMN active_at $TIME;
 ALTER TABLE $.charter_runs ADD COLUMN edited_at $TIME;
+
+-- The core fills these, and the links, when it finds that the documents are to be read again.
+ALTER TABLE $.charter_project ADD COLUMN reread boolean NOT NULL DEFAULT FALSE;
+UPDATE $.charter_project SET reread = EXISTS (SELECT 1 FROM $.charter_documents);
+ALTER TABLE $.charter_documents ADD COLUMN replaced_by $JSON;
+ALTER TABLE $.charter_documents ADD COLUMN challenges $JSON;
+ALTER TABLE $.charter_documents ADD COLUMN front_matter_fault text NOT NULL DEFAULT '';
+ALTER TABLE $.charter_documents ADD COLUMN link_name_1 $KEY NOT NULL DEFAULT '';
+ALTER TABLE $.charter_documents ADD COLUMN link_name_2 $KEY NOT NULL DEFAULT '';
+ALTER TABLE $.charter_documents ADD COLUMN link_name_3 $KEY NOT NULL DEFAULT '';
+ALTER TABLE $.charter_documents ADD COLUMN link_name_4 $KEY NOT NULL DEFAULT '';
+DROP INDEX $.charter_documents_name;
+CREATE INDEX charter_documents_link_name_1 ON $.charter_documents (substr(link_name_1, 1, 200));
+CREATE INDEX charter_documents_link_name_2 ON $.charter_documents (substr(link_name_2, 1, 200));
+CREATE INDEX charter_documents_link_name_3 ON $.charter_documents (substr(link_name_3, 1, 200));
+CREATE INDEX charter_documents_link_name_4 ON $.charter_documents (substr(link_name_4, 1, 200));
