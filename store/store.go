@@ -117,6 +117,7 @@ type DocumentQuery struct {
 	DependingOn  []string // DependencyKeys holds one of these
 	Prefix       string   // of the id
 	Kind         string
+	Plans        bool   // it has a Basis; answered through an index
 	ChangedAfter int64  // Seq is greater; answered through an index
 	After        string // the id is greater
 	Limit        int

@@ -50,6 +50,7 @@ func (p *page) impact(i charter.Impact) {
 	section("Claims", lo.Map(i.Claims, claimRow))
 	section("Drafts", lo.Map(i.Drafts, func(c charter.Copy, _ int) []cell { return copyRow(c, draftGist(c)) }))
 	section("Documents that depend on it", lo.Map(i.Dependents, func(id string, _ int) []cell { return []cell{plain(id)} }))
+	section("Plans that were made from it", lo.Map(i.Plans, planRow))
 	if !anyone {
 		p.linef("A change there would disturb nobody.")
 	}
@@ -60,4 +61,8 @@ func tieWords(d charter.AffectedRun) string {
 		record.UseRelies: "relies on it", record.UseWrites: "may write it", record.UseGiven: "was given it", record.UseSubscribed: "subscribes to it",
 	}[d.Use]
 	return words + lo.Ternary(d.Status == charter.Rejected, ", and policy refuses stale results", "")
+}
+
+func planRow(plan record.Plan, _ int) []cell {
+	return []cell{plain(plan.DocumentID), faint(labelled("from", lo.Map(plan.Sources, func(s record.Source, _ int) string { return s.String() })...))}
 }

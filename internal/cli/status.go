@@ -12,13 +12,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/core/inspect"
 	"github.com/charter/charter/store/record"
 )
 
 // overview is all that status shows.
 type overview struct {
 	inventory
-	Consumers []string `json:"consumers"`
+	Consumers     []string      `json:"consumers"`
+	OutdatedPlans []record.Plan `json:"outdatedPlans,omitempty"`
 	// Runs are the newest open ones; MoreRuns says that there are others.
 	Runs     []judgedRun     `json:"runs"`
 	MoreRuns bool            `json:"moreRuns"`
@@ -66,6 +69,9 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 	if o.inventory, err = a.inventory(ctx, c); err != nil {
 		return o, err
 	}
+	if o.OutdatedPlans, err = inspect.OutdatedPlans(ctx, bridge.DB(c)); err != nil {
+		return o, err
+	}
 	if o.Consumers, err = consumerNames(ctx, c, nil, ""); err != nil {
 		return o, err
 	}
@@ -91,6 +97,10 @@ func (a *app) overview(ctx context.Context, c *charter.Charter) (o overview, err
 
 func (p *page) overview(o overview) {
 	p.inventory(o.inventory)
+	if len(o.OutdatedPlans) > 0 {
+		p.heading("Plans whose sources have changed")
+		p.excerpt(lo.Map(o.OutdatedPlans, planRow), "charter status --json")
+	}
 	p.heading("Open runs")
 	p.table("  ", lo.Map(o.Runs, func(r judgedRun, _ int) []cell {
 		changed := lo.Map(r.Freshness.ChangedRelevantDocuments, func(c charter.Change, _ int) string { return c.DocumentID })

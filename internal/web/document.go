@@ -13,6 +13,7 @@ import (
 	"github.com/charter/charter/internal/core/bridge"
 	"github.com/charter/charter/internal/core/inspect"
 	"github.com/charter/charter/internal/text/markdown"
+	"github.com/charter/charter/store/record"
 )
 
 const (
@@ -30,6 +31,7 @@ const (
 type documentsView struct {
 	page[charter.Document]
 	Selector string
+	Outdated excerpt[record.Plan]
 }
 
 func (documentsView) heading() (title, menu string) { return "Documents", "documents" }
@@ -37,7 +39,8 @@ func (documentsView) heading() (title, menu string) { return "Documents", "docum
 func (s *site) documents(v *visit) (documentsView, error) {
 	q := charter.Listing{Selector: strings.TrimSpace(v.FormValue("scope")), Deleted: true, After: v.FormValue("after"), Limit: documentsPerPage + 1}
 	docs, err := s.observer.Documents(v.ctx, q)
-	return documentsView{pageByKey(v, "after", docs, documentsPerPage, idOf), q.Selector}, err
+	plans, plansErr := inspect.OutdatedPlans(v.ctx, bridge.DB(s.observer))
+	return documentsView{pageByKey(v, "after", docs, documentsPerPage, idOf), q.Selector, firstOf(dependentsPerPage, plans)}, cmp.Or(err, plansErr)
 }
 
 func idOf(d charter.Document) string { return d.ID }
@@ -45,6 +48,8 @@ func idOf(d charter.Document) string { return d.ID }
 type documentView struct {
 	inspect.Neighbours
 	Self string
+	// Outdated has the document, if it is a plan whose sources have changed.
+	Outdated []record.Plan
 	// Shown is the version whose text is on the page.
 	Shown    charter.Version
 	Sections page[section]
@@ -83,7 +88,8 @@ func (s *site) document(v *visit) (d documentView, err error) {
 	shown, shownErr := s.observer.History(v.ctx, id, number+1, 1)
 	history, historyErr := s.observer.History(v.ctx, id, v.number("history"), rowsPerPage+1)
 	uses, next, usesErr := v.board.Uses(v.ctx, id, v.number("uses"), usesPerPage)
-	if err := cmp.Or(shownErr, historyErr, usesErr); err != nil {
+	d.Outdated, err = inspect.OutdatedPlans(v.ctx, bridge.DB(s.observer), id)
+	if err := cmp.Or(shownErr, historyErr, usesErr, err); err != nil {
 		return d, err
 	}
 	if d.Shown = lo.FirstOrEmpty(shown); d.Shown.Number != number {

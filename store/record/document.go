@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -39,6 +40,8 @@ type Document struct {
 	// Fault says why the file at the document's home cannot be read.
 	Fault string `json:"fault,omitempty"`
 
+	// Basis is set if it is a plan.
+	Basis *Basis `json:"basis,omitempty"`
 	// Touches are the last report from each worktree, and the last edits of each run there, oldest first.
 	Touches []Touch `json:"touches,omitempty"`
 
@@ -192,10 +195,14 @@ type Excerpt struct {
 	// Retired and ChallengedBy are as for its [Document].
 	Retired      string   `json:"retired,omitempty"`
 	ChallengedBy []string `json:"challengedBy,omitempty"`
+	// ChangedSources are those of a plan, since its last edit.
+	ChangedSources []Source `json:"changedSources,omitempty"`
 }
 
-// Warning is as for its [Document].
-func (e Excerpt) Warning() string { return warning(e.SupersededBy, e.Retired, e.ChallengedBy) }
+// Warning is as for its [Document], or else says that it is a plan whose sources have changed.
+func (e Excerpt) Warning() string {
+	return cmp.Or(warning(e.SupersededBy, e.Retired, e.ChallengedBy), Outdated(e.ChangedSources))
+}
 
 // A Text is a body, kept once under its hash.
 type Text struct {

@@ -36,6 +36,8 @@ type Impact struct {
 	// Dependents are the documents outside the scope that depend on one within
 	// it, directly or not, nearest first.
 	Dependents []string `json:"dependents"`
+	// Plans are the documents that were made from something within it.
+	Plans []Plan `json:"plans,omitempty"`
 }
 
 // An AffectedRun is what a change would mean to one run.

@@ -63,6 +63,7 @@ func (s suite) documents() {
 			ID: fmt.Sprintf("%s/D%03d.md", []string{"a", "B", "a-b"}[i%3], i), Version: i % 4, Deleted: i%5 == 1,
 			Kind: []string{"spec", "Spec"}[i/3%2], Name: fmt.Sprint("n", i%7),
 			DependsOn: []string{fmt.Sprint("s", i%5)}, Supersedes: []string{fmt.Sprint("s", i%11), fmt.Sprint("s", i%4)}, Seq: int64(i*7%120 + 1),
+			Basis: lo.Ternary(i%7 == 2, &record.Basis{RunID: "r"}, nil),
 		}
 	})
 	s.write(store.Batch{Documents: all})
@@ -77,11 +78,11 @@ func (s suite) documents() {
 		IDs: slices.Concat(ids[:100], []string{ids[0], "unknown"}), FoldedIDs: folded, Names: names,
 		Superseding: keys("s0", "s1", "s2"), DependingOn: keys("s0", "s3", "s4"),
 		Prefix: "a/", Kind: "spec", ChangedAfter: 8, After: "a/D018.md", Limit: 3,
-	}), []store.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}, {DependingOn: []string{}}}...)
+	}), []store.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}, {DependingOn: []string{}}, {Plans: true}, {Plans: true, Kind: "spec", Limit: 3}}...)
 	s.view(func(r reader) {
 		for _, q := range queries {
 			agrees(r, q, get(r, r.Documents, q), all, q.Limit, func(d record.Document) bool {
-				return in(q.IDs, d.ID) && in(q.FoldedIDs, d.FoldedID()) && in(q.Names, d.LinkNames()...) && in(q.Superseding, d.SupersessionKeys()...) &&
+				return (!q.Plans || d.Basis != nil) && in(q.IDs, d.ID) && in(q.FoldedIDs, d.FoldedID()) && in(q.Names, d.LinkNames()...) && in(q.Superseding, d.SupersessionKeys()...) &&
 					in(q.DependingOn, d.DependencyKeys()...) && strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
 			})
 		}

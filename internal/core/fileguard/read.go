@@ -130,6 +130,7 @@ func buildReads(v *runview.View, run *record.RunState, readings []reading) *pack
 			if r := spansRead(v, read, text); !addsNothing(v, r, docs.copies[read.File]) {
 				noteRead(v, &docs, r)
 			}
+			packet.TellOfPlan(v, b, docs.room, read.Path)
 		}
 		if hashed {
 			v.SaveRun(run)

@@ -104,6 +104,9 @@ func recordEdits(v *runview.View, run *record.RunState, outcomes []outcome) {
 			p.Touched = lo.Union(p.Touched, []string{o.Path})
 			continue
 		}
+		if o.Means != record.ByRevert && o.MovedFrom == "" && !o.HashOnly {
+			in.NoteBasis(o.Path, o.before, o.after)
+		}
 		p.Writes = append(p.Writes, record.Write{Target: o.Path, Delete: !o.after.Exists() && !o.HashOnly})
 		if o.AtHome && o.version > o.Version {
 			f.Written[o.Path] = o.version

@@ -66,6 +66,7 @@ func withBody(d record.Document, b Body) record.Document {
 	d.Version++
 	d.Deleted, d.SHA256, d.Size = !b.Exists(), b.SHA256, len(b.Text)
 	if !b.Exists() {
+		d.Basis = nil
 		return described(d, markdown.Meta{Kind: d.Kind})
 	}
 	return described(d, b.Spans.Meta)

@@ -60,6 +60,14 @@ func tellHolds(v *runview.View, b *Builder, limit int) {
 	}
 }
 
+// TellOfPlan gives a line to a document that is being read, if it is a plan whose sources have changed.
+func TellOfPlan(v *runview.View, b *Builder, limit int, id string) {
+	if changed := v.ChangedSources(v.Document(id)); len(changed) > 0 {
+		line := id + " is " + record.Outdated(changed)
+		TellOnce(v, b, limit, line, ident.Derive(line))
+	}
+}
+
 // TellOnce adds a line to a packet, unless it does not fit or the run has been told
 // all that the keys stand for. A snapshot stands alone, and so tells it again.
 func TellOnce(v *runview.View, b *Builder, limit int, line string, keys ...string) {

@@ -50,6 +50,11 @@ func BuildSnapshot(v *runview.View, plan SnapshotPlan) (*Builder, error) {
 	}
 	b.position = plan.position
 	tellHolds(v, b, plan.Budget)
+	for _, it := range b.Items {
+		if it.Form == record.FormText {
+			TellOfPlan(v, b, plan.Budget, it.DocumentID)
+		}
+	}
 	for _, link := range dangling {
 		b.omit(record.Document{ID: link}, record.ReasonMissing, "", false)
 	}

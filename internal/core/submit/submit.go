@@ -125,6 +125,7 @@ func accept(v *runview.View, run *record.RunState, s Submission, a Assessment, v
 	}
 	for _, r := range a.writes {
 		f.Written[r.Path] = v.Document(r.Path).Version
+		v.NoteBasis(r.Path, r.Now, r.Result)
 		Learn(v, r, f.Written[r.Path])
 	}
 	maps.Copy(f.CurrentDocumentVersions, f.Written)

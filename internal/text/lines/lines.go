@@ -31,6 +31,12 @@ func Take(old, updated string, take func(merge.Hunk) bool) string {
 	return strings.Join(append(out, from[done:]...), "")
 }
 
+// MostlyNew reports whether more than half of the text in after is in lines that before lacks.
+func MostlyNew(before, after string) bool {
+	had := counts(Split(before))
+	return 2*lo.SumBy(Split(after), func(line string) int { return lo.Ternary(had[line] == 0, len(line), 0) }) > len(after)
+}
+
 // Keeps reports whether after has every change from base to before.
 func Keeps(base, before, after string) bool {
 	merged, clean := merge.Lines(base, after, before)

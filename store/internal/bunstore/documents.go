@@ -58,6 +58,9 @@ func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) ([]r
 	case q.ChangedAfter > 0:
 		changed := t.rows(documents.name, "seq").Where("seq > ?", q.ChangedAfter)
 		return documents.read(ctx, t, t.matchDocuments(documents.among(t, changed), "id", q))
+	case q.Plans:
+		plans := t.rows(documents.name, "made_by").Where("made_by > ''")
+		return documents.read(ctx, t, t.matchDocuments(documents.among(t, plans), "id", q))
 	case q.Kind != "":
 		ofKind := documents.from(t, "kind").Where("?", t.inByStub("kind", []string{q.Kind}))
 		q.Kind = ""
@@ -111,6 +114,9 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q store.Docu
 	}
 	if q.Kind != "" {
 		s.Where("kind = ?", t.literal(q.Kind))
+	}
+	if q.Plans {
+		s.Where("made_by <> ''")
 	}
 	if q.ChangedAfter > 0 {
 		s.Where("seq > ?", q.ChangedAfter)

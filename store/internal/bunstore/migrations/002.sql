@@ -6,6 +6,10 @@
 
 ALTER TABLE $.charter_events ADD COLUMN kept_as $KEY NOT NULL DEFAULT '';
 
+ALTER TABLE $.charter_documents ADD COLUMN basis $JSON;
+ALTER TABLE $.charter_documents ADD COLUMN made_by $KEY NOT NULL DEFAULT '';
+CREATE INDEX charter_documents_made_by ON $.charter_documents (made_by);
+
 ALTER TABLE $.charter_project ADD COLUMN idle_ns bigint NOT NULL DEFAULT 0;
 ALTER TABLE $.charter_consumers ADD COLUMN idle_ns bigint NOT NULL DEFAULT 0;
 ALTER TABLE $.charter_runs ADD COLUMN ends_when_idle boolean NOT NULL DEFAULT false;
