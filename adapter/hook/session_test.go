@@ -32,7 +32,7 @@ func TestASubagentGetsTheRulesBeforeItWrites(t *testing.T) {
 	assert.Contains(t, announced.fire("SubagentStart", nil).text, "Never log a secret.")
 	denied(t, unannounced.write("b.go", "package main\n"), "Never log a secret.", "A retry can pass")
 	silent(t, unannounced.write("b.go", "package main\n"))
-	assert.Equal(t, []string{"docs/rules.md"}, announced.explain().ReliesOn)
+	assert.Equal(t, []string{"docs/api.md", "docs/rules.md"}, announced.explain().ReliesOn)
 	denied(t, parent.editCode(), "a secret")
 }
 
@@ -137,9 +137,9 @@ func TestANewBranchGetsANewRun(t *testing.T) {
 	a.editCode()
 	lo.Must(a.run().Claim(t.Context(), "src/**"))
 	p.git("switch", "-qc", "topic")
-	silent(t, a.step())
+	assert.Contains(t, a.step().text, "now on the branch topic")
 	assert.Equal(t, []string{"topic", "main"}, lo.Map(p.runs(), func(r charter.RunState, _ int) string { return r.Branch }))
-	assert.Empty(t, lo.Must(p.Claims(t.Context())))
+	assert.Len(t, lo.Must(p.Claims(t.Context())), 1)
 
 	p.git("switch", "-qc", "another")
 	p.change("docs/api.md", "an hour", "two hours")
