@@ -118,7 +118,7 @@ func (g Guard) refusal(ctx context.Context, heading string, f charter.RunFreshne
 	if err != nil {
 		return Answer{}, err
 	}
-	d := newDenial(heading, f, g.Outbox.Room)
+	d := newDenial(heading, f, g.Root, g.Outbox.Room)
 	d.late = heading == denied && state.TurnManifestID() != ""
 	g.Outbox.Room -= d.size()
 	if state.Phase == charter.Open && g.Outbox.Room >= minRoom {

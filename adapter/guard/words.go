@@ -3,12 +3,14 @@ package guard
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/text/shell"
 )
 
 const (
@@ -32,7 +34,7 @@ type denial struct {
 }
 
 // newDenial takes at most two thirds of room, so that a packet fits beside it.
-func newDenial(heading string, f charter.RunFreshness, room int) denial {
+func newDenial(heading string, f charter.RunFreshness, root string, room int) denial {
 	d := denial{RunFreshness: f, heading: heading}
 	found := lo.Reject(f.Findings, func(found charter.Finding, _ int) bool { return found.Status.Accepted() })
 	for _, finding := range lo.Slice(found, 0, maxFindings) {
@@ -41,7 +43,7 @@ func newDenial(heading string, f charter.RunFreshness, room int) denial {
 	if more := len(found) - maxFindings; more > 0 {
 		d.grounds += fmt.Sprintf("- And %d more.\n", more)
 	}
-	d.grounds = clipped(d.grounds, room/4)
+	d.grounds = clipped(d.grounds+lacking(f, root), room/4)
 
 	relied, others := lo.FilterReject(f.ChangedRelevantDocuments, func(c charter.Change, _ int) bool { return c.Assumption })
 	for _, c := range others {
@@ -51,6 +53,22 @@ func newDenial(heading string, f charter.RunFreshness, room int) denial {
 	}
 	d.collisions = clipped(d.collisions, room*2/3-len(d.grounds))
 	return d
+}
+
+// lacking says how to get each document that a refusal names, and that has no file in the worktree.
+func lacking(f charter.RunFreshness, root string) (lines string) {
+	var named []string
+	for _, c := range f.ChangedRelevantDocuments {
+		if c.Assumption && c.NewVersion > 0 && c.What() != charter.EventDeleted {
+			named = slices.Concat(named, c.SupersededBy, []string{c.DocumentID})
+		}
+	}
+	for _, id := range lo.Uniq(named) {
+		if !isFile(filepath.Join(root, id)) {
+			lines += "- Your worktree lacks " + id + "; `charter get " + shell.Quote(lo.Ternary(id[0] == '-', "./", "")+id) + "` prints it.\n"
+		}
+	}
+	return lines
 }
 
 // size is the most that the denial takes of an answer.

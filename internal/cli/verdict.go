@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/text/shell"
 )
 
 // A step is a command to type, and what it is for.
@@ -108,7 +109,7 @@ var commandOrQuote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCo
 // withStore names the store in each charter command of a pipeline.
 func withStore(pipeline, store string) string {
 	return commandOrQuote().ReplaceAllStringFunc(pipeline, func(match string) string {
-		return match + lo.Ternary(strings.HasSuffix(match, "'"), "", "--store "+quoted(store)+" ")
+		return match + lo.Ternary(strings.HasSuffix(match, "'"), "", "--store "+shell.Quote(store)+" ")
 	})
 }
 
@@ -197,18 +198,7 @@ func restartStep(r charter.RunState) step {
 	return step{command: commandLine(slices.Concat([]string{"start"}, request, flag("--mode", string(lo.Ternary(r.Mode == charter.Pull, "", r.Mode))))...)}
 }
 
-var needsNoQuotes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[\pL\pN_@%+:,./-][\pL\pN_@%+=:,./-]*$`)
-})
-
 // commandLine is a charter command as it would be typed in a POSIX shell.
 func commandLine(words ...string) string {
-	return "charter " + strings.Join(lo.Map(words, func(word string, _ int) string { return quoted(word) }), " ")
-}
-
-func quoted(word string) string {
-	if needsNoQuotes().MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return "charter " + strings.Join(lo.Map(words, func(word string, _ int) string { return shell.Quote(word) }), " ")
 }

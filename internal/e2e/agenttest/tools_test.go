@@ -63,7 +63,8 @@ func TestASubagentHasARunOfItsOwn(t *testing.T) {
 			p.change(api, "one hour", "two hours")
 			s.do(s.read(p.path(code)))
 			s.do(s.edit(p.path(code), "const hours = 0", "const hours = 1"))
-			assert.Contains(t, p.text(code), "hours = 1", "only the subagent relied on that")
+			assert.Contains(t, p.text(code), "hours = 1", "the read brought the change to what the subagent had relied on")
+			assert.Contains(t, s.context(), "two hours")
 			s.finish()
 
 			runs := report[struct{ Runs []charter.RunState }](p, "runs").Runs

@@ -233,3 +233,11 @@ func TestASilentSessionEndsAndComesBackWithAllThatItHad(t *testing.T) {
 	p.passes(a.work())
 	p.denies(p.agent().edit("auth.go", "renewed", "fresh"), "claim")
 }
+
+func TestADenialSaysHowToGetADocumentThatTheWorktreeLacks(t *testing.T) {
+	p := newProject(t)
+	a := p.agentOnBranch("feature")
+	a.shell("cat docs/api.md")
+	p.save("docs/new api.md", "---\nsupersedes: docs/api.md\n---\n# API\n")
+	p.denies(a.work(), "`charter get 'docs/new api.md'` prints it")
+}
