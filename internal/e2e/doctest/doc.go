@@ -11,6 +11,7 @@
 //     them, in a comment: <!-- run by: go test ./pkg -run Name -->.
 //   - The lines of a go block stand, in order, in one function that a test runs.
 //     That function may have more lines, such as the checks of errors.
+//   - The ts blocks are on the page about Jazz, and adapter/jazz's tests run them.
 //   - An sql block runs on a SQLite store. A json or yaml block parses.
 //
 // In prose, each link and anchor must exist, and so must the commands, flags,

@@ -23,6 +23,8 @@ func TestEveryBlockHasACheck(t *testing.T) {
 			switch b.language {
 			case "sh", "go", "sql": // Each has a test of its own.
 			case "text", "md": // Nobody runs these.
+			case "ts":
+				assert.Contains(t, b.place, "jazz.md:", "only the TypeScript of the page on Jazz is run")
 			case "json":
 				assert.True(t, json.Valid([]byte(b.text)), "%s is not JSON", b.place)
 			case "yaml":

@@ -1,0 +1,15 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import ts from "typescript-eslint";
+
+export default defineConfig(globalIgnores(["dist", "src/tables/jazz.generated.ts"]), {
+  files: ["**/*.ts"],
+  extends: [js.configs.recommended, ts.configs.recommendedTypeChecked],
+  languageOptions: { parserOptions: { projectService: true } },
+  rules: {
+    "@typescript-eslint/no-floating-promises": [
+      "error",
+      { allowForKnownSafeCalls: [{ from: "package", package: "node:test", name: "test" }] },
+    ],
+  },
+});
