@@ -70,16 +70,16 @@ func fold(s string) string {
 type serial struct{ series, digits string }
 
 var (
-	wholeSerial   = regexp.MustCompile(`^(?:(\pL+)[-_ ]?#?)?(\d+(?:\.\d+)*)$`)
-	leadingSerial = regexp.MustCompile(`^(?:(\pL+)[-_ ]?)?(\d+(?:\.\d+)*)(?:$|[-_. ])`)
-	leadingDate   = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+	wholeSerial   = pattern(`^(?:(\pL+)[-_ ]?#?)?(\d+(?:\.\d+)*)$`)
+	leadingSerial = pattern(`^(?:(\pL+)[-_ ]?)?(\d+(?:\.\d+)*)(?:$|[-_. ])`)
+	leadingDate   = pattern(`^\d{4}-\d\d-\d\d`)
 )
 
-func parseSerial(pattern *regexp.Regexp, text string) (serial, bool) {
-	if !strings.ContainsAny(text, "0123456789") || leadingDate.MatchString(text) {
+func parseSerial(form func() *regexp.Regexp, text string) (serial, bool) {
+	if !strings.ContainsAny(text, "0123456789") || leadingDate().MatchString(text) {
 		return serial{}, false
 	}
-	found := pattern.FindStringSubmatch(text)
+	found := form().FindStringSubmatch(text)
 	if found == nil {
 		return serial{}, false
 	}

@@ -56,6 +56,7 @@ func TestFrontMatterFaultsHaveTheirLine(t *testing.T) {
 		"---\nid: a\n# Title\n":                   "line 1: no --- closes it",
 		"\n---\nid: a\n---\n":                     "line 2: it must start on the first line",
 		"---\nstatus:done\n---\n":                 "line 2: it is not a list of fields",
+		"---\rid: a\r---\r":                       "line 1: its lines end in a carriage return",
 		"+++\na = 1\nb = \n+++\n":                 "line 3: ",
 	} {
 		assert.True(t, strings.HasPrefix(meta(text).Fault, want), "%q: %s", text, meta(text).Fault)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -80,21 +81,21 @@ var (
 	// verb starts a clause whose subject is the document itself. In any other place,
 	// as in "section 3 is superseded by", it says less than that. Early adr-tools
 	// spelled it with a c.
-	verb = regexp.MustCompile(`(?:\A|\n\s*\n|\n\s*[-*+>]\s|[.;,(—–|]|\s-\s)[^\pL\pN|]*` +
+	verb = pattern(`(?:\A|\n\s*\n|\n\s*[-*+>]\s|[.;,(—–|]|\s-\s)[^\pL\pN|]*` +
 		`(?i:(?:status\W+)?(?:(?:this(?: \pL+)?|it|and) (?:is |was |has been )?)?(?:(?:` + degrees + `) )?[*_]*super[sc]ede(s|d[*_]*(?:` + when + `)?\s+by))\b[*_:]*` +
 		`|\n[\s*_]*Super[sc]ede(s|d by)\b[*_:]*`)
 	// target is a wikilink, a Markdown link, a file's name or a number, with any remark in brackets.
-	target = regexp.MustCompile(`\A[\s*_]*(?:(?i:the|adr|decision)\s+)??(?:` +
+	target = pattern(`\A[\s*_]*(?:(?i:the|adr|decision)\s+)??(?:` +
 		`\[\[([^\]|#]+)[^\]]*\]\]` +
 		`|\[(?:[^\[\]]|\[[^\[\]]*\])*\]\(\s*(?:<([^>]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"]*")?\s*\)` +
 		"|`([^`\n]+)`" +
 		`|([^\s,;()\[\]]+\.(?i:markdown|mdx|mdc|md)\b(?:#[^\s,;()]*)?)` +
 		`|\[?((?:\pL+[-_]|(?i:adr|rfc|decision) ?#?)?\d+(?:\.\d+)*(?:[-_][\pL\pN]+)*)\b\]?` +
 		`)[*_]*(?:\s+\([^()]*\))?`)
-	separator = regexp.MustCompile(`\A(?:\s*,\s*(?:and\s)?|\s+(?:and|&)\s|[ \t]*\n\s*[-*+]\s)`)
-	firstItem = regexp.MustCompile(`\A[ \t]*\n\s*[-*+]\s`)
+	separator = pattern(`\A(?:\s*,\s*(?:and\s)?|\s+(?:and|&)\s|[ \t]*\n\s*[-*+]\s)`)
+	firstItem = pattern(`\A[ \t]*\n\s*[-*+]\s`)
 	// count is a number that is not written as a document's, and so could be a date or a quantity.
-	count = regexp.MustCompile(`\A[1-9]`)
+	count = pattern(`\A[1-9]`)
 )
 
 const (
@@ -106,14 +107,14 @@ func (s *Statements) readStatus(text string) {
 	if !strings.Contains(strings.ToLower(text), "super") {
 		return
 	}
-	text = struck.ReplaceAllString(text, "")
-	for _, at := range verb.FindAllStringSubmatchIndex(text, -1) {
+	text = struck().ReplaceAllString(text, "")
+	for _, at := range verb().FindAllStringSubmatchIndex(text, -1) {
 		if text[at[0]] == '|' && isChoice(text) {
 			continue
 		}
-		rest := firstItem.ReplaceAllString(text[at[1]:], " ")
+		rest := firstItem().ReplaceAllString(text[at[1]:], " ")
 		links, _ := cutTargets(rest)
-		if links = slices.DeleteFunc(links, count.MatchString); len(links) == 0 {
+		if links = slices.DeleteFunc(links, count().MatchString); len(links) == 0 {
 			// It then names nothing, unless it is a short name, and is reported.
 			line, _, _ := strings.Cut(strings.TrimLeft(rest, " \t"), "\n")
 			links = []string{strings.Trim(firstSentence(line), ".)")}
@@ -129,7 +130,7 @@ func (s *Statements) readStatus(text string) {
 // cutTargets returns the links that a text starts with.
 func cutTargets(text string) (links []string, rest string) {
 	for next := text; ; {
-		found := target.FindStringSubmatch(next)
+		found := target().FindStringSubmatch(next)
 		if found == nil {
 			return links, text
 		}
@@ -142,7 +143,7 @@ func cutTargets(text string) (links []string, rest string) {
 			links = append(links, found[4]+found[5]+found[6])
 		}
 		text = next[len(found[0]):]
-		gap := separator.FindString(text)
+		gap := separator().FindString(text)
 		if next = text[len(gap):]; gap == "" && !strings.HasPrefix(strings.TrimSpace(text), "[") {
 			return links, text
 		}
@@ -162,4 +163,9 @@ func pathOf(destination string) string {
 		return cmp.Or(file, destination)
 	}
 	return "./" + file
+}
+
+// pattern compiles on first use, so that a hook which reads no link does not pay for it.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

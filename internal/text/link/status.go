@@ -1,7 +1,6 @@
 package link
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/charter/charter/internal/text/words"
@@ -11,13 +10,13 @@ import (
 const maxStatus = 200
 
 var (
-	struck = regexp.MustCompile(`~~[^~]*~~`)
-	markup = regexp.MustCompile("\\[([^\\]]*)\\]\\([^)]*\\)|[*`]+|\\b_+|_+\\b")
+	struck = pattern(`~~[^~]*~~`)
+	markup = pattern("\\[([^\\]]*)\\]\\([^)]*\\)|[*`]+|\\b_+|_+\\b")
 	// retired wants more than the word, which could also start a sentence: "Rejected requests get a 400."
-	retired = regexp.MustCompile(`^((?:partly |partially )?(?:superseded|deprecated)|rejected|withdrawn)` +
+	retired = pattern(`^((?:partly |partially )?(?:superseded|deprecated)|rejected|withdrawn)` +
 		`(?:$|\s*[^\pL\s]|\s+(?:after|and|as|at|because|before|but|by|due|for|from|in|on|per|see|since|with)\b)`)
-	proposed = regexp.MustCompile(`^(?:proposed|proposal|draft)\b`)
-	lead     = regexp.MustCompile(`^[^\pL]*(?:status\W+)?(?:(?:this(?: \pL+)?|it) (?:is|was|has been) )?(?:(?:provisionally|fully|now) )?`)
+	proposed = pattern(`^(?:proposed|proposal|draft)\b`)
+	lead     = pattern(`^[^\pL]*(?:status\W+)?(?:(?:this(?: \pL+)?|it) (?:is|was|has been) )?(?:(?:provisionally|fully|now) )?`)
 )
 
 // firstSentence returns the status that a section or line gives, with no markup.
@@ -25,8 +24,8 @@ func firstSentence(text string) string {
 	if text == "" {
 		return ""
 	}
-	line, _, _ := strings.Cut(strings.TrimSpace(struck.ReplaceAllString(text, "")), "\n")
-	line = strings.TrimLeft(markup.ReplaceAllString(line, "$1"), "->+ \t")
+	line, _, _ := strings.Cut(strings.TrimSpace(struck().ReplaceAllString(text, "")), "\n")
+	line = strings.TrimLeft(markup().ReplaceAllString(line, "$1"), "->+ \t")
 	for start := 0; ; {
 		i := strings.Index(line[start:], ". ")
 		if i < 0 {
@@ -44,15 +43,17 @@ func firstSentence(text string) string {
 // isChoice reports whether a status is still a template's list of choices.
 func isChoice(status string) bool { return strings.Count(status, " | ") > 1 }
 
+var respelled = strings.NewReplacer("→", "->", "superceded", "superseded", "_", " ")
+
 // gist returns a status from its telling word on. Of "Proposed -> Accepted" that is the last.
 func gist(status string) string {
-	status = strings.NewReplacer("→", "->", "superceded", "superseded", "_", " ").Replace(strings.ToLower(status))
+	status = respelled.Replace(strings.ToLower(status))
 	if i := strings.LastIndex(status, "->"); i >= 0 {
-		if last := status[i+len("->"):]; proposed.MatchString(status) || retired.MatchString(strings.TrimSpace(last)) {
+		if last := status[i+len("->"):]; proposed().MatchString(status) || retired().MatchString(strings.TrimSpace(last)) {
 			status = last
 		}
 	}
-	return lead.ReplaceAllString(status, "")
+	return lead().ReplaceAllString(status, "")
 }
 
 // Retired returns the word by which a status says that its document no longer
@@ -61,7 +62,7 @@ func Retired(status string) string {
 	if status == "" {
 		return ""
 	}
-	if found := retired.FindStringSubmatch(gist(status)); found != nil {
+	if found := retired().FindStringSubmatch(gist(status)); found != nil {
 		return found[1]
 	}
 	return ""
@@ -82,7 +83,7 @@ func ForceOf(status string) Force {
 	switch word := Retired(status); {
 	case word == "rejected" || word == "withdrawn":
 		return Void
-	case status != "" && proposed.MatchString(gist(status)):
+	case status != "" && proposed().MatchString(gist(status)):
 		return Proposed
 	}
 	return Binding

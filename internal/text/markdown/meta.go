@@ -144,6 +144,9 @@ func (m *Meta) readUndivided(text string, line int) (rest string) {
 	first, after, _ := strings.Cut(text, "\n")
 	mark := strings.TrimRight(first, blank)
 	if mark != fence && mark != tomlFence {
+		if start, _, cut := strings.Cut(mark, "\r"); cut && (start == fence || start == tomlFence) {
+			m.Fault = fmt.Sprintf("line %d: its lines end in a carriage return alone; save the file with LF or CRLF", line)
+		}
 		return text
 	}
 	open, source, closing := fenced(text, mark)
