@@ -7,7 +7,7 @@ import (
 
 // RunFreshness is a verdict with its grounds.
 type RunFreshness struct {
-	RequestID      string    `json:"requestId"`
+	RequestID      string    `json:"requestId"` // the run's id
 	Status         Status    `json:"status"`
 	BaseManifestID string    `json:"baseManifestId"`
 	CheckedAt      time.Time `json:"checkedAt"`

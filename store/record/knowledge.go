@@ -49,6 +49,10 @@ type FileKnowledge struct {
 	Unread [][2]int `json:"unread,omitempty"`
 	// BaseWithOwnSHA256 is that text with its unforeseen edits too, if it has made any.
 	BaseWithOwnSHA256 string `json:"baseWithOwnSha256,omitempty"`
+	// A read at the step BaseStep moved the base from EarlierBaseSHA256. The rest of that
+	// reply of the model's was still written from the earlier one.
+	BaseStep          int    `json:"baseStep,omitempty"`
+	EarlierBaseSHA256 string `json:"earlierBaseSha256,omitempty"`
 	// BaseGone says that it knows the file to have been deleted since.
 	BaseGone bool `json:"baseGone,omitempty"`
 	// BaseDrafts are the spans of that text which it read in full, or wrote, as drafts.
@@ -83,7 +87,7 @@ type FileKnowledge struct {
 
 // Hashes names the texts that the record refers to.
 func (f FileKnowledge) Hashes() []string {
-	hashes := []string{f.BaseSHA256, f.BaseWithOwnSHA256, f.LeftSHA256}
+	hashes := []string{f.BaseSHA256, f.BaseWithOwnSHA256, f.EarlierBaseSHA256, f.LeftSHA256}
 	for _, s := range f.Texts {
 		hashes = append(hashes, s.SHA256)
 	}

@@ -13,7 +13,7 @@ import (
 // what was left out of it. It never changes. A run's manifests form a chain.
 type Manifest struct {
 	ID         string `json:"id"`
-	RequestID  string `json:"requestId"`
+	RequestID  string `json:"requestId"` // the run's id
 	PacketID   string `json:"packetId"`
 	ConsumerID string `json:"consumerId"`
 	Adapter    string `json:"adapter"`

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -51,7 +52,7 @@ func (s *textSurvey) note(b store.Batch) {
 		delete(s.loose, k.OwnSHA256)
 		hashes := lo.Map(k.File.Kept, func(key string, _ int) string { return s.byKey[key] })
 		if hashes = lo.Compact(append(hashes, k.File.Hashes()...)); len(hashes) > 0 {
-			s.kept = append(s.kept, keptText{runID: k.RunID, file: record.File{Worktree: s.worktrees[k.RunID], Path: k.DocumentID}, sha256s: hashes})
+			s.kept = append(s.kept, keptText{runID: k.RunID, file: record.File{Worktree: cmp.Or(k.File.Worktree, s.worktrees[k.RunID]), Path: k.DocumentID}, sha256s: hashes})
 		}
 	}
 	for _, v := range b.Verdicts {
@@ -131,7 +132,7 @@ func ignoredTexts(ctx context.Context, db *ledger.DB, r store.Reader, s *textSur
 		if err != nil {
 			return nil, err
 		}
-		if proposesDocument := h.sha256s == nil && byID[h.file.Path].Exists(); !tracked || proposesDocument {
+		if proposesDocument := h.sha256s == nil && byID[h.file.Path].Exists(); !tracked && h.sha256s == nil || proposesDocument {
 			continue
 		}
 		for _, root := range lo.Compact([]string{h.file.Worktree, lo.Ternary(t.Ref == "", t.Location, "")}) {

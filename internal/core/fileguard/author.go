@@ -15,8 +15,8 @@ import (
 type step struct{ before, after string }
 
 // stepsOfOthers returns what other runs have made of a file since an edit was permitted,
-// or are making of it now.
-func stepsOfOthers(v *runview.View, permit record.Reservation) (steps []step) {
+// and those that they are making, if the file shows that.
+func stepsOfOthers(v *runview.View, permit record.Reservation, now string) (steps []step) {
 	for _, k := range versionsSince(v, permit) {
 		if made := v.Version(k.DocumentID, k.Number); made.RunID != "" && made.RunID != v.Run.ID {
 			steps = append(steps, step{v.Version(k.DocumentID, k.Number-1).SHA256, made.SHA256})
@@ -26,7 +26,7 @@ func stepsOfOthers(v *runview.View, permit record.Reservation) (steps []step) {
 		steps = append(steps, step{t.BeforeSHA256, t.SHA256})
 	}
 	for _, c := range v.ReservedAgainst(v.Run.ID, permit.File) {
-		if r := c.Reservation; !r.Unforeseen && !r.HashOnly {
+		if r := c.Reservation; !r.Unforeseen && !r.HashOnly && r.BeforeSHA256 != now {
 			steps = append(steps, step{r.BeforeSHA256, r.AfterSHA256})
 		}
 	}
@@ -35,18 +35,17 @@ func stepsOfOthers(v *runview.View, permit record.Reservation) (steps []step) {
 
 // without takes off both ends of a step what others have done, which leaves the part with no known author.
 func (s step) without(others []step) step {
-	for s.before != s.after {
+	for {
 		i := slices.IndexFunc(others, func(other step) bool { return other.after == s.after })
 		if i >= 0 {
 			s.after = others[i].before
 		} else if i = slices.IndexFunc(others, func(other step) bool { return other.before == s.before }); i >= 0 {
 			s.before = others[i].after
 		} else {
-			break
+			return s
 		}
 		others = slices.Concat(others[:i], others[i+1:])
 	}
-	return s
 }
 
 // versionsSince returns those that a file at its home has had since an edit was permitted.

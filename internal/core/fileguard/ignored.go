@@ -3,6 +3,7 @@ package fileguard
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -40,6 +41,14 @@ func ignoredAmong(ctx context.Context, db *ledger.DB, files []record.File) (igno
 		return nil, err
 	}
 	return db.Home.Ignored(ctx, project.Tracked, lo.Uniq(files))
+}
+
+// mayComeToBeIgnored returns the files that a call creates, if it also changes what git ignores.
+func mayComeToBeIgnored(l *ledger.Ledger, edits []record.FileEdit) []record.File {
+	rules, others := lo.FilterReject(edits, func(e record.FileEdit, _ int) bool { return path.Base(e.Path) == ".gitignore" })
+	return lo.FilterMap(others, func(e record.FileEdit, _ int) (record.File, bool) {
+		return e.File, len(rules) > 0 && e.Means == "" && !l.IsTracked(e.Path) && present(l, e) == ledger.Saved{}
+	})
 }
 
 // unreadHash stands for a file whose content could not be had.
@@ -96,9 +105,12 @@ func checkHash(v *runview.View, in *intent, before ledger.Saved) {
 	had, unknown := cmp.Or(f.Hash, f.BaseSHA256), before.NoText && before.SHA256 == ""
 	changed := had != "" && (unknown || before.SHA256 != "" && before.SHA256 != had && before.SHA256 != in.reservation.AfterSHA256)
 	switch {
+	case in.edit.Means == record.ByRevert && in.Path == in.edit.Path && before.SHA256 != "" && before.SHA256 != had && before.SHA256 != f.MayDiscard:
+		in.Collision, in.Authors = judge.Discards, authorsOf(v.EditedByOthers(in.edit.File, 0))
 	case !in.edit.Whole || in.edit.Means != "":
 	case changed:
-		in.Collision = judge.ChangedSinceRead
+		// It may be a log, too long to read and still growing. Only a text can come from an old copy.
+		in.Collision, in.Once = judge.ChangedSinceRead, unknown || in.edit.Delete || in.edit.Apply == nil
 	case had == "" && before.SHA256 != "" && !in.edit.Delete && len(v.EditedByOthers(in.reservation.File, v.Run.StartSeq)) > 0:
 		in.Collision = judge.NeverRead
 	}
@@ -107,8 +119,12 @@ func checkHash(v *runview.View, in *intent, before ledger.Saved) {
 // learnHash moves the runner's hash along with an edit, if it knew all that was there or replaced it.
 func learnHash(v *runview.View, permit record.Reservation, now ledger.Saved) {
 	v.AmendFile(permit.Path, func(f *record.FileKnowledge) {
-		if f.Worktree = permit.Worktree; permit.Whole || f.Hash == permit.BeforeSHA256 {
-			f.Hash = lo.Ternary(permit.Unforeseen, now.SHA256, permit.AfterSHA256)
+		switch f.Worktree = permit.Worktree; {
+		case !permit.Whole && f.Hash != permit.BeforeSHA256:
+		case !permit.Unforeseen:
+			f.Hash = permit.AfterSHA256
+		case permit.Whole || now.SHA256 != "":
+			f.Hash = now.SHA256
 		}
 	})
 }

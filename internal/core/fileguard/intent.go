@@ -2,6 +2,7 @@ package fileguard
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -134,14 +135,24 @@ func checkBase(v *runview.View, doc record.Document, in *intent) {
 	number, base := v.FileBase(doc)
 	switch keeps := base.SHA256 == in.before.SHA256 || !base.Exists() || in.after.Exists() && lines.Keeps(base.Text, in.before.Text, in.after.Text); {
 	case base.Exists() && !in.before.Exists():
-		in.Collision = judge.DeletedSinceRead
+		in.Collision, in.Once = judge.DeletedSinceRead, true
 	case !keeps:
 		in.Collision, in.Contested = judge.ChangedSinceRead, markdown.Changed(base.Spans, in.before.Spans)
-		in.undone = changeSince(v, doc, *in, number, base)
+		in.undone, in.Once = changeSince(v, doc, *in, number, base), lines.IsBlank(in.before.Text) || isLog(v, *in, base)
 	case in.edit.Delete || lines.IsBlank(in.before.Text) || base.Exists() && len(v.Known(doc.ID).File.Unread) == 0:
 	case in.tracked && !v.LeftAs(doc.ID, in.before.SHA256), in.tracked && base.Exists(), len(v.EditedByOthers(in.edit.File, v.Run.StartSeq)) > 0:
 		in.Collision = judge.NeverRead
 	}
+}
+
+// isLog reports whether an edit drops a file that only grows, and that neither git nor another run has.
+func isLog(v *runview.View, in intent, base ledger.Body) bool {
+	return (in.edit.Delete || in.edit.Apply == nil) && !in.tracked && strings.HasPrefix(in.before.Text, base.Text) &&
+		len(v.EditedByOthers(in.edit.File, 0))+len(v.Committed([]record.File{in.edit.File})) == 0
+}
+
+func authorsOf(touches []record.Touch) []string {
+	return lo.UniqMap(touches, func(t record.Touch, _ int) string { return "run " + t.RunID })
 }
 
 // changeSince describes how a file has come to differ from an earlier text.
@@ -184,7 +195,7 @@ func checkDiscards(v *runview.View, intents []intent) {
 				return "run " + e.RunID, e.RunID != "" && e.RunID != v.Run.ID
 			}))
 			if !in.reservation.AtHome {
-				in.Authors = lo.Uniq(lo.Map(others, func(t record.Touch, _ int) string { return "run " + t.RunID }))
+				in.Authors = authorsOf(others)
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func (o *outcome) findResult(v *runview.View) bool {
 	o.before, o.after = v.Body(o.Path, o.BeforeSHA256), v.Body(o.Path, o.AfterSHA256)
 	switch o.permitted = o.before; {
 	case o.Unforeseen:
-		own := step{o.BeforeSHA256, now.SHA256}.without(stepsOfOthers(v, o.Reservation))
+		own := step{o.BeforeSHA256, now.SHA256}.without(stepsOfOthers(v, o.Reservation, o.now.SHA256))
 		o.BeforeSHA256, o.before, o.after = own.before, v.Body(o.Path, own.before), v.Body(o.Path, own.after)
 		return own.before != own.after
 	case credited:
@@ -70,7 +70,7 @@ func (o *outcome) replaced(v *runview.View) ledger.Body {
 	case o.AtHome && o.version > o.Version+1 && v.Version(o.Path, o.version).SHA256 == o.after.SHA256:
 		return v.BodyAt(o.Path, o.version-1)
 	}
-	if own := (step{o.BeforeSHA256, o.after.SHA256}).without(stepsOfOthers(v, o.Reservation)); own.before != own.after {
+	if own := (step{o.BeforeSHA256, o.after.SHA256}).without(stepsOfOthers(v, o.Reservation, o.now.SHA256)); own.before != own.after {
 		return v.Body(o.Path, own.before)
 	}
 	return o.before
@@ -124,9 +124,9 @@ func (o *outcome) learn(v *runview.View) {
 	v.KeepFile(o.Path, o.before)
 	v.KeepFile(o.Path, o.after)
 	switch {
-	case o.MovedFrom != "":
+	case o.MovedFrom != "" && !v.FileRegion(o.MovedFrom).Empty():
 		v.Rename(record.File{Worktree: o.Worktree, Path: o.MovedFrom}, o.Path)
-	case o.Unforeseen:
+	case o.Unforeseen, o.MovedFrom != "":
 		o.learnUnforeseen(v, doc, edited)
 	case o.Means == record.ByRevert && v.FileRegion(o.Path).Empty():
 	default:
@@ -164,6 +164,7 @@ func (o *outcome) learnForeseen(v *runview.View, doc record.Document, edited []m
 	relied, byVersions := v.ReliedOn(doc), v.ByVersions(o.File)
 	base, withOwn := basesOf(v, doc, o.before)
 	if o.Whole && o.Means == "" {
+		v.AmendFile(o.Path, func(f *record.FileKnowledge) { f.BaseStep = 0 })
 		base = lines.Base{Text: o.after.Text}
 		withOwn = base
 	} else {

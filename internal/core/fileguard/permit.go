@@ -27,6 +27,7 @@ func Permit(ctx context.Context, r *ledger.Handle, edits []record.FileEdit) (f r
 	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
 		v := runview.Of(l, *run).ForRunner(r.Runner)
 		v.FollowRenames(run)
+		ignored := slices.Concat(ignored, mayComeToBeIgnored(l, edits))
 		f = ignored.named(judgeEdits(v.AsOfTurn(), run, edits, ignored))
 		return nil
 	})
@@ -145,14 +146,16 @@ func deny(v *runview.View, run *record.RunState, intents []intent, a submit.Asse
 				v.OweText(doc)
 			}
 		}
+		if in.Once {
+			v.AmendFile(in.Path, func(f *record.FileKnowledge) {
+				f.BaseSHA256, f.BaseGone, f.BaseStep, f.Unread, f.Hash = "", true, 0, nil, ""
+			})
+		}
 		switch in.Collision {
 		case judge.BothTouched:
 			v.Proposed[in.Path] = true
-		case judge.DeletedSinceRead:
-			// A file that is gone cannot be read again, so the denial stands for that.
-			v.AmendFile(in.Path, func(f *record.FileKnowledge) { f.BaseSHA256, f.BaseGone, f.Unread = "", true, nil })
 		case judge.Discards:
-			v.AmendFile(in.Path, func(f *record.FileKnowledge) { f.MayDiscard = in.before.SHA256 })
+			v.AmendFile(in.Path, func(f *record.FileKnowledge) { f.MayDiscard = in.reservation.BeforeSHA256 })
 		default:
 		}
 	}

@@ -209,6 +209,11 @@ func noteRead(v *runview.View, docs *documentReads, r fileReading) {
 		v.AmendFile(r.Path, func(f *record.FileKnowledge) { f.FirstRead = v.Run.Progress.Steps + 1 })
 	}
 	rely(v, r.File, base, withOwn, slices.Concat(r.seen, r.glimpsed), r.shown == nil)
+	v.AmendFile(r.Path, func(f *record.FileKnowledge) {
+		if turn := v.Run.Progress.Turn; old.BaseSHA256 != "" && old.BaseSHA256 != f.BaseSHA256 && old.BaseStep <= turn {
+			f.EarlierBaseSHA256, f.BaseStep = old.BaseSHA256, v.Run.Progress.Steps+1
+		}
+	})
 }
 
 // basesOf returns what the runner knows of a file's text: by reads and foreseen edits

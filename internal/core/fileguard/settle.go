@@ -84,7 +84,14 @@ func recordEdits(v *runview.View, run *record.RunState, outcomes []outcome) {
 	var p record.Proposal
 	// A rename has to take what the run knew of a file, before that file's deletion is learned.
 	slices.SortStableFunc(outcomes, func(a, b outcome) int { return len(b.MovedFrom) - len(a.MovedFrom) })
+	// The call may itself have made git ignore a file.
+	ignored := v.Ignored(lo.FilterMap(outcomes, func(o outcome, _ int) (record.File, bool) {
+		return o.File, o.Unforeseen && !o.HashOnly && v.Working(o.File).SHA256 != o.BeforeSHA256
+	}))
 	for _, o := range outcomes {
+		if slices.Contains(ignored, o.File) {
+			continue
+		}
 		in := v.In(o.Worktree)
 		if !o.findResult(in) {
 			continue

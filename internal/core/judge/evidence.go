@@ -74,6 +74,8 @@ type Effect struct {
 	Collision Collision
 	// Contested are the spans in which the collision lies.
 	Contested []markdown.Key
+	// Once says that no read could show what an edit would undo, so its denial stands for one.
+	Once bool
 	// Authors are those whose changes would be discarded, as far as they are known.
 	Authors    []string
 	UnseenBase bool
@@ -94,7 +96,8 @@ type Trespass struct {
 // A Collision is how an effect meets what others did since its base.
 type Collision int
 
-// The collisions. Each of the others has its finding in [Decide].
+// The collisions. Each of the others has its finding in [Decide]: NeverRead asks for a
+// refresh, Mergeable for a rebase, and the rest are conflicts.
 const (
 	NoCollision Collision = iota // nothing of theirs is at stake, or the two were joined
 	Mergeable

@@ -126,7 +126,7 @@ func (e Evidence) conflict() []record.Finding {
 		case BothTouched:
 			f.add(record.FoundBothTouched, fx.Path, record.RemedyRefresh, "Another run touched %s, unseen by this one.", fx.Path)
 		case ChangedSinceRead:
-			f.add(record.FoundChangedSinceRead, fx.Path, record.RemedyRewrite, "The write would undo a change to %s that was made after the run read the file.", fx.where())
+			f.add(record.FoundChangedSinceRead, fx.Path, lo.Ternary(fx.Once, record.RemedyRefresh, record.RemedyRewrite), "The write would undo a change to %s that was made after the run read the file.", fx.where())
 		case DeletedSinceRead:
 			f.add(record.FoundDeletedSinceRead, fx.Path, record.RemedyRefresh, "The write would bring back %s, which was deleted after the run read it.", fx.Path)
 		case Discards:

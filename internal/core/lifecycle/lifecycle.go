@@ -101,7 +101,7 @@ func inheritedBy(k record.Knowledge, heir, run record.RunState) record.Knowledge
 		return s
 	}
 	k.RunID, k.File.FirstRead, k.Sightings, k.File.Texts = heir.ID, 0, lo.Map(k.Sightings, redate), lo.Map(k.File.Texts, redate)
-	if k.File.Worktree == run.Worktree {
+	if k.File.BaseStep = 0; k.File.Worktree == run.Worktree {
 		k.File.Worktree = heir.Worktree
 	}
 	return k

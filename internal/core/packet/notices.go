@@ -62,7 +62,11 @@ func tellHolds(v *runview.View, b *Builder, limit int) {
 
 // TellOfPlan gives a line to a document that is being read, if it is a plan whose sources have changed.
 func TellOfPlan(v *runview.View, b *Builder, limit int, id string) {
-	if changed := v.ChangedSources(v.Document(id)); len(changed) > 0 {
+	plan := v.Document(id)
+	if plan.Basis == nil || plan.Basis.RunID == v.Run.ID { // Its author hears of the changes themselves.
+		return
+	}
+	if changed := v.ChangedSources(plan); len(changed) > 0 {
 		line := id + " is " + record.Outdated(changed)
 		TellOnce(v, b, limit, line, ident.Derive(line))
 	}

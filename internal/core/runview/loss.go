@@ -13,8 +13,12 @@ import (
 // Losses returns what the run has undone, or written where it may not, and is not yet put back.
 func (v *View) Losses() (losses []record.Loss) {
 	for k := range v.Knowledge.All() {
+		file := record.File{Worktree: k.File.Worktree, Path: k.DocumentID}
+		if len(k.File.Lost) == 0 || len(v.Ignored([]record.File{file})) > 0 {
+			continue
+		}
 		for _, lost := range k.File.Lost {
-			now, kept := v.Working(record.File{Worktree: k.File.Worktree, Path: k.DocumentID}), v.Text(lost.KeptAs)
+			now, kept := v.Working(file), v.Text(lost.KeptAs)
 			without := now.Text
 			if !lost.Trespass {
 				without = lines.Undo(v.Text(lost.BaseSHA256), kept, now.Text)

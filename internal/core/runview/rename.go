@@ -1,6 +1,8 @@
 package runview
 
 import (
+	"slices"
+
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/store/record"
 )
@@ -44,6 +46,7 @@ func (v *View) Rename(from record.File, to string) {
 	k.File = record.FileKnowledge{
 		Worktree: from.Worktree, Whole: old.Whole, Spans: old.Spans, BaseSHA256: base.SHA256, BaseVersion: doc.Version, Unread: old.Unread,
 		BaseWithOwnSHA256: old.BaseWithOwnSHA256, LeftSHA256: old.LeftSHA256, Own: old.Own, Uses: old.Uses, Kept: k.File.Kept,
+		Lost: slices.Concat(k.File.Lost, old.Lost),
 	}
 	// It knew the text before it had this name, so this counts in whichever turn.
 	s := record.Sighting{Via: record.ViaGlimpse, Version: doc.Version, Runner: v.Runner.Name}

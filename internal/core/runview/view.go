@@ -132,11 +132,13 @@ func withoutOthers(k record.Knowledge, r ledger.Runner) record.Knowledge {
 	return k
 }
 
-// withoutLaterReliance drops the reads of a document that the run first read in
-// this very reply, since the reply's edits cannot rest on it.
+// withoutLaterReliance drops the reads of this very reply, since its edits cannot rest on them.
 func (v *View) withoutLaterReliance(k record.Knowledge) record.Knowledge {
 	if k.File.FirstRead > v.UpTo {
 		k.File.Whole, k.File.Spans = false, nil
+	}
+	if k.File.BaseStep > v.UpTo {
+		k.File.BaseSHA256 = k.File.EarlierBaseSHA256
 	}
 	return k
 }

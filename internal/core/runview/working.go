@@ -88,10 +88,11 @@ func (v *View) fileDifferences() (found []Difference) {
 	watched := v.WatchedFiles()
 	for k := range v.Knowledge.All() {
 		if id := k.DocumentID; v.homeIsAway(id) && !v.ReliedOn(v.Document(id)).Empty() {
-			watched[v.Run.Worktree] = set.Sorted(watched[v.Run.Worktree], []string{id})
+			watched[v.Run.Worktree] = append(watched[v.Run.Worktree], id)
 		}
 	}
 	for _, worktree := range slices.Sorted(maps.Keys(watched)) {
+		watched[worktree] = set.Sorted(watched[worktree])
 		var unbound []string
 		for _, id := range watched[worktree] {
 			if tracked, atHome := v.PlaceOf(record.File{Worktree: worktree, Path: id}); !tracked || atHome {

@@ -241,3 +241,79 @@ func TestADenialSaysHowToGetADocumentThatTheWorktreeLacks(t *testing.T) {
 	p.save("docs/new api.md", "---\nsupersedes: docs/api.md\n---\n# API\n")
 	p.denies(a.work(), "`charter get 'docs/new api.md'` prints it")
 }
+
+func TestAReadDoesNotCountForAWriteOfTheSameReply(t *testing.T) {
+	p := newProject(t)
+	p.save("config.yaml", "a: 1\n\nb: 1\n")
+	a := p.agent()
+	a.shell("cat config.yaml")
+	p.replace("config.yaml", "b: 1", "b: 2")
+	turn := func() { require.NoError(t, p.RunOf(a.state()).NoteTurn(t.Context())) }
+	turn()
+	a.shell("cat config.yaml")
+	p.denies(a.write("config.yaml", "a: 2\n\nb: 1\n"), "would undo")
+	turn()
+	p.passes(a.write("config.yaml", "a: 2\n\nb: 1\n"))
+}
+
+func TestAScriptThatPutsAnOldCopyBackIsTold(t *testing.T) {
+	p := newProject(t)
+	a, b := p.agent(), p.agent()
+	p.save("list.txt", "one\ntwo\n")
+	slow := a.shellCall(script("list.txt", "one\ntwo\n"))
+	p.passes(slow.ask())
+	p.passes(b.edit("list.txt", "two", "three"))
+	slow.make()
+	p.passes(slow.report(), "undid", "three")
+}
+
+func TestWhatCannotBeReadAgainIsDeniedOnce(t *testing.T) {
+	p := newProject(t)
+	a := p.agent()
+	for _, log := range []string{".env", "server.log"} {
+		p.save(log, "started\n")
+		a.shell("tail " + log)
+		p.save(log, "started\nserving\n")
+		p.denies(a.shell("rm "+log), "A retry can pass")
+		p.save(log, "started\nserving\nstill\n")
+		p.passes(a.shell("rm " + log))
+	}
+	a.shell("cat NOTES.md")
+	p.save("NOTES.md", "")
+	p.denies(a.write("NOTES.md", api))
+	p.passes(a.write("NOTES.md", api))
+}
+
+func TestAFileStaysGuardedAfterAnEditThatWasNotForeseen(t *testing.T) {
+	p := newProject(t)
+	a := p.agent()
+	for name, edit := range map[string][]string{".env": {"sed -i.bak s/A=1/A=2/ .env"}, "vars.txt": {"sed s/A=1/A=2/ vars.txt > tmp", "mv tmp vars.txt"}} {
+		p.save(name, "A=1\nZ=1\n")
+		a.shell("cat " + name)
+		for _, command := range edit {
+			a.shell(command)
+		}
+		p.save(name, "A=2\nZ=1\nB=1\n")
+		p.denies(a.write(name, "A=3\nZ=1\n"), "would undo")
+	}
+}
+
+func TestASecretThatIsIgnoredByTheSameCommandIsNotKept(t *testing.T) {
+	p := newProject(t)
+	a := p.agent()
+	p.passes(a.shell("echo one.key >> .gitignore && echo swordfish > one.key"))
+	p.passes(a.shell("echo two.key >> .git/info/exclude && echo SWORDFISH | tr A-Z a-z > two.key"))
+	var export bytes.Buffer
+	lo.Must(p.Export(t.Context(), &export))
+	assert.NotContains(t, export.String(), "swordfish")
+}
+
+func TestARevertOfABinaryFileIsDeniedOnce(t *testing.T) {
+	p := newProject(t)
+	p.save("logo.png", "\x00one")
+	p.sh(p.root, "git add -A && git commit -qm Logo")
+	p.save("logo.png", "\x00two")
+	a := p.agent()
+	p.denies(a.shell("git reset -q --hard"), "logo.png")
+	p.passes(a.shell("git reset -q --hard"))
+}
