@@ -13,7 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
-	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/text"
 	"github.com/charter/charter/internal/text/markdown"
 )
 
@@ -116,7 +116,7 @@ func textKinds(l layout, r rule, names []string, read func(name string) ([]byte,
 	for extension, names := range lo.GroupBy(names, path.Ext) {
 		if slices.ContainsFunc(lo.Slice(names, 0, samples), func(name string) bool {
 			content, ok := read(name)
-			_, err := check.Decode(content)
+			_, err := text.Decode(string(content))
 			return ok && err == nil
 		}) {
 			kinds = append(kinds, FileKind{extension, len(names)})
