@@ -44,8 +44,13 @@ type Batch = store.Batch
 // [Charter.Subscribe] or [Charter.SetConsumer] makes one.
 type Request struct {
 	Consumer string
-	// WorkItem is a document of kind "work". The run claims it and relies on it.
+	// WorkItem is the work item that the run claims and relies on. One that is done
+	// or blocked is refused.
 	WorkItem string
+	// Next takes, in its place, the first ready item that the consumer subscribes to, which
+	// no other run then gets. With none the start is refused or, with Wait, waits for one
+	// until ctx ends. The packet's manifest and the run's state name the item.
+	Next, Wait bool
 	// SourceEvents are the events that the run responds to.
 	SourceEvents []int64
 	// Attach are further documents for the packet.

@@ -31,6 +31,7 @@ const (
 	EventUndone        = record.EventUndone
 	EventTrespassed    = record.EventTrespassed
 	EventWorkCompleted = record.EventWorkCompleted
+	EventWorkReopened  = record.EventWorkReopened
 	EventRunAccepted   = record.EventRunAccepted
 	EventRunRefused    = record.EventRunRefused
 	EventRunCompleted  = record.EventRunCompleted

@@ -50,16 +50,17 @@ type Remedy = record.Remedy
 
 // The remedies.
 const (
-	RemedyRefresh = record.RemedyRefresh // refresh, reconsider, submit again
-	RemedyRebase  = record.RemedyRebase  // take the merge that [Run.Rebase] offers
-	RemedyRewrite = record.RemedyRewrite // redo the edit on the current version, and name that as the base
-	RemedyRestart = record.RemedyRestart // start a new run
-	RemedyWait    = record.RemedyWait    // until another run's claim ends
-	RemedyRetry   = record.RemedyRetry   // in a few seconds, once another run's edit of the file is over
-	RemedyCommit  = record.RemedyCommit  // make the change in git, as its home is a ref
-	RemedyReclaim = record.RemedyReclaim // release the lost claim, or take it again
-	RemedyMend    = record.RemedyMend    // repair a file that cannot be read
-	RemedyNarrow  = record.RemedyNarrow  // leave out what the run may not write
+	RemedyRefresh   = record.RemedyRefresh   // refresh, reconsider, submit again
+	RemedyRebase    = record.RemedyRebase    // take the merge that [Run.Rebase] offers
+	RemedyRewrite   = record.RemedyRewrite   // redo the edit on the current version, and name that as the base
+	RemedyRestart   = record.RemedyRestart   // start a new run
+	RemedyWait      = record.RemedyWait      // until another run's claim ends
+	RemedyRetry     = record.RemedyRetry     // in a few seconds, once another run's edit of the file is over
+	RemedyCommit    = record.RemedyCommit    // make the change in git, as its home is a ref
+	RemedyReclaim   = record.RemedyReclaim   // release the lost claim, or take it again
+	RemedyMend      = record.RemedyMend      // repair a file that cannot be read
+	RemedyNarrow    = record.RemedyNarrow    // leave out what the run may not write
+	RemedyOtherWork = record.RemedyOtherWork // take another work item, or wait until one is ready
 )
 
 // A RefusalError is a verdict that is not an acceptance, in its field Freshness.

@@ -8,6 +8,7 @@ import (
 	"github.com/charter/charter/internal/core/inspect"
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/lifecycle"
+	"github.com/charter/charter/internal/core/queue"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -82,6 +83,29 @@ func (r *Run) Fail(ctx context.Context, reason string) error {
 // This run ends, if it has not. A run has one successor, so a repeat returns that.
 func (r *Run) Continue(ctx context.Context, worktree, branch string) (*Run, error) {
 	return runOrError(lifecycle.Continue(ctx, r.handle(), worktree, branch))
+}
+
+// A Queue is every work item at one moment, with the cycles among them.
+type Queue = record.Queue
+
+// A WorkItem is one line of the [Queue]. Its states, such as [record.WorkReady], are
+// in package store/record.
+type WorkItem = record.WorkItem
+
+// Queue lists the work items. To work on the next, see [Request.Next].
+func (c *Charter) Queue(ctx context.Context) (Queue, error) { return queue.List(ctx, c.db()) }
+
+// Reopen lets a work item that is done be taken again, whatever its status says. It
+// leaves the text alone, and does nothing to an item that is not done.
+func (c *Charter) Reopen(ctx context.Context, id, actor string) error {
+	return queue.Reopen(ctx, c.db(), id, actor)
+}
+
+// TakeItem gives a run that is under way a work item, and returns its id. With no id it
+// takes the next, as [Request.Next] does. A refresh then brings the text. The run has
+// one item at a time: see [Proposal.ItemDone], or give it back with [Run.Release].
+func (r *Run) TakeItem(ctx context.Context, id string) (string, error) {
+	return queue.Take(ctx, r.handle(), id)
 }
 
 // A Claim reserves a scope for one run, until its lease runs out.

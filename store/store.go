@@ -117,11 +117,24 @@ type DocumentQuery struct {
 	DependingOn  []string // DependencyKeys holds one of these
 	Prefix       string   // of the id
 	Kind         string
-	Plans        bool   // it has a Basis; answered through an index
+	Plans        bool // it has a Basis; answered through an index
+	Work         WorkFilter
 	ChangedAfter int64  // Seq is greater; answered through an index
 	After        string // the id is greater
 	Limit        int
 }
+
+// A WorkFilter matches documents by the State of their [record.Work], through an index.
+type WorkFilter int
+
+// The filters. The zero one matches every document.
+const (
+	Items   WorkFilter = iota + 1 // it has a state
+	NoItems                       // it has none
+	// ReadyItems also orders the matches by their Rank, before their ids. It is
+	// given only with Prefix and Limit.
+	ReadyItems
+)
 
 // An EventQuery matches the events for which every field that is set holds.
 type EventQuery struct {

@@ -165,7 +165,7 @@ func sameSelector(a, b string) bool { return path.Clean(a) == path.Clean(b) }
 
 // end completes the run if its assumptions hold, and otherwise gives it up.
 func end(ctx context.Context, run *charter.Run) error {
-	_, err := run.Check(ctx)
+	err := checkFinished(ctx, run)
 	if err == nil {
 		_, err = run.Submit(ctx, charter.Proposal{Done: true})
 	}

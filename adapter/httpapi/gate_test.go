@@ -148,7 +148,7 @@ func TestAReaderReadsEverythingAndChangesNothing(t *testing.T) {
 // projectWide is all that a consumer may do beyond its own runs and record.
 var projectWide = []string{
 	"GET /project", "GET /mandatory", "GET /documents", "GET /history/{document}", "GET /events", "GET /events/stream", "GET /claims", "GET /runs",
-	"GET /token", "GET /board",
+	"GET /token", "GET /work", "GET /board",
 }
 
 func TestAConsumerReachesNothingOfAnother(t *testing.T) {

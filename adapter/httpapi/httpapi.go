@@ -64,6 +64,7 @@ func New(c *charter.Charter, opts *Options) *Handler {
 	h.api = huma.NewAPI(config(), router{h})
 
 	h.addRunRoutes()
+	h.addWorkRoutes()
 	h.addRecordRoutes()
 	h.addDocumentRoutes()
 	h.addConsumerRoutes()
@@ -73,6 +74,6 @@ func New(c *charter.Charter, opts *Options) *Handler {
 	return h
 }
 
-// Close ends the event streams, for which [http.Server.Shutdown] would wait
+// Close ends the waits for work, and the event streams, for which [http.Server.Shutdown] would wait
 // for ever. Pass it to [http.Server.RegisterOnShutdown]. Other requests go on.
 func (h *Handler) Close() { h.endStreams() }

@@ -74,7 +74,9 @@ func deliveryOf(run *charter.Run, p *charter.Packet) delivery {
 type startRequest struct {
 	Consumer     string       `json:"consumer,omitempty" doc:"By default, the token's own."`
 	Mode         charter.Mode `json:"mode,omitempty" enum:"task-boundary,pull,between-step,prompt-resident" doc:"By default, pull."`
-	WorkItem     string       `json:"workItem,omitempty" doc:"A document of kind work, which the run claims and relies on."`
+	WorkItem     string       `json:"workItem,omitempty" doc:"The work item that the run claims and relies on."`
+	Next         bool         `json:"next,omitempty" doc:"Take the first ready work item that the consumer subscribes to. The manifest names it."`
+	Wait         string       `json:"wait,omitempty" doc:"With next, how long to wait for one. The server may stop sooner." example:"30s"`
 	SourceEvents []int64      `json:"sourceEvents,omitempty" doc:"The events that the run responds to."`
 	Attach       []string     `json:"attach,omitempty" doc:"Further documents for the packet."`
 	Read         []string     `json:"read,omitempty" doc:"The scopes that the run relies on; by default, all that its first packet gives."`
@@ -89,7 +91,7 @@ type startRequest struct {
 func (h *Handler) start(ctx context.Context, in *optional[startRequest]) (delivery, error) {
 	who, q := callerOf(ctx), lo.FromPtr(in.Body)
 	req := charter.Request{
-		Consumer: cmp.Or(q.Consumer, who.ConsumerID), WorkItem: q.WorkItem, SourceEvents: q.SourceEvents, Attach: q.Attach,
+		Consumer: cmp.Or(q.Consumer, who.ConsumerID), WorkItem: q.WorkItem, Next: q.Next, SourceEvents: q.SourceEvents, Attach: q.Attach,
 		Read: q.Read, Write: q.Write, Claim: q.Claim, Budget: q.Budget, Instructions: q.Instructions, Runner: who.runner(),
 	}
 	err := who.reach(req.Consumer)
@@ -99,6 +101,10 @@ func (h *Handler) start(ctx context.Context, in *optional[startRequest]) (delive
 	if req.Lease, err = time.ParseDuration(cmp.Or(q.Lease, "0")); err != nil {
 		return delivery{}, newProblem(http.StatusUnprocessableEntity, "the lease %.60q is not a duration; give one such as 30m", q.Lease)
 	}
+	wait, err := time.ParseDuration(cmp.Or(q.Wait, "0"))
+	if err != nil || wait < 0 {
+		return delivery{}, newProblem(http.StatusUnprocessableEntity, "the wait %.60q is not a duration; give one such as 30s", q.Wait)
+	}
 	if q.Replaces != "" {
 		replaced, err := h.runFor(ctx, who, q.Replaces)
 		if err != nil {
@@ -107,7 +113,7 @@ func (h *Handler) start(ctx context.Context, in *optional[startRequest]) (delive
 		req.Replaces = replaced.ID()
 	}
 	t := &handover{mode: cmp.Or(q.Mode, charter.Pull)}
-	run, err := h.c.Start(ctx, req, t)
+	run, err := h.startWithin(ctx, wait, req, t)
 	if err != nil {
 		return delivery{}, err
 	}
@@ -203,6 +209,7 @@ type submission struct {
 	Writes     []submittedWrite `json:"writes,omitempty"`
 	Touched    []string         `json:"touched,omitempty" doc:"Paths that the run changed outside Charter."`
 	Done       bool             `json:"done,omitempty" doc:"Also complete the run, with the summary as its report."`
+	ItemDone   bool             `json:"itemDone,omitempty" doc:"Also complete the run's work item, and leave the run open for another."`
 	Summary    string           `json:"summary,omitempty"`
 	ManifestID string           `json:"manifestId,omitempty" doc:"The manifest that the proposal was made under. Later packets count as unseen."`
 	Key        string           `json:"key,omitempty" doc:"Makes a retry safe: a repeat of an accepted proposal returns the first verdict."`
@@ -218,7 +225,7 @@ type submittedWrite struct {
 
 func submit(ctx context.Context, run *charter.Run, in *body[submission]) (charter.RunFreshness, error) {
 	q := in.Body
-	p := charter.Proposal{Touched: q.Touched, Done: q.Done, Summary: q.Summary, ManifestID: q.ManifestID, Key: q.Key}
+	p := charter.Proposal{Touched: q.Touched, Done: q.Done, ItemDone: q.ItemDone, Summary: q.Summary, ManifestID: q.ManifestID, Key: q.Key}
 	for _, w := range q.Writes {
 		if w.Text == nil && !w.Delete {
 			return charter.RunFreshness{}, newProblem(http.StatusUnprocessableEntity, "the write to %.200q has no text; give one, or set delete", w.Target)

@@ -182,6 +182,7 @@ func TestEveryListIsPaged(t *testing.T) {
 		f.put("big/"+n+".md", strings.Repeat("text\n", 2000), 0)
 		f.put("rule "+n+".md", "rule\n", 0)
 		f.put("log.md", n, i)
+		f.put("item"+n+".md", "---\nkind: work\n---\n", 0)
 		f.admin.call("PUT /mandatory/rule%20"+n+".md", "").expect(http.StatusNoContent)
 		f.admin.call("POST /consumers/c0/subscriptions", `{"documentSelector": "big/`+n+`.md"}`).expect(http.StatusOK)
 		f.admin.start(`{"consumer": "c0", "claim": ["src/` + n + `"]}`)

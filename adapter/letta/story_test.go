@@ -190,7 +190,7 @@ func builtinDenied(s *scene) {
 		meanwhile(s.changeAuth, calls("Bash", touch(file), "Write", fmt.Sprintf(`{"file_path":%q,"content":"x"}`, file))),
 		says("Done."),
 	)
-	assert.ElementsMatch(s, []string{"list", "read", "claim", "edit", "rebase", "finish"}, got[0].tools())
+	assert.ElementsMatch(s, []string{"list", "read", "take_work", "claim", "edit", "rebase", "finish"}, got[0].tools())
 	assert.Equal(s, 2, strings.Count(got[1].latest(), "is not allowed here"))
 	assert.NoFileExists(s, file)
 	assert.Contains(s, got[1].snapshot(), "passkeys", "a step with none of Charter's tools brings the change too")

@@ -14,7 +14,7 @@ import (
 )
 
 type contextArgs struct {
-	WorkItem string   `json:"workItem,omitempty" jsonschema:"A document of kind work that you take on. It is claimed for you."`
+	WorkItem string   `json:"workItem,omitempty" jsonschema:"A work item that you take on. It is claimed for you."`
 	Read     []string `json:"read,omitempty" jsonschema:"The scopes that your work relies on. Without them it relies on all the context."`
 	Write    []string `json:"write,omitempty" jsonschema:"The only scopes that you will write. Others' changes outside them are then merged for you."`
 	Restart  bool     `json:"restart,omitempty" jsonschema:"Give up the task under way, with its claims, and start another."`

@@ -66,7 +66,7 @@ func (c *connection) hooked() bool { return c.seat != c.own }
 // hookedContext answers get_context for a run whose packet came through its hooks.
 func (c *call) hookedContext(ctx context.Context, args contextArgs) (*reply, error) {
 	if args.WorkItem != "" || len(args.Write) > 0 || args.Restart {
-		return nil, errors.New("your session has one run, so it takes no other task or write scope; to reserve a work item or a scope, call claim")
+		return nil, errors.New("your session has one run, so it takes no other task or write scope; for a work item call take_work, and to reserve a scope call claim")
 	}
 	r, err := c.refresh(ctx, refreshArgs{Read: args.Read})
 	if err == nil {

@@ -107,3 +107,18 @@ func TestTheModelIsNotShownTheRunArgument(t *testing.T) {
 	assert.Contains(t, m.fails("refresh", `{"red":["api.md"]}`), "red", "an unknown argument is still refused")
 	assert.Nil(t, m.InitializeResult().Capabilities.Resources)
 }
+
+func TestAHookedAgentTakesAndCompletesWorkItems(t *testing.T) {
+	p := newProject(t)
+	agent, m := p.startAsHook("agent"), p.connect(mcp.Options{Hooked: true})
+	_, err := p.Subscribe(t.Context(), charter.Subscription{ConsumerID: "planner", DocumentSelector: "tasks/", Include: charter.IncludeNone})
+	require.NoError(t, err)
+	p.put("tasks/dig.md", "---\nstatus: To Do\n---\nDig a hole.\n")
+	p.put("tasks/plant.md", "---\nstatus: To Do\ndepends_on: tasks/dig.md\n---\nPlant a tree.\n")
+
+	m.refused(charter.Rejected, "take_work", as(agent, `{"item":"tasks/plant.md"}`))
+	assert.Contains(t, m.ok("take_work", as(agent, `{}`)), "Dig a hole.")
+	assert.Contains(t, m.ok("submit", as(agent, `{"done":true}`)), "tasks/dig.md is done")
+	assert.Contains(t, m.ok("take_work", as(agent, `{}`)), "Plant a tree.")
+	assert.Equal(t, agent.ID(), p.openRun().ID())
+}

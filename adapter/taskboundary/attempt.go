@@ -28,6 +28,8 @@ type attempt struct {
 	replaces *charter.Run
 	earlier  charter.RunFreshness
 	started  bool
+	// item is the run's work item, if it has one.
+	item string
 }
 
 func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFreshness, err error) {
@@ -42,7 +44,7 @@ func (a *attempt) run(ctx context.Context, c *charter.Charter) (f charter.RunFre
 
 	var manifest charter.Manifest
 	run, err := c.Start(ctx, a.Request, charter.NewTransport(capabilities, func(_ context.Context, p charter.Packet) error {
-		manifest = p.Manifest
+		manifest, a.item = p.Manifest, p.Manifest.WorkItemID
 		return a.folder.hold(p)
 	}))
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 
 // afterExit restates a refusal's way out, if that needs the program.
 func afterExit(f charter.RunFreshness) charter.RunFreshness {
-	if !lo.Contains([]charter.Remedy{charter.RemedyNarrow, charter.RemedyWait, charter.RemedyRebase, charter.RemedyCommit}, f.Remedy) {
+	if !lo.Contains([]charter.Remedy{charter.RemedyNarrow, charter.RemedyWait, charter.RemedyOtherWork, charter.RemedyRebase, charter.RemedyCommit}, f.Remedy) {
 		f.Remedy, f.Next = charter.RemedyRestart, "Run the command again, which will get the current text."
 	}
 	return f

@@ -103,7 +103,8 @@ func Run(ctx context.Context, c *charter.Charter, t Task) (charter.RunFreshness,
 			f = t.withWayOut(ctx, c, last)
 			return f, &charter.RefusalError{Freshness: f}
 		case retries > 0 && a.refused != nil && f.Curable():
-			last = a
+			// A retry is for the same item, not for whichever is next by then.
+			last, t.Request.WorkItem, t.Request.Next, t.Request.Wait = a, a.item, false, false
 			continue
 		}
 		if refusal, ok := errors.AsType[*charter.RefusalError](err); ok && a.started {

@@ -294,3 +294,19 @@ func TestCancellingEndsEveryChild(t *testing.T) {
 		})
 	}
 }
+
+func TestARetryStaysOnTheItemThatWasNext(t *testing.T) {
+	p := newProject(t)
+	lo.Must(p.Subscribe(t.Context(), charter.Subscription{ConsumerID: "agent", DocumentSelector: "kind:work"}))
+	p.put("dig.md", "---\nkind: work\n---\n")
+	var items []string
+	p.task.Request.Next, p.task.Retries = true, 1
+	p.task.OnStart = func(m charter.Manifest) {
+		items = append(items, m.WorkItemID)
+		p.put("urgent.md", "---\nkind: work\npriority: 0\n---\n")
+		p.put("api.md", "# API\n\n## Auth\n\nTwo hours.\n")
+	}
+	_, err := p.run(t.Context(), "true")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dig.md", "dig.md"}, items)
+}

@@ -75,6 +75,8 @@ func (s *Set) steps(remedy charter.Remedy, tool string, f charter.RunFreshness) 
 			"If not, tell the user that `charter patch " + f.RequestID + "` prints your change."}
 	case charter.RemedyWait:
 		return []string{"Work on something else, and call " + tool + " again once that claim has ended."}
+	case charter.RemedyOtherWork:
+		return []string{"Do not repeat this call now. Work on something else, or tell the user what is named below."}
 	case charter.RemedyRetry:
 		return []string{"Read the document again in a few seconds, and then call " + tool + " again."}
 	case charter.RemedyReclaim:

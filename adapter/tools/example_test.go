@@ -44,7 +44,7 @@ func Example() {
 	turn("refresh", `{}`)
 	fmt.Println(turn("submit", `{"writes": [{"target": "plan.md", "text": "Issue tokens."}], "done": true}`))
 	// Output:
-	// [list_documents read_document refresh claim release submit rebase explain]
+	// [list_documents read_document refresh take_work claim release submit rebase explain]
 	// api.md, version 1. All below this line is its text.
 	// Refused (refresh-required). Nothing was applied. What to do:
 	// Accepted.

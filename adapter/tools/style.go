@@ -15,10 +15,10 @@ type Style int
 
 const (
 	// Pull is for a model that asks for news. It has list_documents, read_document,
-	// refresh, claim, release, submit, rebase and explain.
+	// refresh, take_work, claim, release, submit, rebase and explain.
 	Pull Style = iota
 	// Push is for a model whose host brings it the news before each step. It has
-	// list, read, claim, edit, rebase and finish.
+	// list, read, take_work, claim, edit, rebase and finish.
 	Push
 )
 
@@ -60,18 +60,19 @@ func (st Style) build() []builtin {
 	list := define(n.list, reads, (*Set).list, "List documents, with their versions and sizes. It gives no text, so you rely on none of them.")
 	read := define(n.read, reads, (*Set).read, "Read a target, or its outline, with its version. Of a large document, read the outline and then sections.")
 	claim := define("claim", writes, (*Set).claim, "Reserve a scope, so that no one else writes there until you release it or finish. Use it for long or contested work.")
+	take := define("take_work", writes, (*Set).takeWork, "Take on a work item, by default the next that is ready. Call it only if you have no task, and are to pick one up.")
 	rebase := define("rebase", writes, (*Set).rebase, "After a refused "+n.write+", see your text merged with the other side's change. Then call it with apply, if that is right.")
 	const write = "Create, replace or delete targets. All of it is applied, or none."
 	if st == Push {
 		return []builtin{
-			list, read, claim, define(n.write, writes, (*Set).edit, write), rebase,
+			list, read, take, claim, define(n.write, writes, (*Set).edit, write), rebase,
 			define("finish", writes, (*Set).finish, "Complete your task, once all your edits have been accepted. It is refused if what you relied on has changed."),
 		}
 	}
 	return []builtin{
 		list, read,
 		define("refresh", reads, (*Set).refresh, "Get what changed since you last looked, with authors and diffs, and any context that is still waiting."),
-		claim, define("release", writes, (*Set).release, "Give up one of your claims."),
+		take, claim, define("release", writes, (*Set).release, "Give up one of your claims."),
 		define(n.write, writes, (*Set).submit, write+" With done, it also completes your task."), rebase,
 		define("explain", reads, (*Set).explain, "Show what you have read, rely on and have claimed, and whether your work still holds. It does not replace refresh."),
 	}

@@ -87,7 +87,7 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 		assert.True(t, r.Failed, arguments)
 		assert.Nil(t, r.Verdict, arguments)
 	}
-	assert.Contains(t, f.call("write", buildNow).Text, "use list, read, claim, edit, rebase, finish")
+	assert.Contains(t, f.call("write", buildNow).Text, "use list, read, take_work, claim, edit, rebase, finish")
 	assert.Equal(t, 1, f.get("plan.md").Version)
 }
 

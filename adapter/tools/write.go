@@ -131,6 +131,8 @@ func (s *Set) propose(ctx context.Context, call Call, p charter.Proposal) (Resul
 	}
 	finished := p.Done
 	p.Done = finished && !s.opts.KeepOpen
+	// The run may be the host's to complete, but an item that the model took is its own.
+	p.ItemDone = finished && !p.Done && before.Progress.TookItem
 	p.Key, p.ManifestID = key(call, p), cmp.Or(call.ManifestID, before.TurnManifestID())
 	f, err := s.run.Submit(ctx, p)
 	if errors.Is(err, charter.ErrUnknownOutcome) {
@@ -148,6 +150,8 @@ func (s *Set) propose(ctx context.Context, call Call, p charter.Proposal) (Resul
 	}
 	if p.Done {
 		text += "\nYour task is complete, and its claims have ended."
+	} else if p.ItemDone {
+		text += "\nThe work item " + before.WorkItemID + " is done. You may take another with take_work."
 	} else if finished {
 		text += "\nYour run stays open, with its claims, until the program that started you ends it."
 	}

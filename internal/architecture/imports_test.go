@@ -37,7 +37,7 @@ var (
 	core       = set{"./internal/core/..."}
 	contract   = set{"./store", "./store/record"}
 	// layers are the engine's packages, from the bottom.
-	layers = engine("check", "region", "ledger", "settings", "runview", "judge", "claims", "packet", "submit", "lifecycle", "fileguard", "reliance", "inspect", "backup")
+	layers = engine("check", "region", "work", "ledger", "settings", "runview", "judge", "claims", "packet", "submit", "queue", "lifecycle", "fileguard", "reliance", "inspect", "backup")
 	// doors are all of the engine that is open to other adapters, the page and the command.
 	doors             = engine("bridge", "reliance", "inspect", "fileguard")
 	referenceAdapters = set{"./adapter/taskboundary", "./adapter/pull", "./adapter/betweenstep", "./adapter/resident"}

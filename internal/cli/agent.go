@@ -94,7 +94,7 @@ This command needs the program charter-agent, beside charter or on the PATH.`,
 
 func (f *agentFlags) check(cmd *cobra.Command, _ []string) error {
 	given := cmd.Flags().Changed
-	ofStart := []string{"task", "read", "write", "claim", "work", "attach", "event", "lease"}
+	ofStart := []string{"task", "read", "write", "claim", "work", "next", "wait", "attach", "event", "lease"}
 	switch i := slices.IndexFunc(ofStart, given); {
 	case f.endpoint.Model == "":
 		return errors.New("--model is missing; give anthropic:NAME or openai:NAME")

@@ -64,6 +64,7 @@ are sound. It exits 1 if it finds a fault, and 0 after mere warnings.`,
 			var k checkup
 			if c := a.examineStore(ctx, &k); c != nil {
 				a.examineHomes(ctx, &k, c)
+				examineQueue(ctx, &k, c)
 			}
 			if err := cmp.Or(a.examineHooks(ctx, &k), ctx.Err()); err != nil {
 				return err

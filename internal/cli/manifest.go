@@ -166,7 +166,7 @@ func (p *page) proposal(v charter.Verdict) {
 		steps = append(steps, step{commandLine("proposal", short(v.RunID), w.Target), "print this text"})
 	}
 	f.add("Touches", v.Proposal.Touched...)
-	f.add("Completes", lo.Ternary(v.Proposal.Done, "the run", ""))
+	f.add("Completes", lo.Ternary(v.Proposal.Done, "the run", lo.Ternary(v.Proposal.ItemDone, "its work item", "")))
 	f.add("Summary", gist(v.Proposal.Summary))
 	p.table("  ", f)
 	if len(steps) > 0 {

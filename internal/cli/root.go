@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -46,7 +47,7 @@ Exit codes: 0 accepted (fresh or stale), 1 error, 2 usage, 3 refresh-required,
 	group("Set up a project", a.initCommand(), a.untrackCommand(), a.consumerCommand(), a.subscribeCommand(), a.unsubscribeCommand(),
 		a.requireCommand(), a.policyCommand())
 	group("Read and write documents", a.getCommand(), a.putCommand(), a.rmCommand(), a.lsCommand(), a.logCommand(), a.diffCommand())
-	group("Work as a run", a.runCommand(), a.startCommand(), a.refreshCommand(), a.claimCommand(), a.releaseCommand(), a.checkCommand(),
+	group("Work as a run", a.workCommand(), a.runCommand(), a.startCommand(), a.refreshCommand(), a.claimCommand(), a.releaseCommand(), a.checkCommand(),
 		a.submitCommand(), a.rebaseCommand(), a.cancelCommand())
 	group("Work with coding agents", slices.Concat(a.installCommands(), []*cobra.Command{a.hookCommand()}, a.agentCommands())...)
 	group("Work through pull requests", slices.Concat(a.patchCommands(), a.receiptCommands())...)
@@ -75,6 +76,11 @@ func checkGiven(cmd *cobra.Command) error {
 		if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == lo.Ternary(name == "lease", "0s", "") {
 			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
 		}
+	}
+	if given := cmd.Flags().Changed; given("next") && given("work") {
+		return errors.New("--work names an item and --next takes the first that is ready; leave one out")
+	} else if cmd.Flags().Lookup("next") != nil && given("wait") && !given("next") {
+		return errors.New("--wait is for --next; give that too")
 	}
 	return nil
 }

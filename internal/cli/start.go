@@ -67,6 +67,8 @@ func (a *app) requestFlags(cmd *cobra.Command, req *charter.Request) {
 	flags.StringArrayVar(&req.Write, "write", nil, "write only in this `SCOPE` (repeatable)")
 	flags.StringArrayVar(&req.Claim, "claim", nil, "reserve this `SCOPE` (repeatable)")
 	flags.StringVar(&req.WorkItem, "work", "", "claim and rely on the work item `ID`")
+	flags.BoolVar(&req.Next, "next", false, "take the first ready work item that the consumer subscribes to")
+	flags.BoolVar(&req.Wait, "wait", false, "with --next, wait for one instead of exiting 6")
 	flags.StringArrayVar(&req.Attach, "attach", nil, "also put the document `ID` in the packet (repeatable)")
 	flags.Int64SliceVar(&req.SourceEvents, "event", nil, "respond to the event `SEQ` (repeatable)")
 	flags.Lookup("event").DefValue = ""
@@ -111,7 +113,7 @@ func (a *app) opening(ctx context.Context, c *charter.Charter, req charter.Reque
 	files := a.checkoutFiles(ctx)
 	o := opening{manifest: m, vacant: vacantScopes(ctx, c, m, files)}
 	mayLack := len(m.ReadScopes) > 0 && omitted(m) > 0
-	if len(req.Claim) == 0 && req.WorkItem == "" && !mayLack {
+	if len(req.Claim) == 0 && m.WorkItemID == "" && !mayLack {
 		return o, nil
 	}
 	run, err := c.Run(ctx, m.RequestID)

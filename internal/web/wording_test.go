@@ -102,3 +102,13 @@ func TestThePageSaysThatARebasePausesTheImports(t *testing.T) {
 	require.NoError(t, os.Mkdir(filepath.Join(checkout, ".git", "rebase-merge"), 0o777))
 	assert.Contains(t, p.serve().page(""), "changes to plan.md are not imported, as its checkout is in the middle of a rebase")
 }
+
+func TestWorkShowsTheQueue(t *testing.T) {
+	p := newProject(t)
+	p.put("tasks/dig.md", "---\nstatus: To Do\npriority: <b>\n---\n", "")
+	p.put("tasks/egg.md", "---\nstatus: To Do\ndepends_on: tasks/hen.md\n---\n", "")
+	p.put("tasks/hen.md", "---\nstatus: To Do\ndepends_on: tasks/egg.md\n---\n", "")
+	p.serve()
+	assert.Regexp(t, `none becomes ready: tasks/egg.md ?, tasks/hen.md .*tasks/dig.md ready .*tasks/egg.md blocked waits for tasks/hen.md`, p.words("work"))
+	assert.Contains(t, p.page("work"), "<bdi>&lt;b&gt;</bdi>")
+}

@@ -45,7 +45,8 @@ type Document struct {
 	// Touches are the last report from each worktree, and the last edits of each run there, oldest first.
 	Touches []Touch `json:"touches,omitempty"`
 
-	// CompletedBy is the run that last completed it as a work item, at the event CompletedSeq.
+	Work Work `json:"work,omitzero"`
+	// CompletedBy is the run that completed it as a work item, at the event CompletedSeq.
 	CompletedBy  string `json:"completedBy,omitempty"`
 	CompletedSeq int64  `json:"completedSeq,omitempty"`
 

@@ -40,6 +40,7 @@ const (
 	EventUndone        = "work.undone"     // a run undid a change, which could not be prevented
 	EventTrespassed    = "work.trespassed" // its script wrote where it may not
 	EventWorkCompleted = "work.completed"
+	EventWorkReopened  = "work.reopened"
 
 	EventRunAccepted  = "run.accepted"
 	EventRunRefused   = "run.refused"

@@ -42,7 +42,9 @@ const (
 	FoundWrongBase         FindingCode = "wrong-base" // a person's edit names another base than the current version
 	FoundRunEnded          FindingCode = "run-ended"
 	FoundClaimLost         FindingCode = "claim-lost"
-	FoundWorkDone          FindingCode = "work-done"      // another run has completed the work item
+	FoundWorkDone          FindingCode = "work-done"      // the work item is done already
+	FoundWorkBlocked       FindingCode = "work-blocked"   // it depends on one that is not
+	FoundNoWork            FindingCode = "no-work"        // no work item is ready
 	FoundNoWriteScope      FindingCode = "no-write-scope" // policy demands a declared write scope
 	FoundUnreadable        FindingCode = "unreadable"
 	FoundOutsideWriteScope FindingCode = "outside-write-scope"

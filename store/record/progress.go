@@ -1,7 +1,7 @@
 package record
 
 // Progress says how far a run has come. A host may read Steps, Acknowledged,
-// Verdicts, Edited, Successor and Blocked. The rest is Charter's own bookkeeping,
+// Verdicts, Edited, Successor, TookItem and Blocked. The rest is Charter's own bookkeeping,
 // and is exported only so that a charter.Store can keep it.
 type Progress struct {
 	// Revision counts the changes to the run and to its records, claims aside.
@@ -51,6 +51,10 @@ type Progress struct {
 
 	// Instructions end each of its snapshots.
 	Instructions string `json:"instructions,omitempty"`
+	// FromQueue says that it was started for the next work item, so its snapshots leave out
+	// the others. TookItem says that it took its item later, and may outlast that.
+	FromQueue bool `json:"fromQueue,omitempty"`
+	TookItem  bool `json:"tookItem,omitempty"`
 	// Required are the selectors whose matches it holds or is owed.
 	Required []string `json:"required,omitempty"`
 	// Owed and OwedOutlines are the documents of a packet yet to arrive.

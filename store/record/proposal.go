@@ -9,9 +9,11 @@ type Proposal struct {
 	Writes []Write `json:"writes,omitempty"`
 	// Touched are paths that the run changed outside Charter, such as source files.
 	Touched []string `json:"touched,omitempty"`
-	// Done also completes the run, with Summary as its report.
-	Done    bool   `json:"done,omitempty"`
-	Summary string `json:"summary,omitempty"`
+	// Done also completes the run and its work item, with Summary as the report. ItemDone
+	// completes only the item, so that the run can take another.
+	Done     bool   `json:"done,omitempty"`
+	ItemDone bool   `json:"itemDone,omitempty"`
+	Summary  string `json:"summary,omitempty"`
 	// ManifestID names the manifest that the proposal was made under. Later
 	// deliveries then count as unseen.
 	ManifestID string `json:"manifestId,omitempty"`

@@ -89,6 +89,32 @@ func (s suite) documents() {
 	})
 }
 
+func (s suite) workItems() {
+	all := lo.Times(60, func(i int) record.Document {
+		d := record.Document{ID: fmt.Sprintf("%s/%02d.md", []string{"a", "B", "a-b"}[i%3], i), Kind: []string{"work", ""}[i/4%2], Seq: int64(i + 1)}
+		if state := []record.WorkState{"", record.WorkReady, record.WorkDone, record.WorkReady, record.WorkBlocked}[i%5]; state != "" {
+			d.Work = record.Work{State: state, Priority: "high", Attempts: i, Rank: fmt.Sprint(i * 3 % 7)}
+		}
+		return d
+	})
+	s.write(store.Batch{Documents: all})
+	slices.SortFunc(all, byID)
+	ranked := slices.SortedStableFunc(slices.Values(all), func(a, b record.Document) int { return cmp.Compare(a.Work.Rank, b.Work.Rank) })
+	s.view(func(r reader) {
+		for _, q := range combinations(store.DocumentQuery{Prefix: "a/", Kind: "work", ChangedAfter: 8, Limit: 3}) {
+			for _, q.Work = range []store.WorkFilter{store.Items, store.NoItems} {
+				agrees(r, q, get(r, r.Documents, q), all, q.Limit, func(d record.Document) bool {
+					return (d.Work.State != "") == (q.Work == store.Items) && strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter
+				})
+			}
+			q = store.DocumentQuery{Work: store.ReadyItems, Prefix: q.Prefix, Limit: q.Limit}
+			agrees(r, q, get(r, r.Documents, q), ranked, q.Limit, func(d record.Document) bool {
+				return d.Work.State == record.WorkReady && strings.HasPrefix(d.ID, q.Prefix)
+			})
+		}
+	})
+}
+
 // Prefixes and order go by bytes: no locale, no case folding, no wildcards.
 func (s suite) prefixes() {
 	ids := []string{

@@ -36,6 +36,7 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"Immutability", suite.immutability},
 		{"Removal", suite.removal},
 		{"Documents", suite.documents},
+		{"WorkItems", suite.workItems},
 		{"Prefixes", suite.prefixes},
 		{"Versions", suite.versions},
 		{"Events", suite.events},

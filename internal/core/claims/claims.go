@@ -107,7 +107,12 @@ func Release(ctx context.Context, r *ledger.Handle, claimed string) error {
 			held := lo.Map(claims, func(c record.Claim, _ int) string { return c.Scope })
 			return check.Errorf(record.ErrNotFound, "run %s has no claim of %s; its claims are %s", run.ID, s, words.List(held))
 		}
-		l.Release(*run, claim)
+		if claim.WorkItem && run.Progress.TookItem {
+			l.LeaveItem(run)
+			l.SaveRun(run)
+		} else {
+			l.Release(*run, claim)
+		}
 		l.Renew(*run)
 		return nil
 	})

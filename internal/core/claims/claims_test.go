@@ -186,5 +186,4 @@ func TestWorkItemIsNotCompletedByTwoRunsThatOverlap(t *testing.T) {
 	f := first.Propose(charter.Proposal{Done: true})
 	assert.Equal(t, charter.Rejected, f.Status)
 	assert.Contains(t, f.Findings[0].Message, second.ID())
-	assert.Equal(t, charter.Fresh, start().Propose(charter.Proposal{Done: true}).Status, "one that begins afterwards takes it up again")
 }

@@ -25,11 +25,8 @@ type Evidence struct {
 	DeclaresWrite bool
 	Policy        record.Policy
 	LostClaims    []record.Claim
-	// ItemHolders are the claims of others on the work item that it would complete,
-	// and ItemDoneBy the run that has completed that since this one began.
-	ItemHolders []record.Claim
-	ItemDoneBy  string
-	Faults      []record.Document
+	Item          Item
+	Faults        []record.Document
 	// OfFiles says that the effects are edits of files, which a fault of theirs does not stop.
 	OfFiles bool
 	Changes []runview.Difference

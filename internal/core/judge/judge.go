@@ -148,10 +148,7 @@ func (e Evidence) rejected() []record.Finding {
 	for _, claim := range e.LostClaims {
 		f.add(record.FoundClaimLost, "", record.RemedyReclaim, "The run's claim of %s lapsed, and run %s took it.", claim.Scope, claim.TakenBy)
 	}
-	f.addHolders("", "The run's work item", e.ItemHolders)
-	if e.ItemDoneBy != "" {
-		f.add(record.FoundWorkDone, "", record.RemedyRestart, "Run %s has completed the run's work item meanwhile, so the work may be done.", e.ItemDoneBy)
-	}
+	f.addItem(e.Item)
 	if e.Policy.RequireScopes && !e.DeclaresWrite && len(e.Effects) > 0 {
 		f.add(record.FoundNoWriteScope, "", record.RemedyRestart, "Policy demands a declared write scope, and the run has none%s.", lo.Ternary(e.OfFiles, "; the scopes that its consumer may write would count as one", ""))
 	}

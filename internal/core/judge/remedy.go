@@ -9,16 +9,17 @@ import (
 )
 
 var remedyWords = map[record.Remedy]string{
-	record.RemedyRestart: "Start a new run, which will get the current text.",
-	record.RemedyNarrow:  "Leave out what the run may not write, or do that in a run that may.",
-	record.RemedyMend:    "Mend that file, and try again.",
-	record.RemedyWait:    "Wait until that claim is released or lapses, or work on something else.",
-	record.RemedyRetry:   "Try again in a few seconds.",
-	record.RemedyCommit:  "The text is kept. Put it in the file on a branch, and have that merged.",
-	record.RemedyReclaim: "Release the lost claim or claim it again, then refresh.",
-	record.RemedyRefresh: "Refresh the run, see whether the work still holds, and submit it again.",
-	record.RemedyRewrite: "Read the current version, redo the edit on it, and name that version as the base.",
-	record.RemedyRebase:  "Rebase to get the two changes merged, and apply the result if it is right.",
+	record.RemedyRestart:   "Start a new run, which will get the current text.",
+	record.RemedyNarrow:    "Leave out what the run may not write, or do that in a run that may.",
+	record.RemedyMend:      "Mend that file, and try again.",
+	record.RemedyWait:      "Wait until that claim is released or lapses, or work on something else.",
+	record.RemedyOtherWork: "Work on something else, or try again later. The list of work items shows what is ready.",
+	record.RemedyRetry:     "Try again in a few seconds.",
+	record.RemedyCommit:    "The text is kept. Put it in the file on a branch, and have that merged.",
+	record.RemedyReclaim:   "Release the lost claim or claim it again, then refresh.",
+	record.RemedyRefresh:   "Refresh the run, see whether the work still holds, and submit it again.",
+	record.RemedyRewrite:   "Read the current version, redo the edit on it, and name that version as the base.",
+	record.RemedyRebase:    "Rebase to get the two changes merged, and apply the result if it is right.",
 }
 
 // advise sets the way out of a refused proposal.

@@ -72,19 +72,26 @@ func Unreadable(doc record.Document) error {
 
 // Within returns the records that s matches, ordered by id.
 func (l *Ledger) Within(s scope.Scope) []record.Document {
+	return l.within(s, 0, func(record.Document) bool { return true })
+}
+
+// within narrows the matches by a filter. passes must say what that says.
+func (l *Ledger) within(s scope.Scope, filter store.WorkFilter, passes func(record.Document) bool) []record.Document {
 	if kind := s.Kind(); kind != "" {
-		return l.find(store.DocumentQuery{Kind: kind}, func(d record.Document) bool { return d.Kind == kind })
+		return l.find(store.DocumentQuery{Kind: kind, Work: filter}, func(d record.Document) bool { return d.Kind == kind && passes(d) })
 	}
 	var docs []record.Document
 	for _, prefix := range s.Prefixes() {
-		docs = append(docs, l.find(store.DocumentQuery{Prefix: prefix}, func(d record.Document) bool { return strings.HasPrefix(d.ID, prefix) })...)
+		docs = append(docs, l.find(store.DocumentQuery{Prefix: prefix, Work: filter}, func(d record.Document) bool { return strings.HasPrefix(d.ID, prefix) && passes(d) })...)
 	}
 	return lo.Filter(docs, func(d record.Document, _ int) bool { return s.Match(d.ID, d.Kind) })
 }
 
 // Selected returns the documents that s matches, and the files that should be.
-func (l *Ledger) Selected(s scope.Scope) []record.Document {
-	return lo.Filter(l.Within(s), func(d record.Document, _ int) bool { return d.Exists() || d.Fault != "" })
+func (l *Ledger) Selected(s scope.Scope) []record.Document { return present(l.Within(s)) }
+
+func present(docs []record.Document) []record.Document {
+	return lo.Filter(docs, func(d record.Document, _ int) bool { return d.Exists() || d.Fault != "" })
 }
 
 // ChangedSince returns the wanted paths that changed after an event, deleted ones too.

@@ -51,10 +51,11 @@ func (l *Ledger) DependsOn(docs ...record.Document) (direct map[string][]record.
 	return direct, dangling
 }
 
-// Dependencies returns what roots depend on, transitively and nearest first.
-func (l *Ledger) Dependencies(roots []record.Document) (docs []record.Document, dangling []string) {
+// Dependencies returns what roots depend on, transitively and nearest first. It does not
+// go on from a dependency that is an end.
+func (l *Ledger) Dependencies(roots []record.Document, isEnd func(record.Document) bool) (docs []record.Document, dangling []string) {
 	reached := map[string]bool{}
-	for level := roots; len(level) > 0; docs = append(docs, level...) {
+	for level := roots; len(level) > 0; {
 		direct, missing := l.DependsOn(level...)
 		var next []record.Document
 		for _, doc := range level {
@@ -64,7 +65,8 @@ func (l *Ledger) Dependencies(roots []record.Document) (docs []record.Document, 
 				}
 			}
 		}
-		level, dangling = next, append(dangling, missing...)
+		docs, dangling = append(docs, next...), append(dangling, missing...)
+		level = slices.DeleteFunc(next, isEnd)
 	}
 	return docs, lo.Uniq(dangling)
 }

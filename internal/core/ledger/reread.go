@@ -31,13 +31,14 @@ func (db *DB) reread(ctx context.Context) error {
 			for _, doc := range docs {
 				// A file that was not Markdown before may be past the limits for it.
 				if spans, err := markdown.Parse(doc.ID, l.Text(doc.SHA256)); err == nil && doc.Exists() {
-					doc = described(doc, spans.Meta)
+					doc = described(doc, doc, spans.Meta)
 					relinks = append(relinks, relink{now: doc, by: record.Provenance{Authority: record.ByImport}})
 				}
 				l.Documents.Put(doc) // A store indexes it as it writes it.
 			}
 		}
 		l.updateSupersessions(relinks)
+		l.updateBlocked(relinks)
 		if l.Err != nil {
 			return l.Err
 		}

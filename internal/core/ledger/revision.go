@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/work"
 	"github.com/charter/charter/internal/text/link"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
@@ -58,27 +59,29 @@ func (l *Ledger) Revise(revisions []Revision) {
 		relinks = append(relinks, relink{old, doc, r.By})
 	}
 	l.updateSupersessions(relinks)
+	l.updateBlocked(relinks)
 }
 
 // withBody returns d at its next version. A deleted document keeps its kind,
 // so that those who selected it by kind are told.
-func withBody(d record.Document, b Body) record.Document {
+func withBody(old record.Document, b Body) record.Document {
+	d := old
 	d.Version++
 	d.Deleted, d.SHA256, d.Size = !b.Exists(), b.SHA256, len(b.Text)
 	if !b.Exists() {
 		d.Basis = nil
-		return described(d, markdown.Meta{Kind: d.Kind})
+		return described(old, d, markdown.Meta{Kind: d.Kind})
 	}
-	return described(d, b.Spans.Meta)
+	return described(old, d, b.Spans.Meta)
 }
 
-// described returns d with what its text says of it.
-func described(d record.Document, meta markdown.Meta) record.Document {
+// described returns d with what its text says of it. old is the record before.
+func described(old, d record.Document, meta markdown.Meta) record.Document {
 	said := link.Read(meta)
 	d.Kind, d.Status, d.FrontMatterFault = nameOrNothing(meta.Kind), said.Status, words.Line(meta.Fault, words.MaxSummary)
 	d.Name, _ = scope.CleanID(meta.Name)
 	d.DependsOn, d.Supersedes, d.ReplacedBy = said.DependsOn, said.Supersedes, said.SupersededBy
-	return d
+	return work.Learn(old, d, words.Line(meta.Priority, record.MaxNameSize))
 }
 
 func nameOrNothing(s string) string { return lo.Ternary(check.IsName(s), s, "") }

@@ -80,10 +80,7 @@ func (l *Ledger) EndRun(run *record.RunState, phase record.Phase, report string)
 		l.Claims.Remove(reservation.Key())
 	}
 	if phase == record.Completed && run.WorkItemID != "" {
-		item := l.Document(run.WorkItemID)
-		item.Seq = l.Emit(record.Event{Type: record.EventWorkCompleted, DocumentID: item.ID, Provenance: by})
-		item.CompletedBy, item.CompletedSeq = run.ID, item.Seq
-		l.Documents.Put(item)
+		l.CompleteItem(*run, by)
 	}
 	run.Phase, run.Report, run.EndedAt = phase, report, l.Project.Now
 	run.EndSeq = l.Emit(record.Event{Type: endEvents[phase], Provenance: by})

@@ -76,7 +76,7 @@ func successorOf(run record.RunState, id string) record.RunState {
 		Progress: record.Progress{
 			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, ToldOnce: p.ToldOnce,
 			Instructions: p.Instructions, Edited: p.Edited && run.Phase.CarriesOn(), Lost: lo.Ternary(p.AwaitsSnapshot(), 2, 0),
-			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0),
+			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0), FromQueue: p.FromQueue, TookItem: p.TookItem && run.Phase.CarriesOn(),
 		},
 	}
 }

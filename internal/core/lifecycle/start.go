@@ -14,6 +14,7 @@ import (
 	"github.com/charter/charter/internal/core/claims"
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/packet"
+	"github.com/charter/charter/internal/core/queue"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/ident"
 	"github.com/charter/charter/store/record"
@@ -25,47 +26,26 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 	if err != nil {
 		return nil, err
 	}
-	planned, claimed, err := req.plan(caps)
+	o, err := newOpening(db, req, caps)
 	if err != nil {
 		return nil, err
 	}
-
 	if req.EndsWhenIdle {
 		if err := EndIdle(ctx, db); err != nil {
 			return nil, err
 		}
 	}
-
-	var first *packet.Builder
-	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) (err error) {
-		if first, err = buildFirstPacket(l, &planned, req, claimed, caps); err == nil {
-			first.Packet(db.CountTokens)
+	p, err := o.commit(ctx)
+	for req.Wait && (queue.IsEmpty(err) || errors.Is(err, record.ErrUnavailable)) {
+		if err = queue.Await(ctx, db, o.looked); err == nil {
+			p, err = o.commit(ctx)
 		}
-		return err
-	})
+	}
 	if err != nil {
 		return nil, err
 	}
 
-	var p *record.Packet
-	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
-		run := planned
-		run.CreatedAt = l.Project.Now
-		l.MarkNew(run.ID)
-		if err := admit(l, run, claimed); err != nil {
-			return err
-		}
-		if parent, ok := l.LatestOf(run.Parent); ok && caps.ReadsFiles {
-			runview.Of(l, run).TakeOnReliance(runview.Of(l, parent))
-		}
-		p = packet.Record(db, l, &run, first, caps)
-		return nil
-	}})
-	if err != nil {
-		return nil, err
-	}
-
-	r := &ledger.Handle{DB: db, ID: planned.ID, ConsumerID: planned.ConsumerID, Lease: planned.Lease, Runner: req.runner(caps)}
+	r := &ledger.Handle{DB: db, ID: o.run.ID, ConsumerID: o.run.ConsumerID, Lease: o.run.Lease, Runner: req.runner(caps)}
 	if err := packet.HandOver(ctx, r, p, t); err != nil {
 		return nil, errors.Join(err, Fail(context.WithoutCancel(ctx), r, err.Error()))
 	}
@@ -76,6 +56,7 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 type Request struct {
 	Consumer         string
 	WorkItem         string
+	Next, Wait       bool
 	SourceEvents     []int64
 	Attach           []string
 	Rewrites         []string
@@ -97,7 +78,7 @@ func (req Request) runner(caps record.Capabilities) ledger.Runner {
 	return ledger.Runner{Name: cmp.Or(req.Runner, caps.Adapter, "host"), Lasting: true}
 }
 
-// admit gives a new run its session and its claims.
+// admit gives a new run its session, its work item and its claims.
 func admit(l *ledger.Ledger, run record.RunState, claimed []string) error {
 	if err := checkSessionFree(l, run); err != nil {
 		return err
@@ -107,12 +88,13 @@ func admit(l *ledger.Ledger, run record.RunState, claimed []string) error {
 			return check.Errorf(record.ErrNotFound, "there is no run %.60q to be the parent; give the whole id of the run that delegates", run.Parent)
 		}
 	}
-	return claims.GrantAll(l, run, lo.Map(claimed, func(s string, _ int) record.Claim { return claims.NewClaim(l, run, s) }))
+	others := lo.Map(lo.Without(claimed, run.WorkItemID), func(s string, _ int) record.Claim { return claims.NewClaim(l, run, s) })
+	return queue.Grant(l, run, others...)
 }
 
 // rehearseStart fails as a start would. It is for a read transaction, which commits nothing.
-func rehearseStart(l *ledger.Ledger, req Request, caps record.Capabilities) error {
-	run, claimed, err := req.plan(caps)
+func rehearseStart(db *ledger.DB, l *ledger.Ledger, req Request, caps record.Capabilities) error {
+	o, err := newOpening(db, req, caps)
 	if err != nil {
 		return err
 	}
@@ -121,10 +103,10 @@ func rehearseStart(l *ledger.Ledger, req Request, caps record.Capabilities) erro
 		return err
 	}
 	l.Consumers.Put(consumer)
-	if _, err := buildFirstPacket(l, &run, req, claimed, caps); err != nil {
+	if err := o.prepare(l); err != nil {
 		return err
 	}
-	return admit(l, run, claimed)
+	return admit(l, o.run, o.claimed)
 }
 
 // plan checks all that can be checked without the store.
@@ -142,7 +124,12 @@ func (req Request) plan(caps record.Capabilities) (run record.RunState, claimed 
 	claimed, errs[3] = check.TidyScopes(req.Claim, check.ParsePathScope)
 	if req.WorkItem != "" {
 		run.WorkItemID, errs[4] = check.CleanID(req.WorkItem)
-		claimed = lo.Union(claimed, []string{run.WorkItemID})
+	}
+	if req.Next && req.WorkItem != "" {
+		return run, nil, check.Errorf(record.ErrInvalid, "the request names a work item and also asks for the next; leave one out")
+	}
+	if req.Wait && !req.Next {
+		return run, nil, check.Errorf(record.ErrInvalid, "only a request for the next work item can wait; ask for that too")
 	}
 	if run.Lease < time.Millisecond {
 		return run, nil, check.Errorf(record.ErrInvalid, "the lease is %v; give a duration such as 30m", run.Lease)
@@ -164,7 +151,10 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 	}
 	l.Worktree = run.Worktree
 	err = cmp.Or(checkPromptsAndMandatory(l, consumer), l.CheckHeadings(run.Read, true), l.CheckHeadings(run.Write, false), l.CheckHeadings(lo.Without(claimed, run.WorkItemID), true))
-	if err := cmp.Or(err, checkWorkItem(l, run.WorkItemID)); err != nil {
+	if err == nil && run.WorkItemID != "" {
+		_, err = queue.Item(l, run.WorkItemID)
+	}
+	if err != nil {
 		return nil, err
 	}
 	subs := l.SubscriptionsOf(run.ConsumerID)
@@ -175,6 +165,7 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 		Required: runview.RequiredSelectors(subs),
 
 		Instructions: req.Instructions,
+		FromQueue:    req.Next,
 	}
 	l.MarkNew(run.ID)
 
@@ -186,16 +177,17 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 		return nil, err
 	}
 	run.Attach = append(run.Attach, lo.Without(plan.Rewrites.Present(l), run.Attach...)...)
-	v := runview.Of(l, *run).ForRunner(req.runner(caps)).Through(caps)
 	if req.Replaces != "" {
 		replaced, err := l.Run(req.Replaces)
 		if err != nil {
 			return nil, err
 		}
+		run.Progress.FromQueue = req.Next || replaced.Progress.FromQueue && replaced.WorkItemID == run.WorkItemID
 		if replaced.Progress.Refusals > 0 {
 			plan.Refusal = l.LastVerdict(replaced, false).Freshness.Report()
 		}
 	}
+	v := runview.Of(l, *run).ForRunner(req.runner(caps)).Through(caps)
 	b, err := packet.BuildSnapshot(v, plan)
 	if err != nil {
 		return nil, err
@@ -230,17 +222,6 @@ func checkPromptsAndMandatory(l *ledger.Ledger, consumer record.Consumer) error 
 	return errors.Join(errs...)
 }
 
-func checkWorkItem(l *ledger.Ledger, id string) error {
-	if id == "" {
-		return nil
-	}
-	doc, err := l.Readable(id)
-	if err == nil && doc.Kind != "work" {
-		return check.Errorf(record.ErrInvalid, `%s is not a work item; give it the front matter "kind: work", or attach it instead`, id)
-	}
-	return err
-}
-
 // BudgetToStart implements charter.Charter.BudgetToStart.
 func BudgetToStart(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (int, error) {
 	caps, err := check.CapabilitiesOf(t)
@@ -248,7 +229,7 @@ func BudgetToStart(ctx context.Context, db *ledger.DB, req Request, t check.Tran
 		return 0, err
 	}
 	for req.Budget = cmp.Or(req.Budget, record.DefaultBudget); ; {
-		err := db.ReadCurrent(ctx, func(l *ledger.Ledger) error { return rehearseStart(l, req, caps) })
+		err := db.ReadCurrent(ctx, func(l *ledger.Ledger) error { return rehearseStart(db, l, req, caps) })
 		short, isShort := errors.AsType[packet.ShortfallError](err)
 		switch {
 		case err == nil:

@@ -10,6 +10,7 @@ import (
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
+	"github.com/charter/charter/internal/core/work"
 	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store/record"
 )
@@ -49,6 +50,9 @@ func BuildSnapshot(v *runview.View, plan SnapshotPlan) (*Builder, error) {
 		return nil, err
 	}
 	b.position = plan.position
+	if v.Run.Progress.FromQueue {
+		b.Notes = append(b.Notes, "the run took the next work item, so its subscriptions brought no other")
+	}
 	tellHolds(v, b, plan.Budget)
 	for _, it := range b.Items {
 		if it.Form == record.FormText {
@@ -110,12 +114,18 @@ func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling 
 	})
 	take(record.RoleInScope, "", nil, v.DocumentsByID(set.Sorted(pulled))...)
 
-	dependencies, dangling := v.Dependencies(lo.Map(list, func(c candidate, _ int) record.Document { return c.doc }))
+	dependencies, dangling := v.Dependencies(lo.Map(list, func(c candidate, _ int) record.Document { return c.doc }), func(d record.Document) bool {
+		return v.Run.Progress.FromQueue && work.IsItem(d) // Or a long chain of finished items would all come along.
+	})
 	take(record.RoleDependency, "", nil, dependencies...)
 
-	subscribed := len(list)
+	subscribed, selected := len(list), v.Selected
+	if v.Run.Progress.FromQueue {
+		// The other items are other runs' work, which should neither cost this one nor stop it.
+		selected = v.SelectedApartFromItems
+	}
 	for i, sub := range v.Subscribed {
-		take(record.RoleSubscribed, sub.DocumentSelector, &v.Subscribed[i], v.Selected(sub.Selector)...)
+		take(record.RoleSubscribed, sub.DocumentSelector, &v.Subscribed[i], selected(sub.Selector)...)
 	}
 	slices.SortFunc(list[subscribed:], func(a, b candidate) int { return cmp.Compare(b.doc.Seq, a.doc.Seq) })
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/judge"
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
@@ -27,11 +28,14 @@ func assess(v *runview.View, s Submission) (Assessment, error) {
 	v.LoadTexts(lo.Map(v.DocumentsByID(paths)[:len(s.documents)], func(d record.Document, _ int) string { return d.SHA256 }))
 
 	e := judge.Evidence{Phase: v.Run.Phase}
-	if s.Done && v.Run.WorkItemID != "" {
+	if s.ItemDone && v.Run.WorkItemID == "" && v.Run.Phase == record.Open {
+		return Assessment{}, check.Errorf(record.ErrInvalid, "run %s has no work item to complete; take one first", v.Run.ID)
+	}
+	if (s.Done || s.ItemDone) && v.Run.WorkItemID != "" {
 		item := v.Document(v.Run.WorkItemID)
-		e.ItemHolders = v.Rivals().Over(item.ID, nil)
-		if item.CompletedSeq > v.Run.StartSeq && item.CompletedBy != v.Run.ID {
-			e.ItemDoneBy = item.CompletedBy
+		e.Item = judge.Item{ID: item.ID, Holders: v.Rivals().Over(item.ID, nil), BlockedBy: v.Blockers(item)[item.ID]}
+		if item.CompletedBy != v.Run.ID {
+			e.Item.DoneBy = item.CompletedBy
 		}
 	}
 	var writes []Reconciliation

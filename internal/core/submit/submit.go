@@ -140,6 +140,10 @@ func accept(v *runview.View, run *record.RunState, s Submission, a Assessment, v
 	if len(s.Writes)+len(s.Touched) > 0 {
 		run.Progress.Edited, run.EditedAt = true, v.Project.Now
 	}
+	if s.ItemDone && !s.Done {
+		v.CompleteItem(*run, by)
+		v.LeaveItem(run)
+	}
 	if s.Done {
 		verdict.Seq = v.EndRun(run, record.Completed, s.Summary)
 	} else {

@@ -42,6 +42,11 @@ func TestMain(m *testing.M) {
 		lo.Must0(json.Unmarshal([]byte(encoded), &o))
 		o.work(context.Background())
 	}
+	if encoded := os.Getenv(queueVariable); encoded != "" {
+		var p project
+		lo.Must0(json.Unmarshal([]byte(encoded), &p))
+		p.workOnQueue(context.Background())
+	}
 	m.Run()
 }
 

@@ -22,6 +22,7 @@ type Meta struct {
 	// Status is the field, and StatusText the Status section or line.
 	Status     string
 	StatusText string
+	Priority   string
 
 	DependsOn    []string
 	Supersedes   []string
@@ -35,6 +36,7 @@ func (m *Meta) add(other Meta) {
 	m.Kind = cmp.Or(m.Kind, other.Kind)
 	m.Name = cmp.Or(m.Name, other.Name)
 	m.Status = cmp.Or(m.Status, other.Status)
+	m.Priority = cmp.Or(m.Priority, other.Priority)
 	m.DependsOn = append(m.DependsOn, other.DependsOn...)
 	m.Supersedes = append(m.Supersedes, other.Supersedes...)
 	m.SupersededBy = append(m.SupersededBy, other.SupersededBy...)
@@ -51,6 +53,8 @@ func metaOf(name string, values func() []string) Meta {
 		return Meta{Name: only(values())}
 	case "status":
 		return Meta{Status: strings.Join(values(), ", ")}
+	case "priority":
+		return Meta{Priority: strings.Join(values(), ", ")}
 	case "dependson", "dependencies", "blockedby":
 		return Meta{DependsOn: values()}
 	case "supersedes", "replaces":

@@ -65,6 +65,14 @@ func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) ([]r
 		ofKind := documents.from(t, "kind").Where("?", t.inByStub("kind", []string{q.Kind}))
 		q.Kind = ""
 		return documents.read(ctx, t, t.matchDocuments(ofKind, "id || ''", q))
+	case q.Work == store.Items:
+		items := t.rows(documents.name, "work").Where("work_state > ''")
+		return documents.read(ctx, t, t.matchDocuments(documents.among(t, items), "id", q))
+	case q.Work == store.NoItems:
+		others := documents.from(t, "work").Where("work_rank = ''")
+		return documents.read(ctx, t, t.matchDocuments(others, "id || ''", q))
+	case q.Work == store.ReadyItems:
+		return documents.read(ctx, t, t.matchDocuments(documents.from(t, "work").OrderExpr("work_rank"), "id || ''", q))
 	default:
 		return documents.read(ctx, t, t.matchDocuments(documents.from(t, primary), "id", q))
 	}
@@ -118,6 +126,9 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q store.Docu
 	if q.Plans {
 		s.Where("made_by <> ''")
 	}
+	if q.Work != 0 {
+		s.Where(workConditions[q.Work])
+	}
 	if q.ChangedAfter > 0 {
 		s.Where("seq > ?", q.ChangedAfter)
 	}
@@ -125,6 +136,10 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q store.Docu
 		s.Where(id+" > ?", t.literal(q.After))
 	}
 	return limited(s.OrderExpr(id), q.Limit)
+}
+
+var workConditions = map[store.WorkFilter]string{
+	store.Items: "work_state <> ''", store.NoItems: "work_state = ''", store.ReadyItems: "work_state = '" + string(record.WorkReady) + "'",
 }
 
 // linksTo is the condition that a document links to one of the targets.

@@ -97,7 +97,7 @@ var versions = table[record.Version]{name: "versions", keys: 2, conflict: refuse
 	}, provenance(&v.Provenance)...)
 }}
 
-var documents = table[record.Document]{name: "documents", keys: 1, steady: append([]string{"made_by", "folded_id", "kind"}, nameColumns...), columns: func(d *record.Document) []column {
+var documents = table[record.Document]{name: "documents", keys: 1, steady: append([]string{"made_by", "folded_id", "kind", "work_state", "work_rank"}, nameColumns...), columns: func(d *record.Document) []column {
 	return []column{
 		{"id", &d.ID}, {"folded_id", derived(func() string { return d.FoldedID() })}, {"version", &d.Version}, {"deleted", &d.Deleted},
 		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
@@ -106,6 +106,7 @@ var documents = table[record.Document]{name: "documents", keys: 1, steady: appen
 		linkName(d, 0), linkName(d, 1), linkName(d, 2), linkName(d, 3),
 		{"fault", &d.Fault}, {"touches", nested{&d.Touches}},
 		{"basis", nested{&d.Basis}}, {"made_by", derived(func() string { return lo.FromPtr(d.Basis).RunID })},
+		{"work_state", &d.Work.State}, {"work_priority", &d.Work.Priority}, {"work_attempts", &d.Work.Attempts}, {"work_rank", &d.Work.Rank},
 		{"completed_by", &d.CompletedBy}, {"completed_seq", &d.CompletedSeq}, {"seq", &d.Seq},
 	}
 }}

@@ -1,0 +1,58 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/httpapi/internal/param"
+)
+
+func (h *Handler) addWorkRoutes() {
+	handle(h, route{id: "list-work", pattern: "GET /work", who: anyToken, summary: "List the work items, in the order in which they are handed out"}, h.listWork)
+	handle(h, route{id: "reopen", pattern: "POST /reopen/{document}", who: admins, summary: "Let a work item that is done be taken again"}, h.reopen)
+	handleRun(h, route{id: "take", pattern: "POST /runs/{run}/take", who: agents, summary: "Give the run a work item, whose text the next refresh brings"}, take)
+}
+
+type queuePage struct {
+	Items  []charter.WorkItem `json:"items" nullable:"false"`
+	Next   string             `json:"next,omitempty" doc:"Pass it as after for the next page. It is a place in the queue, whose items may move meanwhile."`
+	Cycles [][]string         `json:"cycles" nullable:"false" doc:"The groups of items that wait for each other."`
+}
+
+func (h *Handler) listWork(ctx context.Context, in *param.Page[int]) (queuePage, error) {
+	q, err := h.c.Queue(ctx)
+	places := pageWithin(lo.RangeFrom(1, len(q.Items)), *in, func(place int) int { return place })
+	return queuePage{lo.Map(places.Items, func(place, _ int) charter.WorkItem { return q.Items[place-1] }), places.Next, q.Cycles}, err
+}
+
+func (h *Handler) reopen(ctx context.Context, in *param.Document) (none, error) {
+	return none{}, h.c.Reopen(ctx, in.DocumentID, callerOf(ctx).Name)
+}
+
+type taking struct {
+	WorkItem string `json:"workItem,omitempty" doc:"In a request, by default the next that is ready."`
+}
+
+func take(ctx context.Context, run *charter.Run, in *optional[taking]) (taking, error) {
+	id, err := run.TakeItem(ctx, lo.FromPtr(in.Body).WorkItem)
+	return taking{id}, err
+}
+
+// startWithin waits a while for the next item, and then answers as a start that does
+// not wait would. It leaves half of the handler's timeout for that, and for the reply.
+func (h *Handler) startWithin(ctx context.Context, wait time.Duration, req charter.Request, t charter.Transport) (*charter.Run, error) {
+	if req.Wait = wait > 0; req.Wait {
+		waiting, stop := context.WithTimeout(ctx, min(wait, h.timeout/2))
+		defer stop()
+		defer context.AfterFunc(h.closed, stop)()
+		if run, err := h.c.Start(waiting, req, t); err == nil || waiting.Err() == nil || errors.Is(err, charter.ErrUnknownOutcome) {
+			return run, err
+		}
+	}
+	req.Wait = false
+	return h.c.Start(ctx, req, t)
+}

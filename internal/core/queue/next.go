@@ -1,0 +1,77 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/core/judge"
+	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/core/work"
+	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
+)
+
+// Next returns the id of the first ready item that a run's consumer subscribes to, apart
+// from those to pass over. With none, the error is a refusal that [IsEmpty] knows. It
+// does not see what is staged, so an operation that calls it commits alone.
+func Next(l *ledger.Ledger, run record.RunState, passOver ...string) (string, error) {
+	if _, err := l.Consumer(run.ConsumerID); err != nil {
+		return "", err
+	}
+	claims, subs := l.Guards(l.RivalClaims(run.ID)), l.SubscriptionsOf(run.ConsumerID)
+	var firsts []record.Document
+	for _, sub := range subs {
+		s := l.StoredScope(sub.DocumentSelector)
+		free := func(d record.Document) bool {
+			return s.Match(d.ID, d.Kind) && d.Fault == "" && len(claims.Over(d.ID, nil)) == 0 &&
+				!slices.Contains(passOver, d.ID) && len(l.Blockers(d)[d.ID]) == 0
+		}
+		if s.Kind() != "" && s.Kind() != work.Kind {
+			continue
+		}
+		for _, prefix := range lo.Ternary(s.Kind() == "", s.Prefixes(), []string{""}) {
+			// Claimed items are stored as ready, so the first page has room for them.
+			if item, found := firstReady(l, prefix, len(claims)+len(passOver)+1, free); found {
+				firsts = append(firsts, item)
+			}
+		}
+	}
+	if len(firsts) == 0 {
+		return "", refusal(l, run, judge.Item{NoneFor: run.ConsumerID, Unsubscribed: len(subs) == 0})
+	}
+	return slices.MinFunc(firsts, work.Compare).ID, nil
+}
+
+func firstReady(l *ledger.Ledger, prefix string, page int, wanted func(record.Document) bool) (record.Document, bool) {
+	const growth = 8
+	for ; ; page *= growth {
+		ready := ledger.Fetch(l, store.DocumentQuery{Work: store.ReadyItems, Prefix: prefix, Limit: page}, store.Reader.Documents)
+		if item, found := lo.Find(ready, wanted); found || len(ready) < page {
+			return item, found
+		}
+	}
+}
+
+// IsEmpty reports whether err says that no item is ready.
+func IsEmpty(err error) bool {
+	refused, ok := errors.AsType[*record.RefusalError](err)
+	return ok && slices.ContainsFunc(refused.Freshness.Findings, func(f record.Finding) bool { return f.Code == record.FoundNoWork })
+}
+
+// lookInterval bounds a wait, since no event tells of a claim that lapses, a new
+// subscription, or a file that has yet to be imported.
+const lookInterval = time.Second
+
+// Await returns once an item may have become ready after an event. It fails only when ctx ends.
+func Await(ctx context.Context, db *ledger.DB, seq int64) error {
+	wait, cancel := context.WithTimeout(ctx, lookInterval)
+	defer cancel()
+	if db.Store.Wait(wait, seq) != nil {
+		<-wait.Done() // The next look tells what is wrong, if anything still is.
+	}
+	return ctx.Err()
+}
