@@ -71,6 +71,8 @@ type Read struct {
 	Imports bool
 	// Again says that the model may have an older text in place of this one, as after a resume.
 	Again bool
+	// Instructions says that the program loaded the file unasked. It gets no receipt.
+	Instructions bool
 }
 
 // An Effect is the most that a call can do to a project's files.

@@ -51,7 +51,7 @@ func withImports(dir string, reads []Read) (all []Read) {
 			if all, met[path] = append(all, r), true; r.Imports {
 				text, _ := textOf(path)
 				for _, next := range Mentions(filepath.Dir(path), code.ReplaceAllString(text, "")) {
-					imported = append(imported, Read{Path: next.Path, Imports: true, Again: r.Again})
+					imported = append(imported, Read{Path: next.Path, Imports: true, Again: r.Again, Instructions: r.Instructions})
 				}
 			}
 		}

@@ -68,7 +68,7 @@ func (c *candidates) read(ctx context.Context, path string, r Read, output *stri
 	}
 	c.taken[file] = true
 	saved, err := content(path)
-	read := charter.FileRead{File: file, Content: saved, Again: r.Again}
+	read := charter.FileRead{File: file, Content: saved, Again: r.Again, Instructions: r.Instructions}
 	switch {
 	case r.Text == nil && output != nil:
 		if read.Output = output; err != nil {

@@ -22,6 +22,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/guard"
 	"github.com/charter/charter/adapter/internal/abspath"
+	"github.com/charter/charter/adapter/receipt"
 )
 
 // Options say which project the hooks serve. Only Open is needed.
@@ -82,7 +83,7 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 		e.dir = dir
 	}
 	e.call.Dir = abspath.Under(e.dir, e.call.Dir)
-	if e.kind == willEdit && e.unreadable == nil && e.call.Effect(ctx) == guard.None {
+	if e.kind == willEdit && e.unreadable == nil && e.call.Effect(ctx) == guard.None && !receipt.Commits(e.call.Command) {
 		return nil
 	}
 

@@ -40,7 +40,7 @@ func (f instructionFiles) reads(p place, again bool) (reads []guard.Read) {
 			for _, name := range firstMatches(dir, strings.Split(choices, "|")) {
 				path := filepath.Join(dir, name)
 				if text, err := os.ReadFile(path); err == nil && (!strings.Contains(choices, "*") || !forSomePaths.Match(text)) {
-					reads = append(reads, guard.Read{Path: path, Imports: i < len(importing), Again: again})
+					reads = append(reads, guard.Read{Path: path, Imports: i < len(importing), Again: again, Instructions: true})
 				}
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/guard"
 	"github.com/charter/charter/adapter/internal/toolcall"
+	"github.com/charter/charter/adapter/receipt"
 )
 
 // react is the one behaviour that all the programs get.
@@ -30,11 +31,17 @@ func (s *session) react(ctx context.Context) (a answer, err error) {
 	switch e.kind {
 	case starts:
 		if err = s.sendSnapshot(ctx); err == nil {
+			err = s.tellReceipts(ctx)
+		}
+		if err == nil {
 			a.Answer, err = s.guard().After(ctx, guard.Call{Dir: e.dir, Reads: s.dialect.instructions.reads(s.place, e.resumed)})
 		}
 	case prompted:
 		if err = s.prompt(ctx); err == nil && s.dialect.promptLimit > 0 {
 			err = s.sendSnapshot(ctx)
+		}
+		if err == nil {
+			err = s.tellReceipts(ctx)
 		}
 		a.Text = s.outbox.Text()
 	case mentioned:
@@ -63,11 +70,33 @@ func (s *session) react(ctx context.Context) (a answer, err error) {
 	case ends:
 		err = s.endAll(ctx)
 	}
-	return a, err
+	if err != nil {
+		return a, err
+	}
+	return a, s.noteCommand(ctx, a)
 }
 
 func (s *session) guard() guard.Guard {
 	return guard.Guard{Charter: s.c, Run: s.run, Root: s.place.root, Outbox: &s.outbox}
+}
+
+// tellReceipts says which receipts of the branch no longer hold.
+func (s *session) tellReceipts(ctx context.Context) error {
+	if s.event.agent != "" {
+		return nil
+	}
+	return receipt.Tell(ctx, s.c, s.run, s.place.root, s.event.kind == starts, &s.outbox)
+}
+
+// noteCommand lets the commit hook know which session is committing.
+func (s *session) noteCommand(ctx context.Context, a answer) error {
+	switch {
+	case s.event.kind == willEdit && !a.Denied && s.event.call.Command != "":
+		return receipt.NoteCommand(ctx, s.run, s.place.root, s.event.call.Command)
+	case s.event.kind == usedTool && s.event.call.Command != "", slices.Contains([]kind{prompted, willAskModel, stops}, s.event.kind):
+		return receipt.NoteCommand(ctx, s.run, s.place.root, "")
+	}
+	return nil
 }
 
 func (s *session) sendSnapshot(ctx context.Context) error {

@@ -14,13 +14,13 @@ import (
 // accepted, with no work since. The hook stamps empty commits and merges too.
 // That is put right here, since a hook cannot tell what an amended commit will hold.
 func (p *pullRequest) yieldsToAck(s carried) bool {
-	if s.ack {
+	if s.ack || len(s.uses) > 0 {
 		return false
 	}
 	accepted := coverage{}
 	for _, c := range p.commits {
-		acks := lo.Filter(p.trailers[c.id], func(t Trailer, _ int) bool { return t.ack && t.run == s.run })
-		if len(acks) > 0 && p.followsWithoutWork(s.by, c) {
+		acks := lo.Filter(p.trailers[c.id], func(t Trailer, _ int) bool { return t.ack && t.owner() == s.owner() })
+		if len(acks) > 0 && p.followsWithoutWork(s.in, c) {
 			for _, t := range acks {
 				accepted.add(p.expanded(t))
 			}

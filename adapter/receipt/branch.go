@@ -14,13 +14,15 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/core/reliance"
 )
 
 // A branch is the checkout in which a commit is being made.
 type branch struct {
 	*repo
-	c *charter.Charter
+	c        *charter.Charter
+	checkout worktree.Checkout
 	// name is empty if HEAD is detached, and tip before the first commit.
 	name, tip string
 
@@ -40,7 +42,7 @@ func openBranch(ctx context.Context, c *charter.Charter, dir string) (*branch, e
 	if checkout.Root == "" {
 		return nil, errorf(charter.ErrInvalid, "a receipt is for a commit, and this is no git checkout; ask for it in the one that the work is in")
 	}
-	b := &branch{repo: r, c: c, tip: r.resolve("HEAD"), tracked: map[string]bool{}}
+	b := &branch{repo: r, c: c, checkout: checkout, tip: r.resolve("HEAD"), tracked: map[string]bool{}}
 	b.name, err = checkout.Branch(ctx)
 	return b, cmp.Or(r.err, err)
 }
@@ -109,6 +111,9 @@ func (b *branch) lessOwn(known reliance.SeenText, seen reliance.Reading) (less r
 		return seen, seen.Text.Same(b.trunk.get(id)) && slices.Equal(seen.SupersededBy, b.trunk.reading(id).SupersededBy)
 	}
 	less.Text, settled = b.unedited(known)
+	if known.Main != nil { // It may have been told what the trunk has changed since the fork.
+		less.Text = less.Text.Taking(known.Main, func(same func(a, b *reliance.ParsedText) bool) bool { return same(known.Main, b.trunk.get(id)) })
+	}
 	less.SupersededBy = lo.Reject(seen.SupersededBy, func(by string, _ int) bool {
 		onTrunk := slices.Contains(slices.Concat(b.trunk.reading(id).SupersededBy, b.fork.reading(id).SupersededBy), by)
 		return !onTrunk && b.working(by).Supersedes(known.Text) && (!b.working(by).Supersedes(less.Text) && known.Text.NamesSuccessor() || !b.trunkHad(by, b.working(by)))

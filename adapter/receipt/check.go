@@ -23,6 +23,8 @@ type Report struct {
 	// Receipts are the trailers that none has replaced, oldest first. A branch
 	// with none has shown nothing, good or bad.
 	Receipts []Receipt `json:"receipts"`
+	// Unchecked are the commits that change files and carry no receipt, oldest first.
+	Unchecked []Cause `json:"unchecked,omitempty"`
 	// Acks, in a commit, replace the receipts that do not hold. They are for a
 	// person who has reviewed the changes.
 	Acks []Trailer `json:"-"`
@@ -42,7 +44,11 @@ type Receipt struct {
 	// Commit carries the trailer. Acknowledged says that a person made it.
 	Commit       string `json:"commit"`
 	Acknowledged bool   `json:"acknowledged,omitempty"`
-	Holds        bool   `json:"holds"`
+	// AcknowledgedBy is that commit's author.
+	AcknowledgedBy string `json:"acknowledgedBy,omitempty"`
+	Holds          bool   `json:"holds"`
+	// BodyChanged says that a declaration has changed, though not in its head.
+	BodyChanged bool `json:"bodyChanged,omitempty"`
 
 	// BrokenBy is the commit at the base since which it does not hold, and
 	// Changes are how the base differs from what the run saw. If the base's
@@ -52,7 +58,7 @@ type Receipt struct {
 	Changes  []reliance.Difference `json:"changes,omitempty"`
 }
 
-// A Cause is a commit at the base.
+// A Cause is a commit.
 type Cause struct {
 	Commit  string `json:"commit"`
 	Author  string `json:"author"`
@@ -92,35 +98,52 @@ func (r *repo) check(base string) Report {
 	}
 	report := Report{Base: base, BaseCommit: r.resolveBase(base), Receipts: []Receipt{}}
 
-	p := &pullRequest{
-		repo: r, commits: r.commits("--topo-order", head, "^"+report.BaseCommit),
-		trailers: map[string][]Trailer{}, statements: map[string]statement{}, worked: map[string]bool{},
-	}
+	p := r.pullRequest(head, report.BaseCommit)
 	report.Commits = len(p.commits)
-	for _, c := range p.commits {
-		trailers, err := trailersIn(c.message)
-		if err != nil {
-			r.fail(errorf(charter.ErrInvalid, "commit %.12s has a receipt that cannot be checked: %v; mend or remove that line of its message", c.id, err))
-		}
-		p.trailers[c.id] = trailers
-		for _, t := range trailers {
-			r.want(t.scope)
-		}
-	}
-	p.base = r.treeOf(report.BaseCommit)
-
-	broken := map[string][]reliance.PathScope{}
+	broken := map[string][]statement{}
 	for _, s := range p.inForce() {
-		receipt := p.judge(s)
-		if report.Receipts = append(report.Receipts, receipt); !receipt.Holds {
-			broken[s.run] = append(broken[s.run], s.scopes...)
+		if receipt, stands := p.judge(s); stands {
+			if report.Receipts = append(report.Receipts, receipt); !receipt.Holds {
+				broken[s.run] = append(broken[s.run], s.statement)
+			}
 		}
 	}
 	for _, run := range slices.Sorted(maps.Keys(broken)) {
-		for _, s := range p.base.condense(run, lo.UniqBy(broken[run], reliance.PathScope.String)) {
-			s.hash, s.ack = s.hashOver(p.base.readings), true
+		for _, s := range p.restated(run, broken[run]) {
+			s.ack = true
 			report.Acks = append(report.Acks, s.Trailer)
 		}
 	}
+	report.Acks, report.Unchecked = joined(report.Acks), p.unchecked()
 	return report
+}
+
+// restated returns statements that replace some of a run's, and hold at the base.
+func (p *pullRequest) restated(run string, statements []statement) []statement {
+	code, prose := lo.FilterReject(statements, func(s statement, _ int) bool { return len(s.uses) > 0 })
+	scopes := lo.FlatMap(prose, func(s statement, _ int) []reliance.PathScope { return s.scopes })
+	restated := p.base.condense(run, lo.UniqBy(scopes, reliance.PathScope.String))
+	for i, s := range restated {
+		restated[i].hash = s.hashOver(p.base.readings)
+	}
+	for _, s := range code {
+		now := p.base.declared(s)
+		s.Trailer = Trailer{run: run, scope: s.scope, uses: []use{useOf(s.uses[0].path, now)}}
+		restated = append(restated, s)
+	}
+	return restated
+}
+
+func (p *pullRequest) unchecked() (causes []Cause) {
+	steps := lo.FilterMap(p.commits, func(c commit, _ int) (git.Step, bool) {
+		return git.Step{From: lo.FirstOrEmpty(c.parents), To: c.id}, len(c.parents) == 1 && len(p.trailers[c.id]) == 0
+	})
+	changes, err := git.Changes(p.ctx, p.dir, steps, []string{"."})
+	p.fail(err)
+	for _, c := range slices.Backward(p.commits) {
+		if len(changes[c.id]) > 0 {
+			causes = append(causes, *causeOf(c))
+		}
+	}
+	return causes
 }

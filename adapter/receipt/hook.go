@@ -23,17 +23,31 @@ const (
 	// programKey is in the clone's own settings, since hooks may be committed.
 	programKey = "charter.program"
 
-	hookMark   = "# Charter's commit-msg hook."
+	hookMark   = "# Charter's %s hook."
 	hookScript = `#!/bin/sh
 ` + hookMark + ` Remove it with: charter uninstall git
-earlier="$0` + earlierSuffix + `"
+%searlier="$0` + earlierSuffix + `"
 if [ -x "$earlier" ]; then
-	%s "$@" || exit
+	%s%s "$@"%s
 fi
 charter=$(git config --local ` + programKey + `)
 [ -x "$charter" ] || charter=$(command -v charter) || exit 0
-"$charter" receipt --stamp "$1" || echo "This commit goes ahead without Charter's receipts." >&2
+%s
 `
+)
+
+// A hookKind is one of git's hooks, with the parts of Charter's script for it.
+type hookKind struct{ name, first, feed, onFailure, call string }
+
+var (
+	stamping = hookKind{
+		name: "commit-msg", onFailure: " || exit",
+		call: `"$charter" receipt --stamp "$1" || echo "This commit goes ahead without Charter's receipts." >&2`,
+	}
+	restoring = hookKind{
+		name: "post-rewrite", first: "rewritten=$(cat)\n", feed: `echo "$rewritten" | `,
+		call: `echo "$rewritten" | "$charter" receipt --restore "$1"`,
+	}
 )
 
 // A Hook is the state of a repository's commit-msg hook.
@@ -46,7 +60,9 @@ type Hook struct {
 }
 
 // FindHook returns the hook of the checkout that holds dir.
-func FindHook(ctx context.Context, dir string) (Hook, error) {
+func FindHook(ctx context.Context, dir string) (Hook, error) { return stamping.find(ctx, dir) }
+
+func (k hookKind) find(ctx context.Context, dir string) (Hook, error) {
 	checkout, inGit, err := worktree.Locate(ctx, dir)
 	if err != nil || !inGit {
 		return Hook{}, cmp.Or(err, errorf(charter.ErrInvalid, "this is no git checkout; go to the one whose commits are to carry receipts"))
@@ -55,12 +71,12 @@ func FindHook(ctx context.Context, dir string) (Hook, error) {
 	if err != nil {
 		return Hook{}, err
 	}
-	h := Hook{Path: filepath.Join(strings.TrimSuffix(folder, "\n"), "commit-msg")}
+	h := Hook{Path: filepath.Join(strings.TrimSuffix(folder, "\n"), k.name)}
 	if !filepath.IsAbs(h.Path) {
 		h.Path = filepath.Join(checkout.Root, h.Path)
 	}
 	script, _ := os.ReadFile(h.Path) // One that cannot be read is not Charter's.
-	h.Installed = strings.Contains(string(script), hookMark)
+	h.Installed = strings.Contains(string(script), fmt.Sprintf(hookMark, k.name))
 	if exists(h.Path + earlierSuffix) {
 		h.Earlier = h.Path + earlierSuffix
 	}
@@ -72,11 +88,23 @@ func exists(name string) bool {
 	return err == nil
 }
 
-// Install adds a commit-msg hook that calls [Stamp] through the charter command:
-// program or, where that is missing, the one on the PATH. The hook stops no
-// commit. One that was there is kept, runs first, and may. Install may be repeated.
+// Install adds a commit-msg hook that calls [Stamp], and a post-rewrite hook that calls
+// [Restore], through the charter command: program or, where that is missing, the one on
+// the PATH. They stop no commit. A hook that was there is kept, runs first, and may.
+// Install returns the first, and may be repeated.
 func Install(ctx context.Context, dir, program string) (Hook, error) {
-	h, err := FindHook(ctx, dir)
+	h, err := stamping.install(ctx, dir)
+	if err == nil {
+		_, err = git.Run(ctx, dir, "", "config", "--local", "--", programKey, filepath.ToSlash(program))
+	}
+	if err == nil {
+		_, err = restoring.install(ctx, dir)
+	}
+	return h, err
+}
+
+func (k hookKind) install(ctx context.Context, dir string) (Hook, error) {
+	h, err := k.find(ctx, dir)
 	if err != nil {
 		return h, err
 	}
@@ -88,15 +116,14 @@ func Install(ctx context.Context, dir, program string) (Hook, error) {
 			return h, err
 		}
 	}
-	if err := os.WriteFile(h.Path, fmt.Appendf(nil, hookScript, invocation(h.Earlier)), 0o777); err != nil {
+	if err := os.WriteFile(h.Path, fmt.Appendf(nil, hookScript, k.name, k.first, k.feed, invocation(h.Earlier), k.onFailure, k.call), 0o777); err != nil {
 		return h, err
 	}
 	if err := os.Chmod(h.Path, 0o755); err != nil {
 		return h, err
 	}
 	h.Installed = true
-	_, err = git.Run(ctx, dir, "", "config", "--local", "--", programKey, filepath.ToSlash(program))
-	return h, err
+	return h, nil
 }
 
 // setAside also takes the hook that a manager has written over Charter's again.
@@ -130,10 +157,17 @@ func invocation(earlier string) string {
 	return strings.TrimSpace(interpreter) + ` -c '. "$0` + earlierSuffix + `"' "$0"`
 }
 
-// Uninstall removes Charter's hook, and puts back the one that was there
-// before. It returns the state that it found.
+// Uninstall removes Charter's hooks, and puts back those that were there
+// before. It returns the commit-msg hook as it found it.
 func Uninstall(ctx context.Context, dir string) (Hook, error) {
-	h, err := FindHook(ctx, dir)
+	if h, err := restoring.uninstall(ctx, dir); err != nil {
+		return h, err
+	}
+	return stamping.uninstall(ctx, dir)
+}
+
+func (k hookKind) uninstall(ctx context.Context, dir string) (Hook, error) {
+	h, err := k.find(ctx, dir)
 	switch {
 	case err != nil || !h.Installed:
 		return h, err

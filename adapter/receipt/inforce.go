@@ -5,6 +5,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/charter/charter"
 	"github.com/charter/charter/internal/core/reliance"
 )
 
@@ -19,28 +20,53 @@ type pullRequest struct {
 	// statements and worked remember the answers of expanded and holdsWork.
 	statements map[string]statement
 	worked     map[string]bool
+	// changed and added remember those of filesOf and addedNames.
+	changed map[string][]string
+	added   reliance.Names
+}
+
+// pullRequest reads the commits of head that base lacks.
+func (r *repo) pullRequest(head, base string) *pullRequest {
+	p := &pullRequest{
+		repo: r, commits: r.commits("--topo-order", head, "^"+base),
+		trailers: map[string][]Trailer{}, statements: map[string]statement{}, worked: map[string]bool{}, changed: map[string][]string{},
+	}
+	for _, c := range p.commits {
+		trailers, err := trailersIn(c.message)
+		if err != nil {
+			r.fail(errorf(charter.ErrInvalid, "commit %.12s has a receipt that cannot be checked: %v; mend or remove that line of its message", c.id, err))
+		}
+		for _, t := range trailers {
+			p.trailers[c.id] = append(p.trailers[c.id], t)
+			r.want(t.scope)
+		}
+	}
+	if len(p.trailers) > 0 {
+		p.base = r.treeOf(base)
+	}
+	return p
 }
 
 // A carried statement is one in a commit.
 type carried struct {
 	statement
-	by commit
+	in commit
 }
 
 // inForce returns the statements that no later one of the same run replaces,
 // oldest first. Of two commits, neither is later unless it descends from the other.
 func (p *pullRequest) inForce() []carried {
 	var inForce []carried
-	laterThan := map[string]map[string]coverage{} // by commit, then run
+	laterThan := map[string]map[string]coverage{} // by commit, then owner
 	for _, c := range p.commits {
 		later := lo.CoalesceMapOrEmpty(laterThan[c.id])
 		delete(laterThan, c.id)
 		for _, t := range slices.Backward(p.trailers[c.id]) {
 			s := p.expanded(t)
-			later[t.run] = lo.CoalesceMapOrEmpty(later[t.run])
-			if !later[t.run].replaces(s) && !p.yieldsToAck(carried{s, c}) {
+			later[t.owner()] = lo.CoalesceMapOrEmpty(later[t.owner()])
+			if !later[t.owner()].replaces(s) && !p.yieldsToAck(carried{s, c}) {
 				inForce = append(inForce, carried{s, c})
-				later[t.run].add(s)
+				later[t.owner()].add(s)
 			}
 		}
 		for _, parent := range c.parents {
@@ -67,6 +93,16 @@ func (p *pullRequest) expanded(t Trailer) statement {
 
 // coverage is what the later trailers of one run speak of.
 type coverage map[string]reliance.PathScope
+
+// coverageOf returns that of some statements, by owner.
+func coverageOf(statements []statement) map[string]coverage {
+	covered := map[string]coverage{}
+	for _, s := range statements {
+		covered[s.owner()] = lo.CoalesceMapOrEmpty(covered[s.owner()])
+		covered[s.owner()].add(s)
+	}
+	return covered
+}
 
 func (c coverage) add(s statement) {
 	for _, x := range s.scopes {

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,24 +15,36 @@ func (s statement) describes(t *tree) bool {
 	return !s.lost && s.isOf(t, s.hash, s.seen)
 }
 
-func (p *pullRequest) judge(s carried) Receipt {
-	r := Receipt{RunID: s.run, Scope: s.scope.String(), Commit: s.by.id, Acknowledged: s.ack}
+// judge reports false for a receipt that has lapsed.
+func (p *pullRequest) judge(s carried) (Receipt, bool) {
+	r := Receipt{RunID: cmp.Or(s.by, s.run), Scope: s.scope.String(), Commit: s.in.id, Acknowledged: s.ack}
+	if s.ack {
+		r.AcknowledgedBy = s.in.author
+	}
+	if len(s.uses) > 0 {
+		stands := p.judgeUse(s, &r)
+		return r, stands
+	}
 	if s.group != nil {
 		r.Files = s.group.size
 	}
 	holds, saw, cause := p.verdict(s.statement)
 	if r.Holds = holds; holds {
-		return r
+		return r, true
 	}
 	if saw != nil {
-		subject, _, _ := strings.Cut(strings.TrimSpace(cause.message), "\n")
-		r.BrokenBy = &Cause{Commit: cause.id, Author: cause.author, Subject: strings.TrimSpace(subject)}
+		r.BrokenBy = causeOf(cause)
 	} else {
 		first, _, _ := lo.FindLastIndexOf(p.commits, func(c commit) bool { return anyOf(p.trailers[c.id], s.run) })
 		saw = p.base.without(func(c commit) bool { return !c.committed.Before(first.authored) })
 	}
 	r.Changes = p.changesSince(s.statement, saw)
-	return r
+	return r, true
+}
+
+func causeOf(c commit) *Cause {
+	subject, _, _ := strings.Cut(strings.TrimSpace(c.message), "\n")
+	return &Cause{Commit: c.id, Author: c.author, Subject: strings.TrimSpace(subject)}
 }
 
 func (p *pullRequest) changesSince(s statement, saw *tree) []reliance.Difference {

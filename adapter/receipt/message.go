@@ -83,7 +83,8 @@ func ownTrailer(line string) (Trailer, bool) {
 }
 
 func (m message) trailers() []Trailer {
-	return lo.FilterMap(m.lines, func(line string, _ int) (Trailer, bool) { return ownTrailer(line) })
+	own := lo.FilterMap(m.lines, func(line string, _ int) (Trailer, bool) { return ownTrailer(line) })
+	return lo.FlatMap(own, func(t Trailer, _ int) []Trailer { return t.split() })
 }
 
 // setTrailers puts these in the last paragraph, in place of all that were there.
@@ -97,7 +98,7 @@ func (m *message) setTrailers(trailers []Trailer) {
 			body = append(body, "\n")
 		}
 	}
-	m.lines = slices.Concat(body, lo.Map(trailers, func(t Trailer, _ int) string { return t.String() + "\n" }), rest)
+	m.lines = slices.Concat(body, lo.Map(joined(trailers), func(t Trailer, _ int) string { return t.String() + "\n" }), rest)
 }
 
 // endsWithTrailers reports whether the last paragraph is other trailers, which

@@ -23,36 +23,38 @@ type Options struct {
 }
 
 // For returns the trailers that say what a run relies on, for a commit in the
-// checkout that holds dir. It returns none if the run relies on nothing in git.
+// checkout that holds dir. For a run that has edited files, they say what it had seen
+// at its last edit. It returns none if the run relies on nothing in git.
 // opts may be nil.
 func For(ctx context.Context, c *charter.Charter, run *charter.Run, dir string, opts *Options) ([]Trailer, error) {
 	b, err := openBranch(ctx, c, dir)
 	if err != nil {
 		return nil, err
 	}
-	statements := b.statements([]*charter.Run{run}, lo.FromPtr(opts).Base)
+	relied := b.relianceOf(run, false)
+	b.readTrees(lo.FromPtr(opts).Base)
+	statements := append(b.statementsOf(relied), b.usesOf(relied, relied.Used)...)
 	if err := b.close(); err != nil {
 		return nil, err
 	}
-	return trailersOf(statements), nil
+	return joined(trailersOf(statements)), nil
 }
 
 func trailersOf(statements []statement) []Trailer {
 	return lo.Map(statements, func(s statement, _ int) Trailer { return s.Trailer })
 }
 
-// statements must be called once: it reads the trees.
-func (b *branch) statements(runs []*charter.Run, base string) []statement {
-	reliances := lo.Map(runs, func(run *charter.Run, _ int) reliance.Reliance {
-		relied, err := reliance.Of(b.ctx, bridge.Handle(run))
-		b.fail(err)
-		for _, x := range relied.Scopes {
-			b.want(x)
-		}
-		return relied
-	})
-	b.readTrees(base)
-	return lo.FlatMap(reliances, func(relied reliance.Reliance, _ int) []statement { return b.statementsOf(relied) })
+// relianceOf must be called before the trees are read.
+func (b *branch) relianceOf(run *charter.Run, now bool) reliance.Reliance {
+	relied, err := reliance.Of(b.ctx, bridge.Handle(run), now)
+	b.fail(err)
+	for _, x := range relied.Scopes {
+		b.want(x)
+	}
+	for _, code := range relied.Code {
+		b.extensions[path.Ext(code.Path)] = true
+	}
+	return relied
 }
 
 func (b *branch) statementsOf(relied reliance.Reliance) []statement {
@@ -71,8 +73,9 @@ func (b *branch) statementsOf(relied reliance.Reliance) []statement {
 	seen.addDrafts(relied.Drafts, outside)
 	scopes := lo.Reject(relied.Scopes, func(x reliance.PathScope, _ int) bool {
 		id, _ := x.Path()
-		// Among many, a file that the branch adds can go: git reports one that the base adds too.
-		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 || len(relied.Scopes) > readable && lessOwn.byID[id].Text == nil && b.adds(id)
+		// A working file that the branch adds can go, and among many a document too: git reports one that the base adds as well.
+		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 ||
+			id != "" && lessOwn.byID[id].Text == nil && b.adds(id) && (len(relied.Scopes) > readable || !b.tracks(id))
 	})
 
 	statements := b.trunk.condense(relied.Origin, scopes)

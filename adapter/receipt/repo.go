@@ -19,9 +19,9 @@ import (
 // A repo reads one repository, for the length of one call. After a failure its
 // methods give empty answers, and close returns the error.
 type repo struct {
-	ctx context.Context
-	dir string
-	err error
+	ctx         context.Context
+	dir, gitDir string
+	err         error
 
 	// extensions are those of the files that matter besides Markdown.
 	extensions map[string]bool
@@ -36,11 +36,14 @@ type textKey struct{ id, object string }
 // openRepo also takes a bare repository, for which the checkout is empty.
 func openRepo(ctx context.Context, dir string) (*repo, worktree.Checkout, error) {
 	checkout, _, err := worktree.Locate(ctx, dir)
-	dir = cmp.Or(checkout.Root, dir)
+	return newRepo(ctx, cmp.Or(checkout.Root, dir)), checkout, err
+}
+
+func newRepo(ctx context.Context, dir string) *repo {
 	return &repo{
 		ctx: ctx, dir: dir, files: git.NewReader(ctx, dir, charter.MaxFileSize),
 		extensions: map[string]bool{}, texts: map[textKey]*reliance.ParsedText{}, pasts: map[string][]commit{},
-	}, checkout, err
+	}
 }
 
 func (r *repo) fail(err error) { r.err = cmp.Or(r.err, err) }

@@ -11,37 +11,17 @@ import (
 	"github.com/charter/charter/adapter/internal/git"
 )
 
-// runs returns those whose work the next commit may hold, oldest first.
-func (b *branch) runs(tip commit) []*charter.Run {
-	all, err := b.c.Runs(b.ctx, charter.RunQuery{Worktree: b.dir})
+// startedByHand returns the runs with no session whose work the next commit may hold.
+// Charter need not see their edits, so it goes by when and where they lived.
+func (b *branch) startedByHand(tip commit) []charter.RunState {
+	all, err := b.c.Runs(b.ctx, charter.RunQuery{Worktree: b.dir, NoSession: true})
 	if b.fail(err); len(all) == 0 {
 		return nil
 	}
 	past := b.recentPast(tip)
-	due := lo.Filter(all, func(run charter.RunState, _ int) bool {
+	return lo.Filter(all, func(run charter.RunState, _ int) bool {
 		return run.Progress.Acknowledged > 0 && past.isDue(run, b.name)
 	})
-
-	// A run speaks for those that it continues.
-	continues := lo.SliceToMap(all, func(run charter.RunState) (string, string) { return run.ID, run.Continues })
-	spokenFor := map[string]bool{}
-	for _, run := range due {
-		for id := run.Continues; id != "" && !spokenFor[id]; id = continues[id] {
-			spokenFor[id] = true
-		}
-	}
-	var runs []*charter.Run
-	for _, state := range slices.Backward(due) {
-		if spokenFor[state.ID] {
-			continue
-		}
-		run, err := b.c.Run(b.ctx, state.ID)
-		if b.fail(err); err != nil {
-			return nil
-		}
-		runs = append(runs, run)
-	}
-	return runs
 }
 
 // A recentPast tells whose work is still to be committed. It is zero before the first commit.

@@ -11,11 +11,14 @@
 package receipt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/charter/charter/adapter/internal/git"
 	"github.com/charter/charter/internal/core/reliance"
@@ -27,12 +30,17 @@ const Key = "Charter-Relied"
 const (
 	hashLength = 16 // hexadecimal digits
 	ackMark    = "(ack)"
+	byMark     = "(by "
 )
 
 // A Trailer is one line of a commit message, which says that a run relied on a
 // scope, and what it saw there:
 //
 //	Charter-Relied: 3f9c2a7d1b4e8f60 9b1d0c6e52a7f348 docs/api.md#Auth
+//
+// Of source, it names the declarations that the commit's new lines use:
+//
+//	Charter-Relied: 3f9c2a7d1b4e8f60 uses auth.go Renew:5d41c07be2a9
 type Trailer struct {
 	run string
 	// hash leaves out the branch's own edits, as far as they could be told from
@@ -44,11 +52,18 @@ type Trailer struct {
 	group *group
 	// ack marks a person's word, which no hook replaces.
 	ack bool
+	// by is the run that made it, if that has replaced another's receipt.
+	by string
+	// uses, if any, stand in place of the hashes. The scope is their file.
+	uses []use
 }
+
+// owner is the same for the trailers that can replace each other, once they are split.
+func (t Trailer) owner() string { return t.run + " " + lo.FirstOrEmpty(t.uses).path }
 
 // String returns the line, with no newline.
 func (t Trailer) String() string {
-	hash := t.hash
+	hash := cmp.Or(t.hash, usesWord)
 	if t.seen != "" {
 		hash += "+" + t.seen
 	}
@@ -59,6 +74,12 @@ func (t Trailer) String() string {
 	words := []string{Key + ":", t.run, hash, scope}
 	if t.group != nil {
 		words = append(words, t.group.String())
+	}
+	for _, u := range t.uses {
+		words = append(words, u.String())
+	}
+	if t.by != "" {
+		words = append(words, byMark+t.by+")")
 	}
 	if t.ack {
 		words = append(words, ackMark)
@@ -90,9 +111,9 @@ func trailersIn(message string) ([]Trailer, error) {
 			return nil, fmt.Errorf("%.200q: %w", strings.TrimSpace(line), err)
 		}
 		if strings.HasPrefix(line, "    ") {
-			squashed = append(squashed, t)
+			squashed = append(squashed, t.split()...)
 		} else {
-			own = append(own, t)
+			own = append(own, t.split()...)
 		}
 	}
 	slices.Reverse(squashed) // git merge --squash quotes the newest commit first.
@@ -115,7 +136,7 @@ func parseTrailer(value string) (t Trailer, err error) {
 	hashes, value = cutWord(value)
 	var twofold bool
 	t.hash, t.seen, twofold = strings.Cut(hashes, "+")
-	if !isHash(t.run) || !isHash(t.hash) || twofold && !isHash(t.seen) || value == "" {
+	if !isHash(t.run) || !isHash(t.hash) && hashes != usesWord || twofold && !isHash(t.seen) || value == "" {
 		return t, errors.New("it is not a run, a hash and a scope")
 	}
 
@@ -132,7 +153,15 @@ func parseTrailer(value string) (t Trailer, err error) {
 		return t, err
 	}
 	rest, t.ack = strings.CutSuffix(rest, ackMark)
-	if rest = strings.TrimSpace(rest); rest != "" {
+	rest, by, replaces := strings.Cut(rest, byMark)
+	t.by, rest = strings.TrimSuffix(strings.TrimSpace(by), ")"), strings.TrimSpace(rest)
+	switch {
+	case replaces && !isHash(t.by), hashes == usesWord && (rest == "" || pathOf(t.scope) == ""):
+		err = errors.New("what follows its scope cannot be read")
+	case hashes == usesWord:
+		t.hash = ""
+		t.uses, err = lo.MapErr(strings.Fields(rest), parseUse)
+	case rest != "":
 		t.group, err = parseGroup(rest)
 	}
 	return t, err

@@ -102,7 +102,27 @@ func (r ciResult) next() string {
 	if len(r.Receipts) == 0 {
 		return "Have the commits stamped with what their runs relied on."
 	}
-	return "Have the run refresh (on a stacked branch, read the base's files), redo what that affects, and commit. Or review the change, and say so:"
+	return "Have an agent on this branch redo the work that this affects, and commit. Or review the change, and say so:"
+}
+
+// remarks are what a reviewer should know though it fails nothing.
+func (r ciResult) remarks() (lines []string) {
+	for _, one := range r.Receipts {
+		if one.Holds && one.Acknowledged {
+			lines = append(lines, fmt.Sprintf("Acknowledged: the change to %s, by %s in %s.", scopeName(one), one.AcknowledgedBy, short(one.Commit)))
+		}
+		if one.BodyChanged {
+			lines = append(lines, fmt.Sprintf("Note: the body of %s has changed, and commit %s uses it.", one.Scope, short(one.Commit)))
+		}
+	}
+	const most = 20
+	for _, c := range lo.Slice(r.Unchecked, 0, most) {
+		lines = append(lines, fmt.Sprintf("Not checked: %s by %s has no receipt: %s", short(c.Commit), c.Author, gist(c.Subject)))
+	}
+	if more := len(r.Unchecked) - most; more > 0 {
+		lines = append(lines, "Not checked: "+count(more, "more commit")+".")
+	}
+	return lines
 }
 
 func (p *page) ciResult(r ciResult) {
@@ -110,6 +130,9 @@ func (p *page) ciResult(r ciResult) {
 		p.linef("%s: %s", lo.Ternary(r.Status.Accepted(), yellow, red)("no receipts"), r.headline())
 	} else {
 		p.linef("%s: %s", statusCell(r.Status), r.headline())
+	}
+	for _, line := range r.remarks() {
+		p.linef("%s", line)
 	}
 	for _, broken := range r.Broken() {
 		p.heading(scopeName(broken))

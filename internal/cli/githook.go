@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 
 	"github.com/charter/charter"
@@ -54,6 +55,19 @@ func (*app) gitHookInstalled(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	return hook.Installed, err
+}
+
+// restoreReceipts takes git's list of rewritten commits from standard input.
+func (a *app) restoreReceipts(ctx context.Context, cause string) error {
+	rewritten, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return err
+	}
+	restored, err := receipt.Restore(ctx, ".", cause, string(rewritten))
+	if err == nil && restored > 0 {
+		a.remark(func(p *page) { p.linef("Charter amended the last commit, to keep %s.", count(restored, "receipt")) })
+	}
+	return err
 }
 
 // stamp is what the hook runs. Hooks are shared among clones, so it is silent

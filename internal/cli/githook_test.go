@@ -181,21 +181,19 @@ func TestReceiptOfASessionOnAStackedBranch(t *testing.T) {
 	hook := func(event, rest string) {
 		cmd := s.command("charter", "hook", "claude-code")
 		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name": %q, "session_id": "one", "cwd": %q, %s}`, event, s.dir, rest))
-		require.NotContains(t, s.must(cmd), "deny")
+		require.NotContains(t, s.must(cmd), `"deny"`)
 	}
 	hook("SessionStart", `"source": "startup"`)
 	hook("PostToolUse", fmt.Sprintf(`"tool_name": "Read", "tool_input": {"file_path": %q}, "tool_response": {"type": "text", "file": `+
 		`{"content": %q, "startLine": 1, "numLines": 6, "totalLines": 6}}`, file, below))
 	hook("PostToolBatch", `"tool_calls": []`)
-	assert.Contains(t, s.commit("-m", "Work"), relied)
-	s.ok("ci", "--base", "topic")
 
 	const longer = below + "\n## Limits\n\nTen.\n"
 	write := fmt.Sprintf(`"tool_name": "Write", "tool_use_id": "w", "tool_input": {"file_path": %q, "content": %q}`, file, longer)
 	hook("PreToolUse", write)
 	s.save("docs/api.md", longer)
 	hook("PostToolUse", write)
-	s.commit("-am", "Add limits")
+	assert.Contains(t, s.commit("-am", "Add limits"), relied)
 	s.ok("ci", "--base", "topic")
 
 	s.git("switch", "-q", "topic")

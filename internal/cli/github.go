@@ -104,7 +104,7 @@ func appendSummary(r ciResult) error {
 func summary(r ciResult) string {
 	var md strings.Builder
 	title := lo.Ternary(len(r.Receipts) == 0, "no receipts", string(r.Status))
-	md.WriteString("\n### Charter: " + title + "\n\n" + fenced("text", r.headline()))
+	md.WriteString("\n### Charter: " + title + "\n\n" + fenced("text", clipped(strings.Join(append([]string{r.headline()}, r.remarks()...), "\n"), maxSummarised)))
 	for _, broken := range r.Broken() {
 		if md.Len() > maxSummary {
 			md.WriteString("The log has the rest.\n\n")

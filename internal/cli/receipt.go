@@ -16,7 +16,7 @@ func (a *app) receiptCommands() []*cobra.Command {
 
 func (a *app) receiptCommand() *cobra.Command {
 	var opts receipt.Options
-	var messageFile string
+	var messageFile, cause string
 	cmd := &cobra.Command{
 		Use:   "receipt RUN",
 		Short: "Print what a run relied on, as trailers for a commit message",
@@ -24,12 +24,15 @@ func (a *app) receiptCommand() *cobra.Command {
 'charter ci' checks them. After 'charter install git', every commit gets them.`,
 		Example: `  git commit -m 'Shorten sessions' -m "$(charter receipt 3f9c2a7d)"`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("stamp") {
+			if cmd.Flags().Changed("stamp") || cmd.Flags().Changed("restore") {
 				return takes()(cmd, args)
 			}
 			return takes("RUN")(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("restore") {
+				return a.restoreReceipts(cmd.Context(), cause)
+			}
 			if len(args) == 0 {
 				return a.stamp(cmd.Context(), messageFile)
 			}
@@ -48,7 +51,8 @@ func (a *app) receiptCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&opts.Base, "base", "", "the `REF` that the branch is to be merged into (default the tracked ref, or the main branch)")
 	cmd.Flags().StringVar(&messageFile, "stamp", "", "instead, add the trailers of this checkout's runs to the message in `FILE`, as the hook does")
-	cmd.MarkFlagsMutuallyExclusive("base", "stamp")
+	cmd.Flags().StringVar(&cause, "restore", "", "instead, put back the receipts that a `CAUSE`, amend or rebase, has dropped, as the post-rewrite hook does")
+	cmd.MarkFlagsMutuallyExclusive("base", "stamp", "restore")
 	return cmd
 }
 

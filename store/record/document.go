@@ -142,6 +142,8 @@ type Touch struct {
 	Settled      bool   `json:"settled,omitempty"`
 	BeforeSHA256 string `json:"beforeSha256,omitempty"`
 	SHA256       string `json:"sha256,omitempty"`
+	// Draft says that the file is a copy of a document. The touch then only says whose work a commit holds.
+	Draft bool `json:"draft,omitempty"`
 }
 
 // A Version is one state of a document. It never changes. A deletion is a

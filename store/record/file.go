@@ -57,6 +57,8 @@ type FileRead struct {
 	// Again says that the runner may have an older text in place of this one, as of
 	// its instructions after a resume. The read then counts only if it is the first.
 	Again bool
+	// Instructions says that the program loaded the file unasked, as it does CLAUDE.md.
+	Instructions bool
 	// Hash stands for the Content of an ignored file. Only charter.Charter.Redact sets it.
 	Hash string
 }

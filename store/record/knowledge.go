@@ -34,6 +34,8 @@ type FileKnowledge struct {
 	Whole     bool     `json:"whole,omitempty"`
 	Spans     []string `json:"spans,omitempty"`
 	FirstRead int      `json:"firstRead,omitempty"`
+	// Instructions says that the program loaded the file unasked.
+	Instructions bool `json:"instructions,omitempty"`
 	// Texts are the sightings of texts that are no versions.
 	Texts []Sighting `json:"texts,omitempty"`
 	// RenamedFrom is the path under which it read the file, if git has renamed that.

@@ -67,10 +67,25 @@ func Changes(ctx context.Context, dir string, steps []Step, names []string) (map
 			continue
 		}
 		records = records[1:]
-		name, f := records[0], strings.Fields(about)
-		changes[commit] = append(changes[commit], Change{name, entryOf(name, f[0], f[2]), entryOf(name, f[1], f[3])})
+		changes[commit] = append(changes[commit], changeOf(about, records[0]))
 	}
 	return changes, err
+}
+
+// Raw are the options with which a diff is fit for [RawChanges].
+var Raw = []string{"-z", "--raw", "--no-renames", "--no-abbrev"}
+
+// RawChanges reads the output of one diff.
+func RawChanges(out string) (changes []Change) {
+	for records := Records(out); len(records) > 1; records = records[2:] {
+		changes = append(changes, changeOf(strings.TrimPrefix(records[0], ":"), records[1]))
+	}
+	return changes
+}
+
+func changeOf(about, name string) Change {
+	f := strings.Fields(about)
+	return Change{name, entryOf(name, f[0], f[2]), entryOf(name, f[1], f[3])}
 }
 
 func entryOf(name, mode, object string) Entry {

@@ -134,7 +134,7 @@ func (o *outcome) learn(v *runview.View) {
 	}
 	draft := v.IsTracked(o.Path) && !o.AtHome
 	if draft {
-		v.Emit(record.Event{Type: record.EventDrafted, DocumentID: o.Path, Spans: words.SpanNames(edited), Provenance: ledger.Provenance(v.Run, "")})
+		v.RecordDraft(doc, words.SpanNames(edited), o.after.SHA256)
 	}
 	v.AmendFile(o.Path, func(f *record.FileKnowledge) {
 		if f.LeftSHA256 != o.BeforeSHA256 || f.Delegated {

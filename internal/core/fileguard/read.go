@@ -206,7 +206,7 @@ func noteRead(v *runview.View, docs *documentReads, r fileReading) {
 		docs.out.Add(it)
 	}
 	if !old.Whole && len(old.Spans) == 0 {
-		v.AmendFile(r.Path, func(f *record.FileKnowledge) { f.FirstRead = v.Run.Progress.Steps + 1 })
+		v.AmendFile(r.Path, func(f *record.FileKnowledge) { f.FirstRead, f.Instructions = v.Run.Progress.Steps+1, r.Instructions })
 	}
 	rely(v, r.File, base, withOwn, slices.Concat(r.seen, r.glimpsed), r.shown == nil)
 	v.AmendFile(r.Path, func(f *record.FileKnowledge) {

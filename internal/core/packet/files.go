@@ -109,7 +109,7 @@ const maxLossSize = 3000
 func tellLosses(v *runview.View, b *Builder, limit int) {
 	for _, loss := range v.Losses() {
 		block := pack.Block{Title: loss.Phrase(), Body: loss.Diff[:pack.Cut(loss.Diff, min(maxLossSize, limit/3))]}
-		tellBlockOnce(v, b, limit, block, ident.Derive("lost", loss.Path, loss.KeptAs))
+		TellBlockOnce(v, b, limit, block, ident.Derive("lost", loss.Path, loss.KeptAs))
 	}
 }
 

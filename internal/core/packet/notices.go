@@ -38,7 +38,7 @@ func (d *delta) addDraft(c ledger.CopyState) {
 	for _, head := range runview.NewHeads(c.Base.Spans, c.File.Spans, c.DraftKeys) {
 		if users := d.Users(id, head.Old); len(users) > 0 {
 			block := pack.Block{Title: fmt.Sprintf("draft: you use %s#%s in %s, and the branch %s is changing it", id, head.Old.Path, words.List(users), c.Branch), Body: head.Both()}
-			tellBlockOnce(d.View, d.out, d.limit, block, ident.Derive(id, c.Worktree, c.Branch, head.Old.Path, "head"))
+			TellBlockOnce(d.View, d.out, d.limit, block, ident.Derive(id, c.Worktree, c.Branch, head.Old.Path, "head"))
 		}
 	}
 }
@@ -75,10 +75,11 @@ func TellOfPlan(v *runview.View, b *Builder, limit int, id string) {
 // TellOnce adds a line to a packet, unless it does not fit or the run has been told
 // all that the keys stand for. A snapshot stands alone, and so tells it again.
 func TellOnce(v *runview.View, b *Builder, limit int, line string, keys ...string) {
-	tellBlockOnce(v, b, limit, pack.Block{Title: line}, keys...)
+	TellBlockOnce(v, b, limit, pack.Block{Title: line}, keys...)
 }
 
-func tellBlockOnce(v *runview.View, b *Builder, limit int, block pack.Block, keys ...string) {
+// TellBlockOnce is [TellOnce] for a block.
+func TellBlockOnce(v *runview.View, b *Builder, limit int, block pack.Block, keys ...string) {
 	if (b.via == record.ViaSnapshot || !lo.Every(v.Run.Progress.ToldOnce, keys)) && b.Size()+block.Size() <= limit {
 		b.News, b.toldOnce, b.Notes = append(b.News, block), append(b.toldOnce, keys...), append(b.Notes, block.Title)
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// Reliance is what a run relies on among the tracked files, with what it last
+// Reliance is what a run relies on among a checkout's files, with what it
 // saw there. Package adapter/receipt makes trailers of it.
 type Reliance struct {
 	// Origin is the run's id or, if it continues others, that of the first, and
@@ -28,14 +28,17 @@ type Reliance struct {
 	// Scopes are its assumptions, in order, with "kind:" expanded to documents.
 	// Work scopes, and documents that live in the store, are left out.
 	Scopes []PathScope
-	// Seen are the tracked documents that Scopes cover, in order.
+	// Seen are the documents and the working Markdown that Scopes cover, in order.
 	Seen []SeenText
 	// Drafts are, by id, those texts with the drafts put in that it has read in
 	// full or written, if there are any. The home need not have the document.
 	Drafts map[string]*ParsedText
+	// Code is the source that it has read, in order, and Used what its edits have named.
+	Code []ShownCode
+	Used Names
 }
 
-// A SeenText is what a run takes a tracked document to be.
+// A SeenText is what a run takes a document to be. A working file's Home is its worktree.
 type SeenText struct {
 	DocumentID string
 	Home       record.Tracked
@@ -48,12 +51,16 @@ type SeenText struct {
 	// Deleted tells a deletion that the run knows of from a document that it
 	// has never heard of.
 	Deleted bool
+	// Main is the main branch's text, if the run was told of that.
+	Main *ParsedText
 }
 
-// Of returns what a run in any phase relies on.
-func Of(ctx context.Context, r *ledger.Handle) (reliance Reliance, err error) {
+// Of returns what a run in any phase relied on at its last edit of a file, since being
+// told of a change mends nothing. With now, or with no such edit, it is what it relies on now.
+func Of(ctx context.Context, r *ledger.Handle, now bool) (reliance Reliance, err error) {
 	err = r.ReadCurrent(ctx, func(l *ledger.Ledger, run record.RunState) (err error) {
-		reliance, err = relianceOf(runview.Of(l, run))
+		v := runview.Of(l, run)
+		reliance, err = relianceOf(lo.Ternary(now, v, v.AsOfLastEdit()))
 		return err
 	})
 	return reliance, err
@@ -63,10 +70,19 @@ func relianceOf(v *runview.View) (Reliance, error) {
 	lineage, since := lineage(v.Ledger, v.Run)
 	r := Reliance{Origin: lineage[len(lineage)-1], Since: since}
 	docs := map[string]record.Document{}
+	working := map[string]bool{}
+	r.Code, r.Used = shownCode(v)
 	for _, s := range v.StoredScopes(v.Assumptions()) {
 		x := PathScope{s}
-		matched := lo.Filter(assumedIn(v, s), func(doc record.Document, _ int) bool { return v.IsTracked(doc.ID) })
 		path, spelled := s.Path()
+		if spelled && !earnsReceipt(v, path) {
+			continue
+		}
+		if spelled && isWorkingProse(v, path) {
+			r.Scopes, working[path] = append(r.Scopes, x), true
+			continue
+		}
+		matched := lo.Filter(assumedIn(v, s), func(doc record.Document, _ int) bool { return v.IsTracked(doc.ID) })
 		covers := slices.ContainsFunc(matched, func(doc record.Document) bool { return x.Covers(doc.ID) })
 		if s.Kind() == "" && (covers || spelled && v.IsTracked(path) || x.mayCoverTracked(v.Project.Tracked)) {
 			r.Scopes = append(r.Scopes, x)
@@ -93,7 +109,38 @@ func relianceOf(v *runview.View) (Reliance, error) {
 	v.LoadTexts(lo.Map(keys, func(k store.VersionKey, _ int) string { return v.Version(k.DocumentID, k.Number).SHA256 }))
 	r.Seen = lo.Map(sorted, func(doc record.Document, _ int) SeenText { return seenText(v, doc, lineage) })
 	r.Drafts = drafts(v, r.Seen)
+	for _, id := range slices.Sorted(maps.Keys(working)) {
+		r.Seen = append(r.Seen, seenWorking(v, id))
+	}
 	return r, nil
+}
+
+// earnsReceipt is false for what a run has merely read of source, whose declarations have
+// receipts of their own, or of its instructions; and for what it came upon after its work.
+func earnsReceipt(v *runview.View, id string) bool {
+	k := v.Known(id)
+	switch {
+	case !v.Declared(id, v.KindsOf(v.Document(id))...).Empty():
+		return true
+	case len(k.Pulled) > 0 || k.InFirstPacket && len(v.Read) == 0:
+		return slices.ContainsFunc(k.Sightings, v.Told)
+	}
+	return !k.File.Instructions && !IsSource(id)
+}
+
+// isWorkingProse reports whether a run has read Markdown that no home binds.
+func isWorkingProse(v *runview.View, id string) bool {
+	binds, _ := v.PlaceOf(record.File{Worktree: v.Known(id).File.Worktree, Path: id})
+	return !binds && check.IsMarkdown(id) && seenFile(v, id, false) != nil
+}
+
+func seenWorking(v *runview.View, id string) SeenText {
+	f := v.Known(id).File
+	b := SeenText{DocumentID: id, Home: record.Tracked{Location: f.Worktree}, Reading: Reading{Text: seenFile(v, id, false)}, Main: seenFile(v, id, true)}
+	if f.LeftSHA256 != "" && !f.Delegated && b.Text.Same(parsedFrom(id, v.Body(id, f.LeftSHA256).Spans)) {
+		b.Unedited = []*ParsedText{parsedFrom(id, v.Body(id, f.BeforeSHA256).Spans)}
+	}
+	return b
 }
 
 func drafts(v *runview.View, seen []SeenText) map[string]*ParsedText {
@@ -159,7 +206,7 @@ func seenText(v *runview.View, doc record.Document, lineage []string) SeenText {
 		counts = v.Seen
 	}
 	p := v.KnownVersion(doc, counts)
-	b := SeenText{DocumentID: doc.ID}
+	b := SeenText{DocumentID: doc.ID, Main: seenFile(v, doc.ID, true)}
 	b.Home, _ = v.Holder(doc.ID)
 	b.Text = overlaid(doc.ID, runview.Assemble(v.Ledger, doc.ID, p), v.BodyAt(doc.ID, p.Newest()).Spans)
 	b.Deleted = b.Text == nil && p.Version > 0

@@ -33,6 +33,7 @@ func (v *View) TakeOnReliance(from *View) {
 			mine.Pulled = set.Sorted(mine.Pulled, lo.Map(declared.Spans, func(s region.SpanRef, _ int) string { return s.Ref }))
 		}
 		mine.File.Whole, mine.File.Spans = k.File.Whole, set.Sorted(mine.File.Spans, k.File.Spans)
+		mine.File.Instructions = k.File.Instructions && own.Empty()
 		if mine.File.Worktree == "" {
 			mine.File.Worktree = k.File.Worktree
 		}

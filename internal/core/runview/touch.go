@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/store/record"
 )
 
@@ -19,13 +20,24 @@ func (v *View) RecordEdit(doc record.Document, by record.Provenance, before, aft
 	v.touch(doc, by, record.Touch{Settled: true, BeforeSHA256: before, SHA256: after})
 }
 
+// RecordDraft stages that the run has edited some spans in its copy of a document, and left it with a text.
+func (v *View) RecordDraft(doc record.Document, spans []string, sha256 string) {
+	seq := v.Emit(record.Event{Type: record.EventDrafted, DocumentID: doc.ID, Spans: spans, Provenance: ledger.Provenance(v.Run, "")})
+	v.addTouch(doc, record.Touch{Settled: true, Draft: true, SHA256: sha256, Seq: seq})
+}
+
 func (v *View) touch(doc record.Document, by record.Provenance, own record.Touch) {
 	doc.Seq = v.Emit(record.Event{Type: record.EventTouched, DocumentID: doc.ID, Provenance: by})
-	own.RunID, own.Session, own.Parent, own.Worktree, own.Branch, own.Seq = v.Run.ID, v.Run.Session, v.Run.Parent, v.Run.Worktree, v.Run.Branch, doc.Seq
+	own.Seq = doc.Seq
+	v.addTouch(doc, own)
+}
+
+func (v *View) addTouch(doc record.Document, own record.Touch) {
+	own.RunID, own.Session, own.Parent, own.Worktree, own.Branch = v.Run.ID, v.Run.Session, v.Run.Parent, v.Run.Worktree, v.Run.Branch
 	alike := lo.Filter(doc.Touches, func(t record.Touch, _ int) bool {
 		return t.Worktree == own.Worktree && t.Settled == own.Settled && (!t.Settled || t.RunID == own.RunID)
 	})
-	touches := lo.Without(doc.Touches, lo.DropRight(alike, lo.Ternary(own.Settled, maxEdits-1, 0))...)
+	touches := lo.Without(doc.Touches, lo.DropRight(alike, lo.Ternary(own.Settled && !own.Draft, maxEdits-1, 0))...)
 	doc.Touches = lo.Subset(append(touches, own), -maxTouches, maxTouches)
 	v.Documents.Put(doc)
 }
@@ -34,7 +46,7 @@ func (v *View) touch(doc record.Document, by record.Provenance, own record.Touch
 func (v *View) EditedByOthers(f record.File, seq int64) []record.Touch {
 	return lo.Filter(v.Document(f.Path).Touches, func(t record.Touch, _ int) bool {
 		own := t.RunID == v.Run.ID || t.RunID == v.Run.Continues || t.Session != "" && t.Session == v.Run.Session
-		return t.Seq > seq && !own && (t.Worktree == f.Worktree || t.Worktree == "")
+		return t.Seq > seq && !own && !t.Draft && (t.Worktree == f.Worktree || t.Worktree == "")
 	})
 }
 
@@ -60,7 +72,7 @@ func (v *View) TouchesAfter(doc record.Document, seq int64) []record.Touch {
 	return lo.Filter(doc.Touches, func(t record.Touch, _ int) bool {
 		related := t.Parent == v.Run.ID || slices.Contains([]string{v.Run.ID, v.Run.Parent, v.Run.Continues}, t.RunID) ||
 			withinSession(t.Session, v.Run.Session) || withinSession(v.Run.Session, t.Session)
-		return t.Seq > seq && !related
+		return t.Seq > seq && !related && !t.Draft
 	})
 }
 

@@ -88,6 +88,16 @@ func (v *View) AsOfTurn() *View {
 	return then
 }
 
+// AsOfLastEdit returns the view that the model had when it last edited a file, if it has.
+func (v *View) AsOfLastEdit() *View {
+	if v.Run.Progress.LastEdit == 0 {
+		return v
+	}
+	then := v.AsOf(v.Run.Progress.LastEdit)
+	then.inTurn = true
+	return then
+}
+
 // In returns the view of the run as it reaches into a worktree.
 func (v View) In(worktree string) *View {
 	if worktree != "" && worktree != v.Run.Worktree {

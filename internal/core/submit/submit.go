@@ -139,6 +139,9 @@ func accept(v *runview.View, run *record.RunState, s Submission, a Assessment, v
 	run.Progress.Refusals, run.Progress.Blocked, run.Progress.NeedsOnAccept = 0, nil, false
 	if len(s.Writes)+len(s.Touched) > 0 {
 		run.Progress.Edited, run.EditedAt = true, v.Project.Now
+		if !s.Made && run.Progress.LastEdit > 0 {
+			run.Progress.LastEdit = run.Progress.Steps
+		}
 	}
 	if s.ItemDone && !s.Done {
 		v.CompleteItem(*run, by)

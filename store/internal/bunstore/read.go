@@ -231,6 +231,9 @@ func (t *transaction) matchRuns(s *bun.SelectQuery, q store.RunQuery) *bun.Selec
 	if q.Session != "" {
 		s.Where("session || '' = ?", t.literal(q.Session))
 	}
+	if q.NoSession {
+		s.Where("session || '' = ''")
+	}
 	if q.Worktree != "" {
 		s.Where("worktree = ?", t.literal(q.Worktree))
 	}
