@@ -2,6 +2,7 @@ package charter
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/samber/lo"
@@ -24,13 +25,22 @@ type Options struct {
 	// CountTokens measures a packet for its manifest. The default is an
 	// estimate of three bytes a token.
 	CountTokens func(packet string) int
+
+	// Logger gets a line for each [Operation]: at level Debug if it succeeded, Info if it
+	// was refused or cancelled, Error if the store failed, and Warn after any other error.
+	// The default is to log nothing.
+	Logger *slog.Logger
+	// OnOperation is told of each [Operation] as it ends, with its caller's context and on
+	// its caller's goroutine, outside any transaction. It must be quick, and safe for
+	// concurrent use. Package adapter/otel has one that makes spans and metrics.
+	OnOperation func(context.Context, Operation)
 }
 
 // New returns the project that st holds. opts may be nil. The caller still owns
 // st, and closes it.
 func New(st Store, opts *Options) *Charter {
 	o := lo.FromPtr(opts)
-	return &Charter{bridge.NewProject(&ledger.DB{Store: st, Home: o.Home, CountTokens: o.CountTokens})}
+	return &Charter{bridge.NewProject(&ledger.DB{Store: st, Home: o.Home, CountTokens: o.CountTokens, Report: o.reporter()})}
 }
 
 // A Store keeps one project's records, and holds no rule. Packages store/sqlite and

@@ -51,6 +51,7 @@
 //   - Reading as a person: [Charter.Get], [Charter.Documents], [Charter.Diff], [Charter.Watch].
 //   - Showing a project: [Charter.Observer], [Charter.Runs], [Charter.Impact].
 //   - Operating it: [Charter.Export], [Charter.Restore], [Charter.Verify], [Charter.Prune], [Token].
+//   - Logs, traces and metrics: [Options], [Operation].
 //   - Keeping documents as files, as adapter/worktree does: [Home], [Tracked], [Copy].
 //   - Guarding an agent's own file tools, as adapter/hook does: [Run.NoteReads],
 //     [Run.Permit], [Run.Settle], [Run.NoteTurn], [Run.Continue].

@@ -3,12 +3,81 @@ package charter
 import (
 	"context"
 	"io"
+	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/charter/charter/internal/core/backup"
+	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/settings"
 	"github.com/charter/charter/store/record"
 )
+
+// An Operation is a call that may change the project, as [Options] hears of it afterwards.
+// Calls that only read are none, nor is one whose arguments are malformed on their face.
+//
+// It holds names, codes and times alone: no text, path or secret, and no error's
+// message, which may quote those.
+type Operation struct {
+	// Name is that of the method, such as "Submit". A call may bring others about: a
+	// delivery is followed by an "Acknowledge", and changed files are imported by a "Sync".
+	Name string
+	// RunID and ConsumerID are set for a run's calls. A "Start" that fails has the id
+	// that its run would have had.
+	RunID, ConsumerID string
+
+	Start time.Time
+	// Duration leaves out the time that a [Transport] takes. LockWait is the part of it
+	// that was spent behind other writers, in this process or another.
+	Duration, LockWait time.Duration
+
+	// Verdict is set for every refusal, and for an accepted proposal, check or permit.
+	// Finding is its worst ground, if it has any.
+	Verdict Status
+	Finding FindingCode
+	// Error is set if the call failed, which a refused one has not. It is the code of one of
+	// the kinds, such as [record.CodeBudget], or "cancelled" if the context ended, or "other".
+	Error ErrorCode
+}
+
+// reporter returns nil if nobody listens, and the engine then makes no reports.
+func (o Options) reporter() func(context.Context, ledger.Report) {
+	if o.Logger == nil && o.OnOperation == nil {
+		return nil
+	}
+	return func(ctx context.Context, r ledger.Report) {
+		op := Operation(r)
+		if o.Logger != nil && o.Logger.Enabled(ctx, op.level()) {
+			o.Logger.LogAttrs(ctx, op.level(), "charter operation", op.attrs()...)
+		}
+		if o.OnOperation != nil {
+			o.OnOperation(ctx, op)
+		}
+	}
+}
+
+func (op Operation) level() slog.Level {
+	switch op.Error {
+	case "":
+		if op.Verdict == "" || op.Verdict.Accepted() {
+			return slog.LevelDebug
+		}
+		return slog.LevelInfo
+	case "cancelled":
+		return slog.LevelInfo
+	case record.CodeUnavailable, record.CodeUnknownOutcome, record.CodeDamaged:
+		return slog.LevelError
+	}
+	return slog.LevelWarn
+}
+
+func (op Operation) attrs() []slog.Attr {
+	names := slices.DeleteFunc([]slog.Attr{
+		slog.String("operation", op.Name), slog.String("run", op.RunID), slog.String("consumer", op.ConsumerID),
+		slog.String("verdict", string(op.Verdict)), slog.String("finding", string(op.Finding)), slog.String("error", string(op.Error)),
+	}, func(a slog.Attr) bool { return a.Value.String() == "" })
+	return append(names, slog.Duration("duration", op.Duration), slog.Duration("lock_wait", op.LockWait))
+}
 
 // Contents describes an export. It is also the record of its last line.
 type Contents = record.Contents

@@ -49,6 +49,7 @@ var (
 	postgres  = set{"./store/postgres", "github.com/jackc/..."}
 	modelSDKs = set{"github.com/anthropics/...", "github.com/openai/..."}
 	frontEnds = set{"github.com/spf13/...", "github.com/modelcontextprotocol/...", "github.com/danielgtaylor/huma/..."}
+	telemetry = set{"./adapter/otel", "go.opentelemetry.io/..."}
 	testKits  = set{"testing", "github.com/stretchr/testify/..."}
 )
 
@@ -90,6 +91,8 @@ var rules = []rule{
 		return set{"./store/..."}.has(path) && !contract.has(path)
 	}},
 	{"the command links no model SDK", set{"./cmd/charter"}, true, slices.Concat(modelSDKs, testKits).has},
+	{"the root, the stores and the command link no OpenTelemetry", set{".", "./store/...", "./cmd/charter"}, true, telemetry.has},
+	{"adapter/otel leaves the choice of an SDK to the host", set{"./adapter/otel"}, true, set{"go.opentelemetry.io/otel/sdk/..."}.has},
 	{"a host on SQLite links nothing that it did not ask for", set{".", "./store/sqlite"}, true, slices.Concat(postgres, modelSDKs, frontEnds, testKits).has},
 }
 

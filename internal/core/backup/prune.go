@@ -28,7 +28,11 @@ func Prune(ctx context.Context, db *ledger.DB, olderThan time.Duration, approve 
 	if approve == nil || len(plan.runs)+len(plan.packets)+len(plan.texts.loose)+len(plan.texts.ignored) == 0 || !approve(plan.summary()) {
 		return plan.summary(), nil
 	}
-	removed, err := carryOut(ctx, db, plan)
+	var removed prunePlan
+	err = db.Measure(ctx, ledger.Operation{Name: "Prune"}, func(ctx context.Context) (err error) {
+		removed, err = carryOut(ctx, db, plan)
+		return err
+	})
 	summary := removed.summary()
 	summary.Removed = true
 	return summary, err
@@ -210,7 +214,7 @@ func removeUnchanged(ctx context.Context, tx store.Tx, planned []*agedRun) ([]*a
 // in other processes poll for it, and would never find it free.
 func updateAndYield(ctx context.Context, db *ledger.DB, fn func(context.Context, store.Tx) error) error {
 	start := time.Now()
-	if err := db.Store.Update(ctx, fn); err != nil {
+	if err := db.Lock(ctx, fn); err != nil {
 		return err
 	}
 	select {

@@ -30,7 +30,7 @@ func Restore(ctx context.Context, db *ledger.DB, r io.Reader) (contents record.C
 	if err := from.readHeader(); err != nil {
 		return record.Contents{}, err
 	}
-	err = db.Store.Update(ctx, func(ctx context.Context, tx store.Tx) error {
+	fill := func(ctx context.Context, tx store.Tx) (err error) {
 		if err := tx.Scan(ctx, refuseRecords); err != nil {
 			return err
 		}
@@ -45,7 +45,8 @@ func Restore(ctx context.Context, db *ledger.DB, r io.Reader) (contents record.C
 			return err
 		}
 		return askToReread(ctx, tx)
-	})
+	}
+	err = db.Measure(ctx, ledger.Operation{Name: "Restore"}, func(ctx context.Context) error { return db.Lock(ctx, fill) })
 	if err != nil {
 		return record.Contents{}, err
 	}

@@ -1,7 +1,12 @@
 package check
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/charter/charter/store/record"
 )
@@ -14,6 +19,23 @@ func Errorf(kind error, format string, args ...any) error {
 var kindCodes = map[error]record.ErrorCode{
 	record.ErrInvalid: record.CodeInvalid, record.ErrNotFound: record.CodeNotFound, record.ErrBudget: record.CodeBudget, record.ErrEnded: record.CodeEnded, record.ErrUnreadable: record.CodeUnreadable,
 	record.ErrUnavailable: record.CodeUnavailable, record.ErrUnknownOutcome: record.CodeUnknownOutcome, record.ErrDamaged: record.CodeDamaged, record.ErrTakenOver: record.CodeTakenOver,
+}
+
+// KindOf names the kind of any error with one of a few fixed words, so that nothing
+// which the error quotes can come with it.
+func KindOf(err error) record.ErrorCode {
+	if own, ok := errors.AsType[*record.Error](err); ok {
+		err = own.Kind // Its cause may be of another.
+	}
+	for _, kind := range slices.SortedFunc(maps.Keys(kindCodes), func(a, b error) int { return strings.Compare(a.Error(), b.Error()) }) {
+		if errors.Is(err, kind) {
+			return kindCodes[kind]
+		}
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return "cancelled"
+	}
+	return "other"
 }
 
 // Invalid marks err, if there is one, as bad input.

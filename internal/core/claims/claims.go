@@ -27,7 +27,7 @@ func Take(ctx context.Context, r *ledger.Handle, claimed string) (grant record.G
 		return grant, err
 	}
 	var claim record.Claim
-	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
+	err = r.Update(ctx, ledger.Operation{Name: "Claim"}, func(l *ledger.Ledger, run *record.RunState) error {
 		if err := l.CheckHeading(s, true); err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func Release(ctx context.Context, r *ledger.Handle, claimed string) error {
 	if err != nil {
 		return err
 	}
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	return r.Update(ctx, ledger.Operation{Name: "Release", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		claims := l.ClaimsOf(run.ID)
 		claim, ok := lo.Find(claims, func(c record.Claim) bool { return c.Scope == s.String() || c.Scope == claimed })
 		if !ok {
@@ -115,7 +115,7 @@ func Release(ctx context.Context, r *ledger.Handle, claimed string) error {
 
 // Renew implements charter.Run.Renew.
 func Renew(ctx context.Context, r *ledger.Handle) error {
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	return r.Update(ctx, ledger.Operation{Name: "Renew", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		l.Renew(*run)
 		return check.Open(*run)
 	})

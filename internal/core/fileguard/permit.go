@@ -24,7 +24,7 @@ func Permit(ctx context.Context, r *ledger.Handle, edits []record.FileEdit) (f r
 	if err != nil {
 		return f, err
 	}
-	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
+	err = r.Update(ctx, ledger.Operation{Name: "Permit", Verdict: &f}, func(l *ledger.Ledger, run *record.RunState) error {
 		v := runview.Of(l, *run).ForRunner(r.Runner)
 		v.FollowRenames(run)
 		f = ignored.named(judgeEdits(v.AsOfTurn(), run, edits, ignored))

@@ -36,7 +36,7 @@ func NoteReads(ctx context.Context, r *ledger.Handle, reads []record.FileRead, t
 		return err
 	}
 	var p *record.Packet
-	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
+	err = r.Update(ctx, ledger.Operation{Name: "NoteReads"}, func(l *ledger.Ledger, run *record.RunState) error {
 		if p = nil; run.Phase != record.Open {
 			return check.Open(*run)
 		}

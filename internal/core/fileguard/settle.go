@@ -46,7 +46,7 @@ func settle(ctx context.Context, r *ledger.Handle, made bool, editOf func(record
 			return err
 		}
 	}
-	return r.Update(ctx, ledger.Operation{SkipsHome: !made}, func(l *ledger.Ledger, run *record.RunState) error {
+	return r.Update(ctx, ledger.Operation{Name: "Settle", SkipsHome: !made}, func(l *ledger.Ledger, run *record.RunState) error {
 		var outcomes []outcome
 		for _, c := range l.ReservationsOf(run.ID) {
 			edit, named := editOf(c)
@@ -66,7 +66,7 @@ func settle(ctx context.Context, r *ledger.Handle, made bool, editOf func(record
 
 // vouch marks unforeseen edits of documents as made, before the scan that imports them.
 func vouch(ctx context.Context, r *ledger.Handle, editOf func(record.Claim) (record.FileEdit, bool)) error {
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	return r.Update(ctx, ledger.Operation{Name: "Settle", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		for _, c := range l.ReservationsOf(run.ID) {
 			if _, named := editOf(c); named && c.Reservation.Unforeseen && c.Reservation.AtHome {
 				edit := *c.Reservation

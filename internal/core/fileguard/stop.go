@@ -18,7 +18,7 @@ import (
 
 // PermitStop implements charter.Run.PermitStop.
 func PermitStop(ctx context.Context, r *ledger.Handle) (f record.RunFreshness, err error) {
-	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
+	err = r.Update(ctx, ledger.Operation{Name: "PermitStop", Verdict: &f}, func(l *ledger.Ledger, run *record.RunState) error {
 		v := runview.Of(l, *run).ForRunner(r.Runner)
 		if f = judgeStop(v, run); f.Status.Accepted() && run.Phase == record.Open {
 			handBack(v)

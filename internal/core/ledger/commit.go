@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -17,6 +18,13 @@ import (
 // rehearsal in a read transaction, where it does its parsing, hashing and merging,
 // then under the lock, where it finds all that remembered and judges afresh.
 type Operation struct {
+	// Name, RunID and ConsumerID go into its [Report]. The name is that of the API's method.
+	Name, RunID, ConsumerID string
+	// Verdict is where Apply leaves one, if it does.
+	Verdict *record.RunFreshness
+	// Routine is for upkeep that mostly finds nothing to do, and is then not reported.
+	Routine bool
+
 	// Apply stages the change. It must give its results only through variables
 	// that each call sets anew.
 	Apply func(*Ledger) error
@@ -37,8 +45,13 @@ const (
 
 var errMoved = errors.New("charter: prepare again")
 
-// Update commits op. One that fails or stages nothing never takes the lock.
+// Update commits op, and reports it. One that fails or stages nothing never takes the lock.
 func (db *DB) Update(ctx context.Context, op Operation) error {
+	return db.Measure(ctx, op, func(ctx context.Context) error { return db.Commit(ctx, op) })
+}
+
+// Commit is [DB.Update] with no report of its own, for use within [DB.Measure].
+func (db *DB) Commit(ctx context.Context, op Operation) error {
 	prepare := db.ReadCurrent
 	if op.SkipsHome {
 		prepare = db.Read
@@ -52,11 +65,7 @@ func (db *DB) Update(ctx context.Context, op Operation) error {
 		if err != nil || j.rehearsal.writes == 0 {
 			return err
 		}
-		if op.Alone || !op.SkipsHome && len(j.rehearsal.Project.Tracked) > 0 {
-			db.commitAlone(j)
-		} else {
-			db.queue.await(db, j)
-		}
+		db.run(j, op.Alone || !op.SkipsHome && len(j.rehearsal.Project.Tracked) > 0)
 		homeMoved = homeMoved || errors.Is(j.err, record.ErrHomeMoved)
 		if again := errors.Is(j.err, errMoved) || errors.Is(j.err, record.ErrHomeMoved) && attempt < homeAttempts; !again {
 			return j.err
@@ -73,6 +82,8 @@ type job struct {
 	patient     bool
 	importFirst bool
 
+	// locked is when its turn under the lock came, if it did.
+	locked time.Time
 	err  error
 	done chan struct{}
 }
@@ -88,8 +99,16 @@ func (j *job) moved(l *Ledger) bool {
 	return false
 }
 
-// commitAlone runs j in a transaction of its own.
-func (db *DB) commitAlone(j *job) { db.commit([]*job{j}, func(int) []*job { return nil }) }
+// run returns once j is done, in a transaction of its own or in a shared one.
+func (db *DB) run(j *job, alone bool) {
+	asked := time.Now()
+	if alone {
+		db.commit([]*job{j}, func(int) []*job { return nil })
+	} else {
+		db.queue.await(db, j)
+	}
+	meterOf(j.ctx).waited(cmp.Or(j.locked, time.Now()).Sub(asked))
+}
 
 // commit runs jobs in one transaction. Latecomers join it, a round at a time,
 // until a round ends with none waiting. Each job is left done, with its error.
@@ -106,6 +125,9 @@ func (db *DB) commit(jobs []*job, latecomers func(most int) []*job) {
 	var settle func(committed bool)
 	err = db.Store.Update(ctx, func(ctx context.Context, tx store.Tx) (err error) {
 		for round := jobs; len(round) > 0; jobs = append(jobs, round...) {
+			for _, j := range round {
+				j.locked = time.Now()
+			}
 			ctx, release := whileAnyWaits(ctx, round)
 			settle, err = db.write(ctx, tx, round)
 			abandoned = err != nil && errors.Is(err, ctx.Err())

@@ -17,6 +17,8 @@ type DB struct {
 	Store       store.Store
 	Home        store.Home
 	CountTokens func(string) int
+	// Report, if set, is told of each operation.
+	Report func(context.Context, Report)
 
 	queue commitQueue
 	// lastScan is when the home was last scanned, in Unix nanoseconds.
@@ -61,9 +63,14 @@ func (db *DB) ReadCurrent(ctx context.Context, fn func(*Ledger) error) error {
 	if err != nil || behind == nil {
 		return err
 	}
-	importing := &job{ctx: ctx, op: Operation{Apply: db.importHome}, rehearsal: behind, done: make(chan struct{})}
-	if db.commitAlone(importing); importing.err != nil {
+	op := Operation{Name: "Sync", Apply: db.importHome}
+	err = db.Measure(ctx, op, func(ctx context.Context) error {
+		importing := &job{ctx: ctx, op: op, rehearsal: behind, done: make(chan struct{})}
+		db.run(importing, true)
 		return importing.err
+	})
+	if err != nil {
+		return err
 	}
 	return db.Read(ctx, fn)
 }
@@ -79,7 +86,7 @@ func Query[T any](ctx context.Context, db *DB, query func(context.Context, store
 
 // Observer implements charter.Charter.Observer.
 func (db *DB) Observer() *DB {
-	observer := &DB{Store: readOnlyStore{db.Store}, CountTokens: db.CountTokens}
+	observer := &DB{Store: readOnlyStore{db.Store}, CountTokens: db.CountTokens, Report: db.Report}
 	if db.Home != nil {
 		observer.Home = stillHome{db.Home}
 	}

@@ -80,6 +80,7 @@ func unknownRun(id string) error {
 
 // Update commits op, with apply as its rule.
 func (r *Handle) Update(ctx context.Context, op Operation, apply func(*Ledger, *record.RunState) error) error {
+	op.RunID, op.ConsumerID = r.ID, r.ConsumerID
 	op.Apply = r.withState(func(l *Ledger, run record.RunState) error {
 		if err := apply(l, &run); err != nil {
 			return err

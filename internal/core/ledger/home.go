@@ -18,12 +18,12 @@ import (
 // Sync implements charter.Charter.Sync.
 func (db *DB) Sync(ctx context.Context) error {
 	db.lastScan.Store(time.Now().UnixNano())
-	return db.Update(ctx, Operation{Apply: db.importHome, SkipsHome: true, Alone: true})
+	return db.Update(ctx, Operation{Name: "Sync", Routine: true, Apply: db.importHome, SkipsHome: true, Alone: true})
 }
 
 // Track implements charter.Charter.Track.
 func (db *DB) Track(ctx context.Context, change func([]record.Tracked) ([]record.Tracked, error)) error {
-	return db.Update(ctx, Operation{SkipsHome: true, Alone: true, Apply: func(l *Ledger) error {
+	return db.Update(ctx, Operation{Name: "Track", SkipsHome: true, Alone: true, Apply: func(l *Ledger) error {
 		tracked, err := change(slices.Clone(l.Project.Tracked))
 		if err != nil {
 			return err

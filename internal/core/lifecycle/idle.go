@@ -15,7 +15,7 @@ func EndIdle(ctx context.Context, db *ledger.DB) error {
 	if db.IsObserver() {
 		return nil
 	}
-	return db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+	return db.Update(ctx, ledger.Operation{Name: "EndIdle", Routine: true, SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		limit := l.Project.Policy.IdleLimit()
 		q := store.RunQuery{Phase: record.Open, IdleSince: l.Project.Now.Add(-limit)}
 		for _, listed := range ledger.Fetch(l, q, store.Reader.Runs) {

@@ -22,7 +22,7 @@ func Continue(ctx context.Context, r *ledger.Handle, worktree, branch string) (*
 	}
 	id, successor, heir := ident.New(), "", r.Runner
 	heir.Since = 0
-	err := r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	err := r.Update(ctx, ledger.Operation{Name: "Continue", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		if successor = run.Progress.Successor; successor != "" {
 			return nil
 		}
@@ -123,7 +123,7 @@ func checkSessionFree(l *ledger.Ledger, next record.RunState) error {
 
 // Forget implements charter.Run.Forget.
 func Forget(ctx context.Context, r *ledger.Handle) error {
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	return r.Update(ctx, ledger.Operation{Name: "Forget", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		if err := check.Resumable(*run); err != nil {
 			return err
 		}
@@ -139,7 +139,7 @@ func TakeOver(ctx context.Context, r *ledger.Handle, t check.Transport) error {
 	if err != nil {
 		return err
 	}
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	return r.Update(ctx, ledger.Operation{Name: "TakeOver", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		if run.Mode == record.TaskBoundary && run.Phase == record.Open {
 			run.Mode = caps.Mode
 			l.SaveRun(run)
@@ -150,7 +150,7 @@ func TakeOver(ctx context.Context, r *ledger.Handle, t check.Transport) error {
 
 // NoteTurn implements charter.Run.NoteTurn.
 func NoteTurn(ctx context.Context, r *ledger.Handle) error {
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	return r.Update(ctx, ledger.Operation{Name: "NoteTurn", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		if run.Phase == record.Open && run.Progress.Turn != run.Progress.Steps {
 			run.Progress.Turn = run.Progress.Steps
 			l.SaveRun(run)
@@ -160,15 +160,17 @@ func NoteTurn(ctx context.Context, r *ledger.Handle) error {
 }
 
 // Cancel implements charter.Run.Cancel.
-func Cancel(ctx context.Context, r *ledger.Handle) error { return end(ctx, r, record.Cancelled, "") }
+func Cancel(ctx context.Context, r *ledger.Handle) error {
+	return end(ctx, r, "Cancel", record.Cancelled, "")
+}
 
 // Fail implements charter.Run.Fail.
 func Fail(ctx context.Context, r *ledger.Handle, reason string) error {
-	return end(ctx, r, record.Failed, words.Line(reason, words.MaxSummary))
+	return end(ctx, r, "Fail", record.Failed, words.Line(reason, words.MaxSummary))
 }
 
-func end(ctx context.Context, r *ledger.Handle, phase record.Phase, report string) error {
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+func end(ctx context.Context, r *ledger.Handle, name string, phase record.Phase, report string) error {
+	return r.Update(ctx, ledger.Operation{Name: name, SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		if run.Phase == record.Open {
 			l.EndRun(run, phase, report)
 			l.SaveRun(run)

@@ -87,7 +87,7 @@ func HandOver(ctx context.Context, r *ledger.Handle, p *record.Packet, t check.T
 
 // Acknowledge implements charter.Run.Acknowledge.
 func Acknowledge(ctx context.Context, r *ledger.Handle, packet string) error {
-	return r.Update(ctx, ledger.Operation{SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	return r.Update(ctx, ledger.Operation{Name: "Acknowledge", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		step, err := check.StepOf(*run, ident.Packet, packet)
 		if err == nil {
 			MarkArrived(l, run, step)

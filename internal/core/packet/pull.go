@@ -22,7 +22,7 @@ func Pull(ctx context.Context, r *ledger.Handle, q ledger.Lookup, t check.Transp
 	var p *record.Packet
 	var excerpt record.Excerpt
 	var next *Builder
-	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) (err error) {
+	err = r.Update(ctx, ledger.Operation{Name: "Pull"}, func(l *ledger.Ledger, run *record.RunState) (err error) {
 		if err := check.Open(*run); err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func Refresh(ctx context.Context, r *ledger.Handle, t check.Transport, opts *Ref
 	var p *record.Packet
 	var next *Builder
 	var builtAt int
-	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) (err error) {
+	err = r.Update(ctx, ledger.Operation{Name: "Refresh"}, func(l *ledger.Ledger, run *record.RunState) (err error) {
 		if err := check.Resumable(*run); err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 // SetConsumer implements charter.Charter.SetConsumer.
 func SetConsumer(ctx context.Context, db *ledger.DB, id string, change func(*record.Consumer)) (consumer record.Consumer, err error) {
 	// Alone, because the project's prompts are gathered from the stored consumers.
-	err = db.Update(ctx, ledger.Operation{Alone: true, Apply: func(l *ledger.Ledger) (err error) {
+	err = db.Update(ctx, ledger.Operation{Name: "SetConsumer", Alone: true, Apply: func(l *ledger.Ledger) (err error) {
 		old, err := l.ConsumerOrNew(id)
 		if err != nil {
 			return err

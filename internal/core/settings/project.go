@@ -24,7 +24,7 @@ func Project(ctx context.Context, db *ledger.DB) (record.Project, error) {
 
 // SetPolicy implements charter.Charter.SetPolicy.
 func SetPolicy(ctx context.Context, db *ledger.DB, change func(*record.Policy)) error {
-	return db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+	return db.Update(ctx, ledger.Operation{Name: "SetPolicy", SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		change(&l.Project.Policy)
 		l.SaveProject()
 		return nil
@@ -37,7 +37,7 @@ func Require(ctx context.Context, db *ledger.DB, path string) error {
 	if err != nil {
 		return err
 	}
-	return db.Update(ctx, ledger.Operation{Apply: func(l *ledger.Ledger) error {
+	return db.Update(ctx, ledger.Operation{Name: "Require", Apply: func(l *ledger.Ledger) error {
 		if _, err := l.Readable(id); err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func Unrequire(ctx context.Context, db *ledger.DB, path string) error {
 	if err != nil {
 		return err
 	}
-	return db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+	return db.Update(ctx, ledger.Operation{Name: "Unrequire", SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		if !slices.Contains(l.Project.Mandatory, id) {
 			return check.Errorf(record.ErrNotFound, "%s is not mandatory; the mandatory documents are %s", id, words.List(l.Project.Mandatory))
 		}
@@ -75,7 +75,7 @@ func Publish(ctx context.Context, db *ledger.DB, e record.Event) (published reco
 	if err := cmp.Or(err, check.Name("the actor", e.Actor), check.Summary(e.Summary)); err != nil {
 		return e, err
 	}
-	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+	err = db.Update(ctx, ledger.Operation{Name: "Publish", SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		published, _ = l.Events.Get(l.Emit(e))
 		return nil
 	}})

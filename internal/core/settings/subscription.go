@@ -27,7 +27,7 @@ func Subscribe(ctx context.Context, db *ledger.DB, s record.Subscription) (recor
 	}
 	s.ID = ident.Derive(s.ConsumerID, s.DocumentSelector)
 
-	err = db.Update(ctx, ledger.Operation{Apply: func(l *ledger.Ledger) error {
+	err = db.Update(ctx, ledger.Operation{Name: "Subscribe", Apply: func(l *ledger.Ledger) error {
 		consumer, err := l.ConsumerOrNew(s.ConsumerID)
 		if err != nil {
 			return err
@@ -50,7 +50,7 @@ func Subscribe(ctx context.Context, db *ledger.DB, s record.Subscription) (recor
 // Unsubscribe implements charter.Charter.Unsubscribe.
 func Unsubscribe(ctx context.Context, db *ledger.DB, consumerID, selectorOrID string) (removed record.Subscription, err error) {
 	selector, _ := scope.Parse(selectorOrID) // An id need not be a scope.
-	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+	err = db.Update(ctx, ledger.Operation{Name: "Unsubscribe", SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		if _, err := l.Consumer(consumerID); err != nil {
 			return err
 		}

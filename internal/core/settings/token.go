@@ -33,7 +33,7 @@ func CreateToken(ctx context.Context, db *ledger.DB, t record.Token) (created re
 	secret = secretPrefix + t.ID + "_" + ident.RandomHex(secretBytes)
 	t.SHA256 = text.Hash(secret)
 
-	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+	err = db.Update(ctx, ledger.Operation{Name: "CreateToken", SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		if t.Role == record.TokenConsumer {
 			if _, err := l.Consumer(t.ConsumerID); err != nil {
 				return err
@@ -59,7 +59,7 @@ func Tokens(ctx context.Context, db *ledger.DB) ([]record.Token, error) {
 // RevokeToken implements charter.Charter.RevokeToken.
 func RevokeToken(ctx context.Context, db *ledger.DB, id string) (revoked record.Token, err error) {
 	// Alone, because it reads the stored tokens, and not those staged.
-	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Alone: true, Apply: func(l *ledger.Ledger) error {
+	err = db.Update(ctx, ledger.Operation{Name: "RevokeToken", SkipsHome: true, Alone: true, Apply: func(l *ledger.Ledger) error {
 		named := lo.Filter(ledger.Fetch(l, nil, store.Reader.Tokens), func(t record.Token, _ int) bool {
 			return len(id) >= ident.MinPrefix && strings.HasPrefix(t.ID, id)
 		})

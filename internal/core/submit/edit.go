@@ -37,7 +37,7 @@ func Put(ctx context.Context, db *ledger.DB, e Edit) (record.Version, error) {
 
 	var version record.Version
 	var refusal record.RunFreshness
-	err = db.Update(ctx, ledger.Operation{Apply: func(l *ledger.Ledger) (err error) {
+	err = db.Update(ctx, ledger.Operation{Name: "Put", Verdict: &refusal, Apply: func(l *ledger.Ledger) (err error) {
 		version, refusal, err = applyEdit(l, e)
 		return err
 	}})

@@ -24,7 +24,7 @@ func Rebase(ctx context.Context, r *ledger.Handle, t check.Transport) (*record.P
 		return nil, err
 	}
 	var p *record.Packet
-	err = r.Update(ctx, ledger.Operation{Alone: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	err = r.Update(ctx, ledger.Operation{Name: "Rebase", Alone: true}, func(l *ledger.Ledger, run *record.RunState) error {
 		if err := check.Open(*run); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func ApplyRebase(ctx context.Context, r *ledger.Handle, opts *RebaseOptions) (re
 	if err := check.Name("the manifest", o.ManifestID); err != nil {
 		return record.RunFreshness{}, err
 	}
-	return commit(ctx, r, ledger.Operation{Alone: true}, func(l *ledger.Ledger, run *record.RunState) (Submission, error) {
+	return commit(ctx, r, ledger.Operation{Name: "ApplyRebase", Alone: true}, func(l *ledger.Ledger, run *record.RunState) (Submission, error) {
 		s, b, err := mergeRefused(runview.Of(l, *run).ForRunner(r.Runner))
 		if err != nil {
 			return s, err

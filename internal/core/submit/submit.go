@@ -23,13 +23,13 @@ func Submit(ctx context.Context, r *ledger.Handle, p record.Proposal) (record.Ru
 	}
 	s := Submission{Proposal: p, documents: writesByDocument(p), SHA256: check.Fingerprint(p)}
 	// A callback's error must undo this proposal alone, so it shares no commit.
-	op := ledger.Operation{Alone: p.OnAccept != nil}
+	op := ledger.Operation{Name: "Submit", Alone: p.OnAccept != nil}
 	return commit(ctx, r, op, func(*ledger.Ledger, *record.RunState) (Submission, error) { return s, nil })
 }
 
 // Check implements charter.Run.Check.
 func Check(ctx context.Context, r *ledger.Handle) (f record.RunFreshness, err error) {
-	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
+	err = r.Update(ctx, ledger.Operation{Name: "Check", Verdict: &f}, func(l *ledger.Ledger, run *record.RunState) error {
 		a := AssessIdle(runview.Of(l, *run).ForRunner(r.Runner))
 		if len(a.faults) > 0 {
 			return ledger.Unreadable(a.faults[0])
@@ -57,6 +57,7 @@ type Submission struct {
 }
 
 func commit(ctx context.Context, r *ledger.Handle, op ledger.Operation, prepare func(*ledger.Ledger, *record.RunState) (Submission, error)) (f record.RunFreshness, err error) {
+	op.Verdict = &f
 	err = r.Update(ctx, op, func(l *ledger.Ledger, run *record.RunState) error {
 		s, err := prepare(l, run)
 		if err == nil {
