@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/charter/charter/internal/core/backup"
+	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/settings"
 	"github.com/charter/charter/store/record"
@@ -63,7 +64,7 @@ func (op Operation) level() slog.Level {
 			return slog.LevelDebug
 		}
 		return slog.LevelInfo
-	case "cancelled":
+	case check.CodeCancelled:
 		return slog.LevelInfo
 	case record.CodeUnavailable, record.CodeUnknownOutcome, record.CodeDamaged:
 		return slog.LevelError

@@ -9,6 +9,7 @@
 // On these, [github.com/charter/charter/adapter/managed] builds a whole
 // loop of a model and its tools. [github.com/charter/charter/adapter/guard]
 // protects an agent that works with its host's file tools or shell.
+// [github.com/charter/charter/adapter/otel] makes spans and metrics of a project's operations.
 //
 // An adapter uses only the public API and holds no freshness rule, so the same
 // subscriptions and verdicts hold in every mode. The tests here show that, and

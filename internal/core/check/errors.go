@@ -21,6 +21,12 @@ var kindCodes = map[error]record.ErrorCode{
 	record.ErrUnavailable: record.CodeUnavailable, record.ErrUnknownOutcome: record.CodeUnknownOutcome, record.ErrDamaged: record.CodeDamaged, record.ErrTakenOver: record.CodeTakenOver,
 }
 
+// The words of [KindOf] for errors that are not Charter's own.
+const (
+	CodeCancelled record.ErrorCode = "cancelled"
+	CodeOther     record.ErrorCode = "other"
+)
+
 // KindOf names the kind of any error with one of a few fixed words, so that nothing
 // which the error quotes can come with it.
 func KindOf(err error) record.ErrorCode {
@@ -33,9 +39,9 @@ func KindOf(err error) record.ErrorCode {
 		}
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return "cancelled"
+		return CodeCancelled
 	}
-	return "other"
+	return CodeOther
 }
 
 // Invalid marks err, if there is one, as bad input.

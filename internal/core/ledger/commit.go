@@ -84,8 +84,8 @@ type job struct {
 
 	// locked is when its turn under the lock came, if it did.
 	locked time.Time
-	err  error
-	done chan struct{}
+	err    error
+	done   chan struct{}
 }
 
 // moved reports whether the job should prepare again: a document that it writes

@@ -16,7 +16,7 @@ const rereadAtOnce = 64
 // reread works out afresh, from their texts, all that is on record of documents
 // which an earlier Charter read. It makes no version. See [record.Project.Reread].
 func (db *DB) reread(ctx context.Context) error {
-	return db.Store.Update(ctx, func(ctx context.Context, tx store.Tx) error {
+	return db.Lock(ctx, func(ctx context.Context, tx store.Tx) error {
 		l, err := db.openLedger(ctx, tx)
 		if err != nil || !l.Project.Reread {
 			return err

@@ -36,6 +36,24 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 		}
 	}
 
+	var p *record.Packet
+	err = db.Measure(ctx, ledger.Operation{Name: "Start", RunID: planned.ID, ConsumerID: planned.ConsumerID}, func(ctx context.Context) (err error) {
+		p, err = open(ctx, db, planned, req, claimed, caps)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	r := &ledger.Handle{DB: db, ID: planned.ID, ConsumerID: planned.ConsumerID, Lease: planned.Lease, Runner: req.runner(caps)}
+	if err := packet.HandOver(ctx, r, p, t); err != nil {
+		return nil, errors.Join(err, Fail(context.WithoutCancel(ctx), r, err.Error()))
+	}
+	return r, nil
+}
+
+// open records a run with its first packet, which it cuts outside the lock.
+func open(ctx context.Context, db *ledger.DB, planned record.RunState, req Request, claimed []string, caps record.Capabilities) (p *record.Packet, err error) {
 	var first *packet.Builder
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) (err error) {
 		if first, err = buildFirstPacket(l, &planned, req, claimed, caps); err == nil {
@@ -47,8 +65,7 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 		return nil, err
 	}
 
-	var p *record.Packet
-	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+	err = db.Commit(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		run := planned
 		run.CreatedAt = l.Project.Now
 		l.MarkNew(run.ID)
@@ -61,15 +78,7 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 		p = packet.Record(db, l, &run, first, caps)
 		return nil
 	}})
-	if err != nil {
-		return nil, err
-	}
-
-	r := &ledger.Handle{DB: db, ID: planned.ID, ConsumerID: planned.ConsumerID, Lease: planned.Lease, Runner: req.runner(caps)}
-	if err := packet.HandOver(ctx, r, p, t); err != nil {
-		return nil, errors.Join(err, Fail(context.WithoutCancel(ctx), r, err.Error()))
-	}
-	return r, nil
+	return p, err
 }
 
 // Request is charter.Request, which has the comments.
