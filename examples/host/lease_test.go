@@ -35,6 +35,6 @@ func TestASilentWorkerLosesItsClaim(t *testing.T) {
 
 		_, err = first.Submit(ctx, charter.Proposal{Writes: []charter.Write{{Target: "plan.md", Text: "Late.\n"}}})
 		require.ErrorAs(t, err, &refusal) // The first can no longer write there.
-		require.Equal(t, charter.RemedyReclaim, refusal.Freshness.Remedy)
+		require.Equal(t, charter.Rejected, refusal.Freshness.Status)
 	})
 }
