@@ -63,6 +63,9 @@ func (b *branch) statementsOf(relied reliance.Reliance) []statement {
 	seen, lessOwn := view{b, atStart, map[string]reliance.Reading{}}, view{b, atStart, map[string]reliance.Reading{}}
 	unsettled := map[string]bool{}
 	for _, known := range relied.Seen {
+		if known.Working && !b.standsForTrunk(known) {
+			outside[known.DocumentID] = true
+		}
 		if id := known.DocumentID; !outside[id] {
 			seen.byID[id] = seen.completed(known, outside)
 			var settled bool
@@ -73,9 +76,8 @@ func (b *branch) statementsOf(relied reliance.Reliance) []statement {
 	seen.addDrafts(relied.Drafts, outside)
 	scopes := lo.Reject(relied.Scopes, func(x reliance.PathScope, _ int) bool {
 		id, _ := x.Path()
-		// A working file that the branch adds can go, and among many a document too: git reports one that the base adds as well.
-		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 ||
-			id != "" && lessOwn.byID[id].Text == nil && b.adds(id) && (len(relied.Scopes) > readable || !b.tracks(id))
+		// Among many, a file that the branch adds can go: git reports one that the base adds too.
+		return outside[id] || outside[folderOf(x)] && len(b.trunk.covered(x)) == 0 || len(relied.Scopes) > readable && lessOwn.byID[id].Text == nil && b.adds(id)
 	})
 
 	statements := b.trunk.condense(relied.Origin, scopes)
@@ -90,6 +92,14 @@ func (b *branch) statementsOf(relied reliance.Reliance) []statement {
 		}
 	}
 	return statements
+}
+
+// standsForTrunk is false for a working file that only a branch has, or no commit at
+// all, and for another worktree's draft.
+func (b *branch) standsForTrunk(known reliance.SeenText) bool {
+	id := known.DocumentID
+	own := known.Home.Location == b.dir && (b.trunk.has(id) || b.fork.has(id))
+	return own || known.Text.Same(b.trunk.get(id)) || b.trunkHad(id, known.Text)
 }
 
 // A view is the repository as a run takes it to be. Of Markdown that is not
@@ -121,7 +131,7 @@ func (v view) readings(x reliance.PathScope) []reliance.Reading {
 func (v view) completed(known reliance.SeenText, outside map[string]bool) reliance.Reading {
 	by := slices.Concat(
 		lo.Filter(known.SupersededBy, func(id string, _ int) bool { return v.tracks(id) && !outside[id] }),
-		lo.Reject(v.atStart.reading(known.DocumentID).SupersededBy, func(id string, _ int) bool { return v.tracks(id) }),
+		lo.Reject(v.atStart.reading(known.DocumentID).SupersededBy, func(id string, _ int) bool { return v.tracks(id) && !known.Working }),
 	)
 	slices.Sort(by)
 	return reliance.Reading{Text: known.Text, SupersededBy: by}

@@ -133,6 +133,18 @@ func TestASessionStampsOnlyItsOwnUncommittedEdits(t *testing.T) {
 	assert.Contains(t, w.ci(3), "+# Read this")
 }
 
+func TestWorkingMarkdownThatHasNotChangedHolds(t *testing.T) {
+	w := newTeam(t)
+	w.onMain("docs/guide.md", "---\nsupersedes: [README.md]\n---\n# Guide\n")
+	w.git("merge", "-q", "main")
+	c := w.coder("one")
+	c.sh("cat README.md " + w.save("scratch.md", "# Ideas\n"))
+	c.write("a.txt", "One\n")
+	require.NoError(t, os.Remove(filepath.Join(w.dir, "scratch.md")))
+	assert.Regexp(t, `^Work\n\n.* README.md$`, w.commitAll("Work"))
+	w.ci(0)
+}
+
 func TestEditsAtAFolderHomeAreStamped(t *testing.T) {
 	w := newTeam(t, "docs")
 	w.sandbox = w.trunk

@@ -51,6 +51,8 @@ type SeenText struct {
 	// Deleted tells a deletion that the run knows of from a document that it
 	// has never heard of.
 	Deleted bool
+	// Working says that no home binds the file, so the run was told of no links to it.
+	Working bool
 	// Main is the main branch's text, if the run was told of that.
 	Main *ParsedText
 }
@@ -136,7 +138,7 @@ func isWorkingProse(v *runview.View, id string) bool {
 
 func seenWorking(v *runview.View, id string) SeenText {
 	f := v.Known(id).File
-	b := SeenText{DocumentID: id, Home: record.Tracked{Location: f.Worktree}, Reading: Reading{Text: seenFile(v, id, false)}, Main: seenFile(v, id, true)}
+	b := SeenText{DocumentID: id, Working: true, Home: record.Tracked{Location: f.Worktree}, Reading: Reading{Text: seenFile(v, id, false)}, Main: seenFile(v, id, true)}
 	if f.LeftSHA256 != "" && !f.Delegated && b.Text.Same(parsedFrom(id, v.Body(id, f.LeftSHA256).Spans)) {
 		b.Unedited = []*ParsedText{parsedFrom(id, v.Body(id, f.BeforeSHA256).Spans)}
 	}
