@@ -65,6 +65,13 @@ func (c *Charter) Consumers(ctx context.Context) ([]Consumer, error) {
 // Project holds what applies to all consumers.
 type Project = record.Project
 
+// SettingsFileName is the file at a checkout's root that holds the settings which a team commits.
+// A run may write it only if its consumer's MayWrite names it.
+const SettingsFileName = record.SettingsFileName
+
+// A SettingsFile is one text of [SettingsFileName], and where that has its home.
+type SettingsFile = record.SettingsFile
+
 // Project returns the project's settings.
 func (c *Charter) Project(ctx context.Context) (Project, error) {
 	return settings.Project(ctx, c.db())

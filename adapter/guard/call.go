@@ -25,10 +25,11 @@ type Call struct {
 	// Dir is the absolute folder from which the call's paths start.
 	Dir string
 
-	// Command is a command line of bash or sh.
-	Command string
-	Edits   []Edit
-	Reads   []Read
+	// Command is a command line of bash or sh or, if PowerShell is set, of that.
+	Command    string
+	PowerShell bool
+	Edits      []Edit
+	Reads      []Read
 	// Input is the text of the tool's arguments. The tool may read any file that they
 	// name and, unless it is ReadOnly, write it.
 	Input    []string
@@ -120,7 +121,7 @@ func belowPlainStore(path string) bool {
 func (c Call) command() shell.Command {
 	var command shell.Command
 	if c.Command != "" {
-		command = shell.Read(c.Command)
+		command = lo.Ternary(c.PowerShell, shell.ReadPowerShell, shell.Read)(c.Command)
 	}
 	command.Opaque = command.Opaque || len(c.Input) > 0 && !c.ReadOnly
 	for _, argument := range c.Input {
@@ -132,7 +133,10 @@ func (c Call) command() shell.Command {
 }
 
 // text is all that may name a file.
-func (c Call) text() string { return strings.Join(append([]string{c.Command}, c.Input...), "\n") }
+func (c Call) text() string {
+	command := lo.Ternary(c.PowerShell, strings.ReplaceAll(c.Command, `\`, "/"), c.Command)
+	return strings.Join(append([]string{command}, c.Input...), "\n")
+}
 
 func (c Call) id() string {
 	return cmp.Or(c.ID, fmt.Sprintf("%x", sha256.Sum256([]byte(c.text()))))

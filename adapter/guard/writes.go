@@ -20,6 +20,12 @@ func (p *plan) write(ctx context.Context, w shell.Write) error {
 	if w.Kind == shell.Revert {
 		return p.revert(ctx, w)
 	}
+	if w.Kind == shell.Configure {
+		if root := p.project.worktreeOf(ctx, p.real(w.Path.Name)); root != "" {
+			p.add(filepath.Join(root, charter.SettingsFileName), change{})
+		}
+		return nil
+	}
 	for _, named := range p.expand(w.Path) {
 		switch path := abspath.Resolve(named); w.Kind {
 		case shell.Replace:

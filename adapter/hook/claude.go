@@ -43,7 +43,8 @@ func claudeEvent(p payload) event {
 	case "Grep":
 		call.Input, call.ReadOnly = []string{cmp.Or(args.file(), ".")}, true
 		call.Output = claudeShows(decoded[struct{ Content string }](p.Response).Content, claudeSearchLimit)
-	case "Bash":
+	case "Bash", "PowerShell":
+		call.PowerShell = p.Tool == "PowerShell"
 		call.Command, call.Output = args.Command, cmp.Or(p.Error, claudeShellOutput(p))
 	default:
 		if strings.HasPrefix(p.Tool, claudeToolPrefix) {

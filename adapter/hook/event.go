@@ -97,6 +97,14 @@ func sender(hooksOf string, p payload) string {
 // textLimit is what every program hands to its model uncut.
 const textLimit = 9000
 
+// opening is the first event of a session whose answer reaches the model.
+func (d dialect) opening() kind {
+	if d.promptLimit > 0 {
+		return prompted
+	}
+	return starts
+}
+
 func (d dialect) limit(k kind) int {
 	if k == starts || k == prompted {
 		return max(d.promptLimit, textLimit)

@@ -15,6 +15,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -46,6 +47,8 @@ type Project struct {
 	// Fired, if set, is called unless another program has run this one's hooks,
 	// as Copilot CLI runs those of Claude Code.
 	Fired func()
+	// Notice, if set, is asked at a session's start for a few lines that go before its packet.
+	Notice func() string
 }
 
 // Programs lists the names that [Serve] takes.
@@ -82,6 +85,8 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 		e.dir = dir
 	}
 	e.call.Dir = abspath.Under(e.dir, e.call.Dir)
+	// Only Claude Code has a tool for each shell.
+	e.call.PowerShell = e.call.PowerShell || runtime.GOOS == "windows" && from != "claude-code"
 	if e.kind == willEdit && e.unreadable == nil && e.call.Effect(ctx) == guard.None {
 		return nil
 	}
@@ -91,6 +96,7 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 	if err != nil {
 		a, s.outbox.Packets = answer{Answer: failure(ctx, e, err)}, nil
 	}
+	a.Text = s.notice + a.Text
 	if reply := d.reply(e, a); reply != nil {
 		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)

@@ -24,6 +24,7 @@ type session struct {
 	opts    Options
 	event   event
 	outbox  guard.Outbox
+	notice  string
 
 	c     *charter.Charter
 	place place
@@ -39,6 +40,10 @@ func (s *session) open(ctx context.Context) (found bool, err error) {
 	}
 	if project.Fired != nil && s.program == s.outbox.Adapter {
 		project.Fired()
+	}
+	if project.Notice != nil && s.event.kind == s.dialect.opening() && s.event.agent == "" {
+		s.notice = project.Notice()
+		s.outbox.Room -= len(s.notice)
 	}
 	s.c = project.Charter
 	if s.place, err = locate(ctx, s.event.dir, project); err != nil {
@@ -159,6 +164,12 @@ func EnsureConsumer(ctx context.Context, c *charter.Charter, name string) error 
 		}
 	}
 	return err
+}
+
+// IsAutomatic reports whether a subscription is one that [EnsureConsumer] makes.
+func IsAutomatic(s charter.Subscription, p charter.Project) bool {
+	return s.Include == charter.IncludeNone && s.DeliveryMode == charter.BetweenStep && len(s.EventTypes) == 0 &&
+		slices.ContainsFunc(p.Tracked, func(t charter.Tracked) bool { return sameSelector(s.DocumentSelector, t.Selector()) })
 }
 
 func sameSelector(a, b string) bool { return path.Clean(a) == path.Clean(b) }

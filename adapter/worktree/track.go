@@ -28,7 +28,7 @@ func (h *Home) Track(ctx context.Context, c *charter.Charter, dir string, paths 
 	return h.track(ctx, c, p, paths)
 }
 
-func (h *Home) track(ctx context.Context, c *charter.Charter, p place, paths []string) (err error) {
+func (h *Home) track(ctx context.Context, c *charter.Charter, p place, paths []string) error {
 	m := &move{home: h}
 	var added []charter.Tracked
 	add := func(tracked []charter.Tracked) ([]charter.Tracked, error) {
@@ -59,19 +59,22 @@ func (h *Home) track(ctx context.Context, c *charter.Charter, p place, paths []s
 		}
 		return tracked, nil
 	}
-	for attempt := 1; ; attempt++ {
-		err = m.run(ctx, c, add)
-		if !errors.Is(err, errFileless) || attempt == trackAttempts {
-			break
-		}
-		if err = m.export(ctx); err != nil {
-			break
-		}
-	}
-	if err != nil {
+	if err := m.adoptAll(ctx, c, add); err != nil {
 		return err
 	}
 	return h.review(ctx, c, added)
+}
+
+// adoptAll runs a move that adds paths, and gives files to the store's documents below them.
+func (m *move) adoptAll(ctx context.Context, c *charter.Charter, add func([]charter.Tracked) ([]charter.Tracked, error)) error {
+	for attempt := 1; ; attempt++ {
+		if err := m.run(ctx, c, add); !errors.Is(err, errFileless) || attempt == trackAttempts {
+			return err
+		}
+		if err := m.export(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 // trackAttempts bounds how often Track starts again for documents that have no file.

@@ -25,14 +25,18 @@ func (h *Home) TrackRef(ctx context.Context, c *charter.Charter, dir, ref string
 	if err != nil {
 		return err
 	}
-	repo := repositoryAt(p.gitRoot)
-	if p.gitRoot == "" || repo == nil {
-		return invalidf("%s is not in a git worktree, so it has no ref %s; work in one, or track the folder itself", p.dir, ref)
-	}
-	if p.ref, err = repo.findRef(ctx, ref); err != nil {
+	if p.ref, err = refIn(ctx, lo.CoalesceOrEmpty(p.gitRoot, p.dir), ref); err != nil {
 		return err
 	}
 	return h.track(ctx, c, p, paths)
+}
+
+func refIn(ctx context.Context, root, ref string) (*namedRef, error) {
+	repo := repositoryAt(root)
+	if repo == nil || !contains(root, ".git") {
+		return nil, invalidf("%s is not in a git worktree, so it has no ref %s; work in one, or track the folder itself", root, ref)
+	}
+	return repo.findRef(ctx, ref)
 }
 
 // A namedRef is a ref that paths are about to be tracked at.

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
+	"github.com/tailscale/hujson"
 )
 
 // A hookList is the part of the settings that has a program call charter hook.
@@ -15,11 +17,39 @@ type hookList struct {
 	events  []event
 	// grouped says that an event lists groups of hooks, and not the hooks themselves.
 	grouped bool
+	// piped says that the program may put the command after a pipe, so charter has to come first in it.
+	piped bool
+	// runByCursor says that Cursor runs these hooks too, after a pipe that would leave charter without its input.
+	runByCursor bool
 }
 
-// The guard keeps the command silent where Charter is missing. It ends with
-// "|| true" because these programs take some exit codes for a denial.
-const commandGuard = "command -v charter >/dev/null && "
+// A committed command has to run in a POSIX shell and in PowerShell, which most of these programs
+// use on Windows. To PowerShell, all from <# to #> is a comment. To the other, the first # is one
+// within backquotes, and the last takes the rest of the line. Each half is silent where Charter is
+// missing, and exits 0 because the programs take some exit codes for a denial.
+const (
+	posixStart      = "echo `# <#` >/dev/null; "
+	commandGuard    = "command -v charter >/dev/null && "
+	commandEnd      = "; exit 0"
+	powerShellStart = " #> | Out-Null; "
+)
+
+func (h hookList) command() string {
+	call := "charter hook " + h.program
+	if h.piped {
+		return call + commandEnd
+	}
+	inPowerShell := "if (Get-Command charter -ErrorAction Ignore) { " + call + " }" + commandEnd
+	if h.runByCursor {
+		inPowerShell = "if (Test-Path Env:CURSOR_PROJECT_DIR) { exit 0 }; " + inPowerShell
+	}
+	return posixStart + commandGuard + call + commandEnd + powerShellStart + inPowerShell
+}
+
+// isOutdated knows the command that the first release wrote, which PowerShell cannot run.
+func (h hookList) isOutdated(hook node) bool {
+	return hook.get("command").text() == commandGuard+"charter hook "+h.program+" || true"
+}
 
 func (h hookList) entry(e event) json.RawMessage {
 	type hook struct {
@@ -27,7 +57,7 @@ func (h hookList) entry(e event) json.RawMessage {
 		Command string `json:"command"`
 		Timeout int    `json:"timeout"`
 	}
-	command := commandGuard + "charter hook " + h.program + " || true"
+	command := h.command()
 	if !h.grouped {
 		return encode(hook{"", command, e.timeout})
 	}
@@ -37,7 +67,9 @@ func (h hookList) entry(e event) json.RawMessage {
 // isOurs also knows a hook that a user has given variables, a path or flags. One
 // that does other work as well is the user's own.
 func (h hookList) isOurs(hook node) bool {
-	return regexp.MustCompile(`^(` + commandGuard + `)?(\w+=\S* +)*(\S*/)?charter +hook +` + h.program + `( [^;&|]*)?(\|\| *true)?$`).MatchString(hook.get("command").text())
+	command, _, _ := strings.Cut(strings.TrimPrefix(hook.get("command").text(), posixStart), powerShellStart)
+	command = strings.TrimSuffix(command, commandEnd)
+	return regexp.MustCompile(`^(` + commandGuard + `)?(\w+=\S* +)*(\S*/)?charter +hook +` + h.program + `( [^;&|]*)?(\|\| *true)?$`).MatchString(command)
 }
 
 // dropFrom takes Charter out of an entry of an event, and reports whether the
@@ -67,6 +99,13 @@ func (h hookList) add(text string) (string, error) {
 			entries, err := all.ensure(e.name, json.RawMessage("[]"))
 			if err != nil {
 				return err
+			}
+			for _, entry := range entries.children() {
+				for _, hook := range append(entry.get("hooks").children(), entry) {
+					if h.isOutdated(hook) {
+						hook.get("command").Value.Value = hujson.Literal(encode(h.command()))
+					}
+				}
 			}
 			if !slices.ContainsFunc(entries.children(), h.covers) {
 				entries.drop(h.dropFrom) // One for some tools only would now fire twice.

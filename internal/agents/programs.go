@@ -19,6 +19,10 @@ type Program struct {
 	switches []Switch
 	// fileSwitches turn off the hooks of their own file, whatever the others say.
 	fileSwitches []Switch
+
+	user userFiles
+	// private says that nobody else is to read a new file, as the program may add its secrets.
+	private bool
 }
 
 // hookTimeout is well above any wait for a reservation or for the store, because
@@ -51,11 +55,12 @@ func claudeCode() Program {
 	return Program{
 		Name: name, Title: "Claude Code",
 		Steps: []string{"Start Claude Code in the project's root; in a subfolder it runs no hooks.", "When it asks, trust the folder and approve the MCP server charter."},
-		hooks: hookList{jsonFile: jsonFile{path: ".claude/settings.json"}, program: name, grouped: true, events: events(time.Second,
+		hooks: hookList{jsonFile: jsonFile{path: ".claude/settings.json"}, program: name, grouped: true, runByCursor: true, events: events(time.Second,
 			"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
 			"PreCompact", "Stop", "SubagentStart", "SubagentStop", "SessionEnd")},
 		server:   jsonServer{jsonFile{path: ".mcp.json"}, serverOf(name)},
 		switches: []Switch{{".claude/settings.local.json", offSwitch}, {".claude/settings.json", offSwitch}},
+		user:     userFiles{folder: ".claude", variable: "CLAUDE_CONFIG_DIR", hooks: "settings.json", server: ".claude.json", serverAtHome: true},
 	}
 }
 
@@ -69,6 +74,8 @@ func codex() Program {
 		hooks: hookList{jsonFile: jsonFile{path: ".codex/hooks.json"}, program: name, grouped: true, events: append(events(time.Second,
 			"SessionStart", "UserPromptSubmit", "PreModelRequest", "PreToolUse", "PostToolUse", "PreCompact", "Stop", "SubagentStart", "SubagentStop"), end)},
 		server: tomlServer{".codex/config.toml", serverOf(name)},
+		user: userFiles{folder: ".codex", variable: "CODEX_HOME", hooks: "hooks.json", server: "config.toml",
+			steps: []string{"Start Codex, and trust Charter's hooks under /hooks. Until then it skips them without a word."}},
 	}
 }
 
@@ -83,6 +90,7 @@ func copilot() Program {
 		server:       jsonServer{jsonFile{path: ".github/mcp.json"}, serverOf(name)},
 		switches:     []Switch{{".github/copilot/settings.local.json", offSwitch}, {".github/copilot/settings.json", offSwitch}},
 		fileSwitches: []Switch{{file, offSwitch}},
+		user:         userFiles{folder: ".copilot", variable: "COPILOT_HOME", hooks: "hooks/charter.json", server: "mcp-config.json"},
 	}
 }
 
@@ -95,6 +103,7 @@ func gemini() Program {
 		hooks: hookList{jsonFile: settings, program: name, grouped: true, events: events(time.Millisecond,
 			"SessionStart", "BeforeAgent", "BeforeModel", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")},
 		server: jsonServer{settings, serverOf(name)},
+		user:   userFiles{folder: ".gemini", hooks: "settings.json", server: "settings.json"},
 	}
 }
 
@@ -103,8 +112,9 @@ func cursor() Program {
 	return Program{
 		Name: name, Title: "Cursor",
 		Steps: []string{"Open the project in Cursor, trust the workspace, and enable the MCP server charter in its settings."},
-		hooks: hookList{jsonFile: jsonFile{path: ".cursor/hooks.json", comments: true, versioned: true}, program: name, events: events(time.Second,
+		hooks: hookList{jsonFile: jsonFile{path: ".cursor/hooks.json", comments: true, versioned: true}, program: name, piped: true, events: events(time.Second,
 			"sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")},
 		server: jsonServer{jsonFile{path: ".cursor/mcp.json", comments: true}, serverOf(name)},
+		user:   userFiles{folder: ".cursor", hooks: "hooks.json", server: "mcp.json"},
 	}
 }

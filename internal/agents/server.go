@@ -32,6 +32,8 @@ const (
 type serverPart interface {
 	part
 	state(text string) (Server, error)
+	// in returns the same part for another file.
+	in(file string) serverPart
 }
 
 type serverEntry struct {
@@ -63,6 +65,11 @@ func jsonStateOf(entry node) Server {
 		return NoServer
 	}
 	return stateOf(lo.Map(entry.get("args").children(), func(arg node, _ int) string { return arg.text() }))
+}
+
+func (s jsonServer) in(file string) serverPart {
+	s.path = file
+	return s
 }
 
 func (s jsonServer) state(text string) (Server, error) {
@@ -99,6 +106,8 @@ type tomlServer struct {
 const tomlTable = "[mcp_servers." + serverName + "]"
 
 func (s tomlServer) file() string { return s.path }
+
+func (s tomlServer) in(file string) serverPart { return tomlServer{file, s.entry} }
 
 // parseTOML returns the state of Charter's entry, and all the other settings.
 func parseTOML(text string) (state Server, others map[string]any, err error) {

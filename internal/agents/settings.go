@@ -58,6 +58,7 @@ func (p Program) edit(root string, change func(part, string) (string, error)) ([
 			files = append(files, f)
 		}
 		if err == nil {
+			f.private = p.private
 			f.text, err = change(part, f.text)
 		}
 		if err != nil {
@@ -107,6 +108,8 @@ type settingsFile struct {
 	// path is the file itself, if name is a symbolic link.
 	path   string
 	linked bool
+	// private gives a new file to its owner alone.
+	private bool
 	// info is nil if there is no such file.
 	info  fs.FileInfo
 	saved []byte
@@ -115,7 +118,7 @@ type settingsFile struct {
 }
 
 func readSettings(root, name string) (*settingsFile, error) {
-	f := &settingsFile{name: name, path: filepath.Join(root, filepath.FromSlash(name))}
+	f := &settingsFile{name: name, path: filepath.Join(lo.Ternary(filepath.IsAbs(name), "", root), filepath.FromSlash(name))}
 	link, err := os.Lstat(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil
@@ -182,7 +185,7 @@ func (f *settingsFile) writeTo(draft string) error {
 	if err := os.MkdirAll(filepath.Dir(draft), 0o777); err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o666)
+	mode := lo.Ternary[fs.FileMode](f.private, 0o600, 0o666)
 	if f.info != nil {
 		mode = f.info.Mode().Perm()
 	}

@@ -188,7 +188,7 @@ func TestInstallRespectsEntriesThatAUserWrote(t *testing.T) {
 	setup, err := named("claude-code").Inspect(root)
 	require.NoError(t, err)
 	assert.Equal(t, agents.SeparateServer, setup.Server)
-	assert.Equal(t, len(setup.Hooked), strings.Count(after[claudeSettings], "charter hook"), "no event calls it twice")
+	assert.Equal(t, len(setup.Hooked), strings.Count(after[claudeSettings], `"command":`), "no event calls it twice")
 	assert.Contains(t, after[claudeSettings], "CHARTER_CONSUMER=coder")
 	assert.NotContains(t, after[claudeSettings], "matcher")
 
@@ -242,14 +242,14 @@ func TestALinkAndAModeAreKept(t *testing.T) {
 
 func TestTheHookCommandIsSilentWithoutCharterAndNeverFails(t *testing.T) {
 	needUnix(t)
-	_, after := installed(t, "cursor", files{})
+	_, after := installed(t, "copilot", files{})
 	var settings struct {
 		Hooks map[string][]struct{ Command string }
 	}
-	require.NoError(t, json.Unmarshal([]byte(after[".cursor/hooks.json"]), &settings))
+	require.NoError(t, json.Unmarshal([]byte(after[".github/hooks/charter.json"]), &settings))
 	bin := t.TempDir()
 	run := func() string {
-		cmd := exec.Command("sh", "-c", settings.Hooks["preToolUse"][0].Command)
+		cmd := exec.Command("sh", "-c", settings.Hooks["PreToolUse"][0].Command)
 		cmd.Env = []string{"PATH=" + bin}
 		out, err := cmd.CombinedOutput()
 		require.NoError(t, err)
@@ -257,7 +257,7 @@ func TestTheHookCommandIsSilentWithoutCharterAndNeverFails(t *testing.T) {
 	}
 	assert.Empty(t, run())
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "charter"), []byte("#!/bin/sh\necho \"$@\"; exit 2\n"), 0o755))
-	assert.Equal(t, "hook cursor\n", run())
+	assert.Equal(t, "hook copilot\n", run())
 }
 
 func TestFiringIsRecordedOnceAMinute(t *testing.T) {

@@ -86,6 +86,9 @@ var rules = []rule{
 	{"the page and the command reach the engine only through its doors", set{"./internal/web", "./internal/cli", "./internal/agents", "./cmd/..."}, false, func(path string) bool {
 		return core.has(path) && !doors.has(path)
 	}},
+	{"the settings file knows of the engine only its settings", set{"./internal/settingsfile"}, false, func(path string) bool {
+		return core.has(path) && !engine("bridge", "check", "settings").has(path)
+	}},
 	{"adapters leave the choice of a store to the host", set{"./adapter/..."}, false, func(path string) bool {
 		return set{"./store/..."}.has(path) && !contract.has(path)
 	}},

@@ -5,7 +5,8 @@
 //
 // Opening. RunE: a.withProject(fn) hands fn the existing project, and
 // a.withRun(fn) the run that the first argument names. A command that may create
-// the store calls a.open(ctx, createStore) itself. After either, a.store is the
+// the store calls a.open(ctx, createStore) itself, and one that changes a setting
+// does so through a.changeSettings. After opening, a.store is the
 // store, a.home its tracked files and a.location its name; Main closes it. The
 // context ends on Ctrl-C and SIGTERM.
 //
@@ -69,6 +70,12 @@ type app struct {
 	location location
 	store    charter.Store
 	home     *worktree.Home
+
+	settings teamSettings
+	// settingsFault says why the settings file could not be adopted when the store was opened.
+	settingsFault error
+	// unfollow, if set, ends the watch on that file.
+	unfollow func()
 }
 
 // Main runs the command in os.Args, and returns its exit code.
@@ -90,7 +97,14 @@ func (a *app) main(args []string) int {
 	return a.exit(ctx, cmd, err)
 }
 
+func (a *app) stopFollowing() {
+	if a.unfollow != nil {
+		a.unfollow()
+	}
+}
+
 func (a *app) close() {
+	a.stopFollowing()
 	if a.store != nil {
 		_ = a.store.Close() // All that was acknowledged is on disk already.
 	}
@@ -150,7 +164,7 @@ type runE = func(*cobra.Command, []string) error
 // withProject opens the existing store for fn.
 func (a *app) withProject(fn func(ctx context.Context, c *charter.Charter, args []string) error) runE {
 	return func(cmd *cobra.Command, args []string) error {
-		c, err := a.open(cmd.Context(), existingStore)
+		c, err := a.openAndFollow(cmd.Context(), storeOnFirstUse)
 		if err != nil {
 			return err
 		}

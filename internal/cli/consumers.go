@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/settingsfile"
+	"github.com/charter/charter/internal/text/ident"
 )
 
 func (a *app) consumerCommand() *cobra.Command {
@@ -20,7 +22,7 @@ func (a *app) consumerCommand() *cobra.Command {
 clears it, and a list whose flag is not given stays as it is.
 
 Without --may-write, a consumer may write anything but prompt documents and the
-project's mandatory documents.`,
+project's mandatory documents. It may write charter.toml only if --may-write names it.`,
 		Example: `  charter consumer planner --prompt prompts/planner.md --may-write plans/
   charter consumer planner --may-write ''`,
 		Args:              takes("NAME"),
@@ -29,13 +31,17 @@ project's mandatory documents.`,
 			if err := a.forbidInRun("change consumers"); err != nil {
 				return err
 			}
-			consumer, err := c.SetConsumer(ctx, args[0], func(c *charter.Consumer) {
-				if prompts != nil {
-					c.Prompts = lo.Compact(prompts)
-				}
-				if mayWrite != nil {
-					c.MayWrite = lo.Compact(mayWrite)
-				}
+			given := func(flag, old []string) []string { return lo.Ternary(flag == nil, old, lo.Compact(flag)) }
+			var consumer charter.Consumer
+			err := a.changeSettings(ctx, func(f *settingsfile.File) error {
+				c := f.Consumer(args[0])
+				c.Prompts, c.MayWrite = given(prompts, c.Prompts), given(mayWrite, c.MayWrite)
+				return nil
+			}, func() (err error) {
+				consumer, err = c.SetConsumer(ctx, args[0], func(c *charter.Consumer) {
+					c.Prompts, c.MayWrite = given(prompts, c.Prompts), given(mayWrite, c.MayWrite)
+				})
+				return err
 			})
 			if err != nil {
 				return err
@@ -88,7 +94,14 @@ Subscribing again with the same selector changes the subscription.`,
 				return err
 			}
 			s.ConsumerID, s.DocumentSelector = args[0], args[1]
-			stored, err := c.Subscribe(ctx, s)
+			var stored charter.Subscription
+			err := a.changeSettings(ctx, func(f *settingsfile.File) error {
+				f.Subscribe(s)
+				return nil
+			}, func() (err error) {
+				stored, err = c.Subscribe(ctx, s)
+				return err
+			})
 			if err != nil {
 				return err
 			}
@@ -131,7 +144,18 @@ func (a *app) unsubscribeCommand() *cobra.Command {
 			if err := a.forbidInRun(changeSubscriptions); err != nil {
 				return err
 			}
-			s, err := c.Unsubscribe(ctx, args[0], args[1])
+			// The file knows no ids. If there is no such consumer, Unsubscribe says so.
+			subs, _ := c.Subscriptions(ctx, args[0])
+			s := lo.FindOrElse(subs, charter.Subscription{DocumentSelector: args[1]}, func(s charter.Subscription) bool {
+				return len(args[1]) >= ident.MinPrefix && strings.HasPrefix(s.ID, args[1])
+			})
+			err := a.changeSettings(ctx, func(f *settingsfile.File) error {
+				f.Unsubscribe(args[0], s.DocumentSelector)
+				return nil
+			}, func() (err error) {
+				s, err = c.Unsubscribe(ctx, args[0], args[1])
+				return err
+			})
 			if err != nil {
 				return err
 			}

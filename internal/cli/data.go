@@ -180,7 +180,7 @@ it. Open runs go on in the new store, and it tracks the same folders.`,
 }
 
 func (a *app) restore(ctx context.Context, in io.Reader, name string) error {
-	c, err := a.open(ctx, createStore)
+	c, err := a.open(ctx, emptyStore)
 	if err != nil {
 		return err
 	}

@@ -55,14 +55,15 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the store, the tracked files and each coding agent's hooks",
 		Long: `Hooks fail silently. This says, for each program, whether they are installed, can
-find charter, and when they last fired; and whether the store and the tracked files
-are sound. It exits 1 if it finds a fault, and 0 after mere warnings.`,
+find charter, and when they last fired; and whether the store, charter.toml and the
+tracked files are sound. It exits 1 if it finds a fault, and 0 after mere warnings.`,
 		Example: "  charter doctor",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			var k checkup
 			if c := a.examineStore(ctx, &k); c != nil {
+				a.examineSettings(ctx, &k)
 				a.examineHomes(ctx, &k, c)
 			}
 			if err := cmp.Or(a.examineHooks(ctx, &k), ctx.Err()); err != nil {
@@ -78,7 +79,7 @@ are sound. It exits 1 if it finds a fault, and 0 after mere warnings.`,
 func (a *app) examineStore(ctx context.Context, k *checkup) *charter.Charter {
 	const subject = "store"
 	var v charter.Verification
-	c, err := a.open(ctx, existingStore)
+	c, err := a.open(ctx, storeOnFirstUse)
 	if err == nil {
 		v, err = c.Verify(ctx)
 	}
@@ -154,6 +155,8 @@ func (a *app) examineHooks(ctx context.Context, k *checkup) error {
 	case stamps:
 		used = true
 		k.add("git", levelOK, "Commits are stamped with what their runs relied on.", "")
+	case commitsHaveReceipts(ctx):
+		k.add("git", levelWarning, "This project's commits carry receipts, and this clone lacks the hook that adds them.", "Run 'charter install git'.")
 	default:
 		k.add("git", levelOff, "Not installed.", "Run 'charter install git'.")
 	}
@@ -165,6 +168,12 @@ func (a *app) examineHooks(ctx context.Context, k *checkup) error {
 func (k *checkup) examineProgram(program agents.Program, root string, fired time.Time) (used bool) {
 	name, install := program.Name, "Run 'charter install "+program.Name+"'."
 	setup, err := program.Inspect(root)
+	if own, home, homeErr := program.ForUser(); err == nil && homeErr == nil && len(setup.Hooked) == 0 && own.HasHooks(home) {
+		off := setup.Off // A project's switch stops the user's hooks too.
+		program, install = own, "Run 'charter install "+name+" --user'."
+		setup, err = own.Inspect(home)
+		setup.Off = off
+	}
 	switch {
 	case err != nil:
 		// The settings of a program that never used Charter here are not Charter's fault.

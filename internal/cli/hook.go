@@ -5,9 +5,11 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"syscall"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
@@ -23,7 +25,7 @@ func (a *app) hookCommand() *cobra.Command {
 input, and answer it. 'charter install' has the program call this.
 
 The session's runs are those of $` + consumerVariable + `, or else of a consumer named for
-the program. Where there is no store it does nothing. It exits 0 whatever
+the program. With neither a store nor a charter.toml it does nothing. It exits 0 whatever
 happens, and denies an edit that it cannot check.`,
 		Example:   "  charter hook claude-code < event.json",
 		Args:      takes("PROGRAM"),
@@ -68,13 +70,13 @@ func (a *app) openForHook(ctx context.Context, program, dir string) (*hook.Proje
 		if os.Chdir(at) != nil {
 			continue
 		}
-		c, err := a.open(ctx, existingStore)
+		c, err := a.open(ctx, storeOnFirstUse)
 		if err != nil && a.hasNoStore(ctx, err) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		return &hook.Project{Charter: c, Dir: at, Root: a.location.project, Fired: func() {
+		return &hook.Project{Charter: c, Dir: at, Root: a.location.project, Notice: a.hookNotice, Fired: func() {
 			if folder, err := localFolder(ctx, at); err == nil {
 				agents.NoteFired(folder, program)
 			}
@@ -82,6 +84,19 @@ func (a *app) openForHook(ctx context.Context, program, dir string) (*hook.Proje
 	}
 	return nil, nil
 }
+
+// hookNotice says what the user may not know of the set-up.
+func (a *app) hookNotice() (notice string) {
+	if !a.settings.sharedStore && os.Remove(filepath.Join(filepath.Dir(a.location.address), newStoreMark)) == nil {
+		notice = "Charter created its store for this clone, " + a.location.String() + ", with the settings of " + charter.SettingsFileName + ".\n"
+	}
+	if a.settingsFault != nil {
+		notice += "Charter cannot use " + lo.Ellipsis(a.settingsFault.Error(), maxFaultSize) + ". " + settingsStay + " Tell the user.\n"
+	}
+	return notice
+}
+
+const maxFaultSize = 500
 
 // projectVariables name the folder that a program was started in.
 var projectVariables = map[string]string{

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/worktree"
+	"github.com/charter/charter/internal/settingsfile"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -28,7 +30,8 @@ binds once it is merged, and is a draft until then. A write is rejected and kept
 and "charter patch" prints it.
 
 The store goes in git's common directory, which all worktrees share, and outside
-git in .charter/.`,
+git in .charter/. Where there is a charter.toml the paths go into that, except
+for a file that git ignores.`,
 		Example: `  charter init docs AGENTS.md
   charter init docs --ref origin/main
   charter init --store postgres://db.example.com/team`,
@@ -47,14 +50,17 @@ git in .charter/.`,
 					return err
 				}
 			}
-			c, err := a.open(cmd.Context(), createStore)
+			c, err := a.openAndFollow(cmd.Context(), createStore)
 			if err != nil {
 				return err
 			}
 			atRef := func(ctx context.Context, c *charter.Charter, dir string, paths ...string) error {
 				return a.home.TrackRef(ctx, c, dir, ref, paths...)
 			}
-			return a.retrack(cmd.Context(), c, lo.Ternary(ref == "", a.home.Track, atRef), paths)
+			inFile := func(ctx context.Context, p worktree.Paths, dir string, paths ...string) (worktree.Paths, error) {
+				return a.home.WithPaths(ctx, p, dir, ref, paths...)
+			}
+			return a.retrack(cmd.Context(), c, inFile, lo.Ternary(ref == "", a.home.Track, atRef), paths)
 		},
 	}
 	cmd.Flags().StringVar(&ref, "ref", "", "take the truth from the git branch or tag `REF`, not from the working files")
@@ -74,21 +80,30 @@ func (a *app) untrackCommand() *cobra.Command {
 			if err := a.forbidInRun(changeTracking); err != nil {
 				return err
 			}
-			return a.retrack(ctx, c, a.home.Untrack, paths)
+			return a.retrack(ctx, c, a.home.WithoutPaths, a.home.Untrack, paths)
 		}),
 	}
 }
 
-type tracker func(ctx context.Context, c *charter.Charter, dir string, paths ...string) error
+// A change of what is tracked has one form for the settings file, and one for the store.
+type (
+	fileTracker  func(ctx context.Context, p worktree.Paths, dir string, paths ...string) (worktree.Paths, error)
+	storeTracker func(ctx context.Context, c *charter.Charter, dir string, paths ...string) error
+)
 
-// retrack applies change to the paths, if any, and shows the outcome.
-func (a *app) retrack(ctx context.Context, c *charter.Charter, change tracker, paths []string) error {
+// retrack applies a change to the paths, if any, and shows the outcome.
+func (a *app) retrack(ctx context.Context, c *charter.Charter, inFile fileTracker, inStore storeTracker, paths []string) error {
 	if len(paths) > 0 {
 		dir, paths, err := a.fromProject(paths)
 		if err != nil {
 			return err
 		}
-		if err := change(ctx, c, dir, paths...); err != nil {
+		err = a.changeSettings(ctx, func(f *settingsfile.File) error {
+			changed, err := inFile(ctx, f.Paths(), dir, paths...)
+			f.SetPaths(changed)
+			return err
+		}, func() error { return inStore(ctx, c, dir, paths...) })
+		if err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -25,16 +24,21 @@ func (a *app) installCommands() []*cobra.Command {
 			Short: "Add Charter's hooks and MCP server to a coding agent, or its hook to git",
 			Long: `Add Charter's hooks and its MCP server to the project settings of claude-code,
 codex, copilot, gemini or cursor. All else in those files stays as it is, and it is
-safe to repeat. The files can be committed: they name no path, and block nobody who
-lacks Charter.
+safe to repeat. It creates the store, tracks all Markdown if nothing is tracked,
+and writes charter.toml. Commit the files, and a clone needs no set-up. They name
+no path, and block nobody who lacks Charter.
+
+With --user, add them to your own settings of the program instead, and change
+nothing in the project. They then work in every repository that has a store or a
+charter.toml, and are silent in the others.
 
 With the NAME git, add a hook that stamps each commit with what its runs relied on.`,
-			Example: "  charter install claude-code\n  charter install git",
+			Example: "  charter install claude-code\n  charter install claude-code --user\n  charter install git",
 		}),
 		withTarget(a.uninstall, a.uninstallGit, &cobra.Command{
 			Use:     "uninstall NAME",
 			Short:   "Undo install",
-			Long:    "Take out what install added, and remove the files that held nothing else. The store stays as it is.",
+			Long:    "Take out what install added, and remove the files that held nothing else. The store and charter.toml stay as they are.",
 			Example: "  charter uninstall codex",
 			PreRunE: func(*cobra.Command, []string) error { return a.forbidInRun("uninstall Charter") },
 		}),
@@ -47,26 +51,41 @@ func programNames() []string {
 }
 
 // withTarget completes a command whose argument is a program, or git.
-func withTarget(forProgram func(context.Context, agents.Program, string) error, forGit func(context.Context) error, cmd *cobra.Command) *cobra.Command {
+func withTarget(forProgram func(context.Context, installTarget) error, forGit func(context.Context) error, cmd *cobra.Command) *cobra.Command {
+	var user bool
+	cmd.Flags().BoolVar(&user, "user", false, "use your own settings of the program, not the project's")
 	cmd.ValidArgs = append(programNames(), "git")
 	cmd.Args = cobra.MatchAll(takes("[NAME]"), func(_ *cobra.Command, args []string) error {
 		if !slices.Contains(cmd.ValidArgs, lo.FirstOrEmpty(args)) {
 			return fmt.Errorf("NAME has to be one of %s", strings.Join(cmd.ValidArgs, ", "))
 		}
-		return nil
+		return lo.Ternary(user && args[0] == "git", errors.New("--user goes with a coding agent; git's hook belongs to one clone"), nil)
 	})
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		program, ok := agents.Named(args[0])
 		if !ok {
 			return forGit(cmd.Context())
 		}
-		root, err := projectRoot(cmd.Context())
+		to := installTarget{Program: program, user: user}
+		var err error
+		if user {
+			to.Program, to.root, err = program.ForUser()
+		} else {
+			to.root, err = projectRoot(cmd.Context())
+		}
 		if err != nil {
 			return err
 		}
-		return forProgram(cmd.Context(), program, root)
+		return forProgram(cmd.Context(), to)
 	}
 	return cmd
+}
+
+// An installTarget is a program with its settings under root, which are the user's own or the project's.
+type installTarget struct {
+	agents.Program
+	root string
+	user bool
 }
 
 // projectRoot returns the folder that holds the programs' settings.
@@ -91,27 +110,33 @@ type installation struct {
 	Steps []string `json:"steps"`
 }
 
-func (a *app) install(ctx context.Context, program agents.Program, root string) error {
+func (a *app) install(ctx context.Context, to installTarget) error {
+	program, root := to.Program, to.root
 	files, err := program.Install(root)
 	if err != nil {
 		return err
+	}
+	if !to.user {
+		created, err := a.setUpProject(ctx)
+		if err != nil {
+			return fmt.Errorf("the hooks are installed, and the project is not set up: %w", err)
+		}
+		files = append(files, agents.Change{File: charter.SettingsFileName, Action: lo.Ternary(created, agents.Created, agents.Unchanged)})
 	}
 	setup, err := program.Inspect(root)
 	if err != nil {
 		return err
 	}
-	_, storeErr := a.open(ctx, existingStore)
 	_, pathErr := exec.LookPath("charter")
 	steps := lo.Compact(slices.Concat([]string{
-		lo.Ternary(errors.Is(storeErr, charter.ErrNotFound), createStoreStep, ""),
+		lo.Ternary(to.user, "In a repository that has no charter.toml, name your documents: 'charter init docs'. Until then the hooks do nothing there.", ""),
 		lo.Ternary(a.storeFlag != "", "Set "+storeVariable+" wherever "+program.Title+" starts. The hooks know nothing of --store.", ""),
 		lo.Ternary(pathErr != nil, pathStep, ""),
-		lo.Ternary(runtime.GOOS == "windows", "See that "+program.Title+" runs its hooks in a POSIX shell, such as Git Bash.", ""),
 		switchStep(program, setup.Off),
 		lo.Ternary(setup.Server == agents.SeparateServer, shareStep(program), ""),
 	}, program.Steps, []string{
 		"Check with 'charter doctor' that the hooks have fired.",
-		"Commit these files, so that other worktrees and clones have them.",
+		lo.Ternary(to.user, "", "Commit these files, so that other worktrees and clones have them."),
 	}))
 	return a.print(ctx, installation{program.Name, root, files, steps}, func(p *page) {
 		p.changes(files, "Charter is installed for "+program.Title, "Charter was already installed for "+program.Title, root)
@@ -122,8 +147,21 @@ func (a *app) install(ctx context.Context, program agents.Program, root string) 
 	})
 }
 
+// setUpProject reports whether it has created the settings file.
+func (a *app) setUpProject(ctx context.Context) (bool, error) {
+	if _, err := a.open(ctx, createStore); err != nil {
+		return false, err
+	}
+	if !hasSettingsFile(a.settings.root) {
+		if err := a.forbidInRun("write " + charter.SettingsFileName); err != nil {
+			return false, err
+		}
+	}
+	return a.settings.setUp(ctx)
+}
+
 const (
-	createStoreStep = "Create the store, and name your documents: 'charter init docs'. Until then the hooks do nothing."
+	createStoreStep = "Run 'charter install' for your coding agent, or name your documents: 'charter init docs'. Until then the hooks do nothing."
 	pathStep        = "Put charter in a folder on PATH. Until then the hooks do nothing."
 )
 
@@ -139,7 +177,8 @@ func shareStep(program agents.Program) string {
 	return fmt.Sprintf("In %s, give your own MCP server charter the arguments --hooks %s, or remove it and install again.", program.ServerFile(), program.Name)
 }
 
-func (a *app) uninstall(ctx context.Context, program agents.Program, root string) error {
+func (a *app) uninstall(ctx context.Context, from installTarget) error {
+	program, root := from.Program, from.root
 	files, err := program.Uninstall(root)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 var cleanEnv = []string{
 	"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com",
 	"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com", storeVariable + "=", runVariable + "=", "NO_COLOR=",
-	"GORACE=atexit_sleep_ms=0",
+	"CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "COPILOT_HOME=", "GORACE=atexit_sleep_ms=0",
 }
 
 // TestScripts runs testdata/script. Besides testscript's own commands there are:
@@ -86,7 +86,7 @@ func newSandbox(t *testing.T) sandbox {
 	t.Parallel()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
-	return sandbox{t, dir, slices.Concat(os.Environ(), cleanEnv, []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)})}
+	return sandbox{t, dir, slices.Concat(os.Environ(), cleanEnv, []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir), "HOME=" + t.TempDir()})}
 }
 
 // seeded has the document api.md, and a consumer "agent" that is told of all.

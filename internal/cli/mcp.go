@@ -51,7 +51,7 @@ func (a *app) serveMCP(ctx context.Context, opts mcp.Options, program string) er
 	stdio := &sdk.StdioTransport{MaxLineLength: mcp.DefaultMaxRequestBytes}
 	opts.Hooked = program != ""
 	opts.Request.Worktree, opts.Request.Branch = a.place(ctx)
-	c, err := a.open(ctx, existingStore)
+	c, err := a.openAndFollow(ctx, storeOnFirstUse)
 	if opts.Hooked && errors.Is(err, charter.ErrNotFound) {
 		// The settings are committed, and this clone may not use Charter. Like the
 		// hooks, the server then keeps quiet: it has no tools.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/settingsfile"
 )
 
 func (a *app) requireCommand() *cobra.Command {
@@ -26,13 +28,25 @@ too, and only a consumer whose --may-write covers it can change it.`,
 			if err := a.forbidInRun("change what is mandatory"); err != nil {
 				return err
 			}
-			if err := lo.Ternary(remove, c.Unrequire, c.Require)(ctx, args[0]); err != nil {
+			id, err := charter.CleanID(args[0])
+			if err != nil {
 				return err
+			}
+			shared := settingsfile.IsInClones(ctx, c, a.home, id)
+			err = a.changeSettings(ctx, func(f *settingsfile.File) error {
+				f.SetMandatory(id, shared && !remove)
+				return nil
+			}, func() error { return lo.Ternary(remove, c.Unrequire, c.Require)(ctx, id) })
+			if err != nil {
+				return err
+			}
+			if !shared && !remove && hasSettingsFile(a.settings.root) {
+				a.warn(id + " is no file that a clone has, so it is mandatory in this store alone")
 			}
 			return a.print(ctx, struct {
 				DocumentID string `json:"documentId"`
 				Mandatory  bool   `json:"mandatory"`
-			}{lo.Must(charter.CleanID(args[0])), !remove}, func(p *page) {
+			}{id, !remove}, func(p *page) {
 				p.linef("%s is %s.", bold(args[0]), lo.Ternary(remove, "not mandatory", "mandatory for every run"))
 			})
 		}),
@@ -107,18 +121,30 @@ func (a *app) setPolicy(ctx context.Context, c *charter.Charter, consumer string
 	if err := a.forbidInRun("change policy"); err != nil {
 		return err
 	}
+	inFile := func(p *settingsfile.Policy) {
+		p.Stale, p.Scopes = cmp.Or(change.Stale, p.Stale), cmp.Or(change.Scopes, p.Scopes)
+	}
 	if idle, err := time.ParseDuration(change.Idle); change.Idle != "" && (err != nil || idle <= 0) {
 		return fmt.Errorf("%.0w--idle %.40q is no length of time; give one such as 30m or 8h", charter.ErrInvalid, change.Idle)
 	}
 	if consumer == "" {
-		return c.SetPolicy(ctx, change.applyTo)
+		return a.changeSettings(ctx, func(f *settingsfile.File) error {
+			inFile(&f.Policy.Policy)
+			f.Policy.Idle = cmp.Or(change.Idle, f.Policy.Idle)
+			return nil
+		}, func() error { return c.SetPolicy(ctx, change.applyTo) })
 	}
 	// SetConsumer would turn a mistyped name into a new consumer.
 	if _, err := c.Consumer(ctx, consumer); err != nil {
 		return err
 	}
-	_, err := c.SetConsumer(ctx, consumer, func(c *charter.Consumer) { change.applyTo(&c.Policy) })
-	return err
+	return a.changeSettings(ctx, func(f *settingsfile.File) error {
+		inFile(&f.Consumer(consumer).Policy)
+		return nil
+	}, func() error {
+		_, err := c.SetConsumer(ctx, consumer, func(c *charter.Consumer) { change.applyTo(&c.Policy) })
+		return err
+	})
 }
 
 func (a *app) showPolicy(ctx context.Context, c *charter.Charter, consumerID string) error {

@@ -26,8 +26,15 @@ type openMode int
 
 const (
 	existingStore openMode = iota
+	// storeOnFirstUse creates the default store in a checkout that has a settings file.
+	storeOnFirstUse
 	createStore
+	// emptyStore is createStore, with no settings taken from the checkout.
+	emptyStore
 )
+
+// newStoreMark lies beside a store that was made on first use, until a hook has said so.
+const newStoreMark = "unannounced"
 
 // A location says where a store is. Printing it shows no password.
 type location struct {
@@ -93,19 +100,46 @@ func namedLocation(named string) (location, error) {
 	return location{address: path}, err
 }
 
-// open returns the project, and sets a.location, a.store and a.home.
+// open returns the project, with the settings of its file, and sets the app's fields for it.
 func (a *app) open(ctx context.Context, mode openMode) (*charter.Charter, error) {
 	where, err := a.locate(ctx)
 	if err != nil {
 		return nil, err
 	}
-	st, err := where.open(ctx, mode)
+	// With a store that was named, git need not work here.
+	root, rootErr := projectRoot(ctx)
+	local, _ := localFolder(ctx, root)
+	own := where.address == filepath.Join(local, storeFile)
+	firstUse := mode == storeOnFirstUse && own && !exists(where.address) && hasSettingsFile(root)
+	st, err := where.open(ctx, lo.Ternary(firstUse || mode == emptyStore, createStore, mode))
 	if err != nil {
 		return nil, err
 	}
+	if firstUse {
+		_ = os.WriteFile(filepath.Join(local, newStoreMark), nil, 0o666) // It only informs.
+	}
 	a.location, a.store = where, st
 	a.home = worktree.New(&worktree.Options{Root: where.checkout(), Dir: ".", Progress: importProgress(), Warn: a.warn})
-	return charter.New(st, &charter.Options{Home: a.home}), nil
+	c := charter.New(st, &charter.Options{Home: a.home})
+	a.settings = teamSettings{c: c, store: st, home: a.home, root: root, sharedStore: !own, joins: a.storeFlag == "" || mode == createStore}
+	if mode != emptyStore && rootErr == nil {
+		_, a.settingsFault = a.settings.follow(ctx)
+	}
+	return c, nil
+}
+
+// openAndFollow is open for a command that a person reads, or that may keep running.
+func (a *app) openAndFollow(ctx context.Context, mode openMode) (*charter.Charter, error) {
+	c, err := a.open(ctx, mode)
+	if err != nil {
+		return nil, err
+	}
+	report := func(fault error) { a.warn(fault.Error() + ". " + settingsStay) }
+	if a.settingsFault != nil {
+		report(a.settingsFault)
+	}
+	a.unfollow = a.settings.keepFollowing(ctx, a.settingsFault, report)
+	return c, nil
 }
 
 func (l location) open(ctx context.Context, mode openMode) (charter.Store, error) {

@@ -19,6 +19,23 @@ type Project struct {
 	Prompts []string `json:"prompts,omitempty"`
 	// Tracked are the paths whose documents live at a charter.Home.
 	Tracked []Tracked `json:"tracked,omitempty"`
+	// SettingsFile is the copy of [SettingsFileName] that was last adopted, if any was.
+	SettingsFile SettingsFile `json:"settingsFile,omitzero"`
+}
+
+// SettingsFileName is the file at a checkout's root that holds the settings which a team commits.
+// A run may write it only if its consumer's MayWrite names it.
+const SettingsFileName = "charter.toml"
+
+// A SettingsFile is one text of [SettingsFileName], and where that has its home.
+type SettingsFile struct {
+	Text string `json:"text"`
+	// Commit is where the main branch stood, if the text came from there.
+	Commit string `json:"commit,omitempty"`
+	// Branch is where the file began, if the main branch lacked it. Worktree is the
+	// checkout in which it did, unless that is the main one.
+	Branch   string `json:"branch,omitempty"`
+	Worktree string `json:"worktree,omitempty"`
 }
 
 // Policy tightens the verdicts. A run is held to its project's and its

@@ -2,6 +2,7 @@ package runview
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/store/record"
@@ -23,6 +24,10 @@ func (v *View) WriteScope(path string) region.Region {
 
 // Authority is the part of a path that the run's consumer may write.
 func (v *View) Authority(path string) region.Region {
+	// That file sets the authority, so a pattern that happens to cover it is not enough.
+	if strings.EqualFold(path, record.SettingsFileName) {
+		return region.Region{Whole: slices.Contains(v.Consumer.MayWrite, record.SettingsFileName)}
+	}
 	if len(v.MayWrite) > 0 {
 		return v.MayWrite.In(path)
 	}

@@ -33,12 +33,16 @@ func SetConsumer(ctx context.Context, db *ledger.DB, id string, change func(*rec
 		}
 		l.Consumers.Put(consumer)
 		if !slices.Equal(old.Prompts, consumer.Prompts) {
-			l.Project.Prompts = set.Sorted(lo.Map(l.AllConsumers(), func(c record.Consumer, _ int) []string { return c.Prompts })...)
+			l.Project.Prompts = allPrompts(l)
 			l.SaveProject()
 		}
 		return nil
 	}})
 	return consumer, err
+}
+
+func allPrompts(l *ledger.Ledger) []string {
+	return set.Sorted(lo.Map(l.AllConsumers(), func(c record.Consumer, _ int) []string { return c.Prompts })...)
 }
 
 // checkConsumer also tidies it.

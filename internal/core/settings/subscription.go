@@ -17,16 +17,22 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// Subscribe implements charter.Charter.Subscribe.
-func Subscribe(ctx context.Context, db *ledger.DB, s record.Subscription) (record.Subscription, error) {
+// TidySubscription checks a subscription, and gives it its defaults and its id.
+func TidySubscription(s record.Subscription) (record.Subscription, error) {
 	selector, err := check.ParseSelector(s.DocumentSelector)
 	s.DocumentSelector, s.EventTypes = selector.String(), lo.Uniq(s.EventTypes)
 	s.DeliveryMode, s.Include = cmp.Or(s.DeliveryMode, record.TaskBoundary), cmp.Or(s.Include, record.IncludeFull)
-	if err := cmp.Or(err, check.Subscription(s)); err != nil {
+	s.ID = ident.Derive(s.ConsumerID, s.DocumentSelector)
+	return s, cmp.Or(err, check.Subscription(s))
+}
+
+// Subscribe implements charter.Charter.Subscribe.
+func Subscribe(ctx context.Context, db *ledger.DB, s record.Subscription) (record.Subscription, error) {
+	selector, _ := check.ParseSelector(s.DocumentSelector) // It is checked with the rest.
+	s, err := TidySubscription(s)
+	if err != nil {
 		return s, err
 	}
-	s.ID = ident.Derive(s.ConsumerID, s.DocumentSelector)
-
 	err = db.Update(ctx, ledger.Operation{Apply: func(l *ledger.Ledger) error {
 		consumer, err := l.ConsumerOrNew(s.ConsumerID)
 		if err != nil {
@@ -35,16 +41,22 @@ func Subscribe(ctx context.Context, db *ledger.DB, s record.Subscription) (recor
 		if err := l.CheckHeading(selector, true); err != nil {
 			return err
 		}
-		s.Since, s.Cursor, s.CreatedAt, s.UpdatedAt = l.Project.Seq, l.Project.Seq, l.Project.Now, l.Project.Now
-		l.LoadSubscriptions([]string{s.ConsumerID})
-		if old, ok := l.Subscriptions.Get(s.ID); ok {
-			s.Since, s.Cursor, s.CreatedAt = old.Since, old.Cursor, old.CreatedAt
-		}
 		l.Consumers.Put(consumer)
-		l.Subscriptions.Put(s)
+		s = putSubscription(l, s)
 		return nil
 	}})
 	return s, err
+}
+
+// putSubscription starts a new one at the present, and leaves an old one its cursor.
+func putSubscription(l *ledger.Ledger, s record.Subscription) record.Subscription {
+	s.Since, s.Cursor, s.CreatedAt, s.UpdatedAt = l.Project.Seq, l.Project.Seq, l.Project.Now, l.Project.Now
+	l.LoadSubscriptions([]string{s.ConsumerID})
+	if old, ok := l.Subscriptions.Get(s.ID); ok {
+		s.Since, s.Cursor, s.CreatedAt = old.Since, old.Cursor, old.CreatedAt
+	}
+	l.Subscriptions.Put(s)
+	return s
 }
 
 // Unsubscribe implements charter.Charter.Unsubscribe.

@@ -24,7 +24,7 @@ func (r *reader) call(words []value, input value) value {
 	switch {
 	case !r.spend(len(words)):
 	case name == "charter":
-		r.Charter = append(r.Charter, texts(args))
+		r.charter(args)
 	case name == "" || dir != "" && !among(dir, systemDirs):
 		r.Opaque = true
 	case among(name, harmless):

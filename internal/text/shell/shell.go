@@ -69,6 +69,8 @@ const (
 	Move
 	Delete
 	Revert // by git, which discards changes that are not committed
+	// Configure is a call of charter that changes the settings of the project around the folder Path.
+	Configure
 )
 
 // A Write is one change to a file, or to each that a pattern or folder stands for.

@@ -75,6 +75,7 @@ var project = table[record.Project]{name: "project", keys: 1, columns: func(p *r
 	return append([]column{
 		{"id", derived(func() string { return "project" })},
 		{"mandatory", nested{&p.Mandatory}}, {"prompts", nested{&p.Prompts}}, {"tracked", nested{&p.Tracked}},
+		{"settings_file", nested{&p.SettingsFile}},
 	}, policy(&p.Policy)...)
 }}
 

@@ -4,6 +4,7 @@
 -- in the query that checks the format, and one of its processes that is still running
 -- would call the store damaged without it, where it should ask to be upgraded.
 
+ALTER TABLE $.charter_project ADD COLUMN settings_file $JSON;
 ALTER TABLE $.charter_events ADD COLUMN kept_as $KEY NOT NULL DEFAULT '';
 
 ALTER TABLE $.charter_project ADD COLUMN idle_ns bigint NOT NULL DEFAULT 0;
