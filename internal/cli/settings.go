@@ -15,7 +15,6 @@ import (
 	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/settingsfile"
 	"github.com/charter/charter/store"
-	"github.com/charter/charter/store/record"
 )
 
 // teamSettings keep a project's store in step with its charter.toml.
@@ -45,7 +44,7 @@ func (t teamSettings) follow(ctx context.Context) (*worktree.SettingsCopy, error
 	}
 	binding, err := worktree.BindingSettings(ctx, t.root, project, t.sharedStore)
 	if err == nil && binding != nil && binding.Text != last.Text {
-		if err = settingsfile.Adopt(ctx, t.c, t.home, last.Text, binding); errors.Is(err, record.ErrHomeMoved) {
+		if err = settingsfile.Adopt(ctx, t.c, t.home, last.Text, binding); errors.Is(err, settingsfile.ErrOvertaken) {
 			return t.follow(ctx)
 		} else if err != nil {
 			err = fmt.Errorf("%s: %w", placeOf(binding), err)

@@ -16,8 +16,11 @@ import (
 	"github.com/charter/charter/internal/core/settings"
 )
 
+// ErrOvertaken asks for another look at the file.
+var ErrOvertaken = settings.ErrOvertaken
+
 // Adopt gives a project the settings of a copy, in the place of those of the earlier
-// text. If another process was faster, the error is record.ErrHomeMoved.
+// text. If another process was faster, the error is [ErrOvertaken].
 func Adopt(ctx context.Context, c *charter.Charter, home *worktree.Home, earlier string, binding *worktree.SettingsCopy) error {
 	to, err := Parse(binding.Text)
 	if err != nil {

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/samber/lo"
@@ -20,13 +21,16 @@ type Shared struct {
 	Subscriptions []record.Subscription
 }
 
+// ErrOvertaken says that another process has adopted a text meanwhile.
+var ErrOvertaken = errors.New("the settings have changed meanwhile")
+
 // Adopt puts one text of the settings file in the place of an earlier one.
 // What neither of them speaks of stays as the store has it. If the store no longer
-// has the earlier text, nothing changes and the error is [record.ErrHomeMoved].
+// has the earlier text, nothing changes and the error is [ErrOvertaken].
 func Adopt(ctx context.Context, db *ledger.DB, earlier string, file record.SettingsFile, from, to Shared) error {
 	return db.Update(ctx, ledger.Operation{SkipsHome: true, Alone: true, Apply: func(l *ledger.Ledger) error {
 		if l.Project.SettingsFile.Text != earlier {
-			return record.ErrHomeMoved
+			return ErrOvertaken
 		}
 		// The runs of a consumer that has left the file still need it, so it is only emptied.
 		emptied := lo.Map(from.Consumers, func(c record.Consumer, _ int) record.Consumer { return record.Consumer{ID: c.ID} })
