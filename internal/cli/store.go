@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -110,13 +111,14 @@ func (a *app) open(ctx context.Context, mode openMode) (*charter.Charter, error)
 	root, rootErr := projectRoot(ctx)
 	local, _ := localFolder(ctx, root)
 	own := where.address == filepath.Join(local, storeFile)
-	firstUse := mode == storeOnFirstUse && own && !exists(where.address) && hasSettingsFile(root)
-	st, err := where.open(ctx, lo.Ternary(firstUse || mode == emptyStore, createStore, mode))
+	st, err := where.open(ctx, lo.Ternary(mode == emptyStore, createStore, mode))
+	if errors.Is(err, charter.ErrNotFound) && mode == storeOnFirstUse && own && hasSettingsFile(root) {
+		if st, err = where.open(ctx, createStore); err == nil {
+			_ = os.WriteFile(filepath.Join(local, newStoreMark), nil, 0o666) // It only informs.
+		}
+	}
 	if err != nil {
 		return nil, err
-	}
-	if firstUse {
-		_ = os.WriteFile(filepath.Join(local, newStoreMark), nil, 0o666) // It only informs.
 	}
 	a.location, a.store = where, st
 	a.home = worktree.New(&worktree.Options{Root: where.checkout(), Dir: ".", Progress: importProgress(), Warn: a.warn})
