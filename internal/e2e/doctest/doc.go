@@ -11,7 +11,9 @@
 //     them, in a comment: <!-- run by: go test ./pkg -run Name -->.
 //   - The lines of a go block stand, in order, in one function that a test runs.
 //     That function may have more lines, such as the checks of errors.
-//   - An sql block runs on a SQLite store. A json or yaml block parses.
+//   - The ts blocks are on the page about Jazz, and adapter/jazz's tests run them.
+//   - An sql block runs on a SQLite store. A json or yaml block parses, and a toml
+//     block is a valid charter.toml.
 //
 // In prose, each link and anchor must exist, and so must the commands, flags,
 // tests, source files and Go names in code spans.
