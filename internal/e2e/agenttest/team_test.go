@@ -10,7 +10,7 @@ import (
 // deniesAStaleEdit plays a session in which the API changes after it was read.
 func (p *project) deniesAStaleEdit(s *session) {
 	p.t.Helper()
-	s.do(s.read(p.path(api)))
+	require.Contains(p.t, s.do(s.shell("cat "+p.path(api))), "one hour") // From a subfolder, the read tool would ask the user.
 	s.do(s.read(p.path(code)))
 	p.change(api, "one hour", "two hours")
 	assert.Contains(p.t, s.do(s.edit(p.path(code), "const hours = 0", "const hours = 1")), "+Tokens last two hours.")
