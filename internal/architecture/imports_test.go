@@ -37,7 +37,7 @@ var (
 	core       = set{"./internal/core/..."}
 	contract   = set{"./store", "./store/record"}
 	// layers are the engine's packages, from the bottom.
-	layers = engine("check", "region", "ledger", "settings", "runview", "judge", "claims", "packet", "submit", "lifecycle", "fileguard", "reliance", "inspect", "backup")
+	layers = engine("check", "region", "work", "ledger", "settings", "runview", "judge", "claims", "packet", "submit", "queue", "lifecycle", "fileguard", "reliance", "inspect", "backup")
 	// doors are all of the engine that is open to other adapters, the page and the command.
 	doors             = engine("bridge", "reliance", "inspect", "fileguard")
 	referenceAdapters = set{"./adapter/taskboundary", "./adapter/pull", "./adapter/betweenstep", "./adapter/resident"}
@@ -49,6 +49,7 @@ var (
 	postgres  = set{"./store/postgres", "github.com/jackc/..."}
 	modelSDKs = set{"github.com/anthropics/...", "github.com/openai/..."}
 	frontEnds = set{"github.com/spf13/...", "github.com/modelcontextprotocol/...", "github.com/danielgtaylor/huma/..."}
+	telemetry = set{"./adapter/otel", "go.opentelemetry.io/..."}
 	testKits  = set{"testing", "github.com/stretchr/testify/..."}
 )
 
@@ -93,6 +94,8 @@ var rules = []rule{
 		return set{"./store/..."}.has(path) && !contract.has(path)
 	}},
 	{"the command links no model SDK", set{"./cmd/charter"}, true, slices.Concat(modelSDKs, testKits).has},
+	{"the root, the stores and the command link no OpenTelemetry", set{".", "./store/...", "./cmd/charter"}, true, telemetry.has},
+	{"adapter/otel leaves the choice of an SDK to the host", set{"./adapter/otel"}, true, set{"go.opentelemetry.io/otel/sdk/..."}.has},
 	{"a host on SQLite links nothing that it did not ask for", set{".", "./store/sqlite"}, true, slices.Concat(postgres, modelSDKs, frontEnds, testKits).has},
 }
 

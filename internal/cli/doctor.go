@@ -65,6 +65,7 @@ tracked files are sound. It exits 1 if it finds a fault, and 0 after mere warnin
 			if c := a.examineStore(ctx, &k); c != nil {
 				a.examineSettings(ctx, &k)
 				a.examineHomes(ctx, &k, c)
+				examineQueue(ctx, &k, c)
 			}
 			if err := cmp.Or(a.examineHooks(ctx, &k), ctx.Err()); err != nil {
 				return err

@@ -36,7 +36,7 @@ func NoteReads(ctx context.Context, r *ledger.Handle, reads []record.FileRead, t
 		return err
 	}
 	var p *record.Packet
-	err = r.Update(ctx, ledger.Operation{}, func(l *ledger.Ledger, run *record.RunState) error {
+	err = r.Update(ctx, ledger.Operation{Name: "NoteReads"}, func(l *ledger.Ledger, run *record.RunState) error {
 		if p = nil; run.Phase != record.Open {
 			return check.Open(*run)
 		}
@@ -209,6 +209,11 @@ func noteRead(v *runview.View, docs *documentReads, r fileReading) {
 		v.AmendFile(r.Path, func(f *record.FileKnowledge) { f.FirstRead = v.Run.Progress.Steps + 1 })
 	}
 	rely(v, r.File, base, withOwn, slices.Concat(r.seen, r.glimpsed), r.shown == nil)
+	v.AmendFile(r.Path, func(f *record.FileKnowledge) {
+		if turn := v.Run.Progress.Turn; old.BaseSHA256 != "" && old.BaseSHA256 != f.BaseSHA256 && old.BaseStep <= turn {
+			f.EarlierBaseSHA256, f.BaseStep = old.BaseSHA256, v.Run.Progress.Steps+1
+		}
+	})
 }
 
 // basesOf returns what the runner knows of a file's text: by reads and foreseen edits

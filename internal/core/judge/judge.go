@@ -126,7 +126,7 @@ func (e Evidence) conflict() []record.Finding {
 		case BothTouched:
 			f.add(record.FoundBothTouched, fx.Path, record.RemedyRefresh, "Another run touched %s, unseen by this one.", fx.Path)
 		case ChangedSinceRead:
-			f.add(record.FoundChangedSinceRead, fx.Path, record.RemedyRewrite, "The write would undo a change to %s that was made after the run read the file.", fx.where())
+			f.add(record.FoundChangedSinceRead, fx.Path, lo.Ternary(fx.Once, record.RemedyRefresh, record.RemedyRewrite), "The write would undo a change to %s that was made after the run read the file.", fx.where())
 		case DeletedSinceRead:
 			f.add(record.FoundDeletedSinceRead, fx.Path, record.RemedyRefresh, "The write would bring back %s, which was deleted after the run read it.", fx.Path)
 		case Discards:
@@ -148,10 +148,7 @@ func (e Evidence) rejected() []record.Finding {
 	for _, claim := range e.LostClaims {
 		f.add(record.FoundClaimLost, "", record.RemedyReclaim, "The run's claim of %s lapsed, and run %s took it.", claim.Scope, claim.TakenBy)
 	}
-	f.addHolders("", "The run's work item", e.ItemHolders)
-	if e.ItemDoneBy != "" {
-		f.add(record.FoundWorkDone, "", record.RemedyRestart, "Run %s has completed the run's work item meanwhile, so the work may be done.", e.ItemDoneBy)
-	}
+	f.addItem(e.Item)
 	if e.Policy.RequireScopes && !e.DeclaresWrite && len(e.Effects) > 0 {
 		f.add(record.FoundNoWriteScope, "", record.RemedyRestart, "Policy demands a declared write scope, and the run has none%s.", lo.Ternary(e.OfFiles, "; the scopes that its consumer may write would count as one", ""))
 	}

@@ -16,7 +16,7 @@ const rereadAtOnce = 64
 // reread works out afresh, from their texts, all that is on record of documents
 // which an earlier Charter read. It makes no version. See [record.Project.Reread].
 func (db *DB) reread(ctx context.Context) error {
-	return db.Store.Update(ctx, func(ctx context.Context, tx store.Tx) error {
+	return db.Lock(ctx, func(ctx context.Context, tx store.Tx) error {
 		l, err := db.openLedger(ctx, tx)
 		if err != nil || !l.Project.Reread {
 			return err
@@ -31,13 +31,14 @@ func (db *DB) reread(ctx context.Context) error {
 			for _, doc := range docs {
 				// A file that was not Markdown before may be past the limits for it.
 				if spans, err := markdown.Parse(doc.ID, l.Text(doc.SHA256)); err == nil && doc.Exists() {
-					doc = described(doc, spans.Meta)
+					doc = described(doc, doc, spans.Meta)
 					relinks = append(relinks, relink{now: doc, by: record.Provenance{Authority: record.ByImport}})
 				}
 				l.Documents.Put(doc) // A store indexes it as it writes it.
 			}
 		}
 		l.updateSupersessions(relinks)
+		l.updateBlocked(relinks)
 		if l.Err != nil {
 			return l.Err
 		}

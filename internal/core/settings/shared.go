@@ -28,7 +28,7 @@ var ErrOvertaken = errors.New("the settings have changed meanwhile")
 // What neither of them speaks of stays as the store has it. If the store no longer
 // has the earlier text, nothing changes and the error is [ErrOvertaken].
 func Adopt(ctx context.Context, db *ledger.DB, earlier string, file record.SettingsFile, from, to Shared) error {
-	return db.Update(ctx, ledger.Operation{SkipsHome: true, Alone: true, Apply: func(l *ledger.Ledger) error {
+	return db.Update(ctx, ledger.Operation{Name: "AdoptSettings", SkipsHome: true, Alone: true, Apply: func(l *ledger.Ledger) error {
 		if l.Project.SettingsFile.Text != earlier {
 			return ErrOvertaken
 		}

@@ -33,7 +33,7 @@ func Subscribe(ctx context.Context, db *ledger.DB, s record.Subscription) (recor
 	if err != nil {
 		return s, err
 	}
-	err = db.Update(ctx, ledger.Operation{Apply: func(l *ledger.Ledger) error {
+	err = db.Update(ctx, ledger.Operation{Name: "Subscribe", Apply: func(l *ledger.Ledger) error {
 		consumer, err := l.ConsumerOrNew(s.ConsumerID)
 		if err != nil {
 			return err
@@ -62,7 +62,7 @@ func putSubscription(l *ledger.Ledger, s record.Subscription) record.Subscriptio
 // Unsubscribe implements charter.Charter.Unsubscribe.
 func Unsubscribe(ctx context.Context, db *ledger.DB, consumerID, selectorOrID string) (removed record.Subscription, err error) {
 	selector, _ := scope.Parse(selectorOrID) // An id need not be a scope.
-	err = db.Update(ctx, ledger.Operation{SkipsHome: true, Apply: func(l *ledger.Ledger) error {
+	err = db.Update(ctx, ledger.Operation{Name: "Unsubscribe", SkipsHome: true, Apply: func(l *ledger.Ledger) error {
 		if _, err := l.Consumer(consumerID); err != nil {
 			return err
 		}
