@@ -59,8 +59,8 @@ func carrying(deliver func(charter.Packet) error) charter.Transport {
 
 var nowhere = carrying(func(charter.Packet) error { return nil })
 
-func writing(target, text string) charter.Proposal {
-	return charter.Proposal{Writes: []charter.Write{{Target: target, Text: text}}}
+func plan(text string) charter.Proposal {
+	return charter.Proposal{Writes: []charter.Write{{Target: "plan.md", Text: text}}}
 }
 
 func TestEachOperationIsReportedOnceWithItsRunAndOutcome(t *testing.T) {
@@ -79,11 +79,11 @@ func TestEachOperationIsReportedOnceWithItsRunAndOutcome(t *testing.T) {
 	assert.Equal(t, []string{"Start", "Acknowledge", "Check fresh", "Claim"}, p.told())
 
 	lo.Must(p.Put(ctx, charter.Edit{DocumentID: "api.md", Text: "Use tokens.\n", Base: 1}))
-	_, err := run.Submit(ctx, writing("plan.md", "Issue keys.\n"))
+	_, err := run.Submit(ctx, plan("Issue keys.\n"))
 	require.Error(t, err)
 	assert.Equal(t, record.FoundAssumptionChanged, p.ops[1].Finding)
 	lo.Must(run.Refresh(ctx, nowhere, nil))
-	lo.Must(run.Submit(ctx, writing("plan.md", "Issue tokens.\n")))
+	lo.Must(run.Submit(ctx, plan("Issue tokens.\n")))
 	assert.Equal(t, []string{"Put", "Submit refresh-required", "Refresh", "Acknowledge", "Submit fresh"}, p.told())
 
 	gone, cancel := context.WithCancel(ctx)
@@ -181,12 +181,12 @@ func TestNoTextOrSecretIsReported(t *testing.T) {
 	failsQuoting(lo.T2(run.Pull(ctx, charter.Lookup{Target: private + ".md#Missing"}, nowhere)).B)
 	failsQuoting(lo.T2(p.Start(ctx, charter.Request{Consumer: "planner"}, carrying(func(p charter.Packet) error { return errors.New(p.Text) }))).B)
 	for _, ofHost := range []error{errors.New(text + secret), &charter.Error{Kind: errors.New(private), Code: private, Cause: errors.New(text)}} {
-		proposal := writing("plan.md", text)
+		proposal := plan(text)
 		proposal.OnAccept = func(context.Context, charter.RunFreshness) error { return ofHost }
 		failsQuoting(lo.T2(run.Submit(ctx, proposal)).B)
 	}
 	lo.Must(p.Put(ctx, charter.Edit{DocumentID: private + ".md", Text: text + "two\n", Base: 1, Summary: private}))
-	failsQuoting(lo.T2(run.Submit(ctx, writing("plan.md", text))).B)
+	failsQuoting(lo.T2(run.Submit(ctx, plan(text))).B)
 	require.Error(t, lo.T2(p.RevokeToken(ctx, secret)).B)
 	require.NoError(t, run.Fail(ctx, text))
 
