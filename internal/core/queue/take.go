@@ -49,7 +49,7 @@ func Take(ctx context.Context, r *ledger.Handle, wanted string) (id string, err 
 			return "", err
 		}
 	}
-	err = r.Update(ctx, ledger.Operation{Alone: true}, func(l *ledger.Ledger, run *record.RunState) (err error) {
+	err = r.Update(ctx, ledger.Operation{Name: "TakeItem", Alone: true}, func(l *ledger.Ledger, run *record.RunState) (err error) {
 		if id = run.WorkItemID; wanted != "" && id == wanted && work.IsOpen(l.Document(id)) {
 			return claims.GrantAll(l, *run, []record.Claim{claims.NewClaim(l, *run, id)})
 		}
