@@ -95,6 +95,10 @@ type Request struct {
 	EndsWhenIdle bool
 	// Runner names the runner for [Run.As]. By default it is the transport's adapter.
 	Runner string
+	// Key makes a start safe to repeat. The same request with the same key gets the same run,
+	// and its first packet again. The error is [ErrTakenOver] once that run has had another
+	// delivery or a verdict, and [ErrEnded] once it has ended. Each consumer has its own keys.
+	Key string
 }
 
 // Start opens a run and delivers its first packet, which shows the project

@@ -57,7 +57,7 @@ type RunQuery = store.RunQuery
 // Runs lists runs, newest first. Unless it looks up certain ones, it first ends those
 // that are idle: see [Request.EndsWhenIdle].
 func (c *Charter) Runs(ctx context.Context, q RunQuery) ([]RunState, error) {
-	if q.Session == "" && q.IDs == nil && q.IDPrefix == "" {
+	if q.Session == "" && q.Key == "" && q.IDs == nil && q.IDPrefix == "" {
 		if err := lifecycle.EndIdle(ctx, c.db()); err != nil {
 			return nil, err
 		}

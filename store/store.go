@@ -153,6 +153,7 @@ type RunQuery struct {
 	ConsumerID string
 	Phase      record.Phase
 	Session    string
+	Key        string
 	Worktree   string
 	IdleSince  time.Time // if set, only those for which record.RunState.IsIdleSince holds
 	After      string    // the id of a run; only those that follow it in the order

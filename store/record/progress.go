@@ -49,6 +49,8 @@ type Progress struct {
 	// Successor is the run that carries on from it.
 	Successor string `json:"successor,omitempty"`
 
+	// RequestSHA256 is what a start that repeats its key has to match.
+	RequestSHA256 string `json:"requestSha256,omitempty"`
 	// Instructions end each of its snapshots.
 	Instructions string `json:"instructions,omitempty"`
 	// FromQueue says that it was started for the next work item, so its snapshots leave out

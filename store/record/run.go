@@ -14,12 +14,13 @@ type RunState struct {
 	Mode       Mode   `json:"mode"`
 	Phase      Phase  `json:"phase"`
 
-	// Worktree, Branch, Session and Parent are as in its charter.Request. Continues is
+	// Worktree, Branch, Session, Parent and Key are as in its charter.Request. Continues is
 	// the run that it carries on from: see charter.Run.Continue.
 	Worktree  string `json:"worktree,omitempty"`
 	Branch    string `json:"branch,omitempty"`
 	Session   string `json:"session,omitempty"`
 	Parent    string `json:"parent,omitempty"`
+	Key       string `json:"key,omitempty"`
 	Continues string `json:"continues,omitempty"`
 
 	WorkItemID     string        `json:"workItemId,omitempty"`

@@ -193,7 +193,7 @@ func (s suite) runs() {
 		return record.RunState{
 			ID: fmt.Sprintf("%c%02d", "aB_a"[i%4], i), ConsumerID: fmt.Sprint("c", i%3), Phase: lo.Ternary(i%7 < 5, record.Open, record.Failed),
 			Session: fmt.Sprint("s", i%2), Worktree: fmt.Sprint("/w", i%9/6), CreatedAt: epoch.Truncate(time.Second).Add(offsets[i%5]),
-			EndsWhenIdle: i%4 > 0, ActiveAt: epoch.Add(time.Duration(i%3-1) * time.Microsecond),
+			Key: fmt.Sprint("k", i%11), EndsWhenIdle: i%4 > 0, ActiveAt: epoch.Add(time.Duration(i%3-1) * time.Microsecond),
 		}
 	})
 	s.write(store.Batch{Runs: all})
@@ -205,12 +205,13 @@ func (s suite) runs() {
 	after := all[17]
 
 	queries := append(combinations(store.RunQuery{IDs: ids, IDPrefix: "a", ConsumerID: "c0", Phase: record.Open, Session: "s0", Worktree: "/w0", After: after.ID, Limit: 2}),
-		store.RunQuery{IDs: []string{}}, store.RunQuery{IDPrefix: "_"}, store.RunQuery{Phase: record.Open, IdleSince: epoch})
+		store.RunQuery{IDs: []string{}}, store.RunQuery{IDPrefix: "_"}, store.RunQuery{Phase: record.Open, IdleSince: epoch},
+		store.RunQuery{Key: "k1", ConsumerID: "c1"}, store.RunQuery{Key: "k2", IDs: ids})
 	s.view(func(r reader) {
 		for _, q := range queries {
 			agrees(r, q, get(r, r.Runs, q), all, q.Limit, func(run record.RunState) bool {
 				return in(q.IDs, run.ID) && strings.HasPrefix(run.ID, q.IDPrefix) && is(q.ConsumerID, run.ConsumerID) &&
-					is(q.Phase, run.Phase) && is(q.Session, run.Session) && is(q.Worktree, run.Worktree) &&
+					is(q.Phase, run.Phase) && is(q.Session, run.Session) && is(q.Key, run.Key) && is(q.Worktree, run.Worktree) &&
 					(q.IdleSince.IsZero() || run.IsIdleSince(q.IdleSince)) && (q.After == "" || order(after, run) < 0)
 			})
 			q.After = "unknown"

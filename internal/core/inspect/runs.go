@@ -45,7 +45,7 @@ func Runs(ctx context.Context, db *ledger.DB, q store.RunQuery) ([]record.RunSta
 		return nil, check.Errorf(record.ErrInvalid, "%.60q is not a phase; use open, completed, cancelled, failed or abandoned", q.Phase)
 	}
 	if err := cmp.Or(check.Name("the consumer", q.ConsumerID), check.Name("the run", q.After), check.Name("the run", q.IDPrefix),
-		check.Name("the session", q.Session), check.Place(q.Worktree, "")); err != nil {
+		check.Name("the session", q.Session), check.Name("the key", q.Key), check.Place(q.Worktree, "")); err != nil {
 		return nil, err
 	}
 	return ledger.Query(ctx, db, func(ctx context.Context, r store.Reader) ([]record.RunState, error) { return r.Runs(ctx, q) })

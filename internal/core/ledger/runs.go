@@ -64,6 +64,12 @@ func (l *Ledger) OpenRunsIn(session string) []record.RunState {
 	return slices.DeleteFunc(slices.Collect(l.Runs.All()), func(r record.RunState) bool { return r.Session != session || r.Phase != record.Open })
 }
 
+// RunWithKey returns the consumer's run that was started with a key, a staged one too.
+func (l *Ledger) RunWithKey(consumerID, key string) (record.RunState, bool) {
+	l.Runs.absorb(fetch(l, store.RunQuery{ConsumerID: consumerID, Key: key}, l.reader.Runs))
+	return lo.Find(slices.Collect(l.Runs.All()), func(r record.RunState) bool { return r.ConsumerID == consumerID && r.Key == key })
+}
+
 // EndRun ends a run with its claims, and returns the event that says so.
 func (l *Ledger) EndRun(run *record.RunState, phase record.Phase, report string) int64 {
 	by := Provenance(*run, report)

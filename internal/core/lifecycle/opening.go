@@ -37,12 +37,21 @@ func newOpening(db *ledger.DB, req Request, caps record.Capabilities) (*opening,
 func (o *opening) commit(ctx context.Context) (p *record.Packet, err error) {
 	err = o.db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		o.first = nil
+		if _, repeats, err := o.earlier(l); repeats {
+			return err
+		}
 		return o.prepare(l)
 	})
 	if err != nil {
 		return nil, err
 	}
 	err = o.db.Update(ctx, ledger.Operation{SkipsHome: true, Alone: o.req.Next, Apply: func(l *ledger.Ledger) error {
+		if run, repeats, err := o.earlier(l); repeats {
+			if err == nil {
+				p, err = o.repeat(l, run)
+			}
+			return err
+		}
 		if err := o.prepare(l); err != nil {
 			return err
 		}

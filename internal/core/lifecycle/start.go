@@ -46,8 +46,12 @@ func Start(ctx context.Context, db *ledger.DB, req Request, t check.Transport) (
 	}
 
 	r := &ledger.Handle{DB: db, ID: o.run.ID, ConsumerID: o.run.ConsumerID, Lease: o.run.Lease, Runner: req.runner(caps)}
+	r.Runner.Since = o.run.Progress.Steps // A repeat brings the first packet, whoever had it before.
 	if err := packet.HandOver(ctx, r, p, t); err != nil {
-		return nil, errors.Join(err, Fail(context.WithoutCancel(ctx), r, err.Error()))
+		if o.run.Progress.Acknowledged == 0 {
+			err = errors.Join(err, Fail(context.WithoutCancel(ctx), r, err.Error()))
+		}
+		return nil, err
 	}
 	return r, nil
 }
@@ -72,6 +76,7 @@ type Request struct {
 	Parent           string
 	EndsWhenIdle     bool
 	Runner           string
+	Key              string
 }
 
 func (req Request) runner(caps record.Capabilities) ledger.Runner {
@@ -113,7 +118,7 @@ func rehearseStart(db *ledger.DB, l *ledger.Ledger, req Request, caps record.Cap
 func (req Request) plan(caps record.Capabilities) (run record.RunState, claimed []string, err error) {
 	run = record.RunState{
 		ID: ident.New(), ConsumerID: req.Consumer, Adapter: caps.Adapter, Mode: caps.Mode, Phase: record.Open,
-		Worktree: req.Worktree, Branch: req.Branch, Session: req.Session, Parent: req.Parent, EndsWhenIdle: req.EndsWhenIdle,
+		Worktree: req.Worktree, Branch: req.Branch, Session: req.Session, Parent: req.Parent, Key: req.Key, EndsWhenIdle: req.EndsWhenIdle,
 		SourceEventIDs: slices.Compact(slices.Sorted(slices.Values(req.SourceEvents))),
 		Lease:          cmp.Or(req.Lease, record.DefaultLease), Budget: cmp.Or(req.Budget, record.DefaultBudget),
 	}
@@ -138,7 +143,7 @@ func (req Request) plan(caps record.Capabilities) (run record.RunState, claimed 
 		// No later delivery could add the rest of a packet that was split.
 		run.Budget = caps.Limit(run.Budget)
 	}
-	return run, claimed, cmp.Or(cmp.Or(errs[:]...), check.Remark("the instructions", req.Instructions), check.Budget(req.Budget), check.Name("the run", req.Replaces),
+	return run, claimed, cmp.Or(cmp.Or(errs[:]...), check.Remark("the instructions", req.Instructions), check.Budget(req.Budget), check.Name("the run", req.Replaces), check.Name("the key", req.Key),
 		check.Name("the session", req.Session), check.Name("the runner", req.Runner), check.Name("the parent run", req.Parent), check.Place(req.Worktree, req.Branch),
 		check.Count("attachments", len(run.Attach)+len(req.Rewrites), record.MaxPaths), check.Count("source events", len(run.SourceEventIDs), record.MaxScopes))
 }
@@ -164,8 +169,9 @@ func buildFirstPacket(l *ledger.Ledger, run *record.RunState, req Request, claim
 		Cursors:  lo.SliceToMap(subs, func(s record.Subscription) (string, int64) { return s.ID, s.Cursor }),
 		Required: runview.RequiredSelectors(subs),
 
-		Instructions: req.Instructions,
-		FromQueue:    req.Next,
+		RequestSHA256: req.fingerprint(caps),
+		Instructions:  req.Instructions,
+		FromQueue:     req.Next,
 	}
 	l.MarkNew(run.ID)
 

@@ -44,7 +44,7 @@ func records(from, to int, alike bool) (b charter.Batch) {
 		b.Events = append(b.Events, charter.Event{Seq: seq, NewVersion: lo.Ternary(isRare, 0, 1)})
 		b.Texts = append(b.Texts, record.Text{SHA256: id(i)})
 		b.Subscriptions = append(b.Subscriptions, charter.Subscription{ID: id(i), ConsumerID: rare})
-		b.Runs = append(b.Runs, charter.RunState{ID: id(i), ConsumerID: rare, Phase: charter.Phase(rare), CreatedAt: at})
+		b.Runs = append(b.Runs, charter.RunState{ID: id(i), Key: rare, ConsumerID: rare, Phase: charter.Phase(rare), CreatedAt: at})
 		b.Knowledge = append(b.Knowledge, record.Knowledge{RunID: id(i)})
 		b.Deliveries = append(b.Deliveries, record.Delivery{RunID: id(0), Step: i})
 		b.Verdicts = append(b.Verdicts, charter.Verdict{RunID: id(0), Number: i, Key: rare})
@@ -94,6 +94,7 @@ func queries() []query {
 		ask("runs_pkey", reader.Runs, charter.RunQuery{IDPrefix: "d/00150", Limit: 2}),
 		ask("runs_created_at", reader.Runs, charter.RunQuery{After: id(1500), Limit: 5}),
 		ask("runs_phase", reader.Runs, charter.RunQuery{Phase: "rare", ConsumerID: "rare", Limit: 20}),
+		ask("runs_start_key", reader.Runs, charter.RunQuery{Key: "rare", ConsumerID: "rare"}),
 		ask("runs_consumer_id", reader.Runs, charter.RunQuery{ConsumerID: "rare", After: id(2500), Limit: 20}),
 		ask("knowledge_pkey", reader.Knowledge, id(7)),
 		ask("deliveries_pkey", reader.Deliveries, []store.StepKey{{RunID: id(0), Step: 1500}, {RunID: id(0), Step: 7}}),

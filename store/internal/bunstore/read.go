@@ -198,6 +198,8 @@ func (t *transaction) Runs(ctx context.Context, q store.RunQuery) ([]record.RunS
 func (t *transaction) newestRuns(q store.RunQuery) *bun.SelectQuery {
 	column, value := "created_at", bun.Safe("")
 	switch {
+	case q.Key != "":
+		column, value, q.Key = "start_key", t.literal(q.Key), ""
 	case q.Session != "":
 		column, value, q.Session = "session", t.literal(q.Session), ""
 	case q.Phase != "":
@@ -230,6 +232,9 @@ func (t *transaction) matchRuns(s *bun.SelectQuery, q store.RunQuery) *bun.Selec
 	}
 	if q.Session != "" {
 		s.Where("session || '' = ?", t.literal(q.Session))
+	}
+	if q.Key != "" {
+		s.Where("start_key || '' = ?", t.literal(q.Key))
 	}
 	if q.Worktree != "" {
 		s.Where("worktree = ?", t.literal(q.Worktree))

@@ -156,7 +156,7 @@ var tokens = table[record.Token]{name: "tokens", keys: 1, columns: func(t *recor
 	}
 }}
 
-var runs = table[record.RunState]{name: "runs", keys: 1, steady: []string{"consumer_id", "phase", "session", "created_at"}, bulk: "length(CAST(progress AS text))", columns: func(r *record.RunState) []column {
+var runs = table[record.RunState]{name: "runs", keys: 1, steady: []string{"consumer_id", "phase", "session", "start_key", "created_at"}, bulk: "length(CAST(progress AS text))", columns: func(r *record.RunState) []column {
 	return []column{
 		{"id", &r.ID}, {"consumer_id", &r.ConsumerID}, {"adapter", &r.Adapter}, {"mode", &r.Mode}, {"phase", &r.Phase},
 		{"worktree", &r.Worktree}, {"branch", &r.Branch}, {"session", &r.Session}, {"parent_id", &r.Parent}, {"continues_id", &r.Continues},
@@ -164,7 +164,7 @@ var runs = table[record.RunState]{name: "runs", keys: 1, steady: []string{"consu
 		{"read_scopes", nested{&r.Read}}, {"write_scopes", nested{&r.Write}}, {"lease_ns", (*int64)(&r.Lease)}, {"budget", &r.Budget},
 		{"status", &r.Status}, {"stale", &r.Stale}, {"report", &r.Report}, {"start_seq", &r.StartSeq}, {"end_seq", &r.EndSeq},
 		{"created_at", at(&r.CreatedAt)}, {"ended_at", maybeAt(&r.EndedAt)}, {"progress", nested{&r.Progress}},
-		{"ends_when_idle", &r.EndsWhenIdle}, {"active_at", maybeAt(&r.ActiveAt)}, {"edited_at", maybeAt(&r.EditedAt)},
+		{"ends_when_idle", &r.EndsWhenIdle}, {"active_at", maybeAt(&r.ActiveAt)}, {"edited_at", maybeAt(&r.EditedAt)}, {"start_key", &r.Key},
 	}
 }}
 

@@ -15,6 +15,8 @@ ALTER TABLE $.charter_consumers ADD COLUMN idle_ns bigint NOT NULL DEFAULT 0;
 ALTER TABLE $.charter_runs ADD COLUMN ends_when_idle boolean NOT NULL DEFAULT false;
 ALTER TABLE $.charter_runs ADD COLUMN active_at $TIME;
 ALTER TABLE $.charter_runs ADD COLUMN edited_at $TIME;
+ALTER TABLE $.charter_runs ADD COLUMN start_key $KEY NOT NULL DEFAULT '';
+CREATE INDEX charter_runs_start_key ON $.charter_runs (start_key, created_at, (id || ''));
 
 -- The core fills these, and the links, when it finds that the documents are to be read again.
 ALTER TABLE $.charter_project ADD COLUMN reread boolean NOT NULL DEFAULT FALSE;
