@@ -1,5 +1,6 @@
-// Package adapter holds no code: its subpackages carry context to runners. There
-// is one for each delivery mode.
+// Package adapter says what an adapter needs of a [Project] and a [Run], which may be on
+// another machine. Its subpackages carry context to runners, and there is one for each
+// delivery mode.
 //
 //   - [github.com/charter/charter/adapter/taskboundary]: the runner takes its input once.
 //   - [github.com/charter/charter/adapter/pull]: it fetches context while it works.

@@ -23,10 +23,11 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter"
 	"github.com/charter/charter/adapter/pull"
 )
 
-// Options adjust a [Loop]. The zero value is ready to use.
+// Options adjust a [LoopOf]. The zero value is ready to use.
 type Options struct {
 	// MaxBytes limits the news of one step; 0 is no limit. Later steps bring the rest.
 	MaxBytes int
@@ -34,19 +35,22 @@ type Options struct {
 	Adapter string
 }
 
-// A Loop is a run that gets its news between model calls. It is safe for
+// A LoopOf is a run that gets its news between model calls. It is safe for
 // concurrent use, and takes one step at a time.
 //
 // The embedded session serves the model's tools. Hand the model what they
 // return: it counts towards the proposals of the next step on.
-type Loop struct {
-	*pull.Session
-	c    *charter.Charter
+type LoopOf[R adapter.Run] struct {
+	*pull.SessionOf[R]
+	// Session is the embedded one, by its short name.
+	Session *pull.SessionOf[R]
+
+	c    adapter.Project[R]
 	caps charter.Capabilities
 
 	// turn is held for the whole of a step.
 	turn chan struct{}
-	// acknowledged tells [Loop.Watch] that it may cut another packet.
+	// acknowledged tells [LoopOf.Watch] that it may cut another packet.
 	acknowledged chan struct{}
 	last         atomic.Pointer[Step]
 
@@ -55,36 +59,39 @@ type Loop struct {
 	// waiting is the packet that has yet to reach the model. There is at most
 	// one, since a second would repeat it.
 	waiting *charter.Packet
-	// forgot says that the store has yet to take a [Loop.Forget].
+	// forgot says that the store has yet to take a [LoopOf.Forget].
 	forgot bool
 }
+
+// A Loop is a [LoopOf] a run in this process.
+type Loop = LoopOf[*charter.Run]
 
 // A Step is a model call that succeeded.
 type Step struct {
 	// ManifestID names the last delivery that the model had when it was called.
 	ManifestID string
 
-	loop *Loop
+	submit func(context.Context, charter.Proposal) (charter.RunFreshness, error)
 	// delivery is that manifest's place in the chain.
 	delivery int
 }
 
 // Start opens a run, whose first packet is the news of its first step. opts may
 // be nil.
-func Start(ctx context.Context, c *charter.Charter, req charter.Request, opts *Options) (*Loop, error) {
+func Start[R adapter.Run](ctx context.Context, c adapter.Project[R], req charter.Request, opts *Options) (*LoopOf[R], error) {
 	l := newLoop(c, opts)
 	run, err := c.Start(ctx, req, l.transport())
 	if err != nil {
 		return nil, err
 	}
-	l.Session = pull.New(c, run, nil)
+	l.serve(run)
 	l.last.Store(l.stepUnder(l.waiting.Manifest))
 	return l, nil
 }
 
 // Resume picks up a run by its id. Unless the model still has its conversation,
-// call [Loop.Forget] next. opts may be nil.
-func Resume(ctx context.Context, c *charter.Charter, runID string, opts *Options) (*Loop, error) {
+// call [LoopOf.Forget] next. opts may be nil.
+func Resume[R adapter.Run](ctx context.Context, c adapter.Project[R], runID string, opts *Options) (*LoopOf[R], error) {
 	run, err := c.Run(ctx, runID)
 	if err != nil {
 		return nil, err
@@ -94,9 +101,9 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, opts *Options
 
 // New is [Resume] for a run of c that is at hand. The loop is then the same runner
 // as that handle.
-func New(ctx context.Context, c *charter.Charter, run *charter.Run, opts *Options) (*Loop, error) {
+func New[R adapter.Run](ctx context.Context, c adapter.Project[R], run R, opts *Options) (*LoopOf[R], error) {
 	l := newLoop(c, opts)
-	l.Session = pull.New(c, run, nil)
+	l.serve(run)
 	state, err := l.State(ctx)
 	if err != nil {
 		return nil, err
@@ -116,14 +123,19 @@ func New(ctx context.Context, c *charter.Charter, run *charter.Run, opts *Option
 	return l, nil
 }
 
-func newLoop(c *charter.Charter, opts *Options) *Loop {
+func newLoop[R adapter.Run](c adapter.Project[R], opts *Options) *LoopOf[R] {
 	o := lo.FromPtr(opts)
 	caps := charter.Capabilities{Adapter: cmp.Or(o.Adapter, "betweenstep"), Mode: charter.BetweenStep, MaxBytes: o.MaxBytes}
-	return &Loop{c: c, caps: caps, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1)}
+	return &LoopOf[R]{c: c, caps: caps, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1)}
+}
+
+func (l *LoopOf[R]) serve(run R) {
+	l.Session = pull.New(l.c, run, nil)
+	l.SessionOf = l.Session
 }
 
 // transport keeps a packet for the next step. Its caller holds mu.
-func (l *Loop) transport() charter.Transport {
+func (l *LoopOf[R]) transport() charter.Transport {
 	return charter.NewTransport(l.caps, func(_ context.Context, p charter.Packet) error {
 		l.waiting = &p
 		return charter.ErrAcknowledgeLater
@@ -135,13 +147,13 @@ func (l *Loop) transport() charter.Transport {
 //
 // If call fails, Step returns its error, and the news comes again: keep it in
 // the conversation only on success. call must not take a step itself.
-func (l *Loop) Step(ctx context.Context, call func(ctx context.Context, news string) error) (*Step, error) {
+func (l *LoopOf[R]) Step(ctx context.Context, call func(ctx context.Context, news string) error) (*Step, error) {
 	return l.StepPacket(ctx, func(ctx context.Context, news *charter.Packet) error { return call(ctx, lo.FromPtr(news).Text) })
 }
 
-// StepPacket is [Loop.Step] for a call that needs the manifest too. With no
+// StepPacket is [LoopOf.Step] for a call that needs the manifest too. With no
 // news, the packet is nil.
-func (l *Loop) StepPacket(ctx context.Context, call func(ctx context.Context, news *charter.Packet) error) (*Step, error) {
+func (l *LoopOf[R]) StepPacket(ctx context.Context, call func(ctx context.Context, news *charter.Packet) error) (*Step, error) {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
@@ -168,7 +180,7 @@ func (l *Loop) StepPacket(ctx context.Context, call func(ctx context.Context, ne
 
 // prepare returns the packet that the next call carries, if any, and the step
 // that it will then be.
-func (l *Loop) prepare(ctx context.Context) (*charter.Packet, *Step, error) {
+func (l *LoopOf[R]) prepare(ctx context.Context) (*charter.Packet, *Step, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.recordForget(ctx); err != nil {
@@ -197,7 +209,7 @@ func (l *Loop) prepare(ctx context.Context) (*charter.Packet, *Step, error) {
 }
 
 // waitingIsCurrent reports whether the waiting packet can go out as it is.
-func (l *Loop) waitingIsCurrent(ctx context.Context, state charter.RunState) (bool, error) {
+func (l *LoopOf[R]) waitingIsCurrent(ctx context.Context, state charter.RunState) (bool, error) {
 	switch {
 	case l.waiting == nil || state.Phase != charter.Open:
 		return false, nil
@@ -212,12 +224,12 @@ func (l *Loop) waitingIsCurrent(ctx context.Context, state charter.RunState) (bo
 }
 
 // cut replaces the waiting packet with one from the present, or with none.
-func (l *Loop) cut(ctx context.Context, pushed bool) (err error) {
+func (l *LoopOf[R]) cut(ctx context.Context, pushed bool) (err error) {
 	l.waiting, err = l.Run.Refresh(ctx, l.transport(), &charter.RefreshOptions{Pushed: pushed})
 	return err
 }
 
-func (l *Loop) acknowledge(ctx context.Context, p *charter.Packet) error {
+func (l *LoopOf[R]) acknowledge(ctx context.Context, p *charter.Packet) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.Acknowledge(ctx, p.Manifest.PacketID); err != nil {
@@ -228,11 +240,11 @@ func (l *Loop) acknowledge(ctx context.Context, p *charter.Packet) error {
 	return nil
 }
 
-func (l *Loop) stepUnder(m charter.Manifest) *Step {
-	return &Step{ManifestID: m.ID, loop: l, delivery: m.Step}
+func (l *LoopOf[R]) stepUnder(m charter.Manifest) *Step {
+	return &Step{ManifestID: m.ID, submit: l.submit, delivery: m.Step}
 }
 
-func (l *Loop) stepAt(ctx context.Context, delivery int) (*Step, error) {
+func (l *LoopOf[R]) stepAt(ctx context.Context, delivery int) (*Step, error) {
 	if last := l.last.Load(); last != nil && last.delivery == delivery {
 		return last, nil
 	}
@@ -249,7 +261,7 @@ func (l *Loop) stepAt(ctx context.Context, delivery int) (*Step, error) {
 // Forget is [charter.Run.Forget]: the next step carries a snapshot, and no proposal
 // from an earlier step is accepted. If the store is out of reach, the next step or
 // proposal records it, or fails.
-func (l *Loop) Forget() {
+func (l *LoopOf[R]) Forget() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// A model that has yet to be called has nothing to lose.
@@ -258,7 +270,7 @@ func (l *Loop) Forget() {
 }
 
 // recordForget's caller holds mu.
-func (l *Loop) recordForget(ctx context.Context) error {
+func (l *LoopOf[R]) recordForget(ctx context.Context) error {
 	if !l.forgot {
 		return nil
 	}
@@ -270,8 +282,8 @@ func (l *Loop) recordForget(ctx context.Context) error {
 	return nil
 }
 
-// propose makes sure that a verdict knows of every [Loop.Forget].
-func (l *Loop) propose(ctx context.Context, judge func() (charter.RunFreshness, error)) (charter.RunFreshness, error) {
+// propose makes sure that a verdict knows of every [LoopOf.Forget].
+func (l *LoopOf[R]) propose(ctx context.Context, judge func() (charter.RunFreshness, error)) (charter.RunFreshness, error) {
 	l.mu.Lock()
 	err := l.recordForget(ctx)
 	l.mu.Unlock()
@@ -281,15 +293,19 @@ func (l *Loop) propose(ctx context.Context, judge func() (charter.RunFreshness, 
 	return judge()
 }
 
+func (l *LoopOf[R]) submit(ctx context.Context, p charter.Proposal) (charter.RunFreshness, error) {
+	return l.propose(ctx, func() (charter.RunFreshness, error) { return l.Run.Submit(ctx, p) })
+}
+
 // Submit is [Step.Submit] for the last step. Where another step may have been
 // taken since the model made the proposal, use that of its own step.
-func (l *Loop) Submit(ctx context.Context, p charter.Proposal) (charter.RunFreshness, error) {
+func (l *LoopOf[R]) Submit(ctx context.Context, p charter.Proposal) (charter.RunFreshness, error) {
 	return l.last.Load().Submit(ctx, p)
 }
 
 // ApplyRebase is [charter.Run.ApplyRebase] under the last step's manifest, unless
 // opts names another. opts may be nil.
-func (l *Loop) ApplyRebase(ctx context.Context, opts *charter.RebaseOptions) (charter.RunFreshness, error) {
+func (l *LoopOf[R]) ApplyRebase(ctx context.Context, opts *charter.RebaseOptions) (charter.RunFreshness, error) {
 	o := lo.FromPtr(opts)
 	o.ManifestID = cmp.Or(o.ManifestID, l.last.Load().ManifestID)
 	return l.propose(ctx, func() (charter.RunFreshness, error) { return l.Run.ApplyRebase(ctx, &o) })
@@ -299,5 +315,5 @@ func (l *Loop) ApplyRebase(ctx context.Context, opts *charter.RebaseOptions) (ch
 // step. Whatever was delivered later counts as unseen.
 func (s *Step) Submit(ctx context.Context, p charter.Proposal) (charter.RunFreshness, error) {
 	p.ManifestID = cmp.Or(p.ManifestID, s.ManifestID)
-	return s.loop.propose(ctx, func() (charter.RunFreshness, error) { return s.loop.Run.Submit(ctx, p) })
+	return s.submit(ctx, p)
 }

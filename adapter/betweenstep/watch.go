@@ -16,7 +16,7 @@ import (
 //
 // While one packet is waiting, Watch cuts no other: the step brings all that
 // has changed by then, once. Watching renews no claim.
-func (l *Loop) Watch(ctx context.Context, wake func(charter.Packet)) error {
+func (l *LoopOf[R]) Watch(ctx context.Context, wake func(charter.Packet)) error {
 	if wake == nil {
 		return fmt.Errorf("%w: Watch has no function to wake; give one, even if it does nothing", charter.ErrInvalid)
 	}
@@ -59,7 +59,7 @@ func (l *Loop) Watch(ctx context.Context, wake func(charter.Packet)) error {
 }
 
 // push returns the packet that it cut, if any.
-func (l *Loop) push(ctx context.Context) (*charter.Packet, error) {
+func (l *LoopOf[R]) push(ctx context.Context) (*charter.Packet, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.waiting == nil {

@@ -86,7 +86,7 @@ func (t *turn) serve(ctx context.Context, f frame) (*handover, error) {
 }
 
 func (t *turn) do(ctx context.Context, f frame) tools.Result {
-	if err := t.window.projection.CheckRunner(ctx); err != nil {
+	if err := t.window.projection.Run.CheckRunner(ctx); err != nil {
 		t.batch.failed = true
 		return tools.Result{Text: "Nothing was done: " + err.Error(), Failed: true}
 	}

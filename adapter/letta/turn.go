@@ -96,7 +96,7 @@ type handover struct {
 func (t *turn) attempt(ctx context.Context) error {
 	t.progress = progress{}
 	// Attaching would stop the turn of a runner that has taken over.
-	if err := t.window.projection.CheckRunner(ctx); err != nil {
+	if err := t.window.projection.Run.CheckRunner(ctx); err != nil {
 		return err
 	}
 	err := t.agent.attach(ctx)
@@ -136,7 +136,7 @@ func (t *turn) step(ctx context.Context, h *handover) error {
 		return h.send(ctx, "")
 	}
 	// News that is cut now would make a runner that has taken over stop as well.
-	if err := t.window.projection.CheckRunner(ctx); err != nil {
+	if err := t.window.projection.Run.CheckRunner(ctx); err != nil {
 		return err
 	}
 	_, err := t.loop.StepPacket(ctx, func(ctx context.Context, news *charter.Packet) error {

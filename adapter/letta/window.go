@@ -65,7 +65,7 @@ func (w *window) hasText(id string) bool {
 // update puts a new snapshot in the memory, if the last is outdated or was
 // tampered with. Charter then counts on nothing that came before it.
 func (w *window) update(ctx context.Context) error {
-	if err := w.projection.CheckRunner(ctx); err != nil {
+	if err := w.projection.Run.CheckRunner(ctx); err != nil {
 		return err
 	}
 	if !w.outdated {

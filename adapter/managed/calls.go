@@ -45,7 +45,7 @@ func (a *Agent) carryOut(ctx context.Context, reply Reply, manifestID string) (d
 }
 
 func (a *Agent) do(ctx context.Context, call tools.Call) tools.Result {
-	if err := a.projection.CheckRunner(ctx); err != nil {
+	if err := a.projection.Run.CheckRunner(ctx); err != nil {
 		return tools.Result{Text: toolcall.Clip("Nothing was done: "+err.Error(), call.MaxBytes), Failed: true}
 	}
 	r := a.tools.Call(ctx, call)

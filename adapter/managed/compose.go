@@ -88,7 +88,7 @@ func (a *Agent) snapshot(ctx context.Context, now settings) (*charter.Packet, er
 			return first, err
 		}
 	}
-	if err := a.projection.CheckRunner(ctx); err != nil {
+	if err := a.projection.Run.CheckRunner(ctx); err != nil {
 		return nil, err // A snapshot would make the other agent stop as well.
 	}
 	return a.projection.Refresh(ctx, &charter.RefreshOptions{Full: true, Budget: a.budget.snapshot()})

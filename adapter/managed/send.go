@@ -73,7 +73,7 @@ func (a *Agent) send(ctx context.Context, try *attempt, news *charter.Packet) (e
 		return err
 	}
 	// Only now is it settled which manifest the reply is judged by.
-	if err := a.projection.CheckRunner(ctx); err != nil {
+	if err := a.projection.Run.CheckRunner(ctx); err != nil {
 		return err
 	}
 	prompt := try.window.prompt()

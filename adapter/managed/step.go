@@ -21,7 +21,7 @@ func (a *Agent) Step(ctx context.Context) (done bool, err error) {
 		return done, nil
 	}
 	// This outranks any other error, after which a host might end what is now another's run.
-	if lost := a.projection.CheckRunner(context.WithoutCancel(ctx)); errors.Is(lost, ErrTakenOver) {
+	if lost := a.projection.Run.CheckRunner(context.WithoutCancel(ctx)); errors.Is(lost, ErrTakenOver) {
 		return false, lost
 	}
 	return false, err
@@ -64,7 +64,7 @@ func (a *Agent) mayGoOn(ctx context.Context, state charter.RunState) error {
 	case a.opts.MaxTokens > 0 && tokens >= a.opts.MaxTokens:
 		return fmt.Errorf("%w of tokens (%d)", ErrLimit, a.opts.MaxTokens)
 	}
-	return a.projection.CheckRunner(ctx)
+	return a.projection.Run.CheckRunner(ctx)
 }
 
 // prod answers a reply that has no call to carry out.

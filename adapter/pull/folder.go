@@ -41,7 +41,7 @@ const (
 
 // Capabilities implements [charter.Transport].
 func (f Folder) Capabilities() charter.Capabilities {
-	return charter.Capabilities{Adapter: adapter, Mode: charter.Pull, MaxBytes: f.MaxBytes}
+	return charter.Capabilities{Adapter: adapterName, Mode: charter.Pull, MaxBytes: f.MaxBytes}
 }
 
 // Path returns the folder of the delivery that m is the receipt for: Dir, the

@@ -13,31 +13,39 @@ import (
 	"context"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter"
 )
 
-// adapter is the name in manifests.
-const adapter = "pull"
+// adapterName is the name in manifests.
+const adapterName = "pull"
 
 // direct is for a caller that takes each answer from a return value.
 var direct = charter.NewTransport(
-	charter.Capabilities{Adapter: adapter, Mode: charter.Pull},
+	charter.Capabilities{Adapter: adapterName, Mode: charter.Pull},
 	func(ctx context.Context, _ charter.Packet) error { return ctx.Err() },
 )
 
-// A Session is a run that pulls its context. Proposals, claims and manifests
-// are those of the embedded run. It is safe for concurrent use if its transport is.
-type Session struct {
-	*charter.Run
-	c *charter.Charter
-	t charter.Transport
+// A SessionOf is a run that pulls its context. For proposals, claims and manifests it has
+// the methods of [adapter.Run]. It is safe for concurrent use if its transport is.
+type SessionOf[R adapter.Run] struct {
+	handle
+	Run R
+	c   adapter.Project[R]
+	t   charter.Transport
 }
+
+// handle is the session's Run again, since a type parameter cannot be embedded.
+type handle = adapter.Run
+
+// A Session is a [SessionOf] a run in this process.
+type Session = SessionOf[*charter.Run]
 
 // Start opens a run and returns its first packet.
 //
 // If t is nil, whatever the session returns counts as seen by the runner.
 // Otherwise all of it passes through t, whose mode should be [charter.Pull],
 // and counts once t has acknowledged it.
-func Start(ctx context.Context, c *charter.Charter, req charter.Request, t charter.Transport) (*Session, charter.Packet, error) {
+func Start[R adapter.Run](ctx context.Context, c adapter.Project[R], req charter.Request, t charter.Transport) (*SessionOf[R], charter.Packet, error) {
 	t = orDirect(t)
 	var first charter.Packet
 	run, err := c.Start(ctx, req, charter.NewTransport(t.Capabilities(), func(ctx context.Context, p charter.Packet) error {
@@ -52,7 +60,7 @@ func Start(ctx context.Context, c *charter.Charter, req charter.Request, t chart
 
 // Resume picks up a run of any mode by its id, and delivers nothing. t is as
 // for [Start].
-func Resume(ctx context.Context, c *charter.Charter, runID string, t charter.Transport) (*Session, error) {
+func Resume[R adapter.Run](ctx context.Context, c adapter.Project[R], runID string, t charter.Transport) (*SessionOf[R], error) {
 	run, err := c.Run(ctx, runID)
 	if err != nil {
 		return nil, err
@@ -61,8 +69,8 @@ func Resume(ctx context.Context, c *charter.Charter, runID string, t charter.Tra
 }
 
 // New is [Resume] for a run of c that is at hand.
-func New(c *charter.Charter, run *charter.Run, t charter.Transport) *Session {
-	return &Session{run, c, orDirect(t)}
+func New[R adapter.Run](c adapter.Project[R], run R, t charter.Transport) *SessionOf[R] {
+	return &SessionOf[R]{run, run, c, orDirect(t)}
 }
 
 func orDirect(t charter.Transport) charter.Transport {
@@ -74,42 +82,42 @@ func orDirect(t charter.Transport) charter.Transport {
 
 // Read fetches the current text of ID or ID#SPAN. Of a span, the run relies on
 // that span alone.
-func (s *Session) Read(ctx context.Context, target string) (charter.Excerpt, error) {
+func (s *SessionOf[R]) Read(ctx context.Context, target string) (charter.Excerpt, error) {
 	return s.Pull(ctx, charter.Lookup{Target: target})
 }
 
 // Outline fetches the fields and headings of ID or ID#SPAN. It is put on
 // record, but gives the run nothing to rely on.
-func (s *Session) Outline(ctx context.Context, target string) (charter.Excerpt, error) {
+func (s *SessionOf[R]) Outline(ctx context.Context, target string) (charter.Excerpt, error) {
 	return s.Pull(ctx, charter.Lookup{Target: target, Outline: true})
 }
 
-// Pull is [Session.Read] or [Session.Outline] of any version.
-func (s *Session) Pull(ctx context.Context, q charter.Lookup) (charter.Excerpt, error) {
+// Pull is [SessionOf.Read] or [SessionOf.Outline] of any version.
+func (s *SessionOf[R]) Pull(ctx context.Context, q charter.Lookup) (charter.Excerpt, error) {
 	return s.Run.Pull(ctx, q, s.t)
 }
 
 // Refresh fetches the net changes that the run has not seen, or returns nil if
 // there are none. See [charter.Run.Refresh].
-func (s *Session) Refresh(ctx context.Context, opts *charter.RefreshOptions) (*charter.Packet, error) {
+func (s *SessionOf[R]) Refresh(ctx context.Context, opts *charter.RefreshOptions) (*charter.Packet, error) {
 	return s.Run.Refresh(ctx, s.t, opts)
 }
 
 // Rebase fetches the last refused proposal, merged onto the current text. See
 // [charter.Run.Rebase].
-func (s *Session) Rebase(ctx context.Context) (*charter.Packet, error) {
+func (s *SessionOf[R]) Rebase(ctx context.Context) (*charter.Packet, error) {
 	return s.Run.Rebase(ctx, s.t)
 }
 
 // Documents lists what there is to read. A listing holds no text, so it is no
 // delivery.
-func (s *Session) Documents(ctx context.Context, q charter.Listing) ([]charter.Document, error) {
+func (s *SessionOf[R]) Documents(ctx context.Context, q charter.Listing) ([]charter.Document, error) {
 	return s.c.Documents(ctx, q)
 }
 
 // Events returns up to limit of the project's events after seq; a limit of 0 is
 // no limit. Reading that a document changed is not seeing the change: that takes
-// [Session.Refresh] or [Session.Read].
-func (s *Session) Events(ctx context.Context, after int64, limit int) ([]charter.Event, error) {
+// [SessionOf.Refresh] or [SessionOf.Read].
+func (s *SessionOf[R]) Events(ctx context.Context, after int64, limit int) ([]charter.Event, error) {
 	return s.c.Events(ctx, after, limit)
 }

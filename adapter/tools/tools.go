@@ -22,6 +22,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter"
 	"github.com/charter/charter/adapter/internal/toolcall"
 )
 
@@ -96,8 +97,8 @@ type Options struct {
 
 // A Set serves one run's tool calls, one at a time. It is safe for concurrent use.
 type Set struct {
-	c     *charter.Charter
-	run   *charter.Run
+	c     adapter.Lister
+	run   adapter.Run
 	opts  Options
 	tools []Tool
 
@@ -108,7 +109,7 @@ type Set struct {
 
 // New returns the tools for a run. They act as the runner that this handle stands
 // for, so give them the one that got the model's first packet. opts may be nil.
-func New(c *charter.Charter, run *charter.Run, opts *Options) *Set {
+func New(c adapter.Lister, run adapter.Run, opts *Options) *Set {
 	s := &Set{c: c, run: run, opts: lo.FromPtr(opts)}
 	for _, t := range s.opts.Style.tools() {
 		s.tools = append(s.tools, Tool{t.Definition, func(ctx context.Context, call Call) (Result, error) { return t.do(s, ctx, call) }})

@@ -15,6 +15,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/text"
 )
 
 type scopeArgs struct {
@@ -82,7 +83,10 @@ func (s *Set) submit(ctx context.Context, call Call, args submitArgs) (Result, e
 		}
 		p.Writes = append(p.Writes, charter.Write{Target: w.Target, Text: lo.FromPtr(w.Text), Delete: w.Delete, Base: w.Base})
 	}
-	p.OnAccept = s.requireText(ctx, call, p.Writes)
+	var err error
+	if p.OnAccept, err = s.requireText(ctx, call, p.Writes); err != nil {
+		return Result{}, err
+	}
 	return s.propose(ctx, call, p)
 }
 
@@ -95,32 +99,64 @@ func (s *Set) checkWrite(ctx context.Context, w writeArgs) error {
 	if w.Base != 0 || s.opts.Style != Push && !s.opts.NeedsBase {
 		return nil
 	}
-	e, err := s.c.Get(ctx, charter.Lookup{Target: w.Target})
+	doc, span, err := s.documentOf(ctx, w.Target)
 	switch {
-	case errors.Is(err, charter.ErrNotFound), err == nil && len(e.Spans) == 0 && w.Text != nil && *w.Text == e.Text:
-		return nil
 	case err != nil:
 		return fmt.Errorf("needs a base, unless it makes a whole new document: %w", err)
+	case !doc.Exists(), span == "" && w.Text != nil && text.Hash(*w.Text) == doc.SHA256:
+		return nil
 	}
 	return fmt.Errorf("needs a base, since it exists. %s", s.redo([]string{w.Target}))
+}
+
+// documentOf goes by the listing, since a runner on another machine may read text only
+// through its run. The document is zero if there is none.
+func (s *Set) documentOf(ctx context.Context, target string) (doc charter.Document, span string, err error) {
+	id, span, err := charter.SplitTarget(target)
+	if err != nil {
+		return doc, "", err
+	}
+	listed, err := s.c.Documents(ctx, charter.Listing{Selector: charter.ScopeOf(id), Limit: 1})
+	if len(listed) > 0 && listed[0].ID == id {
+		doc = listed[0]
+	}
+	return doc, span, err
 }
 
 // requireText stops a proposal that replaces text which has left the model's
 // context. The core would accept it: to the core, what was seen stays seen. It
 // acts on acceptance, so that a refusal with its diff, or a key's replay, comes first.
-func (s *Set) requireText(ctx context.Context, call Call, writes []charter.Write) func(context.Context, charter.RunFreshness) error {
+func (s *Set) requireText(ctx context.Context, call Call, writes []charter.Write) (func(context.Context, charter.RunFreshness) error, error) {
 	for _, w := range writes {
 		if call.HasText == nil || w.Base == 0 {
 			continue
 		}
+		doc, _, err := s.documentOf(ctx, w.Target)
+		if err != nil {
+			return nil, err
+		}
 		// A target that cannot be read has no text to lose, or is the core's to refuse.
-		if e, err := s.c.Get(ctx, charter.Lookup{Target: w.Target}); err == nil && !call.HasText(e.DocumentID) {
+		if doc.Exists() && doc.Fault == "" && !call.HasText(doc.ID) {
 			return func(context.Context, charter.RunFreshness) error {
 				return fmt.Errorf("nothing was applied: the text of %s is no longer before you. %s", w.Target, s.redo([]string{w.Target}))
-			}
+			}, nil
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+// stopHere takes the place of a proposal that [Set.requireText] stops, for a run on another
+// machine, where nothing acts on acceptance. Only a key's replay is sent.
+func (s *Set) stopHere(ctx context.Context, p charter.Proposal) (f charter.RunFreshness, err error) {
+	verdicts, err := s.run.Verdicts(ctx)
+	if err != nil {
+		return f, err
+	}
+	if !slices.ContainsFunc(verdicts, func(v charter.Verdict) bool { return v.Key == p.Key }) {
+		return f, p.OnAccept(ctx, f)
+	}
+	p.OnAccept = nil
+	return s.run.Submit(ctx, p)
 }
 
 func (s *Set) propose(ctx context.Context, call Call, p charter.Proposal) (Result, error) {
@@ -137,6 +173,8 @@ func (s *Set) propose(ctx context.Context, call Call, p charter.Proposal) (Resul
 	f, err := s.run.Submit(ctx, p)
 	if errors.Is(err, charter.ErrUnknownOutcome) {
 		f, err = s.run.Submit(ctx, p) // The key settles it.
+	} else if p.OnAccept != nil && errors.Is(err, errors.ErrUnsupported) {
+		f, err = s.stopHere(ctx, p)
 	}
 	if err != nil {
 		return Result{}, err

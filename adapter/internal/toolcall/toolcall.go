@@ -11,6 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter"
 )
 
 // RunArgument is added to a call of an MCP tool by the hook that runs before it.
@@ -43,7 +44,7 @@ func Quoted(p charter.Packet) []string {
 }
 
 // ListPage returns the documents after an id, and the id to go on from, if any.
-func ListPage(ctx context.Context, c *charter.Charter, selector, after string) (docs []charter.Document, next string, err error) {
+func ListPage(ctx context.Context, c adapter.Lister, selector, after string) (docs []charter.Document, next string, err error) {
 	const size = 200
 	docs, err = c.Documents(ctx, charter.Listing{Selector: selector, After: after, Limit: size + 1})
 	if len(docs) > size {

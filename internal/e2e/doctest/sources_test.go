@@ -1,6 +1,7 @@
 package doctest
 
 import (
+	"cmp"
 	"go/ast"
 	"go/doc"
 	"go/parser"
@@ -26,6 +27,7 @@ type folder struct {
 	functions map[string][]function // by name, which methods may share
 	tests     []string              // the functions that go test runs, with benchmarks and fuzz targets
 	members   map[string][]string   // of the package and of each type, by its name; tests add none
+	aliases   map[string]string     // of a generic type, by the alias's name
 	text      strings.Builder
 }
 
@@ -45,7 +47,7 @@ var sources = sync.OnceValue(func() tree {
 		case strings.HasSuffix(name, ".go"):
 			dir := filepath.ToSlash(filepath.Dir(name))
 			if all[dir] == nil {
-				all[dir] = &folder{functions: map[string][]function{}, members: map[string][]string{}}
+				all[dir] = &folder{functions: map[string][]function{}, members: map[string][]string{}, aliases: map[string]string{}}
 			}
 			all[dir].add(name, string(lo.Must(os.ReadFile(filepath.Join(root, name)))))
 		}
@@ -97,6 +99,9 @@ func (f *folder) addMembers(pkg string, declaration ast.Decl) {
 			case *ast.TypeSpec:
 				add(pkg, s.Name.Name)
 				add(s.Name.Name, namesIn(s.Type)...)
+				if generic, ok := s.Type.(*ast.IndexExpr); ok && s.Assign.IsValid() {
+					f.aliases[s.Name.Name] = namesIn(generic)[0]
+				}
 			case *ast.ValueSpec:
 				add(pkg, lo.Map(s.Names, func(name *ast.Ident, _ int) string { return name.Name })...)
 			}
@@ -135,7 +140,7 @@ func (t tree) runs(snippet string) bool {
 // lacks reports whether owner is one of the repository's public packages or exported types, and has no such member.
 func (t tree) lacks(owner, member string) (lacking bool) {
 	for dir, f := range t {
-		members, declared := f.members[owner]
+		members, declared := f.members[cmp.Or(f.aliases[owner], owner)]
 		if slices.Contains(members, member) {
 			return false
 		}
