@@ -3,7 +3,9 @@ package httpapi
 import (
 	"context"
 	"net/http"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,6 +13,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/httpapi/internal/wire"
+	"github.com/charter/charter/internal/core/bridge"
 )
 
 // An audience is the roles that may call a route.
@@ -39,6 +43,9 @@ func rolesOf(op *huma.Operation) []string {
 // A caller is whom the gate let in.
 type caller struct {
 	charter.Token
+	// named is the runner that it names, if any, which picked the run up at the step since.
+	named string
+	since int
 	// run is the one that the path names, if any.
 	run *charter.Run
 }
@@ -61,8 +68,23 @@ func (who caller) reach(consumerID string) error {
 	return nil
 }
 
-// runner keeps what one token was given from counting for another.
-func (who caller) runner() string { return "token " + who.ID }
+// runner keeps what one token, or one of its named runners, was given from counting for another.
+func (who caller) runner() string { return strings.TrimSpace("token " + who.ID + " " + who.named) }
+
+var runnerPattern = regexp.MustCompile(`^([\w.-]{1,64})@(\d{1,9})$`)
+
+func runnerOf(r *http.Request) (name string, since int, err error) {
+	header := r.Header.Get(wire.RunnerHeader)
+	if header == "" {
+		return "", 0, nil
+	}
+	parts := runnerPattern.FindStringSubmatch(header)
+	if parts == nil {
+		return "", 0, newProblem(http.StatusBadRequest, "the header %s is %.80q; give NAME@STEP, as in worker-1@3", wire.RunnerHeader, header)
+	}
+	since, err = strconv.Atoi(parts[2])
+	return parts[1], since, err
+}
 
 // runFor picks up a run that the caller may deal with.
 func (h *Handler) runFor(ctx context.Context, who caller, id string) (*charter.Run, error) {
@@ -70,7 +92,12 @@ func (h *Handler) runFor(ctx context.Context, who caller, id string) (*charter.R
 	if err != nil {
 		return nil, err
 	}
-	return run.As(who.runner()), who.reach(run.ConsumerID())
+	if run = run.As(who.runner()); who.named != "" {
+		// The caller remembers where it picked the run up, so the run need not.
+		runner := &bridge.Handle(run).Runner
+		runner.Since, runner.Lasting = min(runner.Since, who.since), false
+	}
+	return run, who.reach(run.ConsumerID())
 }
 
 // ServeHTTP implements [http.Handler].
@@ -150,6 +177,9 @@ func (h *Handler) authorize(r *http.Request, roles []string) (who caller, err er
 		limit := lo.Ternary(who.Role == charter.TokenConsumer,
 			"a consumer's token reads and writes documents only through its runs, by pull and submit", "a reader's token changes nothing")
 		return who, newProblem(http.StatusForbidden, "this needs a token with the role %s; %s", strings.Join(roles, " or "), limit)
+	}
+	if who.named, who.since, err = runnerOf(r); err != nil {
+		return who, err
 	}
 	if id := r.PathValue("consumer"); id != "" {
 		return who, who.reach(id)

@@ -162,6 +162,7 @@ func TestAConsumerReachesNothingOfAnother(t *testing.T) {
 	coder.call("GET /runs/"+id[:8], "").problem(http.StatusForbidden, "forbidden")
 	coder.call("GET /runs?consumer=planner", "").problem(http.StatusForbidden, "forbidden")
 	coder.call("POST /runs", `{"replaces": "`+id+`"}`).problem(http.StatusForbidden, "forbidden")
+	coder.call("POST /runs", `{"parent": "`+id+`"}`).problem(http.StatusForbidden, "forbidden")
 	assert.Empty(t, ok[page[charter.RunState]](coder.call("GET /runs", "")).Items)
 	assert.Equal(t, before, s.records())
 

@@ -21,6 +21,8 @@ type problem struct {
 	Status    int                   `json:"status"`
 	Title     string                `json:"title"`
 	Code      string                `json:"code" doc:"The kind of problem, for programs."`
+	Cause     record.ErrorCode      `json:"cause,omitempty" doc:"The library's code for the error, which tells apart some of one kind."`
+	Path      string                `json:"path,omitempty" doc:"The file that the cause is about, if any."`
 	Detail    string                `json:"detail" doc:"The cause and the next step, for people."`
 	Freshness *charter.RunFreshness `json:"freshness,omitempty" doc:"The whole verdict, if the code is refused."`
 }
@@ -66,6 +68,7 @@ var errorKinds = []errorKind{
 	{charter.ErrDamaged, http.StatusInternalServerError, "internal", seeLog},
 	{charter.ErrUnauthenticated, http.StatusUnauthorized, "unauthenticated", "the token is unknown or revoked; ask for a new one"},
 	{charter.ErrEnded, http.StatusConflict, "ended", ""},
+	{charter.ErrTakenOver, http.StatusConflict, "taken-over", ""},
 	{charter.ErrUnreadable, http.StatusConflict, "unreadable", ""},
 	{charter.ErrBudget, http.StatusUnprocessableEntity, "over-budget", ""},
 	{charter.ErrNotFound, http.StatusNotFound, "not-found", ""},
@@ -89,6 +92,8 @@ func (h *Handler) problemOf(ctx context.Context, err error) *problem {
 	}
 	if p.Status >= http.StatusInternalServerError {
 		h.logFailure(ctx, err)
+	} else if own, ok := errors.AsType[*charter.Error](err); ok {
+		p.Cause, p.Path = own.Code, own.Path
 	}
 	return p
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/httpapi/internal/param"
+	"github.com/charter/charter/adapter/httpapi/internal/wire"
 	"github.com/charter/charter/store/record"
 )
 
@@ -18,6 +19,7 @@ func (h *Handler) addRecordRoutes() {
 	handleRun(h, get("get-run", "/runs/{run}", "Get a run's record"), getRun)
 	handleRun(h, get("get-freshness", "/runs/{run}/freshness", "Get the verdict that a check would give, as a 200 whatever it is"), getFreshness)
 	handleRun(h, get("explain", "/runs/{run}/explain", "Say what a run knows, what has changed since, and whether its result is safe"), explain)
+	handleRun(h, get("get-claims", "/runs/{run}/claims", "Get all of a run's claims, lapsed and lost ones too"), getClaims)
 	handleRun(h, get("list-verdicts", "/runs/{run}/verdicts", "List a run's verdicts, with the proposals that were refused"), listVerdicts)
 	handleRun(h, get("list-manifests", "/runs/{run}/manifests", "List a run's manifests, oldest first"), listManifests)
 	handleRun(h, get("get-manifest", "/runs/{run}/manifests/{manifest}", "Get a manifest"), getManifest)
@@ -30,12 +32,14 @@ func (h *Handler) addRecordRoutes() {
 type runFilter struct {
 	param.Page[string]
 	Consumer string        `query:"consumer" doc:"With a consumer's token, its own."`
-	Phase    charter.Phase `query:"phase" enum:"open,completed,cancelled,failed"`
+	Phase    charter.Phase `query:"phase" enum:"open,completed,cancelled,failed,abandoned"`
+	Session  string        `query:"session"`
+	Key      string        `query:"key" doc:"The key of its start."`
 }
 
 func (h *Handler) listRuns(ctx context.Context, in *runFilter) (page[charter.RunState], error) {
 	who := callerOf(ctx)
-	q := charter.RunQuery{ConsumerID: cmp.Or(in.Consumer, who.ConsumerID), Phase: in.Phase, After: in.After, Limit: in.Limit + 1}
+	q := charter.RunQuery{ConsumerID: cmp.Or(in.Consumer, who.ConsumerID), Phase: in.Phase, Session: in.Session, Key: in.Key, After: in.After, Limit: in.Limit + 1}
 	if err := who.reach(q.ConsumerID); err != nil {
 		return page[charter.RunState]{}, err
 	}
@@ -46,10 +50,21 @@ func (h *Handler) listRuns(ctx context.Context, in *runFilter) (page[charter.Run
 	return pageOf(runs, in.Limit, func(r charter.RunState) string { return r.ID }), err
 }
 
-func getRun(ctx context.Context, run *charter.Run, _ *none) (charter.RunState, error) {
+type runDetail struct {
+	Progress bool `query:"progress" doc:"Include how far the run has come."`
+}
+
+func getRun(ctx context.Context, run *charter.Run, in *runDetail) (charter.RunState, error) {
 	state, err := run.State(ctx)
-	state.Progress = record.Progress{}
+	if !in.Progress {
+		state.Progress = record.Progress{}
+	}
 	return state, err
+}
+
+func getClaims(ctx context.Context, run *charter.Run, _ *none) (page[charter.Grant], error) {
+	grants, err := run.Claims(ctx)
+	return page[charter.Grant]{Items: grants}, err
 }
 
 func explain(ctx context.Context, run *charter.Run, _ *none) (charter.Explanation, error) {
@@ -75,7 +90,7 @@ func getManifest(ctx context.Context, run *charter.Run, in *param.Manifest) (cha
 	return run.Manifest(ctx, in.ManifestID)
 }
 
-func getPacket(ctx context.Context, run *charter.Run, in *param.Manifest) (delivery, error) {
+func getPacket(ctx context.Context, run *charter.Run, in *param.Manifest) (wire.Delivery, error) {
 	p, err := run.Packet(ctx, in.ManifestID)
 	return deliveryOf(run, &p), err
 }

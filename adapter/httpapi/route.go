@@ -12,6 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/httpapi/internal/wire"
 )
 
 const bearerScheme = "bearer"
@@ -95,7 +96,10 @@ func handle[I, O any](h *Handler, rt route, fn func(context.Context, *I) (O, err
 // handleRun is handle for a route below /runs/{run}.
 func handleRun[I, O any](h *Handler, rt route, fn func(context.Context, *charter.Run, *I) (O, error)) {
 	op := h.operation(rt)
-	op.Parameters = []*huma.Param{{Name: "run", In: "path", Required: true, Description: "The run's requestId.", Schema: &huma.Schema{Type: huma.TypeString}}}
+	op.Parameters = []*huma.Param{{Name: "run", In: "path", Required: true, Description: "The run's requestId.", Schema: &huma.Schema{Type: huma.TypeString}}, {
+		Name: wire.RunnerHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString},
+		Description: "NAME@STEP tells apart runners that share a token. STEP is the run's last delivery from before this one picked it up.",
+	}}
 	register(h, op, func(ctx context.Context, in *I) (O, error) { return fn(ctx, callerOf(ctx).run, in) })
 }
 

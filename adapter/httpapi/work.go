@@ -9,6 +9,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/httpapi/internal/param"
+	"github.com/charter/charter/adapter/httpapi/internal/wire"
 )
 
 func (h *Handler) addWorkRoutes() {
@@ -23,9 +24,17 @@ type queuePage struct {
 	Cycles [][]string         `json:"cycles" nullable:"false" doc:"The groups of items that wait for each other."`
 }
 
-func (h *Handler) listWork(ctx context.Context, in *param.Page[int]) (queuePage, error) {
+type queueQuery struct {
+	param.Page[int]
+	All bool `query:"all" doc:"Give every item at one moment, in place of a page."`
+}
+
+func (h *Handler) listWork(ctx context.Context, in *queueQuery) (queuePage, error) {
 	q, err := h.c.Queue(ctx)
-	places := pageWithin(lo.RangeFrom(1, len(q.Items)), *in, func(place int) int { return place })
+	if in.All {
+		in.Limit = len(q.Items)
+	}
+	places := pageWithin(lo.RangeFrom(1, len(q.Items)), in.Page, func(place int) int { return place })
 	return queuePage{lo.Map(places.Items, func(place, _ int) charter.WorkItem { return q.Items[place-1] }), places.Next, q.Cycles}, err
 }
 
@@ -33,13 +42,9 @@ func (h *Handler) reopen(ctx context.Context, in *param.Document) (none, error) 
 	return none{}, h.c.Reopen(ctx, in.DocumentID, callerOf(ctx).Name)
 }
 
-type taking struct {
-	WorkItem string `json:"workItem,omitempty" doc:"In a request, by default the next that is ready."`
-}
-
-func take(ctx context.Context, run *charter.Run, in *optional[taking]) (taking, error) {
+func take(ctx context.Context, run *charter.Run, in *optional[wire.Taking]) (wire.Taking, error) {
 	id, err := run.TakeItem(ctx, lo.FromPtr(in.Body).WorkItem)
-	return taking{id}, err
+	return wire.Taking{WorkItem: id}, err
 }
 
 // startWithin waits a while for the next item, and then answers as a start that does

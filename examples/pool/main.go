@@ -3,6 +3,11 @@
 // every item still gets exactly one row.
 //
 //	go run ./examples/pool pool.db
+//
+// The same workers can be on other machines. Each then writes a document as its result.
+//
+//	go run ./examples/pool serve pool.db 127.0.0.1:7420 # prints a URL and a token
+//	CHARTER_TOKEN=... go run ./examples/pool work http://127.0.0.1:7420
 package main
 
 import (
@@ -17,6 +22,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 	"github.com/charter/charter/store/sqlite"
@@ -25,10 +31,18 @@ import (
 const workers, items = 8, 40
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: pool FILE")
+	var err error
+	switch ctx, args := context.Background(), os.Args[1:]; {
+	case len(args) == 1:
+		err = run(ctx, args[0])
+	case len(args) == 3 && args[0] == "serve":
+		err = serve(ctx, args[1], args[2])
+	case len(args) == 2 && args[0] == "work":
+		err = runRemotely(ctx, args[1], os.Getenv("CHARTER_TOKEN"))
+	default:
+		err = errors.New("usage: pool FILE, or pool serve FILE ADDRESS, or pool work URL")
 	}
-	if err := run(context.Background(), os.Args[1]); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -43,7 +57,20 @@ func run(ctx context.Context, path string) error {
 	if err := setUp(ctx, st, c); err != nil {
 		return err
 	}
+	return drain(ctx, c, asRow)
+}
 
+// A result is the proposal by which a run completes an item.
+type result func(item, runID string) charter.Proposal
+
+func asRow(item, runID string) charter.Proposal {
+	return charter.Proposal{Done: true, OnAccept: func(ctx context.Context, _ charter.RunFreshness) error {
+		return exec(ctx, "INSERT INTO results VALUES (?, ?)", item, runID)
+	}}
+}
+
+// drain keeps the workers busy until every item is done.
+func drain[R adapter.Run](ctx context.Context, c adapter.Project[R], resultOf result) error {
 	ctx, stop := context.WithCancel(ctx)
 	var pool sync.WaitGroup
 	defer pool.Wait()
@@ -51,7 +78,7 @@ func run(ctx context.Context, path string) error {
 	for range workers {
 		pool.Go(func() {
 			for ctx.Err() == nil {
-				if err := work(ctx, c); err != nil && ctx.Err() == nil {
+				if err := work(ctx, c, resultOf); err != nil && ctx.Err() == nil {
 					log.Print(err)
 				}
 			}
@@ -67,7 +94,7 @@ func run(ctx context.Context, path string) error {
 
 // work waits for an item, and does it. If the process dies, the claim lapses after
 // the lease, and another worker gets the item.
-func work(ctx context.Context, c *charter.Charter) error {
+func work[R adapter.Run](ctx context.Context, c adapter.Project[R], resultOf result) error {
 	var item string
 	toModel := charter.NewTransport(charter.Capabilities{Adapter: "pool", Mode: charter.TaskBoundary},
 		func(_ context.Context, p charter.Packet) error { item = p.Manifest.WorkItemID; return nil })
@@ -75,12 +102,11 @@ func work(ctx context.Context, c *charter.Charter) error {
 	if err != nil {
 		return err
 	}
+	ctx = context.WithoutCancel(ctx) // An item that is taken is seen through.
 	defer run.KeepClaims(ctx)()
 
 	time.Sleep(50 * time.Millisecond) // A real worker prompts its model with the packet's Text.
-	_, err = run.Submit(ctx, charter.Proposal{Done: true, OnAccept: func(ctx context.Context, _ charter.RunFreshness) error {
-		return exec(ctx, "INSERT INTO results VALUES (?, ?)", item, run.ID())
-	}})
+	_, err = run.Submit(ctx, resultOf(item, run.ID()))
 	if err != nil {
 		return errors.Join(err, run.Fail(ctx, err.Error())) // The item is ready again.
 	}

@@ -40,7 +40,7 @@ var (
 	layers = engine("check", "region", "work", "ledger", "settings", "runview", "judge", "claims", "packet", "submit", "queue", "lifecycle", "fileguard", "reliance", "inspect", "backup")
 	// doors are all of the engine that is open to other adapters, the page and the command.
 	doors             = engine("bridge", "reliance", "inspect", "fileguard")
-	referenceAdapters = set{"./adapter/taskboundary", "./adapter/pull", "./adapter/betweenstep", "./adapter/resident"}
+	referenceAdapters = set{"./adapter", "./adapter/taskboundary", "./adapter/pull", "./adapter/betweenstep", "./adapter/resident"}
 	// plainLibraries only compute.
 	plainLibraries = set{
 		"github.com/samber/lo/...", "github.com/yuin/goldmark/...", "go.yaml.in/yaml/...", "github.com/pelletier/go-toml/...", "golang.org/x/text/...",
@@ -90,6 +90,10 @@ var rules = []rule{
 		return set{"./store/..."}.has(path) && !contract.has(path)
 	}},
 	{"the command links no model SDK", set{"./cmd/charter"}, true, slices.Concat(modelSDKs, testKits).has},
+	{"the client links no store, no server and no more libraries than the root", set{"./adapter/httpapi/client"}, true, func(path string) bool {
+		allowed := slices.Concat(set{".", "./adapter/httpapi/internal/wire"}, core, contract, helpers, plainLibraries)
+		return set{"database/sql", "os/exec"}.has(path) || !isStandard(path) && !allowed.has(path)
+	}},
 	{"a host on SQLite links nothing that it did not ask for", set{".", "./store/sqlite"}, true, slices.Concat(postgres, modelSDKs, frontEnds, testKits).has},
 }
 
