@@ -49,6 +49,7 @@ var (
 	postgres  = set{"./store/postgres", "github.com/jackc/..."}
 	modelSDKs = set{"github.com/anthropics/...", "github.com/openai/..."}
 	frontEnds = set{"github.com/spf13/...", "github.com/modelcontextprotocol/...", "github.com/danielgtaylor/huma/..."}
+	telemetry = set{"./adapter/otel", "go.opentelemetry.io/..."}
 	testKits  = set{"testing", "github.com/stretchr/testify/..."}
 )
 
@@ -94,6 +95,8 @@ var rules = []rule{
 		allowed := slices.Concat(set{".", "./adapter/httpapi/internal/wire"}, core, contract, helpers, plainLibraries)
 		return set{"database/sql", "os/exec"}.has(path) || !isStandard(path) && !allowed.has(path)
 	}},
+	{"the root, the stores and the command link no OpenTelemetry", set{".", "./store/...", "./cmd/charter"}, true, telemetry.has},
+	{"adapter/otel leaves the choice of an SDK to the host", set{"./adapter/otel"}, true, set{"go.opentelemetry.io/otel/sdk/..."}.has},
 	{"a host on SQLite links nothing that it did not ask for", set{".", "./store/sqlite"}, true, slices.Concat(postgres, modelSDKs, frontEnds, testKits).has},
 }
 
