@@ -12,7 +12,8 @@
 //   - The lines of a go block stand, in order, in one function that a test runs.
 //     That function may have more lines, such as the checks of errors.
 //   - The ts blocks are on the page about Jazz, and adapter/jazz's tests run them.
-//   - An sql block runs on a SQLite store. A json or yaml block parses.
+//   - An sql block runs on a SQLite store. A json or yaml block parses, and a toml
+//     block is a valid charter.toml.
 //
 // In prose, each link and anchor must exist, and so must the commands, flags,
 // tests, source files and Go names in code spans.

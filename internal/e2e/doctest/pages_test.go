@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/charter/charter/internal/settingsfile"
 )
 
 func TestEveryBlockHasACheck(t *testing.T) {
@@ -27,6 +29,9 @@ func TestEveryBlockHasACheck(t *testing.T) {
 				assert.Contains(t, b.place, "jazz.md:", "only the TypeScript of the page on Jazz is run")
 			case "json":
 				assert.True(t, json.Valid([]byte(b.text)), "%s is not JSON", b.place)
+			case "toml":
+				_, err := settingsfile.Parse(b.text)
+				assert.NoError(t, err, b.place)
 			case "yaml":
 				assert.NoError(t, yaml.Unmarshal([]byte(b.text), new(yaml.Node)), b.place)
 			default:
