@@ -58,7 +58,7 @@ func BindingSettings(ctx context.Context, root string, p charter.Project, shared
 			continue
 		}
 		if gitDir, _ := gitDirOf(at); last.Text != "" && (&folder{gitDir: gitDir}).checkIdle() != nil {
-			return nil, nil // A rebase takes the file through states that were never the truth.
+			return nil, nil //nolint:nilerr // A rebase takes the file through states that were never the truth.
 		}
 		if found, err := workingSettings(at, last); found != nil || err != nil {
 			return found, err

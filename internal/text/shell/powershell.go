@@ -22,7 +22,7 @@ func ReadPowerShell(command string) Command {
 		case !r.spend(0):
 			return r.Command
 		case strings.HasPrefix(token, "#"), strings.HasPrefix(token, "<#"), strings.TrimSpace(token) == "`", strings.HasSuffix(token, ">&1"):
-		case strings.Contains(";|&(){}\n", token):
+		case token == "\n" || among(token, "; | & ( ) { }"):
 			r.powerShellCall(words)
 			words, redirect = nil, ""
 			if token == ")" { // What follows is an operator, or more arguments of an outer command.
@@ -65,15 +65,15 @@ var (
 
 // powerShellWord takes the quotes off a word, and a backslash for a slash. Cmdlets match a pattern even in quotes.
 func powerShellWord(token string) value {
-	text := ""
+	var text strings.Builder
 	for _, part := range powerShellPart.FindAllString(token, -1) {
 		quote := lo.Ternary(strings.ContainsAny(part[:1], `'"`), part[:1], "")
 		if quote != "'" && strings.ContainsAny(part, "$`") || quote == "" && part[0] == '@' {
 			return value{}
 		}
-		text += strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(part, quote), quote), quote+quote, quote)
+		text.WriteString(strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(part, quote), quote), quote+quote, quote))
 	}
-	v := known(strings.ReplaceAll(text, `\`, "/"))
+	v := known(strings.ReplaceAll(text.String(), `\`, "/"))
 	v.place = v.text == "~" || strings.HasPrefix(v.text, "~/") || strings.HasPrefix(lo.Substring(v.text, 1, 2), ":/")
 	if strings.ContainsAny(v.text, "*?") {
 		v.glob, v.pattern = true, escape(v.text, "[]{}")
