@@ -88,7 +88,7 @@ func TestIgnoredFileIsGuardedByItsHashAlone(t *testing.T) {
 				a.read(name)
 				require.NoError(t, a.edit(name, false, func(text string) string { return text + "swordfish 2\n" }))
 				require.NoError(t, a.write(name, "swordfish 3\n"), "its own edit is no change")
-				require.ErrorContains(t, b.write(name, "swordfish 4\n"), "Another run touched "+name)
+				require.ErrorContains(t, b.write(name, "swordfish 4\n"), name+", which the run has never read")
 
 				p.save(name, "swordfish 5\n")
 				require.NoError(t, a.edit(name, false, func(text string) string { return text + "swordfish 6\n" }))
