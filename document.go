@@ -82,6 +82,8 @@ func (c *Charter) Get(ctx context.Context, q Lookup) (Excerpt, error) {
 type Listing struct {
 	// Selector is a scope or a kind; with none, all documents match.
 	Selector string
+	// Containing, if set, is a part of the id, in any case.
+	Containing string
 	// Deleted includes the deleted ones.
 	Deleted bool
 	// After is the last id of the previous page, and Limit a page's size.

@@ -23,6 +23,7 @@ const (
 	EventChallenged    = record.EventChallenged
 	EventReinstated    = record.EventReinstated
 	EventUnreadable    = record.EventUnreadable
+	EventCommitted     = record.EventCommitted
 	EventReadable      = record.EventReadable
 	EventClaimed       = record.EventClaimed
 	EventReleased      = record.EventReleased

@@ -50,8 +50,16 @@ type Home interface {
 // A ScanResult is what a scan of a [Home] found.
 type ScanResult struct {
 	Imports []Import
+	// Commits are those that have come to hold documents which are Uncommitted.
+	Commits []Commit
 	// Tracked, unless nil, replaces the tracked paths in the same transaction.
 	Tracked []record.Tracked
+}
+
+// A Commit holds a version of a document that was imported before it was committed.
+type Commit struct {
+	VersionKey
+	Hash, Author, Subject string
 }
 
 // An Import is the state of one document at its home. It is subject to neither

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -20,6 +21,7 @@ import (
 	"github.com/charter/charter/adapter/internal/abspath"
 	"github.com/charter/charter/adapter/internal/git"
 	"github.com/charter/charter/store"
+	"github.com/charter/charter/store/record"
 )
 
 // An origin is the commit that gave a file its state at HEAD.
@@ -61,15 +63,52 @@ func (sc *scan) attribute(ctx context.Context) error {
 	for n, i := range sc.imports {
 		name := sc.listing.names[i.DocumentID]
 		// No commit removed a file that was never in one.
-		removed := i.Deleted && blobs[name] == "" && versions[i.DocumentID].Commit != ""
+		removed := i.Deleted && blobs[name] == "" && (versions[i.DocumentID].Commit != "" || sc.docs[i.DocumentID].CommitSeq > 0)
 		if removed || !i.Deleted && i.Fault == "" && isBlob(i.Content, blobs[name]) {
 			committed[name] = &sc.imports[n]
 		}
 	}
 	wanted := lo.MapValues(committed, func(_ *store.Import, name string) string { return blobs[name] })
-	origins := sc.home.memoryOf(sc.location).authors.find(ctx, &repository{dir: sc.location, common: commonDirOf(sc.gitDir)}, head, wanted)
+	origins := sc.origins(ctx, head, wanted)
 	for name, i := range committed {
 		i.Commit, i.Actor, i.Summary = origins[name].commit, origins[name].author, origins[name].subject
+	}
+	return ctx.Err()
+}
+
+func (sc *scan) origins(ctx context.Context, head string, blobs map[string]string) map[string]origin {
+	return sc.home.memoryOf(sc.location).authors.find(ctx, &repository{dir: sc.location, common: commonDirOf(sc.gitDir)}, head, blobs)
+}
+
+// findCommits looks at HEAD for the texts that were imported before they were
+// committed. A file may have been edited again since, so it goes by the store's text.
+func (sc *scan) findCommits(ctx context.Context) error {
+	if len(sc.uncommitted) == 0 {
+		return nil
+	}
+	docs := lo.MapKeys(sc.uncommitted, func(_ charter.Document, id string) string { return cmp.Or(sc.listing.names[id], id) })
+	head, blobs, _ := sc.head(ctx, lo.Keys(docs))
+	if head == "" || blobs == nil {
+		return ctx.Err()
+	}
+	maps.DeleteFunc(docs, func(name string, doc charter.Document) bool { return doc.Exists() != (blobs[name] != "") })
+	texts, err := sc.reader.Texts(ctx, lo.Compact(lo.MapToSlice(docs, func(_ string, doc charter.Document) string { return doc.SHA256 })))
+	if err != nil {
+		return err
+	}
+	bodies := lo.SliceToMap(texts, func(t record.Text) (string, string) { return t.SHA256, t.Body })
+	wanted := map[string]string{}
+	for name, doc := range docs {
+		saved, _, _ := sc.read(name) // only for its encoding
+		if !doc.Exists() || isBlob(charter.EncodeLike(bodies[doc.SHA256], saved), blobs[name]) {
+			wanted[name] = blobs[name]
+		}
+	}
+	origins := sc.origins(ctx, head, wanted)
+	for _, name := range slices.Sorted(maps.Keys(origins)) {
+		if o, doc := origins[name], docs[name]; o.commit != "" {
+			sc.commits = append(sc.commits, store.Commit{VersionKey: store.VersionKey{DocumentID: doc.ID, Number: doc.Version}, Hash: o.commit, Author: o.author, Subject: o.subject})
+		}
 	}
 	return ctx.Err()
 }

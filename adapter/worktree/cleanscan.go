@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,6 +112,9 @@ func (c *cleanScan) renew(ctx context.Context) {
 	if c.watchedPaths, err = c.listingWatchedPaths(ctx, c.listing); err != nil {
 		return
 	}
+	if len(c.uncommitted) > 0 { // A commit of what is staged leaves the index as it is.
+		c.watchedPaths = append(c.watchedPaths, filepath.Join(c.gitDir, "logs", "HEAD"), filepath.Join(c.gitDir, "reftable"))
+	}
 	for _, f := range c.files {
 		c.watchedPaths = append(c.watchedPaths, c.abs(c.listing.names[f.id]))
 	}
@@ -121,7 +125,7 @@ func (c *cleanScan) renew(ctx context.Context) {
 }
 
 func (c *cleanScan) uneventful() bool {
-	return len(c.imports)+len(c.listing.warnings)+len(c.listing.conflicts)+len(c.listing.missing) == 0 &&
+	return len(c.imports)+len(c.commits)+len(c.listing.warnings)+len(c.listing.conflicts)+len(c.listing.missing) == 0 &&
 		lo.EveryBy(c.files, func(f file) bool { return c.docs[f.id].Fault == "" && f.stamp.settledBy(c.began) })
 }
 

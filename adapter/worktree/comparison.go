@@ -23,6 +23,12 @@ type comparison struct {
 
 // documentsAt returns the documents of one home that exist or have a fault.
 func documentsAt(ctx context.Context, r store.Reader, l layout, home string) (map[string]charter.Document, error) {
+	return recordsAt(ctx, r, l, home, isPresent)
+}
+
+func isPresent(doc charter.Document) bool { return doc.Exists() || doc.Fault != "" }
+
+func recordsAt(ctx context.Context, r store.Reader, l layout, home string, wanted func(charter.Document) bool) (map[string]charter.Document, error) {
 	var files, bases []string
 	for _, rule := range l {
 		switch {
@@ -49,7 +55,7 @@ func documentsAt(ctx context.Context, r store.Reader, l layout, home string) (ma
 			docs = make(map[string]charter.Document, len(found))
 		}
 		for _, doc := range found {
-			if (doc.Exists() || doc.Fault != "") && l.home(doc.ID) == home {
+			if wanted(doc) && l.home(doc.ID) == home {
 				docs[doc.ID] = doc
 			}
 		}

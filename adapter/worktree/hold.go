@@ -51,7 +51,8 @@ func hasMarkers(content []byte) bool { return bytes.Contains(content, []byte("<<
 type news struct {
 	imports []store.Import
 	// holds are by tracked path.
-	holds map[string]charter.Hold
+	holds   map[string]charter.Hold
+	commits []store.Commit
 }
 
 // heldWhole is the news of a home of which nothing can be imported.

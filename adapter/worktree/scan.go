@@ -49,7 +49,7 @@ func (h *Home) Scan(ctx context.Context, tracked []charter.Tracked, r store.Read
 		if err != nil {
 			return s, err
 		}
-		s.Imports = append(s.Imports, n.imports...)
+		s.Imports, s.Commits = append(s.Imports, n.imports...), append(s.Commits, n.commits...)
 		h.recordHolds(&s, l, location, n.holds)
 		recordBranch(ctx, &s, l, location, tracked)
 	}
@@ -66,6 +66,10 @@ type scan struct {
 	listing *listing
 	files   []file
 	known   map[string]reading
+
+	// uncommitted are the documents, deleted ones too, for which commits are looked for.
+	uncommitted map[string]charter.Document
+	commits     []store.Commit
 }
 
 func (h *Home) scanFolder(ctx context.Context, l layout, location string, r store.Reader, locked bool) (none news, err error) {
@@ -87,7 +91,7 @@ func (h *Home) scanFolder(ctx context.Context, l layout, location string, r stor
 	if last.lasts(ctx) {
 		return none, f.checkIdle()
 	}
-	for _, step := range []func(context.Context) error{sc.survey, sc.placeUnlisted, sc.compare, sc.catchConflicts, sc.attribute} {
+	for _, step := range []func(context.Context) error{sc.survey, sc.placeUnlisted, sc.compare, sc.catchConflicts, sc.findCommits, sc.attribute} {
 		if err := step(ctx); err != nil {
 			return none, err
 		}
@@ -97,7 +101,7 @@ func (h *Home) scanFolder(ctx context.Context, l layout, location string, r stor
 		return none, err
 	}
 	last.renew(ctx)
-	return news{sc.imports, sc.heldBack()}, nil
+	return news{imports: sc.imports, commits: sc.commits, holds: sc.heldBack()}, nil
 }
 
 // heldBack returns what is held back of each tracked path, and warns of it.
@@ -127,10 +131,12 @@ func (sc *scan) survey(ctx context.Context) (err error) {
 		}
 		listed <- err
 	}()
-	sc.docs, err = documentsAt(ctx, sc.reader, sc.layout, sc.location)
+	sc.docs, err = recordsAt(ctx, sc.reader, sc.layout, sc.location, func(doc charter.Document) bool { return isPresent(doc) || doc.Uncommitted })
 	if err := errors.Join(<-listed, err); err != nil {
 		return err
 	}
+	sc.uncommitted = lo.PickBy(sc.docs, func(_ string, doc charter.Document) bool { return doc.Uncommitted && sc.gitDir != "" })
+	maps.DeleteFunc(sc.docs, func(_ string, doc charter.Document) bool { return !isPresent(doc) })
 	if len(sc.docs) > 1 && len(sc.entries(".")) == 0 {
 		return missingFolder(sc.location, "it is empty, as when a disk is not mounted")
 	}

@@ -145,3 +145,12 @@ func TestDamagedStoreIsNamedAndLeftAlone(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, garbage, string(left))
 }
+
+func TestTheHelpStartsWithWhatANewcomerNeeds(t *testing.T) {
+	const screen = 24
+	first := strings.Join(strings.Split(newSandbox(t).ok("--help"), "\n")[:screen], "\n")
+	_, listed, _ := strings.Cut(first, "Start here:")
+	for _, name := range firstCommands {
+		assert.Contains(t, listed, "\n  "+name+" ")
+	}
+}

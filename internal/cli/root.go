@@ -11,6 +11,9 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// firstCommands are all that a newcomer needs. The help lists them before the others.
+var firstCommands = []string{"init", "subscribe", "run", "install", "doctor", "ui"}
+
 func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
@@ -34,12 +37,14 @@ Exit codes: 0 accepted (fresh or stale), 1 error, 2 usage, 3 refresh-required,
 	root.PersistentFlags().StringVar(&a.storeFlag, "store", "", "the store: a `FILE` or a postgres:// URL (default $"+storeVariable+", else the project's)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object")
 
+	const startHere = "Start here"
+	root.AddGroup(&cobra.Group{ID: startHere, Title: startHere + ":"})
 	group := func(title string, commands ...*cobra.Command) {
 		if !root.ContainsGroup(title) {
 			root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		}
 		for _, cmd := range commands {
-			cmd.GroupID = title
+			cmd.GroupID = lo.Ternary(slices.Contains(firstCommands, cmd.Name()), startHere, title)
 			root.AddCommand(cmd)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/charter/charter"
@@ -67,7 +68,7 @@ func (a *app) ui(ctx context.Context, c *charter.Charter, port uint16, newToken 
 	if err != nil {
 		return err
 	}
-	return web.Serve(ctx, c, listener, web.Options{Token: token, Project: a.location.name()})
+	return web.Serve(ctx, c, listener, web.Options{Token: token, Project: a.location.name(), StoreFile: lo.Ternary(a.location.postgres, "", a.location.address)})
 }
 
 // name is what a person would call the project.

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"encoding/json"
+	"html"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -68,4 +70,27 @@ func TestUIKeepsItsTokenAndFollowsFiles(t *testing.T) {
 	stop()
 	assert.NotEqual(t, first.RawQuery, replaced.RawQuery)
 
+}
+
+func TestTheFirstStepsOnThePageWorkAsShown(t *testing.T) {
+	s := newSandbox(t)
+	s.git("init")
+	s.ok("init")
+	server := s.command("charter", "ui", "--json", "--port", "0")
+	server.Env = append(server.Env, "XDG_CACHE_HOME="+t.TempDir())
+	stdout := lo.Must(server.StdoutPipe())
+	require.NoError(t, server.Start())
+	var printed struct{ URL string }
+	require.NoError(t, json.NewDecoder(stdout).Decode(&printed))
+	reply := lo.Must((&http.Client{Jar: lo.Must(cookiejar.New(nil))}).Get(printed.URL))
+	page := lo.Must(io.ReadAll(reply.Body))
+	require.NoError(t, reply.Body.Close())
+	require.NoError(t, server.Process.Signal(os.Interrupt))
+	require.NoError(t, server.Wait())
+
+	steps := regexp.MustCompile(`<(?:pre|code)>([^<]*charter [^<]*)<`).FindAllSubmatch(page, -1)
+	require.Len(t, steps, 4)
+	for _, step := range steps {
+		s.must(s.command("sh", "-c", html.UnescapeString(string(step[1]))))
+	}
 }

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,7 +18,9 @@ import (
 	"github.com/charter/charter/internal/testkit/sandboxtest"
 )
 
-const patience, tick = time.Minute, 50 * time.Millisecond
+const tick = 50 * time.Millisecond
+
+var patience = flag.Duration("patience", 20*time.Second, "how long the browser may take over one step")
 
 // A tab is a real Chromium that has entered a project's page. The test fails if
 // anything reaches its console.
@@ -36,7 +39,7 @@ func newTab(t *testing.T, p *project) *tab {
 		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WindowSize(1280, 900))
-	ctx, cancel := context.WithTimeout(context.Background(), 10*patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)
@@ -56,7 +59,7 @@ func newTab(t *testing.T, p *project) *tab {
 		}
 	}()
 	t.Cleanup(func() { assert.Empty(t, b.drainConsole()) })
-	b.do(chromedp.Navigate(p.link()))
+	require.NoError(t, chromedp.Do(ctx, chromedp.Navigate(p.link())), "the browser lives as long as its first step's context")
 	return b
 }
 
@@ -72,25 +75,32 @@ func (b *tab) drainConsole() (messages []chromedp.ConsoleMessage) {
 			messages, b.console = b.console[:i], b.console[i+1:]
 		}
 		return i >= 0
-	}, patience, tick)
+	}, *patience, tick)
 	return messages
+}
+
+// step bounds one step, as a wait for an element that never comes has no end of its own.
+func (b *tab) step() context.Context {
+	ctx, cancel := context.WithTimeout(b.ctx, *patience)
+	b.t.Cleanup(cancel)
+	return ctx
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
+	require.NoError(b.t, chromedp.Do(b.step(), steps...))
 }
 
 // follow takes a step that leads to another page, and waits for that.
 func (b *tab) follow(step chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	_, err := chromedp.RunResponse(b.ctx, step)
+	_, err := chromedp.RunResponse(b.step(), step)
 	require.NoError(b.t, err)
 }
 
 func eval[T any](b *tab, format string, args ...any) T {
 	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...)))
+	value, err := chromedp.Run(b.step(), chromedp.Evaluate[T](fmt.Sprintf(format, args...)))
 	require.NoError(b.t, err)
 	return value
 }
@@ -103,5 +113,5 @@ func (b *tab) text(selector string) string {
 
 func (b *tab) await(selector, text string) {
 	b.t.Helper()
-	require.EventuallyWithT(b.t, func(t *assert.CollectT) { assert.Contains(t, b.text(selector), text) }, patience, tick)
+	require.EventuallyWithT(b.t, func(t *assert.CollectT) { assert.Contains(t, b.text(selector), text) }, *patience, tick)
 }

@@ -111,7 +111,7 @@ func shapeOf(e charter.Event) string {
 		return "acceptance"
 	case e.Scope != "":
 		return "claim"
-	case e.DocumentID != "" && e.Type != charter.EventWorkCompleted:
+	case e.DocumentID != "" && e.Type != charter.EventWorkCompleted && e.Type != charter.EventCommitted:
 		return "change"
 	}
 	return "other"

@@ -37,17 +37,23 @@ type documentsView struct {
 func (documentsView) heading() (title, menu string) { return "Documents", "documents" }
 
 func (s *site) documents(v *visit) (documentsView, error) {
-	q := charter.Listing{Selector: strings.TrimSpace(v.FormValue("scope")), Deleted: true, After: v.FormValue("after"), Limit: documentsPerPage + 1}
+	sought := strings.TrimSpace(v.FormValue("scope"))
+	q := charter.Listing{Containing: sought, Deleted: true, After: v.FormValue("after"), Limit: documentsPerPage + 1}
 	docs, err := s.observer.Documents(v.ctx, q)
+	if err == nil && len(docs) == 0 && strings.ContainsAny(sought, "*?[{:#") {
+		q.Containing, q.Selector = "", sought
+		docs, err = s.observer.Documents(v.ctx, q)
+	}
 	plans, plansErr := inspect.OutdatedPlans(v.ctx, bridge.DB(s.observer))
-	return documentsView{pageByKey(v, "after", docs, documentsPerPage, idOf), q.Selector, firstOf(dependentsPerPage, plans)}, cmp.Or(err, plansErr)
+	return documentsView{pageByKey(v, "after", docs, documentsPerPage, idOf), sought, firstOf(dependentsPerPage, plans)}, cmp.Or(err, plansErr)
 }
 
 func idOf(d charter.Document) string { return d.ID }
 
 type documentView struct {
 	inspect.Neighbours
-	Self string
+	Self   string
+	Drafts []charter.Copy
 	// Outdated has the document, if it is a plan whose sources have changed.
 	Outdated []record.Plan
 	// Shown is the version whose text is on the page.
@@ -84,6 +90,7 @@ func (s *site) document(v *visit) (d documentView, err error) {
 		return d, err
 	}
 	d.Self = v.self()
+	d.Drafts = lo.Filter(v.drafts.Copies, func(c charter.Copy, _ int) bool { return c.DocumentID == d.Document.ID })
 	id, number := d.Document.ID, cmp.Or(v.number("version"), d.Document.Version)
 	shown, shownErr := s.observer.History(v.ctx, id, number+1, 1)
 	history, historyErr := s.observer.History(v.ctx, id, v.number("history"), rowsPerPage+1)

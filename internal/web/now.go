@@ -14,8 +14,11 @@ const runsPerPage = 50
 type nowView struct {
 	Open, Troubled int
 	// These are the runs on this page. Refused are those that nothing stops now.
-	Stopped, Refused, OnCourse []inspect.RunStatus
+	Stopped, Refused, OnCourse []standing
 	Pager                      pager
+	Unsure                     bool
+	Drafts                     page[charter.Copy]
+	DraftsFault                error
 	// HasDocuments and Consumer tell a project with no open run what to do next.
 	HasDocuments bool
 	Consumer     string
@@ -28,9 +31,13 @@ func (n nowView) heading() (title, menu string) {
 func (s *site) now(v *visit) (nowView, error) {
 	all := v.board.Runs
 	shown := pageOf(v, "open", all, runsPerPage)
-	n := nowView{Open: len(all), Pager: shown.Pager}
-	troubled, onCourse := lo.FilterReject(shown.Items, func(s inspect.RunStatus, _ int) bool { return s.InTrouble() })
-	n.Refused, n.Stopped = lo.FilterReject(troubled, func(s inspect.RunStatus, _ int) bool { return s.Freshness.Status.Accepted() })
+	n := nowView{
+		Open: len(all), Pager: shown.Pager, Unsure: v.fault != nil, Consumer: v.consumer,
+		Drafts: pageOf(v, "drafts", v.drafts.Copies, runsPerPage), DraftsFault: v.drafts.Fault,
+	}
+	rows := lo.Map(shown.Items, func(s inspect.RunStatus, _ int) standing { return v.standing(s) })
+	troubled, onCourse := lo.FilterReject(rows, func(s standing, _ int) bool { return s.InTrouble() })
+	n.Refused, n.Stopped = lo.FilterReject(troubled, func(s standing, _ int) bool { return s.Freshness.Status.Accepted() })
 	n.OnCourse = onCourse
 	for n.Troubled < len(all) && all[n.Troubled].InTrouble() {
 		n.Troubled++
@@ -39,11 +46,7 @@ func (s *site) now(v *visit) (nowView, error) {
 		return n, nil
 	}
 	docs, err := s.observer.Documents(v.ctx, charter.Listing{Limit: 1})
-	if err != nil {
-		return n, err
-	}
-	consumers, err := s.observer.Consumers(v.ctx)
-	n.HasDocuments, n.Consumer = len(docs) > 0, lo.FirstOrEmpty(consumers).ID
+	n.HasDocuments = len(docs) > 0
 	return n, err
 }
 

@@ -4,20 +4,26 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/core/bridge"
 	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/text/scope"
 )
 
 // A manifestView is a manifest with a picture of its budget.
 type manifestView struct {
 	charter.Manifest
-	Shares  []share
-	Omitted page[charter.Omission]
+	Shares []share
+	// Omitted are the omissions whose id or reason contains Filter. Path is the view's own.
+	Omitted      page[charter.Omission]
+	Filter, Path string
 }
+
+const omissionsPerPage = 20
 
 // A share is one stretch of the budget's bar.
 type share struct {
@@ -34,13 +40,17 @@ func manifestAt(v *visit, run *charter.Run, step int) (charter.Manifest, error) 
 	return found[0], nil
 }
 
-func manifestViewOf(v *visit, run *charter.Run, step, omissions int) (manifestView, error) {
+func manifestViewOf(v *visit, run *charter.Run, step int) (manifestView, error) {
 	m, err := manifestAt(v, run, step)
 	if err != nil {
 		return manifestView{}, err
 	}
 	spent, err := inspect.Spending(v.ctx, bridge.Handle(run), m.ID)
-	return manifestView{m, sharesOf(m, spent), pageOf(v, "omissions", m.Omissions, omissions)}, err
+	filter := strings.TrimSpace(v.FormValue("omitted"))
+	omitted := lo.Filter(m.Omissions, func(o charter.Omission, _ int) bool {
+		return strings.Contains(scope.Fold(o.DocumentID+"\n"+o.Reason), scope.Fold(filter))
+	})
+	return manifestView{m, sharesOf(m, spent), pageOf(v, "omissions", omitted, omissionsPerPage), filter, "." + v.URL.EscapedPath()}, err
 }
 
 // sharesOf goes in the order in which a budget is spent.
@@ -80,7 +90,7 @@ func (s *site) packet(v *visit) (p packetView, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.Manifest, err = manifestViewOf(v, run, v.number("step"), rowsPerPage); err != nil {
+	if p.Manifest, err = manifestViewOf(v, run, v.number("step")); err != nil {
 		return p, err
 	}
 	packet, err := run.Packet(v.ctx, p.Manifest.ID)

@@ -16,6 +16,7 @@ const rowsPerPage = 10
 
 type runView struct {
 	inspect.Review
+	Standing      standing
 	Self          string
 	SeenDocuments page[inspect.SeenDocument]
 	// First is the manifest of the first packet.
@@ -63,11 +64,11 @@ func (s *site) run(v *visit) (runView, error) {
 		return runView{}, err
 	}
 	r := runView{
-		Review: review, Self: v.self(), SeenDocuments: pageOf(v, "seen", review.Documents, rowsPerPage),
+		Review: review, Standing: v.standing(review.RunStatus), Self: v.self(), SeenDocuments: pageOf(v, "seen", review.Documents, rowsPerPage),
 		ChangePager: v.byOffset("changes", skip, rowsPerPage, review.Unseen+review.Seen),
 	}
 	var errs [3]error
-	r.First, errs[0] = manifestViewOf(v, run, 1, rowsPerPage/2)
+	r.First, errs[0] = manifestViewOf(v, run, 1)
 	r.Verdicts, errs[1] = s.outcomes(v, run)
 	skip = v.number("deliveries")
 	r.Deliveries.Items, errs[2] = run.Manifests(v.ctx, skip, rowsPerPage)

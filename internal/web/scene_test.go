@@ -31,6 +31,8 @@ type project struct {
 	*charter.Charter
 	t     testing.TB
 	store charter.Store
+	// storeFile is set if the store is in a file.
+	storeFile string
 
 	address net.Addr
 	stop    func()
@@ -53,7 +55,9 @@ func (p *project) serve() *project {
 	listener := lo.Must(new(net.ListenConfig).Listen(p.t.Context(), "tcp", address))
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
-	go func() { done <- web.Serve(ctx, p.Charter, listener, web.Options{Token: token, Project: "shop"}) }()
+	go func() {
+		done <- web.Serve(ctx, p.Charter, listener, web.Options{Token: token, Project: "shop", StoreFile: p.storeFile})
+	}()
 	p.address, p.stop = listener.Addr(), sync.OnceFunc(func() {
 		cancel()
 		assert.NoError(p.t, <-done)

@@ -142,15 +142,18 @@ status: <script>window.harmed=1</script>
 // With CHARTER_CORPUS, the project holds those documents too.
 func TestEveryViewFitsEveryScreen(t *testing.T) {
 	p, library, long := newProject(t), "decisions/", "specs/checkout.md"
+	checkout := p.track()
 	if p.putCorpus() != nil {
 		library, long = "library/", "library/specification/trace/api.md"
 	}
 	p.put("gone.md", "# Gone\n", "")
 	lo.Must(p.Put(t.Context(), charter.Edit{DocumentID: "gone.md", Delete: true, Base: 1, Actor: "owner"}))
 	c := p.crew(library)
+	busy := p.busyCheckout(checkout)
 	b := newTab(t, p.serve())
 	for name, view := range map[string]string{
 		"now": "./", "runs": "runs", "run": "runs/" + c.refused.ID(), "recovered": "runs/" + c.recovered.ID(), "packet": "runs/" + c.refused.ID() + "/packets/1",
+		"conflict": "runs/" + c.conflicted.ID(), "loss": "runs/" + busy.ID(), "draft": "documents/docs/api.md", "plan": "documents/guide.md",
 		"timeline": "timeline", "documents": "documents", "document": "documents/specs/api.md", "long": "documents/" + long,
 		"superseded": "documents/decisions/files.md", "diff": "diff/specs/api.md", "barred": "runs/" + c.barred.ID(), "deleted": "documents/gone.md",
 	} {

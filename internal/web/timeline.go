@@ -11,6 +11,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/core/bridge"
 	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/store/record"
 )
 
 const (
@@ -46,7 +47,7 @@ func (s *site) timeline(v *visit) (timelineView, error) {
 	if t.First = max(t.Last-timelineSize, 0) + 1; t.Last == 0 {
 		return t, nil
 	}
-	events, err := s.observer.Events(v.ctx, t.First-1, int(t.Last-t.First+1))
+	events, err := inspect.EventsWithCommits(v.ctx, bridge.DB(s.observer), t.First-1, int(t.Last-t.First+1))
 	if err != nil {
 		return t, err
 	}
@@ -54,9 +55,13 @@ func (s *site) timeline(v *visit) (timelineView, error) {
 	if err != nil {
 		return t, err
 	}
-	for i, e := range slices.Backward(events) {
+	grants, err := inspect.Grants(v.ctx, bridge.DB(s.observer), refusals)
+	if err != nil {
+		return t, err
+	}
+	for _, e := range slices.Backward(events) {
 		f := refusals[e.Seq].Freshness
-		t.Entries = append(t.Entries, entry{e, f.Status, withClaims(reasonsOf(maxReasons, f), events[:i])})
+		t.Entries = append(t.Entries, entry{e, f.Status, withGrants(reasonsOf(maxReasons, f), e.Seq, grants)})
 	}
 
 	t.Pager = pager{ByTime: true, Place: fmt.Sprintf("Events %d–%d of %d", t.First, t.Last, project.Seq)}
@@ -71,17 +76,21 @@ func (s *site) timeline(v *visit) (timelineView, error) {
 	drawn := t.drawn()
 	runs, err := s.observer.Runs(v.ctx, charter.RunQuery{IDs: lo.Uniq(lo.Map(drawn, func(e charter.Event, _ int) string { return e.RunID }))})
 	t.Chart = t.draw(drawn, runs, v.board.Runs)
+	for i, l := range t.Chart.Lanes {
+		if v.fault != nil && l.Status.Accepted() {
+			t.Chart.Lanes[i].Status = ""
+		}
+	}
 	return t, err
 }
 
-// withClaims gives a refusal for a claim, as its cause, the last event on the
-// page that granted that claim.
-func withClaims(r excerpt[reason], earlier []charter.Event) excerpt[reason] {
-	for i, reason := range r.Items {
-		if claim, _, ok := lo.FindLastIndexOf(earlier, func(e charter.Event) bool {
-			return e.Type == charter.EventClaimed && e.RunID == reason.HeldBy && e.Scope == reason.Claim
-		}); ok {
-			r.Items[i].Causes = []charter.Event{claim}
+// withGrants gives a refusal for a claim, as its cause, the event that granted that claim.
+func withGrants(r excerpt[reason], seq int64, grants map[inspect.Obstruction]charter.Event) excerpt[reason] {
+	for _, reasons := range [][]reason{r.Items, r.Rest} {
+		for i, reason := range reasons {
+			if grant, ok := grants[inspect.Obstruction{Seq: seq, Claim: record.ClaimKey{RunID: reason.HeldBy, Scope: reason.Claim}}]; ok {
+				reasons[i].Causes.Items = []charter.Event{grant}
+			}
 		}
 	}
 	return r
@@ -98,5 +107,5 @@ func (t timelineView) drawn() []charter.Event {
 }
 
 func (e entry) causes() []charter.Event {
-	return lo.FlatMap(e.Reasons.Items, func(r reason, _ int) []charter.Event { return r.Causes })
+	return lo.FlatMap(e.Reasons.Items, func(r reason, _ int) []charter.Event { return r.Causes.Items })
 }

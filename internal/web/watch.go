@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,10 +22,18 @@ import (
 // lapsing leases make no event, so there is nothing to wait on instead.
 const pollInterval = 500 * time.Millisecond
 
+// draftsInterval is the least pause between two searches of the other worktrees.
+const draftsInterval = 2 * time.Second
+
 // A watcher keeps the board that all visits share, so that none of them has to
 // judge every open run.
 type watcher struct {
-	c      *charter.Charter
+	c, observer *charter.Charter
+	// opened is the file that was at storeFile at the start, if any.
+	storeFile string
+	opened    fs.FileInfo
+	draftsDue time.Time
+
 	latest atomic.Pointer[lastBoard]
 	ready  chan struct{}
 }
@@ -32,29 +42,69 @@ type watcher struct {
 type lastBoard struct {
 	board *inspect.Board
 	// fault says why it may be out of date.
-	fault error
+	fault  error
+	drafts drafts
+	// consumer is one with which to start a run, while none is open.
+	consumer string
 }
 
-func newWatcher(c *charter.Charter) *watcher { return &watcher{c: c, ready: make(chan struct{})} }
+// drafts are what the other worktrees are changing.
+type drafts struct {
+	Copies []charter.Copy
+	Fault  error
+}
+
+func newWatcher(c *charter.Charter, storeFile string) *watcher {
+	opened, _ := os.Stat(storeFile)
+	return &watcher{c: c, observer: c.Observer(), storeFile: storeFile, opened: opened, ready: make(chan struct{})}
+}
 
 func (w *watcher) watch(ctx context.Context) {
 	announce := sync.OnceFunc(func() { close(w.ready) })
-	var board *inspect.Board
-	for observer := w.c.Observer(); ctx.Err() == nil; {
+	for last := (lastBoard{}); ctx.Err() == nil; {
 		began := time.Now()
-		// A home that is away leaves the rest of the project worth showing.
-		importErr := w.c.Sync(ctx)
-		next, err := inspect.NewBoard(ctx, bridge.DB(observer), board)
-		if err == nil {
-			board = next
-		}
-		w.latest.Store(&lastBoard{board, cmp.Or(err, importErr, heldBack(ctx, observer))})
+		last = w.look(ctx, last)
+		w.latest.Store(new(last))
 		announce()
 		select {
 		case <-ctx.Done():
 		case <-time.After(max(pollInterval, time.Since(began))):
 		}
 	}
+}
+
+// look brings up to date what it can, and keeps the rest.
+func (w *watcher) look(ctx context.Context, b lastBoard) lastBoard {
+	if b.fault = w.checkStore(); b.fault != nil {
+		return b
+	}
+	// A home that is away leaves the rest of the project worth showing.
+	importErr := w.c.Sync(ctx)
+	board, err := inspect.NewBoard(ctx, bridge.DB(w.observer), b.board)
+	if err == nil {
+		b.board = board
+	}
+	if err == nil && len(board.Runs) == 0 {
+		var consumers []charter.Consumer
+		consumers, err = w.observer.Consumers(ctx)
+		b.consumer = lo.FirstOrEmpty(consumers).ID
+	}
+	b.fault = cmp.Or(err, importErr, heldBack(ctx, w.observer))
+
+	if began := time.Now(); began.After(w.draftsDue) {
+		copies, err := w.observer.Copies(ctx, charter.CopyQuery{})
+		b.drafts = drafts{lo.Filter(copies, func(c charter.Copy, _ int) bool { return c.IsDraft() }), err}
+		w.draftsDue = time.Now().Add(max(draftsInterval, 4*time.Since(began)))
+	}
+	return b
+}
+
+// checkStore notices that the store's file has gone, which an open connection does not.
+func (w *watcher) checkStore() error {
+	if now, _ := os.Stat(w.storeFile); w.opened != nil && !os.SameFile(w.opened, now) {
+		return fmt.Errorf("the store %s was deleted or replaced, and this is the old one; start charter ui again", w.storeFile)
+	}
+	return nil
 }
 
 // heldBack says which tracked files are not being imported, if any.
@@ -84,5 +134,5 @@ func (o lastBoard) pulse() string {
 	if o.board != nil {
 		stamp = o.board.Stamp
 	}
-	return text.Hash(fmt.Sprint(stamp, o.fault, time.Now().Unix()/30))[:16]
+	return text.Hash(fmt.Sprint(stamp, o.fault, o.drafts.Copies, o.drafts.Fault, o.consumer, time.Now().Unix()/30))[:16]
 }

@@ -30,6 +30,8 @@ type Options struct {
 	Token string
 	// Project is the name in the page's header.
 	Project string
+	// StoreFile is where the store is, if in a file. The page says when that is deleted or replaced.
+	StoreFile string
 }
 
 type site struct {
@@ -42,7 +44,7 @@ type site struct {
 // Serve shows c on a loopback listener, which it closes, until ctx ends. It
 // imports tracked files as they change.
 func Serve(ctx context.Context, c *charter.Charter, listener net.Listener, opts Options) error {
-	s := &site{Options: opts, observer: c.Observer(), watcher: newWatcher(c), templates: parseTemplates()}
+	s := &site{Options: opts, observer: c.Observer(), watcher: newWatcher(c, opts.StoreFile), templates: parseTemplates()}
 	server := &http.Server{
 		Handler:           s.guard(s.routes()),
 		ReadHeaderTimeout: 10 * time.Second,

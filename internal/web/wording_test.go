@@ -34,7 +34,7 @@ func TestViewsSayWhatHappened(t *testing.T) {
 	lo.Must(p.Put(t.Context(), charter.Edit{DocumentID: "guide.md", Delete: true, Force: true}))
 	p.serve()
 
-	assert.Contains(t, p.words("runs/"+c.barred.ID()), "But its last proposal was not applied. It was told: "+lo.Must(inspect.VerdictPage(t.Context(), bridge.Handle(c.barred), 0, 1))[0].Freshness.Next)
+	assert.Contains(t, p.words("runs/"+c.barred.ID()), "It was told: "+lo.Must(inspect.VerdictPage(t.Context(), bridge.Handle(c.barred), 0, 1))[0].Freshness.Next)
 	assert.NotContains(t, p.words("runs/"+c.recovered.ID()), "not applied")
 	assert.Regexp(t, `See the holder architect \w+ claimed specs/api.md#Limits`, p.words("timeline"))
 	assert.Contains(t, p.words("documents/guide.md?version=1"), "Deleted in version 2")
@@ -100,5 +100,5 @@ func TestThePageSaysThatARebasePausesTheImports(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(checkout, "plan.md"), []byte("# Plan\n"), 0o666))
 	require.NoError(t, home.Track(t.Context(), p.Charter, checkout, "plan.md"))
 	require.NoError(t, os.Mkdir(filepath.Join(checkout, ".git", "rebase-merge"), 0o777))
-	assert.Contains(t, p.serve().page(""), "changes to plan.md are not imported, as its checkout is in the middle of a rebase")
+	assert.Contains(t, p.serve().page(""), "Changes to plan.md are not imported, as its checkout is in the middle of a rebase")
 }

@@ -6,6 +6,8 @@ import (
 	"html/template"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/samber/lo"
@@ -33,19 +35,22 @@ func clip(text string) string { return text[:pack.Cut(text, 8<<10)] }
 // sentence sets the library's wording for a page.
 func sentence(message string) string { return strings.ReplaceAll(message, " -> v", "\u00a0→\u00a0v") }
 
+// capital starts an error's message as a sentence.
+func capital(message string) string {
+	first, size := utf8.DecodeRuneInString(message)
+	return string(unicode.ToUpper(first)) + message[size:]
+}
+
 // breakable lets a long path wrap after its folders.
 func breakable(path string) template.HTML {
 	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(path), "/", "/<wbr>"))
 }
 
-// An excerpt is the first few of a list, and how many more there are.
-type excerpt[T any] struct {
-	Items []T
-	More  int
-}
+// An excerpt is the first few of a list, and the rest, which a click unfolds.
+type excerpt[T any] struct{ Items, Rest []T }
 
 func firstOf[T any](most int, all []T) excerpt[T] {
-	return excerpt[T]{lo.Slice(all, 0, most), max(len(all)-most, 0)}
+	return excerpt[T]{lo.Slice(all, 0, most), lo.Slice(all, most, len(all))}
 }
 
 // namedSpans leaves out the one span of a document that is not Markdown.

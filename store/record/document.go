@@ -40,6 +40,11 @@ type Document struct {
 	// Fault says why the file at the document's home cannot be read.
 	Fault string `json:"fault,omitempty"`
 
+	// Uncommitted says that this version is an edit to its file, which no commit is known
+	// to hold. Once one does, CommitSeq is the [EventCommitted] that says which.
+	Uncommitted bool  `json:"uncommitted,omitempty"`
+	CommitSeq   int64 `json:"commitSeq,omitempty"`
+
 	// Basis is set if it is a plan.
 	Basis *Basis `json:"basis,omitempty"`
 	// Touches are the last report from each worktree, and the last edits of each run there, oldest first.
@@ -154,6 +159,8 @@ type Version struct {
 	Size       int       `json:"size"`
 	Kind       string    `json:"kind,omitempty"`
 	CreatedAt  time.Time `json:"createdAt"`
+	// PriorCommitSeq is the CommitSeq that its [Document] had at the version before.
+	PriorCommitSeq int64 `json:"priorCommitSeq,omitempty"`
 	Provenance
 }
 

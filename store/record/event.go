@@ -30,6 +30,7 @@ const (
 	EventSuperseded = "document.superseded"
 	EventReinstated = "document.reinstated"
 	EventChallenged = "document.challenged" // a proposal would supersede it
+	EventCommitted  = "document.committed"  // OldVersion, an edit to a file, went into a commit
 	EventUnreadable = "document.unreadable"
 	EventReadable   = "document.readable"
 

@@ -90,7 +90,8 @@ type Change struct {
 	TouchedIn []string `json:"touchedIn,omitempty"`
 	// MergedIn names the main branch, if the change is there and not yet in the run's worktree.
 	MergedIn string `json:"mergedIn,omitempty"`
-	// Events are the latest of those that caused it, oldest first.
+	// Events are the latest of those that caused it, oldest first. Where it stops the run in
+	// some spans only, they are the edits to those, and those spans lead Spans and a long Diff.
 	Events []Event `json:"events,omitempty"`
 	// Diff is given where the change may stop the run.
 	Diff string `json:"diff,omitempty"`

@@ -65,8 +65,7 @@ func (b *Board) judge(l *ledger.Ledger, runs []record.RunState) {
 	}
 }
 
-// A RunStatus is where one run stands. In its verdicts, a change that stops the
-// run lists only the events that caused that.
+// A RunStatus is where one run stands.
 type RunStatus struct {
 	Run record.RunState
 	// Claims include the lapsed and the lost.
@@ -75,20 +74,30 @@ type RunStatus struct {
 	Freshness record.RunFreshness
 	// Refusal is the verdict on an open run's last proposal, if that was refused.
 	Refusal *record.RunFreshness
-	Losses  []record.Loss
+	// Obstacles are the refusal's findings that still stand, worst first.
+	Obstacles []record.Finding
+	Losses    []record.Loss
 }
 
-// InTrouble reports whether the run would be refused now, or has yet to get past
-// a refusal. One that a refresh alone overcomes is past once the run is fresh.
+// InTrouble reports whether the run would be refused now, or has yet to get past a refusal.
 func (s RunStatus) InTrouble() bool {
-	outlastsRefresh := func(f record.Finding) bool { return !f.Status.Accepted() && f.Remedy != record.RemedyRefresh }
-	return !s.Freshness.Status.Accepted() || len(s.Losses) > 0 || s.Refusal != nil && slices.ContainsFunc(s.Refusal.Findings, outlastsRefresh)
+	return !s.Freshness.Status.Accepted() || len(s.Losses) > 0 || len(s.Obstacles) > 0
+}
+
+// stands reports whether a finding of an earlier refusal is still in the run's way.
+// What a refresh overcomes is left to the present verdict.
+func stands(l *ledger.Ledger, f record.Finding) bool {
+	if f.HeldBy != "" {
+		return slices.ContainsFunc(l.ClaimsOf(f.HeldBy), func(c record.Claim) bool { return c.Scope == f.Claim && c.LiveAt(l.Project.Now) })
+	}
+	return !f.Status.Accepted() && f.Remedy != record.RemedyRefresh && f.Remedy != record.RemedyRetry
 }
 
 func statusOf(v *runview.View) RunStatus {
-	s := RunStatus{Run: v.Run, Claims: v.ClaimsOf(v.Run.ID), Losses: v.Losses(), Freshness: withCauses(v, submit.AssessIdle(v).Freshness)}
+	s := RunStatus{Run: v.Run, Claims: v.ClaimsOf(v.Run.ID), Losses: v.Losses(), Freshness: submit.AssessIdle(v).Freshness}
 	if v.Run.Phase == record.Open && v.Run.Progress.Refusals > 0 {
-		s.Refusal = new(withCauses(v, v.LastVerdict(v.Run, false).Freshness))
+		s.Refusal = new(withCommits(v.Ledger, v.LastVerdict(v.Run, false).Freshness))
+		s.Obstacles = lo.Filter(s.Refusal.Findings, func(f record.Finding, _ int) bool { return stands(v.Ledger, f) })
 	}
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/text/ident"
+	"github.com/charter/charter/internal/text/scope"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -27,10 +29,11 @@ func Get(ctx context.Context, db *ledger.DB, q ledger.Lookup) (excerpt record.Ex
 
 // Listing is charter.Listing, which has the comments.
 type Listing struct {
-	Selector string
-	Deleted  bool
-	After    string
-	Limit    int
+	Selector   string
+	Containing string
+	Deleted    bool
+	After      string
+	Limit      int
 }
 
 // Documents implements charter.Charter.Documents.
@@ -45,6 +48,10 @@ func Documents(ctx context.Context, db *ledger.DB, q Listing) (docs []record.Doc
 		}
 	}
 	const pageSize = 1000
+	part := scope.Fold(q.Containing)
+	matches := func(d record.Document) bool {
+		return s.Match(d.ID, d.Kind) && (part == "" || strings.Contains(d.FoldedID(), part))
+	}
 	full := func() bool { return q.Limit > 0 && len(docs) >= q.Limit }
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		docs = []record.Document{}
@@ -52,7 +59,7 @@ func Documents(ctx context.Context, db *ledger.DB, q Listing) (docs []record.Doc
 			for after := q.After; !full(); {
 				page := ledger.Fetch(l, store.DocumentQuery{Prefix: prefix, Kind: s.Kind(), After: after, Limit: pageSize}, store.Reader.Documents)
 				for _, d := range page {
-					if listed := d.Exists() || d.Fault != "" || d.Deleted && q.Deleted; listed && !full() && s.Match(d.ID, d.Kind) {
+					if listed := d.Exists() || d.Fault != "" || d.Deleted && q.Deleted; listed && !full() && matches(d) {
 						docs = append(docs, d)
 					}
 				}
@@ -80,7 +87,7 @@ func History(ctx context.Context, db *ledger.DB, id string, before, limit int) (
 		}
 		keys := ledger.VersionKeys(doc.ID, lo.Ternary(limit > 0, newest-limit, 0), newest)
 		l.LoadVersions(keys)
-		versions = lo.Map(keys, func(k store.VersionKey, _ int) record.Version { return l.Version(k.DocumentID, k.Number) })
+		versions = lo.Map(keys, func(k store.VersionKey, _ int) record.Version { return l.VersionWithCommit(k.DocumentID, k.Number) })
 		slices.Reverse(versions)
 		return nil
 	})

@@ -63,10 +63,10 @@ func ReviewOf(ctx context.Context, r *ledger.Handle, skip, limit int) (review Re
 		review.Unseen, review.Seen = len(unseen), len(seen)
 		limit = cmp.Or(limit, len(unseen)+len(seen))
 		page := lo.Slice(unseen, skip, skip+limit)
-		runview.AddEvents(l, page, ledger.MaxChangeEvents)
+		runview.AddCauses(l, page)
 		for _, c := range page {
 			if c.Drift.Edited() {
-				c.Diff = words.ClipDiff(l.Diff(c.Drift.Shown(), l.Current(c.Doc)))
+				c.Diff = l.ShortDiff(c.Drift.Shown(), l.Current(c.Doc), c.Stops)
 			}
 			review.Changes = append(review.Changes, ChangeSinceStart{Change: c.Change})
 		}
@@ -137,6 +137,6 @@ func seenChange(v *runview.View, doc record.Document) record.Change {
 		c.Type = ledger.SupersessionEventType(doc.Kind, len(c.SupersededBy) == 0)
 	}
 	doc.Version = c.NewVersion
-	c.Events = v.EventsAt(slices.Sorted(slices.Values(append(v.VersionSeqs(ledger.RecentVersions(doc, from, ledger.MaxChangeEvents)), supersessions...))))
+	c.Events = v.WithCommits(v.EventsAt(slices.Sorted(slices.Values(append(v.Causes(doc, from, nil, ledger.MaxChangeEvents), supersessions...)))))
 	return c
 }

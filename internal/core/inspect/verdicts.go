@@ -8,8 +8,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/ledger"
-	"github.com/charter/charter/internal/core/runview"
-	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -24,8 +22,7 @@ func Verdicts(ctx context.Context, r *ledger.Handle) (verdicts []record.Verdict,
 }
 
 // VerdictPage is charter.Run.Verdicts by pages: up to limit of those numbered below before,
-// newest first. Zero sets no bound for either. Their events are narrowed to the
-// causes, as in a [RunStatus].
+// newest first. Zero sets no bound for either. Their causes name the commits made since.
 func VerdictPage(ctx context.Context, r *ledger.Handle, before, limit int) (verdicts []record.Verdict, err error) {
 	err = r.Read(ctx, func(l *ledger.Ledger, run record.RunState) error {
 		last := run.Progress.Verdicts
@@ -41,9 +38,8 @@ func VerdictPage(ctx context.Context, r *ledger.Handle, before, limit int) (verd
 			ledger.Resolve(verdicts, resolutionAfter(l, run, last))
 			slices.Reverse(verdicts)
 		}
-		v := runview.Of(l, run)
 		for i := range verdicts {
-			verdicts[i].Freshness = withCauses(v, verdicts[i].Freshness)
+			verdicts[i].Freshness = withCommits(l, verdicts[i].Freshness)
 		}
 		return nil
 	})
@@ -77,7 +73,7 @@ func Refusals(ctx context.Context, db *ledger.DB, events []record.Event) (refusa
 			_, _ = sort.Find(run.Progress.Verdicts, func(i int) int {
 				v := lo.FirstOrEmpty(ledger.Fetch(l, store.VerdictQuery{RunID: run.ID, From: i + 1, Limit: 1}, store.Reader.Verdicts))
 				if v.Seq == e.Seq {
-					v.Freshness = withCauses(runview.Of(l, run), v.Freshness)
+					v.Freshness = withCommits(l, v.Freshness)
 					refusals[e.Seq] = v
 				}
 				return int(e.Seq - v.Seq)
@@ -88,25 +84,10 @@ func Refusals(ctx context.Context, db *ledger.DB, events []record.Event) (refusa
 	return refusals, err
 }
 
-// withCauses leaves a change that stops the run only the events that reached
-// what it relies on or may write. The others were in other sections.
-func withCauses(v *runview.View, f record.RunFreshness) record.RunFreshness {
+// withCommits names the authors of the changes that were committed after a verdict was stored.
+func withCommits(l *ledger.Ledger, f record.RunFreshness) record.RunFreshness {
 	f.ChangedRelevantDocuments = lo.Map(f.ChangedRelevantDocuments, func(c record.Change, _ int) record.Change {
-		// A write can collide with a change anywhere in its document.
-		collides := func(x record.Finding) bool {
-			return x.DocumentID == c.DocumentID && (x.Remedy == record.RemedyRebase || x.Remedy == record.RemedyRewrite)
-		}
-		if len(c.Events) < 2 || !c.Assumption && !c.InWriteScope || slices.ContainsFunc(f.Findings, collides) {
-			return c
-		}
-		before, after := v.BodyAt(c.DocumentID, c.OldVersion).Spans, v.BodyAt(c.DocumentID, c.NewVersion).Spans
-		r := v.ReliedOn(v.Document(c.DocumentID)).Widened(after).Union(v.Write.In(c.DocumentID))
-		causes := lo.Filter(c.Events, func(e record.Event, _ int) bool {
-			return len(e.Spans) == 0 || len(r.Among(markdown.Keys(e.Spans), before, after)) > 0
-		})
-		if len(causes) > 0 { // Its scopes may have been replaced since.
-			c.Events = causes
-		}
+		c.Events = l.WithCommits(c.Events)
 		return c
 	})
 	return f

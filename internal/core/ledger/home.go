@@ -128,6 +128,7 @@ func (db *DB) scanHome(l *Ledger) error {
 		l.Project.Tracked = found.Tracked
 		l.SaveProject()
 	}
+	l.applyCommits(found.Commits)
 	return l.applyImports(found.Imports)
 }
 
@@ -143,9 +144,7 @@ func (l *Ledger) applyImports(imports []store.Import) error {
 	var revisions []Revision
 	faults := map[string]string{}
 	for _, i := range imports {
-		r := Revision{ID: i.DocumentID, atHome: true, By: record.Provenance{
-			Actor: words.Line(i.Actor, record.MaxNameSize), Authority: record.ByImport, Commit: words.Line(i.Commit, record.MaxNameSize), Summary: words.Line(i.Summary, words.MaxSummary),
-		}}
+		r := Revision{ID: i.DocumentID, atHome: true, By: imported(i.Commit, i.Actor, i.Summary)}
 		fault := i.Fault
 		if !i.Deleted && fault == "" {
 			decoded, err := text.Decode(string(i.Content))

@@ -6,7 +6,6 @@ import (
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
-	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store/record"
 )
 
@@ -53,20 +52,3 @@ func (l *Ledger) LookUp(q Lookup) (e record.Excerpt, ref string, err error) {
 	}
 	return e, ref, nil
 }
-
-// ChangeFrom describes what became of a document since one version.
-func (l *Ledger) ChangeFrom(doc record.Document, number int, old Body) record.Change {
-	now := l.Current(doc)
-	return record.Change{
-		DocumentID: doc.ID,
-		Type:       VersionEventType(doc.Kind, old.Exists(), now.Exists()),
-		OldVersion: number,
-		NewVersion: doc.Version,
-		Spans:      words.SpanNames(markdown.Changed(old.Spans, now.Spans)),
-		Events:     l.EventsAt(l.VersionSeqs(RecentVersions(doc, number, MaxChangeEvents))),
-		Diff:       words.ClipDiff(l.Diff(old.Spans, now)),
-	}
-}
-
-// MaxChangeEvents is how many of a document's versions a verdict tells one by one.
-const MaxChangeEvents = 20

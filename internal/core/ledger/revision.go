@@ -37,6 +37,7 @@ func (l *Ledger) Revise(revisions []Revision) {
 			continue
 		}
 		doc := withBody(old, r.Body)
+		doc.Uncommitted, doc.CommitSeq = l.awaitsCommit(old, r), 0
 		doc.Seq = l.Emit(record.Event{
 			Type:       VersionEventType(doc.Kind, old.Exists(), doc.Exists()),
 			DocumentID: doc.ID,
@@ -47,7 +48,7 @@ func (l *Ledger) Revise(revisions []Revision) {
 		})
 		version := record.Version{
 			DocumentID: doc.ID, Number: doc.Version, Seq: doc.Seq, Deleted: doc.Deleted,
-			SHA256: doc.SHA256, Size: doc.Size, Kind: doc.Kind, CreatedAt: l.Project.Now, Provenance: r.By,
+			SHA256: doc.SHA256, Size: doc.Size, Kind: doc.Kind, CreatedAt: l.Project.Now, PriorCommitSeq: old.CommitSeq, Provenance: r.By,
 		}
 		l.Keep(r.Body)
 		l.versions.Put(version)

@@ -95,7 +95,7 @@ func newsworthy(v *runview.View, events []record.Event) []record.Event {
 }
 
 func toldAsChange(e record.Event) bool {
-	return slices.Contains([]string{record.EventTouched, record.EventDrafted, record.EventSuperseded, record.EventReinstated, record.EventChallenged}, e.What())
+	return slices.Contains([]string{record.EventTouched, record.EventDrafted, record.EventSuperseded, record.EventReinstated, record.EventChallenged, record.EventCommitted}, e.What())
 }
 
 // line tells the event, with up to summaryLimit bytes of its summary.

@@ -165,6 +165,9 @@ func (v *View) compare(doc record.Document, owed, blocked bool) (Difference, boo
 	if !concern.Whole && !c.Owed && !c.Missing {
 		c.Focus = c.Drift.within(concern)
 	}
+	if !c.stakes.Whole && (c.Assumption || c.InWriteScope) {
+		c.Stops = c.Drift.within(c.stakes)
+	}
 	c.Role = cmp.Or(c.Role, c.ordinaryRole(blocked))
 	if s, ok := slices.Concat(v.Read, v.Write).First(doc.ID, kinds...); ok {
 		c.Selector = s.String()

@@ -35,6 +35,10 @@ type Difference struct {
 	Selector string
 	// Focus are the spans that concern the run, if not the whole document does.
 	Focus []markdown.Key
+	// Stops are the changed spans that stop the run, if not any change to the document would.
+	Stops []markdown.Key
+	// stakes is the part that the run relies on or may write.
+	stakes region.Region
 
 	// File is set if a file differs, and not a document. Doc then has only its path and hash.
 	File *FileText
@@ -66,7 +70,8 @@ func (v *View) Classify(doc record.Document, kinds []string, d Drifts, given reg
 		v.weighRead(&c, d.Seen, read)
 		acquired = acquired.Union(read)
 	}
-	concern = declared.Union(acquired).Widened(d.Seen.Now).Union(written).Union(d.Seen.From.Given())
+	c.stakes = declared.Union(acquired).Widened(d.Seen.Now).Union(written)
+	concern = c.stakes.Union(d.Seen.From.Given())
 	for _, sub := range v.Subscribed {
 		if r := (region.Scopes{sub.Selector}).In(doc.ID, kinds...); doc.Seq > sub.Since && d.Told.hits(r) {
 			c.Subscribed, concern = append(c.Subscribed, sub), concern.Union(r)
@@ -100,7 +105,7 @@ func CompareRoles(a, b record.Role) int { return slices.Index(roles, a) - slices
 // Describe fills in the change and its types from the drift.
 func (d *Difference) Describe() {
 	drift, doc := d.Drift, d.Doc
-	d.DocumentID, d.OldVersion, d.NewVersion, d.Spans = doc.ID, drift.From.Version, doc.Version, words.SpanNames(drift.Spans)
+	d.DocumentID, d.OldVersion, d.NewVersion, d.Spans = doc.ID, drift.From.Version, doc.Version, words.SpanNames(ledger.StopsFirst(drift.Spans, d.Stops))
 	if drift.Edited() {
 		d.Types = append(d.Types, ledger.VersionEventType(doc.Kind, drift.existence != doc.Exists(), doc.Exists()))
 	}
@@ -114,13 +119,23 @@ func (d *Difference) Describe() {
 	d.Type = lo.FirstOrEmpty(d.Types)
 }
 
-// AddEvents says who caused each change, going back up to limit versions.
+// AddEvents says who made each change, going back up to limit versions.
 func AddEvents(l *ledger.Ledger, changes []Difference, limit int) {
+	addEvents(l, changes, limit, func(c Difference) []int64 { return l.Causes(c.Doc, c.OldVersion, nil, limit) })
+}
+
+// AddCauses is [AddEvents] for a verdict. Where a change stops the run in some spans
+// only, it passes over the edits to the others.
+func AddCauses(l *ledger.Ledger, changes []Difference) {
+	addEvents(l, changes, ledger.MaxChangeEvents, func(c Difference) []int64 { return l.Causes(c.Doc, c.OldVersion, c.Stops, ledger.MaxChangeEvents) })
+}
+
+func addEvents(l *ledger.Ledger, changes []Difference, limit int, edits func(Difference) []int64) {
 	l.LoadVersions(lo.FlatMap(changes, func(c Difference, _ int) []store.VersionKey { return ledger.RecentVersions(c.Doc, c.OldVersion, limit) }))
 	causes := lo.Map(changes, func(c Difference, _ int) []int64 {
 		var seqs []int64
 		if c.Drift.Edited() {
-			seqs = l.VersionSeqs(ledger.RecentVersions(c.Doc, c.OldVersion, limit))
+			seqs = edits(c)
 		}
 		for _, s := range c.Doc.Supersessions {
 			if c.Drift.Superseded && s.Seq > c.Drift.From.Seq {
@@ -138,6 +153,6 @@ func AddEvents(l *ledger.Ledger, changes []Difference, limit int) {
 	})
 	l.EventsAt(lo.Flatten(causes))
 	for i := range changes {
-		changes[i].Events = l.EventsAt(causes[i])
+		changes[i].Events = l.WithCommits(l.EventsAt(causes[i]))
 	}
 }

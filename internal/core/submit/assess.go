@@ -1,6 +1,7 @@
 package submit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -89,19 +90,32 @@ func WeighChanges(v *runview.View, e judge.Evidence, s runview.Differences, writ
 // change that a write collides with is listed even if the run has seen it.
 func present(v *runview.View, changes []runview.Difference, writes []Reconciliation, refused bool) []record.Change {
 	described := lo.Slice(changes, 0, words.MaxDescribed)
-	runview.AddEvents(v.Ledger, described, ledger.MaxChangeEvents)
 	colliding := lo.Filter(writes, func(r Reconciliation, _ int) bool { return r.Collision != judge.NoCollision })
 	collides := lo.KeyBy(colliding, func(r Reconciliation) string { return r.Path })
+	for i, c := range described {
+		if r, ok := collides[c.DocumentID]; ok {
+			described[i].Stops = lo.Union(r.Contested, c.Stops)
+			described[i].Spans = words.SpanNames(ledger.StopsFirst(c.Drift.Spans, described[i].Stops))
+		}
+	}
+	runview.AddCauses(v.Ledger, described)
 
 	for i, c := range described {
 		if refused && c.Drift.Edited() && (c.Assumption || c.InWriteScope || lo.HasKey(collides, c.DocumentID)) {
-			described[i].Diff = words.ClipDiff(v.Diff(c.Drift.Shown(), v.Current(c.Doc)))
+			described[i].Diff = v.ShortDiff(c.Drift.Shown(), v.Current(c.Doc), c.Stops)
 		}
 	}
 	presented := lo.Map(changes, func(c runview.Difference, _ int) record.Change { return c.Change })
 	for _, r := range lo.Slice(colliding, 0, words.MaxDescribed) {
-		if !slices.ContainsFunc(changes, func(c runview.Difference) bool { return c.DocumentID == r.Path }) {
-			presented = append(presented, v.ChangeFrom(r.doc, min(r.Base, r.Version), r.From))
+		i := slices.IndexFunc(changes, func(c runview.Difference) bool { return c.DocumentID == r.Path })
+		if i < 0 {
+			presented = append(presented, v.ChangeFrom(r.doc, min(r.Base, r.Version), r.From, r.Contested...))
+		} else if c := &presented[i]; len(r.Contested) > 0 && r.Base < c.OldVersion && changes[i].Drift.Edited() {
+			// The run has seen the start of what its write collides with.
+			since := v.ChangeFrom(r.doc, r.Base, r.From, changes[i].Stops...)
+			notEdits := lo.Filter(c.Events, func(e record.Event, _ int) bool { return e.NewVersion == 0 })
+			c.OldVersion, c.Spans, c.Diff, c.Events = since.OldVersion, since.Spans, since.Diff, append(since.Events, notEdits...)
+			slices.SortFunc(c.Events, func(a, b record.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 		}
 	}
 	return presented

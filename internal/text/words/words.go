@@ -59,13 +59,13 @@ func ClipDiff(diff string) string {
 	return fmt.Sprintf("%s(%d more bytes of this diff are not shown)\n", markdown.Terminated(diff[:kept]), len(diff)-kept)
 }
 
-// maxSpanNames bounds the spans that an event or a change lists.
-const maxSpanNames = 100
+// MaxSpanNames bounds the spans that an event or a change lists.
+const MaxSpanNames = 100
 
 // SpanNames names up to a hundred spans, and counts the rest.
 func SpanNames(keys []markdown.Key) []string {
-	if len(keys) > maxSpanNames {
-		return append(markdown.Strings(keys[:maxSpanNames]), fmt.Sprintf("(%d more)", len(keys)-maxSpanNames))
+	if len(keys) > MaxSpanNames {
+		return append(markdown.Strings(keys[:MaxSpanNames]), fmt.Sprintf("(%d more)", len(keys)-MaxSpanNames))
 	}
 	return markdown.Strings(keys)
 }

@@ -3,6 +3,7 @@
 
 const pollInterval = 1000;
 const patience = 30000;
+const outOfDate = "Out of date";
 
 // This runs before the first paint, so that the other theme never flashes.
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
@@ -20,7 +21,38 @@ function switchTheme() {
  * @returns {string} what a node must share with the one that it becomes
  */
 function identity(node) {
-  return node.nodeName + (node instanceof Element ? "#" + node.id : "");
+  // A link never becomes one that leads elsewhere, as it may have the focus.
+  return node.nodeName + (node instanceof Element ? `#${node.id} ${node.getAttribute("href")}` : "");
+}
+
+/**
+ * Shows what an "and N more" stands for.
+ * @param {MouseEvent} event
+ * @returns {void}
+ */
+function unfold(event) {
+  const button = event.target instanceof Element && event.target.closest(".rest > button");
+  if (!button) return;
+  event.preventDefault();
+  button.parentElement?.setAttribute("open", "");
+  /** @type {HTMLElement} */ (button.nextElementSibling).focus({ preventScroll: true });
+}
+
+/**
+ * @param {HTMLElement} main
+ * @returns {() => void} gives the focus back to what has it now, or to its like
+ */
+function rememberFocus(main) {
+  const focused = document.activeElement;
+  if (!(focused instanceof HTMLElement) || !main.contains(focused)) return () => {};
+  const wanted = identity(focused);
+  const within = focused.parentElement?.closest("[id]")?.id ?? main.id;
+  return () => {
+    const like = [document.getElementById(within), main]
+      .flatMap((area) => [...(area?.querySelectorAll("a, [id]") ?? [])])
+      .find((element) => identity(element) === wanted);
+    /** @type {HTMLElement | undefined} */ (focused.isConnected ? focused : like)?.focus({ preventScroll: true });
+  };
 }
 
 /**
@@ -75,23 +107,24 @@ async function catchUp(main) {
     const page = new DOMParser().parseFromString(await (await load(location.href)).text(), "text/html");
     const updated = page.querySelector("main");
     if (!updated) return "Reconnecting…";
-    const focused = document.activeElement?.id;
+    const restoreFocus = rememberFocus(main);
     patch(main, updated);
     document.title = page.title;
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    restoreFocus();
   }
-  return "Live";
+  return document.getElementById("fault") ? outOfDate : "Live";
 }
 
 document.addEventListener("DOMContentLoaded", async () => {
   const main = /** @type {HTMLElement} */ (document.querySelector("main"));
   const connection = /** @type {HTMLElement} */ (document.getElementById("connection"));
   document.getElementById("theme")?.addEventListener("click", switchTheme);
+  main.addEventListener("click", unfold);
   for (;;) {
     if (!document.hidden) {
       const state = await catchUp(main).catch(() => "Reconnecting…");
       if (connection.textContent !== state) connection.textContent = state;
-      connection.className = state === "Live" ? "live" : "lost";
+      connection.className = state === "Live" ? "live" : state === outOfDate ? "behind" : "lost";
     }
     await new Promise((resolve) => setTimeout(resolve, pollInterval));
   }

@@ -93,7 +93,7 @@ var events = table[record.Event]{name: "events", keys: 1, conflict: refuse, colu
 var versions = table[record.Version]{name: "versions", keys: 2, conflict: refuse, columns: func(v *record.Version) []column {
 	return append([]column{
 		{"document_id", &v.DocumentID}, {"number", &v.Number}, {"seq", &v.Seq}, {"deleted", &v.Deleted},
-		{"sha256", &v.SHA256}, {"size", &v.Size}, {"kind", &v.Kind}, {"created_at", at(&v.CreatedAt)},
+		{"sha256", &v.SHA256}, {"size", &v.Size}, {"kind", &v.Kind}, {"prior_commit_seq", &v.PriorCommitSeq}, {"created_at", at(&v.CreatedAt)},
 	}, provenance(&v.Provenance)...)
 }}
 
@@ -104,6 +104,7 @@ var documents = table[record.Document]{name: "documents", keys: 1, steady: appen
 		{"depends_on", nested{&d.DependsOn}}, {"supersedes", nested{&d.Supersedes}}, {"supersessions", nested{&d.Supersessions}},
 		{"replaced_by", nested{&d.ReplacedBy}}, {"challenges", nested{&d.Challenges}}, {"front_matter_fault", &d.FrontMatterFault},
 		linkName(d, 0), linkName(d, 1), linkName(d, 2), linkName(d, 3),
+		{"uncommitted", &d.Uncommitted}, {"commit_seq", &d.CommitSeq},
 		{"fault", &d.Fault}, {"touches", nested{&d.Touches}},
 		{"basis", nested{&d.Basis}}, {"made_by", derived(func() string { return lo.FromPtr(d.Basis).RunID })},
 		{"completed_by", &d.CompletedBy}, {"completed_seq", &d.CompletedSeq}, {"seq", &d.Seq},

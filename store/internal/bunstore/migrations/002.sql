@@ -31,3 +31,7 @@ CREATE INDEX charter_documents_link_name_1 ON $.charter_documents (substr(link_n
 CREATE INDEX charter_documents_link_name_2 ON $.charter_documents (substr(link_name_2, 1, 200));
 CREATE INDEX charter_documents_link_name_3 ON $.charter_documents (substr(link_name_3, 1, 200));
 CREATE INDEX charter_documents_link_name_4 ON $.charter_documents (substr(link_name_4, 1, 200));
+
+ALTER TABLE $.charter_documents ADD COLUMN uncommitted boolean NOT NULL DEFAULT FALSE;
+ALTER TABLE $.charter_documents ADD COLUMN commit_seq bigint NOT NULL DEFAULT 0;
+ALTER TABLE $.charter_versions ADD COLUMN prior_commit_seq bigint NOT NULL DEFAULT 0;
