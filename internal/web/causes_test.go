@@ -151,11 +151,12 @@ func TestThePageVouchesForNothingThatItCannotSee(t *testing.T) {
 func TestARefusalCountsWhileItsCauseStands(t *testing.T) {
 	p := newProject(t)
 	c := p.crew("decisions/")
-	holder := p.lastVerdict(c.barred).Findings[0].HeldBy
+	barred := p.start(charter.Pull, "specs/", charter.Request{Consumer: "latecomer"})
 	for i := range 45 {
 		p.put(fmt.Sprintf("filler/%d.md", i), "", "")
 	}
-	p.propose(c.barred, charter.Rejected, "specs/api.md#Limits", "## Limits\n\nNone at all.\n", "")
+	p.propose(barred, charter.Rejected, "specs/api.md#Limits", "## Limits\n\nNone at all.\n", "")
+	holder := p.lastVerdict(barred).Findings[0].HeldBy
 	b := newTab(t, p.serve())
 
 	b.open(p, "runs/"+c.conflicted.ID())
@@ -167,9 +168,9 @@ func TestARefusalCountsWhileItsCauseStands(t *testing.T) {
 	assert.Contains(t, b.text(":target"), "claimed specs/api.md#Limits", "the claim is on an earlier page")
 
 	b.open(p, "./")
-	assert.Contains(t, b.text("#refused #run-"+c.barred.ID()), "See the holder")
+	assert.Contains(t, b.text("#refused #run-"+barred.ID()), "See the holder")
 	require.NoError(t, lo.Must(p.Run(t.Context(), holder)).Cancel(t.Context()))
-	b.await("#on-course #run-"+c.barred.ID(), "what was in its way has gone")
+	b.await("#on-course #run-"+barred.ID(), "what was in its way has gone")
 }
 
 func TestListsCanBeSearchedAndUnfolded(t *testing.T) {

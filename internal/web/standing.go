@@ -24,6 +24,18 @@ func (s standing) Obstructed() charter.RunFreshness {
 	return f
 }
 
+// worst is the present verdict, unless that accepts a run which has yet to get past a refusal or a loss.
+func (s standing) worst() charter.Status {
+	switch {
+	case !s.Freshness.Status.Accepted():
+	case len(s.Obstacles) > 0:
+		return s.Obstacles[0].Status
+	case len(s.Losses) > 0:
+		return charter.Conflict
+	}
+	return s.Freshness.Status
+}
+
 // Freed reports whether the last refusal was for a claim or an edit that has since ended.
 func (s standing) Freed() bool {
 	return !s.InTrouble() && slices.ContainsFunc(s.Refusal.Findings, func(f charter.Finding) bool { return f.HeldBy != "" || f.Remedy == record.RemedyRetry })

@@ -47,13 +47,14 @@ func TestADraftIsNoVersion(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(checkout, "plan.md"), []byte("Tea.\n"), 0o666))
 	require.NoError(t, home.Track(t.Context(), p.Charter, checkout, "plan.md"))
 	run := p.start(charter.BetweenStep, "plan.md", charter.Request{Consumer: "agent"})
-	saved := "Tea.\n"
+	other := t.TempDir()
+	p.save(other, "plan.md", "Tea.\n")
 	edits := []charter.FileEdit{{
-		File: charter.File{Worktree: t.TempDir(), Path: "plan.md"},
-		Read: func() ([]byte, error) { return []byte(saved), nil }, Apply: func(string) (string, bool) { return "Coffee.\n", true },
+		File:  charter.File{Worktree: other, Path: "plan.md"},
+		Apply: func(string) (string, bool) { return "Coffee.\n", true },
 	}}
 	lo.Must(run.Permit(t.Context(), edits))
-	saved = "Coffee.\n"
+	p.save(other, "plan.md", "Coffee.\n")
 	require.NoError(t, run.Settle(t.Context(), edits, true))
 	p.propose(run, charter.Fresh, "notes.md", "Note.\n", "")
 	words := p.serve().words("runs/" + run.ID())
@@ -101,4 +102,14 @@ func TestThePageSaysThatARebasePausesTheImports(t *testing.T) {
 	require.NoError(t, home.Track(t.Context(), p.Charter, checkout, "plan.md"))
 	require.NoError(t, os.Mkdir(filepath.Join(checkout, ".git", "rebase-merge"), 0o777))
 	assert.Contains(t, p.serve().page(""), "Changes to plan.md are not imported, as its checkout is in the middle of a rebase")
+}
+
+func TestWorkShowsTheQueue(t *testing.T) {
+	p := newProject(t)
+	p.put("tasks/dig.md", "---\nstatus: To Do\npriority: <b>\n---\n", "")
+	p.put("tasks/egg.md", "---\nstatus: To Do\ndepends_on: tasks/hen.md\n---\n", "")
+	p.put("tasks/hen.md", "---\nstatus: To Do\ndepends_on: tasks/egg.md\n---\n", "")
+	p.serve()
+	assert.Regexp(t, `none becomes ready: tasks/egg.md ?, tasks/hen.md .*tasks/dig.md ready .*tasks/egg.md blocked waits for tasks/hen.md`, p.words("work"))
+	assert.Contains(t, p.page("work"), "<bdi>&lt;b&gt;</bdi>")
 }

@@ -76,7 +76,7 @@ func successorOf(run record.RunState, id string) record.RunState {
 		Progress: record.Progress{
 			Position: p.Position, Cursors: maps.Clone(p.Cursors), Required: p.Required, Owed: p.Owed, ToldOnce: p.ToldOnce,
 			Instructions: p.Instructions, Edited: p.Edited && run.Phase.CarriesOn(), Lost: lo.Ternary(p.AwaitsSnapshot(), 2, 0),
-			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0),
+			Turn: lo.Ternary(run.Phase == record.Open, min(p.Turn, 1), 0), FromQueue: p.FromQueue, TookItem: p.TookItem && run.Phase.CarriesOn(),
 		},
 	}
 }
@@ -101,7 +101,7 @@ func inheritedBy(k record.Knowledge, heir, run record.RunState) record.Knowledge
 		return s
 	}
 	k.RunID, k.File.FirstRead, k.Sightings, k.File.Texts = heir.ID, 0, lo.Map(k.Sightings, redate), lo.Map(k.File.Texts, redate)
-	if k.File.Worktree == run.Worktree {
+	if k.File.BaseStep = 0; k.File.Worktree == run.Worktree {
 		k.File.Worktree = heir.Worktree
 	}
 	return k
