@@ -32,17 +32,36 @@ func newOpening(db *ledger.DB, req Request, caps record.Capabilities) (*opening,
 	return &opening{db: db, req: req, caps: caps, planned: planned, claimed: claimed}, err
 }
 
-// commit cuts the packet outside the lock. It does so again inside only if another
-// item has become the next meanwhile.
+// commit is one attempt to open the run, and is reported as one operation.
 func (o *opening) commit(ctx context.Context) (p *record.Packet, err error) {
+	op := ledger.Operation{Name: "Start", RunID: o.planned.ID, ConsumerID: o.planned.ConsumerID}
+	err = o.db.Measure(ctx, op, func(ctx context.Context) (err error) {
+		p, err = o.admitWithPacket(ctx)
+		return err
+	})
+	return p, err
+}
+
+// admitWithPacket cuts the packet outside the lock. It does so again inside only if another
+// item has become the next meanwhile.
+func (o *opening) admitWithPacket(ctx context.Context) (p *record.Packet, err error) {
 	err = o.db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		o.first = nil
+		if _, repeats, err := o.earlier(l); repeats {
+			return err
+		}
 		return o.prepare(l)
 	})
 	if err != nil {
 		return nil, err
 	}
-	err = o.db.Update(ctx, ledger.Operation{SkipsHome: true, Alone: o.req.Next, Apply: func(l *ledger.Ledger) error {
+	err = o.db.Commit(ctx, ledger.Operation{SkipsHome: true, Alone: o.req.Next, Apply: func(l *ledger.Ledger) error {
+		if run, repeats, err := o.earlier(l); repeats {
+			if err == nil {
+				p, err = o.repeat(l, run)
+			}
+			return err
+		}
 		if err := o.prepare(l); err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func Reopen(ctx context.Context, db *ledger.DB, path, actor string) error {
 	if err != nil {
 		return err
 	}
-	return db.Update(ctx, ledger.Operation{Apply: func(l *ledger.Ledger) error {
+	return db.Update(ctx, ledger.Operation{Name: "Reopen", Apply: func(l *ledger.Ledger) error {
 		item, err := Item(l, id)
 		if err != nil || work.IsOpen(item) {
 			return err

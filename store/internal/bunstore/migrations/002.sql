@@ -4,6 +4,7 @@
 -- in the query that checks the format, and one of its processes that is still running
 -- would call the store damaged without it, where it should ask to be upgraded.
 
+ALTER TABLE $.charter_project ADD COLUMN settings_file $JSON;
 ALTER TABLE $.charter_events ADD COLUMN kept_as $KEY NOT NULL DEFAULT '';
 
 ALTER TABLE $.charter_documents ADD COLUMN basis $JSON;
@@ -15,6 +16,8 @@ ALTER TABLE $.charter_consumers ADD COLUMN idle_ns bigint NOT NULL DEFAULT 0;
 ALTER TABLE $.charter_runs ADD COLUMN ends_when_idle boolean NOT NULL DEFAULT false;
 ALTER TABLE $.charter_runs ADD COLUMN active_at $TIME;
 ALTER TABLE $.charter_runs ADD COLUMN edited_at $TIME;
+ALTER TABLE $.charter_runs ADD COLUMN start_key $KEY NOT NULL DEFAULT '';
+CREATE INDEX charter_runs_start_key ON $.charter_runs (start_key, created_at, (id || ''));
 
 -- The core fills these, and the links, when it finds that the documents are to be read again.
 ALTER TABLE $.charter_project ADD COLUMN reread boolean NOT NULL DEFAULT FALSE;
