@@ -23,6 +23,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/guard"
 	"github.com/charter/charter/adapter/internal/abspath"
+	"github.com/charter/charter/adapter/receipt"
 )
 
 // Options say which project the hooks serve. Only Open is needed.
@@ -87,7 +88,7 @@ func Serve(ctx context.Context, program string, in io.Reader, out io.Writer, opt
 	e.call.Dir = abspath.Under(e.dir, e.call.Dir)
 	// Only Claude Code has a tool for each shell.
 	e.call.PowerShell = e.call.PowerShell || runtime.GOOS == "windows" && from != "claude-code"
-	if e.kind == willEdit && e.unreadable == nil && e.call.Effect(ctx) == guard.None {
+	if e.kind == willEdit && e.unreadable == nil && e.call.Effect(ctx) == guard.None && !receipt.Commits(e.call.Command) {
 		return nil
 	}
 
