@@ -37,7 +37,7 @@ func (r runView) heading() (title, menu string) {
 }
 
 // Known counts the documents whose text the run has had.
-func (r runView) Known() int { return len(r.Review.Documents) }
+func (r runView) Known() int { return len(r.Documents) }
 
 // Made reports whether a change is wholly the run's own.
 func (r runView) Made(d inspect.ChangeSinceStart) bool {

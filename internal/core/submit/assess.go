@@ -118,7 +118,7 @@ func present(v *runview.View, changes []runview.Difference, writes []Reconciliat
 			// The run has seen the start of what its write collides with.
 			since := v.ChangeFrom(r.doc, r.Base, r.From, changes[i].Stops...)
 			notEdits := lo.Filter(c.Events, func(e record.Event, _ int) bool { return e.NewVersion == 0 })
-			c.OldVersion, c.Spans, c.Diff, c.Events = since.OldVersion, since.Spans, since.Diff, append(since.Events, notEdits...)
+			c.OldVersion, c.Spans, c.Diff, c.Events = since.OldVersion, since.Spans, since.Diff, slices.Concat(since.Events, notEdits)
 			slices.SortFunc(c.Events, func(a, b record.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 		}
 	}
