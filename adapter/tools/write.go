@@ -186,11 +186,12 @@ func (s *Set) propose(ctx context.Context, call Call, p charter.Proposal) (Resul
 	for _, id := range slices.Sorted(maps.Keys(f.Written)) {
 		text += fmt.Sprintf("\nIt made version %d of %s.", f.Written[id], id)
 	}
-	if p.Done {
+	switch {
+	case p.Done:
 		text += "\nYour task is complete, and its claims have ended."
-	} else if p.ItemDone {
+	case p.ItemDone:
 		text += "\nThe work item " + before.WorkItemID + " is done. You may take another with take_work."
-	} else if finished {
+	case finished:
 		text += "\nYour run stays open, with its claims, until the program that started you ends it."
 	}
 	if len(f.Findings) > 0 {

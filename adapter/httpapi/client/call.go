@@ -141,8 +141,8 @@ func checkUTF8(v reflect.Value) (err error) {
 			err = cmp.Or(err, checkUTF8(v.Index(i)))
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
-			err = cmp.Or(err, checkUTF8(v.Field(i)))
+		for _, field := range v.Fields() {
+			err = cmp.Or(err, checkUTF8(field))
 		}
 	}
 	return err

@@ -61,7 +61,7 @@ func TestRecordsAreThoseOfTheProject(t *testing.T) {
 func TestAListGoesOnPastOnePage(t *testing.T) {
 	p, _, c := connect(t)
 	writes := lo.Times(1010, func(i int) charter.Write { return charter.Write{Target: fmt.Sprintf("many/%d.txt", i), Text: "x\n"} })
-	lo.Must(p.MustStart(charter.Request{}).Run.Submit(p.Ctx, charter.Proposal{Writes: writes}))
+	lo.Must(p.MustStart(charter.Request{}).Submit(p.Ctx, charter.Proposal{Writes: writes}))
 	assert.Len(t, lo.Must(c.Documents(p.Ctx, charter.Listing{Selector: "many/"})), 1010)
 	assert.Equal(t, lo.Must(p.Events(p.Ctx, 0, 1005)), lo.Must(c.Events(p.Ctx, 0, 1005)))
 }

@@ -22,6 +22,8 @@ type Operation struct {
 	Name, RunID, ConsumerID string
 	// Verdict is where Apply leaves one, if it does.
 	Verdict *record.RunFreshness
+	// Started is where a start leaves its run, which for a repeat is not that of RunID.
+	Started *record.RunState
 	// Routine is for upkeep that mostly finds nothing to do, and is then not reported.
 	Routine bool
 

@@ -61,6 +61,9 @@ func (db *DB) Measure(ctx context.Context, op Operation, do func(context.Context
 		return nil
 	}
 	r.Duration, r.LockWait = time.Since(r.Start), time.Duration(m.lockWait.Load())
+	if op.Started != nil {
+		r.RunID = cmp.Or(op.Started.ID, r.RunID)
+	}
 
 	var verdict record.RunFreshness
 	if refusal, refused := errors.AsType[*record.RefusalError](err); refused {

@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"context"
 	"sync"
 	"testing"
 	"time"
@@ -32,6 +33,19 @@ func TestARepeatedStartGetsTheSameRunAndPacket(t *testing.T) {
 	assert.Equal(t, charter.Fresh, again.Status())
 	p.Replace("shop.md", "ten items", "five items")
 	assert.Equal(t, charter.RefreshRequired, again.Status())
+}
+
+func TestARepeatedStartIsReportedWithItsRun(t *testing.T) {
+	p := fixture.New(t)
+	var started []string
+	p.Charter = charter.New(p.Store, &charter.Options{OnOperation: func(_ context.Context, op charter.Operation) {
+		if op.Name == "Start" {
+			started = append(started, op.RunID)
+		}
+	}})
+	first := p.MustStart(charter.Request{Key: "job"})
+	p.MustStart(charter.Request{Key: "job"})
+	assert.Equal(t, []string{first.ID(), first.ID()}, started)
 }
 
 func TestStartsThatRaceWithOneKeyShareARun(t *testing.T) {

@@ -34,7 +34,7 @@ func newOpening(db *ledger.DB, req Request, caps record.Capabilities) (*opening,
 
 // commit is one attempt to open the run, and is reported as one operation.
 func (o *opening) commit(ctx context.Context) (p *record.Packet, err error) {
-	op := ledger.Operation{Name: "Start", RunID: o.planned.ID, ConsumerID: o.planned.ConsumerID}
+	op := ledger.Operation{Name: "Start", RunID: o.planned.ID, ConsumerID: o.planned.ConsumerID, Started: &o.run}
 	err = o.db.Measure(ctx, op, func(ctx context.Context) (err error) {
 		p, err = o.admitWithPacket(ctx)
 		return err
