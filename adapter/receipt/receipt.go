@@ -23,36 +23,38 @@ type Options struct {
 }
 
 // For returns the trailers that say what a run relies on, for a commit in the
-// checkout that holds dir. It returns none if the run relies on nothing in git.
+// checkout that holds dir. For a run that has edited files, they say what it had seen
+// at its last edit. It returns none if the run relies on nothing in git.
 // opts may be nil.
 func For(ctx context.Context, c *charter.Charter, run *charter.Run, dir string, opts *Options) ([]Trailer, error) {
 	b, err := openBranch(ctx, c, dir)
 	if err != nil {
 		return nil, err
 	}
-	statements := b.statements([]*charter.Run{run}, lo.FromPtr(opts).Base)
+	relied := b.relianceOf(run, false)
+	b.readTrees(lo.FromPtr(opts).Base)
+	statements := append(b.statementsOf(relied), b.usesOf(relied, relied.Used)...)
 	if err := b.close(); err != nil {
 		return nil, err
 	}
-	return trailersOf(statements), nil
+	return joined(trailersOf(statements)), nil
 }
 
 func trailersOf(statements []statement) []Trailer {
 	return lo.Map(statements, func(s statement, _ int) Trailer { return s.Trailer })
 }
 
-// statements must be called once: it reads the trees.
-func (b *branch) statements(runs []*charter.Run, base string) []statement {
-	reliances := lo.Map(runs, func(run *charter.Run, _ int) reliance.Reliance {
-		relied, err := reliance.Of(b.ctx, bridge.Handle(run))
-		b.fail(err)
-		for _, x := range relied.Scopes {
-			b.want(x)
-		}
-		return relied
-	})
-	b.readTrees(base)
-	return lo.FlatMap(reliances, func(relied reliance.Reliance, _ int) []statement { return b.statementsOf(relied) })
+// relianceOf must be called before the trees are read.
+func (b *branch) relianceOf(run *charter.Run, now bool) reliance.Reliance {
+	relied, err := reliance.Of(b.ctx, bridge.Handle(run), now)
+	b.fail(err)
+	for _, x := range relied.Scopes {
+		b.want(x)
+	}
+	for _, code := range relied.Code {
+		b.extensions[path.Ext(code.Path)] = true
+	}
+	return relied
 }
 
 func (b *branch) statementsOf(relied reliance.Reliance) []statement {
@@ -61,6 +63,9 @@ func (b *branch) statementsOf(relied reliance.Reliance) []statement {
 	seen, lessOwn := view{b, atStart, map[string]reliance.Reading{}}, view{b, atStart, map[string]reliance.Reading{}}
 	unsettled := map[string]bool{}
 	for _, known := range relied.Seen {
+		if known.Working && !b.standsForTrunk(known) {
+			outside[known.DocumentID] = true
+		}
 		if id := known.DocumentID; !outside[id] {
 			seen.byID[id] = seen.completed(known, outside)
 			var settled bool
@@ -87,6 +92,14 @@ func (b *branch) statementsOf(relied reliance.Reliance) []statement {
 		}
 	}
 	return statements
+}
+
+// standsForTrunk is false for a working file that only a branch has, or no commit at
+// all, and for another worktree's draft.
+func (b *branch) standsForTrunk(known reliance.SeenText) bool {
+	id := known.DocumentID
+	own := known.Home.Location == b.dir && (b.trunk.has(id) || b.fork.has(id))
+	return own || known.Text.Same(b.trunk.get(id)) || b.trunkHad(id, known.Text)
 }
 
 // A view is the repository as a run takes it to be. Of Markdown that is not
@@ -118,7 +131,7 @@ func (v view) readings(x reliance.PathScope) []reliance.Reading {
 func (v view) completed(known reliance.SeenText, outside map[string]bool) reliance.Reading {
 	by := slices.Concat(
 		lo.Filter(known.SupersededBy, func(id string, _ int) bool { return v.tracks(id) && !outside[id] }),
-		lo.Reject(v.atStart.reading(known.DocumentID).SupersededBy, func(id string, _ int) bool { return v.tracks(id) }),
+		lo.Reject(v.atStart.reading(known.DocumentID).SupersededBy, func(id string, _ int) bool { return v.tracks(id) && !known.Working }),
 	)
 	slices.Sort(by)
 	return reliance.Reading{Text: known.Text, SupersededBy: by}
