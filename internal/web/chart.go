@@ -89,7 +89,7 @@ func (t timelineView) lanes(events []charter.Event, runs []charter.RunState, ope
 			states[run.ID], lanes = *run, append(lanes, lane{Name: run.ConsumerID, RunID: run.ID})
 		}
 		if lo.HasKey(states, run.ID) {
-			verdicts[run.ID] = open[i].Freshness.Status
+			verdicts[run.ID] = standing{RunStatus: open[i]}.worst()
 		}
 	}
 	for i, l := range lanes {
@@ -111,7 +111,7 @@ func shapeOf(e charter.Event) string {
 		return "acceptance"
 	case e.Scope != "":
 		return "claim"
-	case e.DocumentID != "" && e.Type != charter.EventWorkCompleted && e.Type != charter.EventWorkReopened:
+	case e.DocumentID != "" && !slices.Contains([]string{charter.EventWorkCompleted, charter.EventWorkReopened, charter.EventCommitted}, e.Type):
 		return "change"
 	}
 	return "other"

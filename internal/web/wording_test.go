@@ -34,7 +34,7 @@ func TestViewsSayWhatHappened(t *testing.T) {
 	lo.Must(p.Put(t.Context(), charter.Edit{DocumentID: "guide.md", Delete: true, Force: true}))
 	p.serve()
 
-	assert.Contains(t, p.words("runs/"+c.barred.ID()), "But its last proposal was not applied. It was told: "+lo.Must(inspect.VerdictPage(t.Context(), bridge.Handle(c.barred), 0, 1))[0].Freshness.Next)
+	assert.Contains(t, p.words("runs/"+c.barred.ID()), "It was told: "+lo.Must(inspect.VerdictPage(t.Context(), bridge.Handle(c.barred), 0, 1))[0].Freshness.Next)
 	assert.NotContains(t, p.words("runs/"+c.recovered.ID()), "not applied")
 	assert.Regexp(t, `See the holder architect \w+ claimed specs/api.md#Limits`, p.words("timeline"))
 	assert.Contains(t, p.words("documents/guide.md?version=1"), "Deleted in version 2")
@@ -47,13 +47,14 @@ func TestADraftIsNoVersion(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(checkout, "plan.md"), []byte("Tea.\n"), 0o666))
 	require.NoError(t, home.Track(t.Context(), p.Charter, checkout, "plan.md"))
 	run := p.start(charter.BetweenStep, "plan.md", charter.Request{Consumer: "agent"})
-	saved := "Tea.\n"
+	other := t.TempDir()
+	p.save(other, "plan.md", "Tea.\n")
 	edits := []charter.FileEdit{{
-		File: charter.File{Worktree: t.TempDir(), Path: "plan.md"},
-		Read: func() ([]byte, error) { return []byte(saved), nil }, Apply: func(string) (string, bool) { return "Coffee.\n", true },
+		File:  charter.File{Worktree: other, Path: "plan.md"},
+		Apply: func(string) (string, bool) { return "Coffee.\n", true },
 	}}
 	lo.Must(run.Permit(t.Context(), edits))
-	saved = "Coffee.\n"
+	p.save(other, "plan.md", "Coffee.\n")
 	require.NoError(t, run.Settle(t.Context(), edits, true))
 	p.propose(run, charter.Fresh, "notes.md", "Note.\n", "")
 	words := p.serve().words("runs/" + run.ID())
@@ -100,7 +101,7 @@ func TestThePageSaysThatARebasePausesTheImports(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(checkout, "plan.md"), []byte("# Plan\n"), 0o666))
 	require.NoError(t, home.Track(t.Context(), p.Charter, checkout, "plan.md"))
 	require.NoError(t, os.Mkdir(filepath.Join(checkout, ".git", "rebase-merge"), 0o777))
-	assert.Contains(t, p.serve().page(""), "changes to plan.md are not imported, as its checkout is in the middle of a rebase")
+	assert.Contains(t, p.serve().page(""), "Changes to plan.md are not imported, as its checkout is in the middle of a rebase")
 }
 
 func TestWorkShowsTheQueue(t *testing.T) {

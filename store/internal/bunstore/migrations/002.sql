@@ -40,3 +40,7 @@ ALTER TABLE $.charter_documents ADD COLUMN work_priority text NOT NULL DEFAULT '
 ALTER TABLE $.charter_documents ADD COLUMN work_attempts bigint NOT NULL DEFAULT 0;
 ALTER TABLE $.charter_documents ADD COLUMN work_rank $KEY NOT NULL DEFAULT '';
 CREATE INDEX charter_documents_work ON $.charter_documents (work_state, work_rank, (id || ''));
+
+ALTER TABLE $.charter_documents ADD COLUMN uncommitted boolean NOT NULL DEFAULT FALSE;
+ALTER TABLE $.charter_documents ADD COLUMN commit_seq bigint NOT NULL DEFAULT 0;
+ALTER TABLE $.charter_versions ADD COLUMN prior_commit_seq bigint NOT NULL DEFAULT 0;
