@@ -82,7 +82,8 @@ func TestTheFirstStepsOnThePageWorkAsShown(t *testing.T) {
 	require.NoError(t, server.Start())
 	var printed struct{ URL string }
 	require.NoError(t, json.NewDecoder(stdout).Decode(&printed))
-	reply := lo.Must((&http.Client{Jar: lo.Must(cookiejar.New(nil))}).Get(printed.URL))
+	reply, err := (&http.Client{Jar: lo.Must(cookiejar.New(nil))}).Get(printed.URL)
+	require.NoError(t, err)
 	page := lo.Must(io.ReadAll(reply.Body))
 	require.NoError(t, reply.Body.Close())
 	require.NoError(t, server.Process.Signal(os.Interrupt))
