@@ -222,3 +222,10 @@ func TestWhatOneTokenWasGivenDoesNotCountForAnother(t *testing.T) {
 	assert.Equal(t, charter.RefreshRequired, worker.write("plan.md", "Tokens.\n").refusal().Status)
 	assert.Contains(t, ok[delivery](worker.call("POST /refresh", "{}")).Packet, "Use passkeys.")
 }
+
+func TestASessionBelongsToItsConsumer(t *testing.T) {
+	f := serve(t, chartertest.SQLite(t), nil)
+	planner, builder := f.consumer("planner"), f.consumer("builder")
+	planner.call("POST /runs", `{"session": "s"}`).expect(http.StatusCreated)
+	builder.call("POST /runs", `{"session": "s"}`).expect(http.StatusForbidden)
+}

@@ -71,6 +71,18 @@ func deliveryOf(run *charter.Run, p *charter.Packet) wire.Delivery {
 	return wire.Delivery{RequestID: run.ID(), Packet: p.Text, Manifest: &p.Manifest, Texts: p.Texts, Documents: p.Merged}
 }
 
+// reachSession keeps a token out of another consumer's session, whose next run would carry on from its own.
+func (h *Handler) reachSession(ctx context.Context, who caller, session string) error {
+	if session == "" {
+		return nil
+	}
+	runs, err := h.c.Runs(ctx, charter.RunQuery{Session: session, Limit: 1})
+	if err != nil || len(runs) == 0 {
+		return err
+	}
+	return who.reach(runs[0].ConsumerID)
+}
+
 func (h *Handler) start(ctx context.Context, in *optional[wire.StartRequest]) (wire.Delivery, error) {
 	who, q := callerOf(ctx), lo.FromPtr(in.Body)
 	req := charter.Request{
@@ -78,7 +90,7 @@ func (h *Handler) start(ctx context.Context, in *optional[wire.StartRequest]) (w
 		Read: q.Read, Write: q.Write, Claim: q.Claim, Budget: q.Budget, Instructions: q.Instructions, Runner: who.runner(),
 		Rewrites: q.Rewrites, Session: q.Session, EndsWhenIdle: q.EndsWhenIdle, Key: q.Key,
 	}
-	err := who.reach(req.Consumer)
+	err := cmp.Or(who.reach(req.Consumer), h.reachSession(ctx, who, q.Session))
 	if err != nil {
 		return wire.Delivery{}, err
 	}

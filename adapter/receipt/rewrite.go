@@ -89,6 +89,9 @@ func Restore(ctx context.Context, dir, cause, rewritten string) (int, error) {
 	if len(olds) == 0 || cause == "amend" && exists(r.gitFile("rebase-merge")) {
 		return 0, r.close()
 	}
+	if r.isRebaseTarget(r.run("rev-parse", "HEAD")) { // Every commit was skipped, and this one is somebody else's.
+		return 0, r.close()
+	}
 	// What is yet to be replaced, of the old commits' receipts, has to be so in the new ones.
 	before, after := r.surviving(olds), r.surviving(lo.Uniq(news))
 	lines := func(ss []statement) map[string]bool {
@@ -100,9 +103,21 @@ func Restore(ctx context.Context, dir, cause, rewritten string) (int, error) {
 	if len(lost) > 0 {
 		m := message{lines: slices.Collect(strings.Lines(lo.FirstOrEmpty(r.commits("--max-count=1", "HEAD")).message))}
 		m.setTrailers(append(m.trailers(), trailersOf(lost)...))
-		r.call(git.Run, m.String(), []string{"-c", "core.hooksPath=" + os.DevNull, "commit", "--quiet", "--amend", "--only", "--allow-empty", "--cleanup=verbatim", "--file=-"})
+		amend := []string{"-c", "core.hooksPath=" + os.DevNull, "commit", "--quiet", "--amend", "--only", "--allow-empty", "--cleanup=verbatim", "--file=-"}
+		if header, _, _ := strings.Cut(r.run("cat-file", "commit", "HEAD"), "\n\n"); strings.Contains(header, "\ngpgsig") {
+			amend = append(amend, "--gpg-sign")
+		}
+		r.call(git.Run, m.String(), amend)
 	}
 	return len(lost), r.close()
+}
+
+// isRebaseTarget reports whether the rebase that is just ending was onto a commit.
+func (r *repo) isRebaseTarget(commit string) bool {
+	return slices.ContainsFunc([]string{"rebase-merge/onto", "rebase-apply/onto"}, func(name string) bool {
+		onto, err := os.ReadFile(r.gitFile(name))
+		return err == nil && strings.TrimSpace(string(onto)) == commit
+	})
 }
 
 // statementsIn returns those of some commits, in their order. A group stands for its pattern.

@@ -236,6 +236,14 @@ func TestRewritingLosesNoReceipt(t *testing.T) {
 	}
 }
 
+func TestASkippedCommitLeavesTheUpstreamAlone(t *testing.T) {
+	w := newTeam(t)
+	w.work()
+	w.onMain("ttl.go", "package main\n\nconst ttl = 99\n")
+	w.must(w.command("sh", "-ec", "git rebase -q main || git rebase --skip"))
+	assert.Equal(t, w.git("rev-parse", "main"), w.git("rev-parse", "HEAD"))
+}
+
 func TestANewSessionIsToldAndCanMend(t *testing.T) {
 	w := newTeam(t)
 	w.work().hook("SessionEnd", nil)

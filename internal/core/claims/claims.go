@@ -55,7 +55,12 @@ func GrantAll(l *ledger.Ledger, run record.RunState, wanted []record.Claim) erro
 		return nil
 	}
 	l.LoadClaims([]string{run.ID}, time.Time{})
-	others := l.Guards(l.CachedClaims(func(c record.Claim) bool { return c.RunID != run.ID && c.RunID != run.Parent && c.TakenBy == "" }))
+	parent, _ := l.LatestOf(run.Parent)
+	others := l.Guards(l.CachedClaims(func(c record.Claim) bool {
+		// A work item that has lapsed is anybody's, and the parent has to be fenced like any other run.
+		shared := c.RunID == parent.ID && (!c.WorkItem || c.LiveAt(l.Project.Now))
+		return c.RunID != run.ID && !shared && c.TakenBy == ""
+	}))
 
 	e := judge.Evidence{Phase: run.Phase}
 	var lapsed []record.Claim

@@ -48,7 +48,10 @@ func Of(l *ledger.Ledger, run record.RunState) *View {
 	return &View{
 		Ledger: l, Run: run, Consumer: consumer, Subscribed: activeSubscriptions(l, run),
 		Read: l.StoredScopes(run.Read), Write: l.StoredScopes(run.Write), MayWrite: l.StoredScopes(consumer.MayWrite),
-		Rivals:    sync.OnceValue(func() ledger.Guards { return l.Guards(l.RivalClaims(run.ID, run.Parent)) }),
+		Rivals: sync.OnceValue(func() ledger.Guards {
+			parent, _ := l.LatestOf(run.Parent)
+			return l.Guards(l.RivalClaims(run.ID, parent.ID))
+		}),
 		Knowledge: l.KnowledgeOf(run.ID), UpTo: math.MaxInt, Position: run.Progress.Position,
 	}
 }
