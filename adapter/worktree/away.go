@@ -2,11 +2,19 @@ package worktree
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/store"
 )
+
+// holdsTruth reports whether the files of a checkout on a branch count for all worktrees. They
+// do on the main branch, which may be a remote's, and on the one where they were first found.
+func holdsTruth(branch, main, first string) bool {
+	_, local, _ := strings.Cut(main, "/")
+	return branch != "" && slices.Contains([]string{main, local, first}, branch)
+}
 
 // recordBranch notes whether a folder's checkout has left both the main branch and the
 // one where it was tracked, which is the first that a scan finds it on.
@@ -27,8 +35,7 @@ func recordBranch(ctx context.Context, s *store.ScanResult, l layout, location s
 			l.amend(s, i).Branch = branch
 		case r.Branch != branch || r.Away:
 			main, tip, _ := repo.mainBranch(ctx, tracked)
-			_, local, _ := strings.Cut(main, "/")
-			if away := branch != r.Branch && tip != "" && branch != main && (branch == "" || branch != local); away != r.Away {
+			if away := tip != "" && !holdsTruth(branch, main, r.Branch); away != r.Away {
 				l.amend(s, i).Away = away
 			}
 		}

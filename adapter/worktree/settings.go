@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -54,7 +52,7 @@ func BindingSettings(ctx context.Context, root string, p charter.Project, shared
 		if err != nil {
 			return nil, err
 		}
-		if _, remote, _ := strings.Cut(main, "/"); branch == "" || !slices.Contains([]string{main, remote, last.Branch}, branch) {
+		if !holdsTruth(branch, main, last.Branch) {
 			continue
 		}
 		if gitDir, _ := gitDirOf(at); last.Text != "" && (&folder{gitDir: gitDir}).checkIdle() != nil {
