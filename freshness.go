@@ -114,6 +114,7 @@ type RebaseOptions struct {
 // ApplyRebase is [Run.Rebase] followed by [Run.Submit] of the result, with the
 // rest of that proposal, in one transaction. If a document does not merge
 // cleanly, the proposal is refused again. opts may be nil.
+// A write never merges if it names a base newer than any version that the run has seen.
 func (r *Run) ApplyRebase(ctx context.Context, opts *RebaseOptions) (RunFreshness, error) {
 	return submit.ApplyRebase(ctx, r.handle(), (*submit.RebaseOptions)(opts))
 }

@@ -19,6 +19,10 @@ import (
 //
 // It holds names, codes and times alone: no text, path or secret, and no error's
 // message, which may quote those.
+//
+// A "Start" that waits for a work item is reported for each try, and the waits are in no
+// duration. "Sync", and the "EndIdle" that abandons silent runs, are reported only if they
+// find something to do or fail. [Run.SettleCall] is reported as "Settle".
 type Operation struct {
 	// Name is that of the method, such as "Submit". A call may bring others about: a
 	// delivery is followed by an "Acknowledge", and changed files are imported by a "Sync".
@@ -131,6 +135,7 @@ type Pruning = record.Pruning
 // What an earlier release kept of the text of a file that the [Home] ignores goes
 // at any age. Texts that no record refers to have no date. They go with it, or if
 // olderThan is 0, and include those of [Charter.Kept].
+// The file's name stays in old events, and in each run until that is pruned.
 //
 // It works in small transactions, and lets other writers in between. With an
 // error it returns what it had removed, and can simply be called again.

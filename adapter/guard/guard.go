@@ -4,6 +4,11 @@
 //
 // The package only finds out which files a call reads and writes. The rules are those
 // of [charter.Run.NoteReads], [charter.Run.Permit] and [charter.Run.PermitStop].
+//
+// The work on one call is bounded. Beside [MaxFiles] and [MaxBytes], names are sought
+// in the first MiB of its text and of its output, its patterns list at most 200,000
+// entries, and at most 10,000 of the files that it writes are judged. In a folder
+// that it removes, moves or copies, ignored files are passed over.
 package guard
 
 import (

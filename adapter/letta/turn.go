@@ -25,6 +25,17 @@ type Reply struct {
 // Turn gives the agent a message, and serves it until the model stops. It mends
 // a dropped connection. After an error or a cancellation the agent has stopped
 // and the run is still open, so another turn can go on from there.
+//
+// News and reads count as seen once the model has replied to them. News cannot be added
+// to a request that Letta repeats after an error, or that follows calls which Letta itself
+// rejected, and then comes a step later. After a step that calls only Letta's tools, the
+// changes up to its last approval come as a new snapshot.
+//
+// When the connection drops, calls that were not yet served are dropped too. The model is
+// then told what it may have missed, and an edit that it repeats is not applied twice.
+// A call that is incomplete, or whose stream broke, is not served. One that was whole before
+// the model ran out of tokens is, since Letta reports that reply like any other.
+// After a compaction, the next reply is judged as if the model had seen only its memory.
 func (r *Runner) Turn(ctx context.Context, message string) (Reply, error) {
 	if strings.TrimSpace(message) == "" {
 		return Reply{}, invalid("a turn needs a message that says what to do")

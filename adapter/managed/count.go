@@ -17,6 +17,11 @@ const (
 
 // checkCount fails if the server counted too few tokens to have taken the whole
 // prompt. Some drop what does not fit their model, and give no other sign of it.
+//
+// It expects a token for each word, and a count that grows with the conversation until
+// the next snapshot. A word of Markdown takes about one and a half tokens, so a first
+// request can lose about 40% of its text before that shows, or more in other languages.
+// A server that leaves cached tokens out of its count looks as if it had cut the prompt.
 func (w *window) checkCount(counted int) error {
 	if counted == 0 {
 		return nil

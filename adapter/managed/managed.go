@@ -12,6 +12,16 @@
 // The request's budget bounds every prompt. When the conversation outgrows it,
 // old steps are dropped and a snapshot follows. Nothing but the run is stored,
 // so [Resume] goes on after a crash in the same way.
+//
+// A snapshot may take half of the budget, a step's news an eighth, and its tool results
+// what is left. News that is too large comes over several steps, starting with the
+// changes that would stop the run. The agent stops and asks for a larger budget if one
+// of those cannot fit, or if the documents that are never cut outgrow the snapshot.
+// The run still relies on what it read in dropped steps. A change to a document with no
+// text left in the prompt comes as text and not as a diff, and an edit of it needs a read.
+//
+// No call of a reply that was cut short is carried out. After a call fails, the later
+// ones of its reply are carried out only if they list or read.
 package managed
 
 import (

@@ -5,6 +5,16 @@
 // A connection gets a run in pull mode on first use, and another after each
 // completion. The run and its claims end with the connection. What a reply
 // carries counts as seen only once that reply has been written.
+//
+// A call that is cancelled does not count. If the cancellation arrives just after the
+// reply was written, the next tool call gets that reply again, and has to be repeated.
+// Parallel calls take turns, and a submit is judged by what had been sent when it arrived.
+//
+// The run's context comes with the first tool result, whichever tool was called. No
+// write is accepted until all that is never cut has been sent. A resource that is too
+// long for one result comes in parts, each of which starts by naming the next.
+// Notifications are not repeated after a broken stream, and none tells that the list
+// of documents has changed.
 package mcp
 
 import (
@@ -47,6 +57,12 @@ type Options struct {
 	// Hooked is for [Serve] in a program that also runs Charter's hooks. A tool
 	// call that has passed through them acts as their run, and never ends it. Any
 	// other is served as usual. There are no resources.
+	//
+	// One server serves an agent and all its subagents, and only a hook knows which is
+	// calling, so the hook adds the argument charterRun to each call. That can name only
+	// a run that the hooks started, or Join. It is in no tool's schema, and is ignored
+	// without Hooked and over HTTP. For such a call get_context gives only what is new,
+	// and takes no workItem, write or restart.
 	Hooked bool
 
 	// MaxResultBytes bounds the text of one result, because agent programs cut

@@ -27,6 +27,7 @@ import (
 //
 // A document whose id cannot safely be a file's name is among the entries. The
 // files are for their owner alone.
+// A later delivery does not update an earlier folder, and the host removes them.
 type Folder struct {
 	// Dir is created if need be. Any number of runs may share it.
 	Dir string

@@ -27,6 +27,10 @@ import (
 //
 // The file cannot be one that Charter tracks, since each snapshot would then be
 // news that calls for another. [Start] and [Projection.Refresh] refuse it.
+//
+// If someone saves the file during an update, the update starts again from their
+// text. Editors take no lock, so a save in the instant between that check and the
+// rename can still be lost.
 type File struct {
 	Path string
 	// MaxBytes is its [Surface.Limit], which covers the text between the markers.

@@ -11,6 +11,11 @@
 // recently changed. The rest step down to outlines, or are left out. The order
 // on the surface does not depend on recency, so prompt caches keep hitting, and
 // the manifest marks each document that lost its place as evicted.
+//
+// If a document that the run relies on changes and is too large, the surface gets
+// only its changed sections. If those do not fit either, the next refresh is an
+// ErrBudget that names it: read it through the session, pin less, or narrow the
+// read scope.
 package resident
 
 import (

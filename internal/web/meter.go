@@ -24,6 +24,7 @@ var errTooMuchWork = errors.New("too much work")
 // result, grows with the square of their length, and it cannot be cancelled. So
 // the meter goes ahead of its parsers, charges the worst case of each step, and
 // unwinds the parse that runs out.
+// A link that is given by reference works only if its definition is on the same page.
 type meter struct {
 	// left is the page's work, of which the present parse must spare some.
 	left, spared int

@@ -40,6 +40,11 @@ type Write struct {
 	// Base is the version that Text was made from. Left 0, it is the run's own
 	// last accepted text, or else the version that the run first had. Being
 	// told of a change does not move it.
+	//
+	// The run's own text is as it wrote it, before any join or rebase. If the first
+	// packet lacked the document, the run first had the version that it first pulled.
+	// A refresh counts as a pull of a document that was created after the start, and
+	// a pull of one span does not count once a refresh has given text of the document.
 	Base int `json:"base,omitempty"`
 }
 

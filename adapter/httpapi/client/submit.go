@@ -23,6 +23,7 @@ func (r *Run) Check(ctx context.Context) (charter.RunFreshness, error) {
 
 // Submit is [charter.Run.Submit]. A proposal with no Key gets a random one. Give your own
 // if you may repeat it after [charter.ErrUnknownOutcome].
+// A refusal whose reply was lost is on record once for each try.
 func (r *Run) Submit(ctx context.Context, p charter.Proposal) (f charter.RunFreshness, err error) {
 	if p.OnAccept != nil {
 		return f, errOnAccept

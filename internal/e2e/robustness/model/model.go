@@ -38,27 +38,50 @@ type Rule struct {
 
 // The rules.
 var (
+	// Overwrite holds if every word that a version replaces was in the text that its
+	// writer worked from, and no colliding write was accepted.
 	Overwrite = Rule{NoLostUpdate, "overwrite"}
-	Order     = Rule{NoLostUpdate, "order"}
+	// Order holds if the reads and writes of each document are linearizable.
+	Order = Rule{NoLostUpdate, "order"}
 
+	// Assumption holds if at an acceptance, each section that the run relied on is as it
+	// was last delivered, and nobody has touched a path without the run seeing that.
 	Assumption = Rule{NoStaleTruth, "assumption"}
-	Fence      = Rule{NoStaleTruth, "fence"}
-	Exclusion  = Rule{NoStaleTruth, "exclusion"}
+	// Fence holds if no run was accepted after its claim had lapsed and another had taken it.
+	Fence = Rule{NoStaleTruth, "fence"}
+	// Exclusion holds if nothing was written outside a write scope, nothing was taken or
+	// changed while another run had claimed it, and claims are linearizable.
+	Exclusion = Rule{NoStaleTruth, "exclusion"}
 
-	Cause  = Rule{NoNeedlessRefusal, "cause"}
+	// Cause holds if the model finds the cause of each finding, at that point in the log.
+	Cause = Rule{NoNeedlessRefusal, "cause"}
+	// WayOut holds if the remedy fits the cause, and a refresh brings all that stops the run.
 	WayOut = Rule{NoNeedlessRefusal, "way out"}
 
-	Contents  = Rule{HonestManifests, "contents"}
+	// Contents holds if each packet has the versions and events that its manifest lists,
+	// all from one read transaction.
+	Contents = Rule{HonestManifests, "contents"}
+	// Omissions holds if each document that was asked for is given, or listed with a reason.
 	Omissions = Rule{HonestManifests, "omissions"}
-	Chain     = Rule{HonestManifests, "chain"}
+	// Chain holds if each packet and manifest is stored as delivered, and their hashes link up.
+	Chain = Rule{HonestManifests, "chain"}
 
-	Sequence   = Rule{NoGaps, "sequence"}
-	Watcher    = Rule{NoGaps, "watcher"}
-	Cursor     = Rule{NoGaps, "cursor"}
+	// Sequence holds if events and versions count from 1, and name each other.
+	Sequence = Rule{NoGaps, "sequence"}
+	// Watcher holds if a watcher got exactly the log, across kills and reconnects.
+	Watcher = Rule{NoGaps, "watcher"}
+	// Cursor holds if a subscription resumes only where an acknowledged packet left off.
+	Cursor = Rule{NoGaps, "cursor"}
+	// Subscriber holds if packets tell of each subscribed change, or say that they skip it.
 	Subscriber = Rule{NoGaps, "subscriber"}
 
-	Kept   = Rule{NothingThrownAway, "kept"}
-	Once   = Rule{NothingThrownAway, "once"}
+	// Kept holds if each answered write, verdict, acknowledgement and refused text is stored.
+	Kept = Rule{NothingThrownAway, "kept"}
+	// Once holds if a repeated key gets its first verdict, and no version comes from a call
+	// that failed or was refused.
+	Once = Rule{NothingThrownAway, "once"}
+	// Intact holds if Verify finds nothing, a tracked folder's files equal its documents,
+	// and no call was told that its run or its data is missing.
 	Intact = Rule{NothingThrownAway, "intact"}
 )
 
