@@ -68,7 +68,7 @@ func (a *app) requestFlags(cmd *cobra.Command, req *charter.Request) {
 	flags.StringArrayVar(&req.Claim, "claim", nil, "reserve this `SCOPE` (repeatable)")
 	flags.StringVar(&req.WorkItem, "work", "", "claim and rely on the work item `ID`")
 	flags.BoolVar(&req.Next, "next", false, "take the first ready work item that the consumer subscribes to")
-	flags.BoolVar(&req.Wait, "wait", false, "with --next, wait for one instead of exiting 6")
+	flags.BoolVar(&req.Wait, "wait", false, "with --next, wait for one if none is ready")
 	flags.StringArrayVar(&req.Attach, "attach", nil, "also put the document `ID` in the packet (repeatable)")
 	flags.Int64SliceVar(&req.SourceEvents, "event", nil, "respond to the event `SEQ` (repeatable)")
 	flags.Lookup("event").DefValue = ""

@@ -103,7 +103,7 @@ func (c Change) Phrase() string {
 func (c Change) History() string {
 	var b strings.Builder
 	if first, ok := lo.Find(c.Events, func(e Event) bool { return e.NewVersion > 0 }); ok && first.OldVersion > c.OldVersion {
-		fmt.Fprintf(&b, "checkpoint: v%d to v%d are skipped; the document's history has them\n", c.OldVersion+1, first.OldVersion)
+		b.WriteString(notListed(c.OldVersion+1, first.OldVersion))
 	}
 	folded := 0
 	for i, e := range c.Events {
@@ -118,6 +118,14 @@ func (c Change) History() string {
 		fmt.Fprintf(&b, "event %d: %s %s\n", e.Seq, what, e.Credit(words.MaxSummary))
 	}
 	return b.String()
+}
+
+// notListed stands for the edits that are no cause of a finding, or did not fit.
+func notListed(from, to int) string {
+	if from == to {
+		return fmt.Sprintf("an earlier edit (v%d) is not listed here\n", from)
+	}
+	return fmt.Sprintf("earlier edits (v%d to v%d) are not listed here\n", from, to)
 }
 
 // Credit says who, by what right, and why.

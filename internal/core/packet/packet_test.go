@@ -188,7 +188,7 @@ func TestRefreshTellsEverySummaryThatFits(t *testing.T) {
 		require.NoError(t, err)
 	}
 	assert.Regexp(t, `(?s)Step 0\..*Step 39\..*v42 to v61 by.*Text 59`, roomy.News())
-	assert.Regexp(t, `(?s)checkpoint: v2 to .*Step 39\..*Text 59`, tight.News())
+	assert.Regexp(t, `(?s)earlier edits \(v2 to v\d+\) are not listed here.*Step 39\..*Text 59`, tight.News())
 }
 
 // drain refreshes until there is no news, and puts together the parts of a text.
