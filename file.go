@@ -103,6 +103,11 @@ type FileRead = record.FileRead
 // the spans that were shown whole. The transport gets a packet only if the runner
 // has to be told something, as that a file is behind its document or is superseded.
 // Of a file that is no text, or that the [Home] ignores, only a hash is kept.
+//
+// Once every line has been shown, at once or in pieces, the run relies on the whole file.
+// A change to a span stays unseen if a later read shows only a part of that span. The run
+// follows a rename that git has staged or committed, or that the runner made with mv. For
+// each path, it watches the worktree in which it last read or edited it.
 func (r *Run) NoteReads(ctx context.Context, reads []FileRead, t Transport) error {
 	return fileguard.NoteReads(ctx, r.handle(), reads, t)
 }
@@ -121,6 +126,10 @@ type FileEdit = record.FileEdit
 // docs/checkout.md. If it allows them, their files are reserved until [Run.Settle], or
 // for 30 seconds. A refusal comes as a [*RefusalError] and is kept, unless its
 // remedy is [RemedyRetry]. The caller owes the runner its diffs, and a refresh.
+//
+// A file that was deleted or emptied, or a log that keeps growing, cannot be read again,
+// so there the first denial stands for the read. While a tracked file is unreadable, an
+// edit of some of its lines is allowed, to mend it.
 func (r *Run) Permit(ctx context.Context, edits []FileEdit) (RunFreshness, error) {
 	return fileguard.Permit(ctx, r.handle(), edits)
 }

@@ -4,6 +4,25 @@
 //
 // A program starts a process for each event, so none keeps state in memory, and
 // one call of [Serve] is the whole of a hook's life.
+//
+// The programs differ in what Charter can see:
+//
+//   - Only as much of a tool's output counts as the program gives its model. Cursor does
+//     not say how much that is, so there all that it reports counts.
+//   - An @path in a prompt is always a read in Claude Code and Gemini CLI. The others
+//     give the model only the name, so there it counts only the first time.
+//   - News comes after a tool, but in Cursor not after Read. Claude Code, Codex and
+//     Gemini CLI also get it with a prompt.
+//   - A diff or a read does not count for the other calls of the same reply. Cursor does
+//     not mark its replies, and Claude Code does so from the second on.
+//   - After compaction, Claude Code and Codex get a snapshot at once, and Copilot CLI and
+//     Cursor with the next news or denial. Gemini CLI gives no sign, so it gets one with
+//     every prompt.
+//   - Copilot CLI has all the edits of a reply checked before it makes the first. Several
+//     edits of one document in one reply are therefore imported like a person's.
+//   - Copilot CLI also runs the hooks of Claude Code. Its runs are its own consumer's
+//     whichever hooks it runs, and with both sets the model hears everything once.
+//   - A subagent of Cursor has a run with no parent.
 package hook
 
 import (

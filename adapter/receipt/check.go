@@ -71,6 +71,22 @@ type Cause struct {
 //
 // A shallow clone, an ambiguous base and a malformed trailer are errors that
 // wrap [charter.ErrInvalid]; a base that is missing wraps [charter.ErrNotFound].
+//
+// The branch's own edits break no receipt, even once they are cherry-picked to the base.
+// A receipt for a declaration breaks when its head changes: its signature or, for a type
+// or a constant, all of it but methods and comments. It lapses when no line that the
+// branch adds uses the name. A declaration of Go may move to another file of its folder.
+// Of links, a receipt of the first release goes only by a supersedes field with an exact
+// id or short name.
+//
+// If base is the branch below a stacked one, a section that it has edited holds if the
+// run read the whole file with that edit in it. Where both branches edit one section,
+// Check may ask for an acknowledgement, and may miss that base has taken its edit back.
+//
+// A diff needs the text that the run saw to be within the base's last 5,000 first-parent
+// commits. A line for many files fails, until it is acknowledged, if neither the base nor
+// the branch has a commit with the files that it chose among. With git older than 2.36
+// every merge counts as work, and so may need a new acknowledgement.
 func Check(ctx context.Context, dir, base string) (Report, error) {
 	r, checkout, err := openRepo(ctx, dir)
 	if err != nil {

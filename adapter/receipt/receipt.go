@@ -26,6 +26,12 @@ type Options struct {
 // checkout that holds dir. For a run that has edited files, they say what it had seen
 // at its last edit. It returns none if the run relies on nothing in git.
 // opts may be nil.
+//
+// A declared folder or pattern stands for all the Markdown that it matches in git, and
+// for each other tracked file by name. A kind stands for the documents that have it
+// now. These get no trailer: a file of instructions such as CLAUDE.md, unless it is
+// mandatory; a work scope; a document in the store; whatever git ignores; and a
+// declaration that the branch below a stacked one adds.
 func For(ctx context.Context, c *charter.Charter, run *charter.Run, dir string, opts *Options) ([]Trailer, error) {
 	b, err := openBranch(ctx, c, dir)
 	if err != nil {

@@ -84,6 +84,7 @@ func (b *branch) wasCommitted(e reliance.Edit) bool {
 var callsCommit = regexp.MustCompile(`\bgit\b[^\n;&|]*\scommit(\s|$|[;&|)])`)
 
 // Commits reports whether a shell command seems to call git commit.
+// A commit from inside a script, or in another worktree, is taken for a person's.
 func Commits(command string) bool { return callsCommit.MatchString(command) }
 
 // committing is where a checkout's sessions leave a file while they commit.

@@ -21,6 +21,10 @@ import (
 // of the branch holds. A run with no session stamps the commits of its checkout and
 // branch while it is open, and the first after it has ended. A commit that amends or
 // squashes others keeps their trailers.
+//
+// A subagent's edits count as its session's. A file remembers its last 32 edits, so an
+// uncommitted edit from before those gets no trailer. A hook cannot see git commit -t, so
+// that template is stamped though unedited, and git does not abort; commit.template is seen.
 func Stamp(ctx context.Context, c *charter.Charter, dir, messageFile string) error {
 	began := time.Now()
 	content, err := os.ReadFile(messageFile)

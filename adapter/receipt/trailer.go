@@ -41,6 +41,13 @@ const (
 // Of source, it names the declarations that the commit's new lines use:
 //
 //	Charter-Relied: 3f9c2a7d1b4e8f60 uses auth.go Renew:5d41c07be2a9
+//
+// The hash is of the main branch's text. A second, after a "+", is of the text with the
+// branch's own edits in. A line that a person made ends with "(ack)", and one that
+// replaces another run's with "(by RUN)". More than ten scopes are folded into a line
+// for each extension, which still names its files exactly:
+//
+//	Charter-Relied: 3f9c2a7d1b4e8f60 14c3a72afa49ffd0 docs/**/*.md (200 files: 036ef49833e5be1f)
 type Trailer struct {
 	run string
 	// hash leaves out the branch's own edits, as far as they could be told from

@@ -43,9 +43,13 @@ const (
 
 // Install adds the hooks and the MCP server to the settings under root, where
 // they are missing. Unless every file can take its change, none is changed.
+// All else stays as it was: order, layout, comments, encoding, line ends and mode. An
+// inline mcp_servers table in TOML is refused.
 func (p Program) Install(root string) ([]Change, error) { return p.edit(root, part.add) }
 
 // Uninstall undoes [Program.Install], and removes the files that held nothing else.
+// The "version": 1 that Install adds for Cursor or Copilot CLI stays unless it is all that
+// is left, since nothing tells it from one that the user wrote.
 func (p Program) Uninstall(root string) ([]Change, error) { return p.edit(root, part.remove) }
 
 func (p Program) edit(root string, change func(part, string) (string, error)) ([]Change, error) {

@@ -21,6 +21,10 @@ import (
 )
 
 // A level says how much a diagnosis matters.
+//
+// Doctor knows only the PATH of its own shell, and reads no program's record of trust. The
+// one switch that it knows is disableAllHooks. It looks at a user's own settings only for
+// Charter's hooks, and only if the project has none.
 type level string
 
 const (

@@ -1,4 +1,9 @@
 // Package settingsfile reads and edits charter.toml, the settings that a team commits.
+//
+// The file names no store, URL or command, and no path outside the checkout, so a commit
+// cannot make Charter take in a teammate's secrets. What cannot hold in a clone stays in
+// the store alone: a file that git ignores, that such a file or a document with no file is
+// mandatory, and a consumer that a hook made. An inline table is read, but never edited.
 package settingsfile
 
 import (

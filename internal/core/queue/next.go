@@ -18,6 +18,9 @@ import (
 // Next returns the id of the first ready item that a run's consumer subscribes to, apart
 // from those to pass over. With none, the error is a refusal that [IsEmpty] knows. It
 // does not see what is staged, so an operation that calls it commits alone.
+//
+// It goes by an index, so the length of the queue does not matter. But ready items of a
+// higher priority that the consumer does not subscribe to are stepped over one by one.
 func Next(l *ledger.Ledger, run record.RunState, passOver ...string) (string, error) {
 	if _, err := l.Consumer(run.ConsumerID); err != nil {
 		return "", err

@@ -31,6 +31,8 @@ func qualifies(d record.Document) bool {
 
 // Learn returns d, which has the metadata of its new text, with what follows from
 // that for an item. old is the record before. Whether it is blocked is left to [Settled].
+// An item that is done opens again if its status goes back a stage, as from In Progress
+// to To Do, or if it is deleted and made again, which includes a move.
 func Learn(old, d record.Document, priority string) record.Document {
 	if !old.Exists() || !d.Exists() {
 		d = Reopened(d)

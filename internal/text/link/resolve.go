@@ -37,6 +37,7 @@ type way struct {
 }
 
 // ways returns the readings of a link, the one that wins first.
+// Of several documents that one reading fits, one in the folder of from wins.
 func ways(from, link string) []way {
 	name, isWikilink := strings.CutPrefix(link, "[[")
 	if isWikilink {

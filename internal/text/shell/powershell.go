@@ -10,6 +10,8 @@ import (
 
 // ReadPowerShell reads a command line of PowerShell. It foresees no text, and a
 // variable or an expression leaves a path unknown.
+// A redirect, Set-Content, Add-Content, Out-File, New-Item, Copy-Item, Move-Item,
+// Rename-Item or Remove-Item with a plain path is a write. With any other, it is a script.
 func ReadPowerShell(command string) Command {
 	r := reader{state: state{dir: known("."), variables: map[string]value{}}}
 	if len(command) > MaxBytes {
