@@ -56,7 +56,7 @@ func index(docs []record.Document, room int) (block pack.Block, fits bool) {
 		return block, false
 	}
 	slices.SortFunc(docs, ledger.CompareIDs)
-	block.Title = fmt.Sprintf("index of %d more documents; read those that the work needs", len(docs))
+	block.Title = fmt.Sprintf("index of %d more document%s; read those that the work needs", len(docs), lo.Ternary(len(docs) == 1, "", "s"))
 	deepest := lo.Max(lo.Map(docs, func(d record.Document, _ int) int { return strings.Count(d.ID, "/") }))
 	for depth := deepest + 1; depth > 0; depth-- {
 		if block.Body = listing(docs, depth); block.Size() <= room {
