@@ -77,14 +77,10 @@ func TestPullRequestManual(t *testing.T) {
 	const longer = "# API\n\n## Auth\n\nTokens last two hours.\n"
 	s := newSandbox(t)
 	shell := func(s sandbox, script string) outcome { return finish(s.command("sh", "-ec", script)) }
-	s.save("origin.git/docs/api.md", "# API\n\n## Auth\n\nTokens last one hour.\n")
-	origin, work := s.in("origin.git"), s.in("work")
-	require.Zero(t, shell(origin, "git init -qb main; git add -A; git commit -qm Start; git clone -q . ../work; git clone -q --bare . ../fork.git").code)
 	steps := pullRequestBlocks(t, "sh")
-	for _, script := range steps[:2] {
-		o := shell(work, script)
-		require.Zero(t, o.code, o.stderr)
-	}
+	setUp := shell(s, steps[0]+steps[1]+"cd ..; ln -s server origin.git; git clone -q --bare server fork.git")
+	require.Zero(t, setUp.code, setUp.stderr)
+	origin, work := s.in("server"), s.in("work")
 
 	var github struct {
 		On   []string
@@ -136,7 +132,7 @@ func TestPullRequestManual(t *testing.T) {
 	queueExits(3, "docs/api.md", longer)
 	origin.git("commit", "-qm", "Lengthen tokens", origin.save("docs/api.md", longer))
 	jobsExit(3)
-	require.Zero(t, shell(work, steps[2]).code)
+	require.Zero(t, shell(work, "git fetch -q\n"+lo.LastOrEmpty(steps)).code)
 	jobsExit(0)
 	queueExits(0, "docs/plan.md", "# Plan\n")
 }

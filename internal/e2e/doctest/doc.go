@@ -5,8 +5,9 @@
 //
 //   - The sh blocks of a page run in order, in one shell, in a clone of
 //     testdata/project.txtar. Each command must exit 0, or as its comment says:
-//     "# exits 3". A text block straight after one is its output. The commands
-//     that are only checked are defined by standIn, in shell_test.go.
+//     "# exits 3". A text block straight after one is its output, in which
+//     the clone is /home/you. The commands that are only checked are defined by
+//     standIn, in shell_test.go.
 //   - A page whose blocks need a stage of their own names the test that runs
 //     them, in a comment: <!-- run by: go test ./pkg -run Name -->.
 //   - The lines of a go block stand, in order, in one function that a test runs.

@@ -77,7 +77,7 @@ func newSession(t *testing.T, bin string) *session {
 
 var (
 	expectedExit = regexp.MustCompile(`\bexits (\d+)`)
-	changing     = regexp.MustCompile(`\b[0-9a-f]{7,}\b`) // ids and hashes
+	changing     = regexp.MustCompile(`\b[0-9a-f]{7,}\b|last fired .*`) // ids, hashes and times
 )
 
 func (s *session) run(b block) error {
@@ -105,7 +105,8 @@ func (s *session) run(b block) error {
 		}
 	}
 	steady := func(text string) []string { return linesOf(changing.ReplaceAllString(text, "ID")) }
-	if !standsIn(steady(b.output), steady(printed())) {
+	here := lo.Must(filepath.EvalSymlinks(filepath.Dir(s.clone))) + "/" + filepath.Base(s.clone)
+	if !standsIn(steady(b.output), steady(strings.ReplaceAll(printed(), here, "/home/you"))) {
 		return fmt.Errorf("the page shows:\n%s\nbut the block printed:\n%s", b.output, printed())
 	}
 	return nil
