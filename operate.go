@@ -95,6 +95,9 @@ type Contents = record.Contents
 // It verifies as it goes, so a damaged store gives [ErrDamaged] now, and not
 // when its backup is needed. After any error, what was written lacks its trailer,
 // and cannot be restored.
+//
+// It holds a few MiB of records in memory at a time, or one larger record, and also
+// each record's key. So does [Charter.Restore].
 func (c *Charter) Export(ctx context.Context, w io.Writer) (Contents, error) {
 	return backup.Export(ctx, c.db(), w)
 }

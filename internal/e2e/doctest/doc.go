@@ -18,4 +18,5 @@
 //
 // In prose, each link and anchor must exist, and so must the commands, flags,
 // tests, source files and Go names in code spans.
+// The types of event and the codes of findings and errors must all be listed.
 package doctest
