@@ -38,6 +38,10 @@ var groups = []group{
 	{"postgres", measurePostgres},
 	{"crowd", measureCrowd},
 	{"scale", measureScale},
+	{"claims", measureClaims},
+	{"globs", measureGlobs},
+	{"loops", measureLoops},
+	{"pgloops", measureLoopsOnPostgres},
 	{"bulk", measureBulk},
 }
 
