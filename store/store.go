@@ -55,9 +55,7 @@ type Reader interface {
 	Deliveries(ctx context.Context, keys []StepKey) ([]record.Delivery, error)
 	// Verdicts returns the matches ordered by Number.
 	Verdicts(ctx context.Context, q VerdictQuery) ([]record.Verdict, error)
-	// Claims returns the claims of the given runs, and with them every claim
-	// that has no TakenBy and expires after the given time.
-	Claims(ctx context.Context, runIDs []string, expiringAfter time.Time) ([]record.Claim, error)
+	Claims(ctx context.Context, q ClaimQuery) ([]record.Claim, error)
 
 	// Scan passes every record to fn, in batches of bounded size, kind by kind
 	// in the order of the fields of [Batch] and within a kind by key. While it
@@ -168,6 +166,17 @@ type VerdictQuery struct {
 	Key          string // if set, only the verdict that spent it
 	WithProposal bool   // otherwise Proposal is left empty
 	Limit        int
+}
+
+// A ClaimQuery sets one of its fields.
+type ClaimQuery struct {
+	RunIDs []string
+	// Near matches the claims whose [record.Claim.Ends] meet one of these, through
+	// an index. It may match others too.
+	Near []record.Ends
+	// ExpiringAfter matches those that have no TakenBy, and expire later. It applies,
+	// even if zero, when no other field is set.
+	ExpiringAfter time.Time
 }
 
 // A VersionKey names a version.

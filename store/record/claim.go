@@ -2,6 +2,8 @@ package record
 
 import (
 	"time"
+
+	"github.com/charter/charter/internal/text/scope"
 )
 
 // A Claim reserves a scope for one run, until its lease runs out.
@@ -27,6 +29,24 @@ type ClaimKey struct {
 
 // Key returns the key that a store keeps the claim under.
 func (c Claim) Key() ClaimKey { return ClaimKey{c.RunID, c.Scope} }
+
+// Ends are the literal text before a pattern's first wildcard, its Head, and after its last,
+// its Tail. Two meet if one Head starts with the other, and one Tail ends with the other.
+type Ends = scope.Ends
+
+// Ends returns what a store indexes the claim under. Those of claims that overlap meet.
+func (c Claim) Ends() []Ends {
+	switch s, err := scope.Parse(c.Scope); {
+	case c.Reservation != nil:
+		return scope.Literal(c.Reservation.Path).Ends()
+	case c.WorkItem:
+		return scope.Literal(c.Scope).Ends()
+	case err != nil:
+		return []Ends{{}} // It meets all, so that the damage shows.
+	default:
+		return s.Ends()
+	}
+}
 
 // LiveAt reports whether the claim has neither lapsed nor been taken.
 func (c Claim) LiveAt(now time.Time) bool { return c.TakenBy == "" && c.ExpiresAt.After(now) }

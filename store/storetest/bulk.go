@@ -40,7 +40,7 @@ func (s suite) manyKeys() {
 		assert.Equal(s.t, reversed(b.Events)[:50], get(r, r.Events, store.EventQuery{Seqs: lo.RangeFrom[int64](1, asked), Newest: true, Limit: 50}))
 		assert.Len(s.t, get(r, r.Texts, ids), stored)
 		assert.Len(s.t, get(r, r.Versions, lo.Map(ids, func(id string, _ int) store.VersionKey { return store.VersionKey{DocumentID: id, Number: 1} })), stored)
-		assert.Len(s.t, r.claims(ids, epoch), stored)
+		assert.Len(s.t, get(r, r.Claims, store.ClaimQuery{RunIDs: ids}), stored)
 	})
 	s.write(store.Batch{Remove: store.Removal{Runs: ids[:asked/2]}})
 	assert.Equal(s.t, b.Runs[:stored/2], s.all().Runs)

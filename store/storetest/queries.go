@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -256,10 +257,40 @@ func (s suite) claims() {
 	a, b := of("a"), of("b")
 	s.write(store.Batch{Claims: slices.Concat(a, b)})
 	s.view(func(r reader) {
-		assert.ElementsMatch(s.t, slices.Concat(a[:1], b[:1]), r.claims(nil, now))
-		assert.ElementsMatch(s.t, slices.Concat(a[:1], b[:1]), r.claims(nil, now.In(time.FixedZone("", 3600))))
-		assert.ElementsMatch(s.t, slices.Concat(a, b[:1]), r.claims([]string{"a", "a", "unknown"}, now))
-		assert.ElementsMatch(s.t, slices.Concat(a[:3], b[:3]), r.claims(nil, time.Time{}))
-		assert.ElementsMatch(s.t, b, r.claims([]string{"b"}, now.Add(time.Minute)))
+		after := func(t time.Time) []record.Claim { return get(r, r.Claims, store.ClaimQuery{ExpiringAfter: t}) }
+		assert.ElementsMatch(s.t, slices.Concat(a[:1], b[:1]), after(now))
+		assert.ElementsMatch(s.t, slices.Concat(a[:1], b[:1]), after(now.In(time.FixedZone("", 3600))))
+		assert.ElementsMatch(s.t, slices.Concat(a[:3], b[:3]), after(time.Time{}))
+		assert.ElementsMatch(s.t, a, get(r, r.Claims, store.ClaimQuery{RunIDs: []string{"a", "a", "unknown"}}))
+		assert.Empty(s.t, get(r, r.Claims, store.ClaimQuery{RunIDs: []string{}}))
+		assert.Empty(s.t, get(r, r.Claims, store.ClaimQuery{Near: []record.Ends{}}))
 	})
+}
+
+func (s suite) claimsNear() {
+	long := strings.Repeat("é", 300)
+	all := lo.Map([]string{
+		".", "src", "src/", "src/a.go", "src/a*", "src/ab/**/*.go", "**/*.go", "**/*_test.go", "{docs,src}/*.md", "docs/a.md#Auth", "it's?/%_.md",
+		long + "/a.md", long + "/b*", "*" + long, "src/\U0010FFFF\U0010FFFFa",
+	}, func(scope string, _ int) record.Claim { return record.Claim{RunID: "a", Scope: scope, ExpiresAt: epoch} })
+	all = append(all,
+		record.Claim{RunID: "b", Scope: "src/a.go", TakenBy: "a", ExpiresAt: epoch}, record.Claim{RunID: "b", Scope: "{item}.md", WorkItem: true, ExpiresAt: epoch},
+		record.Claim{RunID: "b", Scope: "/reserved", Reservation: &record.Reservation{File: record.File{Path: "src/b.go"}}, ExpiresAt: epoch})
+	check := func(r reader, stored []record.Claim) {
+		for _, wanted := range all {
+			found := get(r, r.Claims, store.ClaimQuery{Near: wanted.Ends()})
+			assert.Empty(s.t, lo.FindDuplicatesBy(found, record.Claim.Key))
+			assert.Subset(s.t, stored, found)
+			assert.Subset(s.t, found, lo.Filter(stored, func(c record.Claim, _ int) bool {
+				return lo.SomeBy(c.Ends(), func(e record.Ends) bool { return lo.SomeBy(wanted.Ends(), e.Meet) })
+			}), "near %.40s", wanted.Scope)
+		}
+	}
+	require.NoError(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx store.Tx) error {
+		require.NoError(s.t, tx.Write(ctx, store.Batch{Claims: all}))
+		check(reader{tx, s.t, ctx}, all)
+		return nil
+	}))
+	s.write(store.Batch{Claims: all[1:3], Remove: store.Removal{Claims: []record.ClaimKey{all[0].Key(), all[1].Key()}, Runs: []string{"b"}}})
+	s.view(func(r reader) { check(r, all[1:len(all)-3]) })
 }

@@ -144,6 +144,6 @@ func (r reader) byKeys(b store.Batch) store.Batch {
 		Packets:       get(r, r.Packets, []store.StepKey{{RunID: b.Packets[0].RunID, Step: b.Packets[0].Step}}),
 		Deliveries:    get(r, r.Deliveries, []store.StepKey{{RunID: b.Deliveries[0].RunID, Step: b.Deliveries[0].Step}}),
 		Verdicts:      get(r, r.Verdicts, store.VerdictQuery{RunID: b.Verdicts[0].RunID, WithProposal: true}),
-		Claims:        r.claims([]string{b.Claims[0].RunID}, epoch.AddDate(1, 0, 0)),
+		Claims:        get(r, r.Claims, store.ClaimQuery{RunIDs: []string{b.Claims[0].RunID}}),
 	}
 }

@@ -44,6 +44,7 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"Runs", suite.runs},
 		{"Verdicts", suite.verdicts},
 		{"Claims", suite.claims},
+		{"ClaimsNear", suite.claimsNear},
 		{"ManyKeys", suite.manyKeys},
 		{"Scan", suite.scan},
 		{"Snapshot", suite.snapshot},
@@ -134,11 +135,4 @@ func (r reader) all() (all store.Batch) {
 	require.NotNil(r.t, all.Project, "Scan must pass the project")
 	all.Project = settings(*all.Project)
 	return all
-}
-
-func (r reader) claims(runIDs []string, expiringAfter time.Time) []record.Claim {
-	r.t.Helper()
-	claims, err := r.Claims(r.ctx, runIDs, expiringAfter)
-	require.NoError(r.t, err)
-	return claims
 }

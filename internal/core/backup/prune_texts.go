@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/samber/lo"
 
@@ -191,12 +190,12 @@ func giveUp(ctx context.Context, tx store.Tx, runID string, kept []keptText) err
 	if l.Err != nil {
 		return l.Err
 	}
-	claims, err := tx.Claims(ctx, []string{runID}, time.Time{})
+	claims, err := tx.Claims(ctx, store.ClaimQuery{RunIDs: []string{runID}})
 	if err != nil {
 		return err
 	}
 	for _, c := range claims {
-		if c.RunID == runID && c.Reservation != nil && held(c.Reservation.Path) {
+		if c.Reservation != nil && held(c.Reservation.Path) {
 			b.Remove.Claims = append(b.Remove.Claims, c.Key())
 		}
 	}
@@ -206,7 +205,7 @@ func giveUp(ctx context.Context, tx store.Tx, runID string, kept []keptText) err
 // spareTakenUp leaves out the texts that a record has come to refer to since the plan.
 func (p textPlan) spareTakenUp(ctx context.Context, tx store.Tx) (err error) {
 	var since store.Batch
-	if since.Claims, err = tx.Claims(ctx, nil, time.Time{}); err != nil {
+	if since.Claims, err = tx.Claims(ctx, store.ClaimQuery{}); err != nil {
 		return err
 	}
 	l := ledger.Over(ctx, tx)

@@ -54,7 +54,8 @@ func GrantAll(l *ledger.Ledger, run record.RunState, wanted []record.Claim) erro
 	if len(wanted) == 0 {
 		return nil
 	}
-	l.LoadClaims([]string{run.ID}, time.Time{})
+	// This brings those of them that the run has already, too.
+	l.LoadClaimsNear(lo.FlatMap(wanted, func(c record.Claim, _ int) []scope.Ends { return l.ScopeOf(c).Ends() })...)
 	parent, _ := l.LatestOf(run.Parent)
 	others := l.Guards(l.CachedClaims(func(c record.Claim) bool {
 		// A work item that has lapsed is anybody's, and the parent has to be fenced like any other run.
@@ -163,7 +164,7 @@ func OfRun(ctx context.Context, r *ledger.Handle) (grants []record.Grant, err er
 // Live implements charter.Charter.Claims.
 func Live(ctx context.Context, db *ledger.DB) (claims []record.Claim, err error) {
 	err = db.Read(ctx, func(l *ledger.Ledger) error {
-		claims = l.RivalClaims()
+		claims = l.LiveClaims()
 		return nil
 	})
 	return claims, err

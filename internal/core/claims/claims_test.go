@@ -1,9 +1,11 @@
 package claims_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -186,4 +188,26 @@ func TestWorkItemIsNotCompletedByTwoRunsThatOverlap(t *testing.T) {
 	f := first.Propose(charter.Proposal{Done: true})
 	assert.Equal(t, charter.Rejected, f.Status)
 	assert.Contains(t, f.Findings[0].Message, second.ID())
+}
+
+func TestACallReadsOnlyTheClaimsNearWhatItTouches(t *testing.T) {
+	p := fixture.New(t)
+	other := p.MustStart(charter.Request{Claim: []string{"src/a.go", "lib", "pkg/", "cmd/**/*.go", "tools/a-*.sh", "{app,test}/a/**", "gen/**/*.pb", "shop.md#Cart"}})
+	p.Store.ClaimsRead.Store(0)
+
+	a := p.MustStart(charter.Request{})
+	assert.Equal(t, charter.Fresh, a.Status())
+	assert.Empty(t, a.News())
+	touched := []string{"src/b.go", "library", "cmd/a.md", "tools/b-1.sh", "app/b/c", "gen/a.go"}
+	assert.Equal(t, charter.Fresh, a.Propose(charter.Proposal{Touched: touched}).Status)
+	p.Save("notes.md", "A note.\n")
+	_, err := a.Claim(p.Ctx, "gen/**/*.go")
+	require.NoError(t, err)
+	assert.Zero(t, p.Store.ClaimsRead.Load())
+
+	// So many paths are looked up together, and still find the one claim among them.
+	many := lo.Times(200, func(i int) string { return fmt.Sprintf("tools/b-%d.sh", i) })
+	refused := a.Propose(charter.Proposal{Touched: append(many, "tools/a-1.sh")})
+	require.Equal(t, charter.Rejected, refused.Status)
+	assert.Equal(t, other.ID(), refused.Findings[0].HeldBy)
 }

@@ -58,7 +58,7 @@ const runsPerLedger = 50
 
 func (b *Board) judge(l *ledger.Ledger, runs []record.RunState) {
 	l.LoadConsumersOf(runs)
-	l.LoadOwnClaims(runs)
+	l.LoadClaimsOf(lo.Map(runs, func(r record.RunState, _ int) string { return r.ID })...)
 	for _, run := range runs {
 		v := runview.Of(l, run)
 		b.runs[run.ID], b.Runs = openRunOf(v), append(b.Runs, statusOf(v))

@@ -42,7 +42,7 @@ func impactOf(l *ledger.Ledger, s scope.Scope) record.Impact {
 		Stopped: []record.AffectedRun{}, Told: []record.AffectedRun{}, Drafts: draftsIn(l, s), Dependents: ledger.DocumentIDs(dependents(l, docs)),
 	}
 	impact.Plans = plansFrom(l, s, docs)
-	impact.Claims = lo.Filter(l.RivalClaims(), func(c record.Claim, _ int) bool {
+	impact.Claims = lo.Filter(l.LiveClaims(), func(c record.Claim, _ int) bool {
 		return l.Overlap(l.ScopeOf(c), s) ||
 			s.Kind() != "" && slices.ContainsFunc(docs, func(d record.Document) bool { return l.ScopeOf(c).Match(d.ID, "") })
 	})

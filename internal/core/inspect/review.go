@@ -54,7 +54,6 @@ type ChangeSinceStart struct {
 // A limit of 0 is no limit.
 func ReviewOf(ctx context.Context, r *ledger.Handle, skip, limit int) (review Review, err error) {
 	err = r.ReadCurrent(ctx, func(l *ledger.Ledger, run record.RunState) error {
-		l.LoadOwnClaims([]record.RunState{run})
 		v := runview.Of(l, run)
 		review = Review{RunStatus: statusOf(v), ReliesOn: v.Assumptions(), Documents: seenDocuments(v)}
 

@@ -2,59 +2,79 @@ package ledger
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"time"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/region"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
 // ClaimsOf returns a run's claims, lapsed and lost ones too.
 func (l *Ledger) ClaimsOf(runID string) []record.Claim {
-	l.LoadClaims([]string{runID}, l.Project.Now)
+	l.LoadClaimsOf(runID)
 	return l.CachedClaims(func(c record.Claim) bool { return c.RunID == runID })
 }
 
-// RivalClaims returns the live claims of all runs but these.
-func (l *Ledger) RivalClaims(runIDs ...string) []record.Claim {
-	l.LoadClaims(nil, l.Project.Now)
-	return l.CachedClaims(func(c record.Claim) bool { return !slices.Contains(runIDs, c.RunID) && c.LiveAt(l.Project.Now) })
+// LiveClaims returns the live claims of all runs.
+func (l *Ledger) LiveClaims() []record.Claim {
+	l.Claims.absorb(fetch(l, store.ClaimQuery{ExpiringAfter: l.Project.Now}, l.reader.Claims))
+	return l.CachedClaims(func(c record.Claim) bool { return c.LiveAt(l.Project.Now) })
 }
 
-// LoadClaims caches the claims of these runs, and all others that expire after a time.
-func (l *Ledger) LoadClaims(runIDs []string, expiringAfter time.Time) {
-	unknown := lo.Uniq(lo.Reject(runIDs, func(id string, _ int) bool { return l.claimants[id] }))
-	covered := l.claimsAfter != nil && !l.claimsAfter.After(expiringAfter)
-	if covered && len(unknown) == 0 {
-		return
-	}
-	l.Claims.absorb(fetch(l, unknown, func(ctx context.Context, runIDs []string) ([]record.Claim, error) {
-		return l.reader.Claims(ctx, runIDs, expiringAfter)
+// ClaimsOn returns the live claims that match a path, of all runs but these.
+func (l *Ledger) ClaimsOn(path string, runIDs ...string) Guards {
+	l.LoadClaimsOn(path)
+	return l.Guards(l.CachedClaims(func(c record.Claim) bool {
+		return !slices.Contains(runIDs, c.RunID) && c.LiveAt(l.Project.Now) && l.ScopeOf(c).Match(path, "")
 	}))
-	if !covered {
-		l.claimsAfter = &expiringAfter
+}
+
+// LoadClaimsOf reads in one query the claims of those of the runs for which they are not cached.
+func (l *Ledger) LoadClaimsOf(runIDs ...string) {
+	unknown := lo.Reject(runIDs, func(id string, _ int) bool { return l.claimants[id] })
+	if len(unknown) > 0 {
+		l.Claims.absorb(fetch(l, store.ClaimQuery{RunIDs: unknown}, l.reader.Claims))
 	}
 	for _, id := range unknown {
 		l.claimants[id] = true
 	}
 }
 
-// LoadOwnClaims reads the claims of these runs, and none from then on. It is for a
-// ledger that will judge no proposal.
-func (l *Ledger) LoadOwnClaims(runs []record.RunState) {
-	const never = 1000 // years
-	l.LoadClaims(lo.Map(runs, func(r record.RunState, _ int) string { return r.ID }), l.Project.Now.AddDate(never, 0, 0))
-	l.claimsAfter = new(time.Time)
+// LoadClaimsOn caches the claims and reservations that may match these paths.
+func (l *Ledger) LoadClaimsOn(paths ...string) {
+	l.LoadClaimsNear(lo.FlatMap(paths, func(path string, _ int) []scope.Ends { return scope.Literal(path).Ends() })...)
+}
+
+// manyEnds is how many are looked up singly. More cost less as one that covers them all.
+const manyEnds = 64
+
+// LoadClaimsNear caches the claims whose ends meet one of these, lapsed and lost ones too.
+func (l *Ledger) LoadClaimsNear(ends ...scope.Ends) {
+	unknown := lo.Reject(lo.Uniq(ends), func(e scope.Ends, _ int) bool {
+		return slices.ContainsFunc(l.claimedNear, func(known scope.Ends) bool { return known.Cover(e) })
+	})
+	if len(unknown) == 0 {
+		return
+	}
+	if l.claimedNear = append(l.claimedNear, unknown...); len(l.claimedNear) > manyEnds {
+		unknown = []scope.Ends{scope.Common(l.claimedNear)}
+		l.claimedNear = unknown
+	}
+	l.Claims.absorb(fetch(l, store.ClaimQuery{Near: unknown}, l.reader.Claims))
 }
 
 // CachedClaims returns the matches among the claims that are loaded, by scope.
 func (l *Ledger) CachedClaims(matches func(record.Claim) bool) []record.Claim {
-	claims := lo.Filter(slices.Collect(l.Claims.All()), func(c record.Claim, _ int) bool { return c.Reservation == nil && matches(c) })
+	claims := []record.Claim{}
+	for c := range l.Claims.All() {
+		if c.Reservation == nil && matches(c) {
+			claims = append(claims, c)
+		}
+	}
 	slices.SortFunc(claims, func(a, b record.Claim) int {
 		return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.RunID, b.RunID))
 	})

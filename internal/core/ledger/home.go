@@ -140,6 +140,7 @@ func (l *Ledger) applyImports(imports []store.Import) error {
 		}
 	}
 	l.DocumentsByID(ids)
+	l.LoadClaimsOn(ids...)
 
 	var revisions []Revision
 	faults := map[string]string{}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/samber/lo"
 
@@ -47,7 +46,7 @@ type Ledger struct {
 	changedAfter int64           // documents
 	subscribers  map[string]bool // subscriptions, by consumer
 	claimants    map[string]bool // claims, by run
-	claimsAfter  *time.Time      // claims, by expiry
+	claimedNear  []record.Ends   // claims, by scope
 
 	// appended holds the staged records that no rule reads back.
 	appended store.Batch
@@ -120,7 +119,8 @@ func fetch[Q, V any](l *Ledger, q Q, query func(context.Context, Q) ([]V, error)
 // few queries then bring all of it up to date, however many rehearsals there are.
 func (l *Ledger) adopt(rehearsals []*Ledger) {
 	var runs, consumers, subscribers, claimants []string
-	oldest, claims := l.Project.Seq, false
+	var claimedNear []record.Ends
+	oldest := l.Project.Seq
 	for _, d := range rehearsals {
 		l.Documents.adopt(d.Documents)
 		l.versions.adopt(d.versions)
@@ -133,7 +133,7 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 		consumers = slices.AppendSeq(consumers, maps.Keys(d.Consumers.asked))
 		subscribers = slices.AppendSeq(subscribers, maps.Keys(d.subscribers))
 		claimants = slices.AppendSeq(claimants, maps.Keys(d.claimants))
-		claims = claims || d.claimsAfter != nil
+		claimedNear = append(claimedNear, d.claimedNear...)
 	}
 	// Every change to a document raises its Seq, so this query finds all that
 	// the rehearsals have wrong or lack.
@@ -143,9 +143,8 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 	l.LoadRuns(runs)
 	l.Consumers.load(consumers, l.reader.Consumers)
 	l.LoadSubscriptions(subscribers)
-	if claims {
-		l.LoadClaims(claimants, l.Project.Now)
-	}
+	l.LoadClaimsOf(claimants...)
+	l.LoadClaimsNear(claimedNear...)
 	for _, d := range rehearsals {
 		for id, theirs := range d.records {
 			then, ok := d.Runs.stored[id]

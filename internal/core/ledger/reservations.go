@@ -34,7 +34,7 @@ func (l *Ledger) cachedReservations(matches func(record.Claim) bool) []record.Cl
 
 // ReservationsOf returns the files that a run holds for an edit, the latest first.
 func (l *Ledger) ReservationsOf(runID string) []record.Claim {
-	l.LoadClaims([]string{runID}, l.Project.Now)
+	l.LoadClaimsOf(runID)
 	return l.cachedReservations(func(c record.Claim) bool { return c.RunID == runID })
 }
 
@@ -42,7 +42,7 @@ func (l *Ledger) ReservationsOf(runID string) []record.Claim {
 // that names no worktree is the file at the document's home. A script, which
 // may run for long and not write at all, keeps nobody from anything.
 func (l *Ledger) ReservedAgainst(runID string, f record.File) []record.Claim {
-	l.LoadClaims(nil, l.Project.Now)
+	l.LoadClaimsOn(f.Path)
 	return l.cachedReservations(func(c record.Claim) bool {
 		sameFile := c.Reservation.File == f || f.Worktree == "" && c.Reservation.AtHome && c.Reservation.Path == f.Path
 		return sameFile && c.Reservation.Means != record.ByScript && c.RunID != runID && c.LiveAt(l.Project.Now)
@@ -52,8 +52,10 @@ func (l *Ledger) ReservedAgainst(runID string, f record.File) []record.Claim {
 // credited gives an import to the run whose permitted edit it is. Any process
 // may be the first to scan the file, so this cannot wait for charter.Run.Settle.
 func (l *Ledger) credited(r Revision) Revision {
-	l.LoadClaims(nil, l.Project.Now.Add(-ApprovalTime))
-	permitted := l.cachedReservations(func(c record.Claim) bool { return c.Reservation.AtHome && c.Reservation.Path == r.ID })
+	l.LoadClaimsOn(r.ID)
+	permitted := l.cachedReservations(func(c record.Claim) bool {
+		return c.Reservation.AtHome && c.Reservation.Path == r.ID && c.LiveAt(l.Project.Now.Add(-ApprovalTime))
+	})
 	// A text that one run was foreseen to write is never another's.
 	unforeseen, foreseen := lo.FilterReject(permitted, func(c record.Claim, _ int) bool { return c.Reservation.Unforeseen })
 	for _, c := range slices.Concat(foreseen, unforeseen) {

@@ -108,6 +108,6 @@ func (l *Ledger) Stamp(runs []record.RunState) string {
 	subscriptions := slices.SortedFunc(l.Subscriptions.All(), CompareSubscriptions)
 	consumers := slices.SortedFunc(l.Consumers.All(), func(a, b record.Consumer) int { return cmp.Compare(a.ID, b.ID) })
 	revisions := lo.SliceToMap(runs, func(r record.RunState) (string, int) { return r.ID, r.Progress.Revision })
-	all := []any{l.Project.Seq, l.Project.Policy, l.Project.Mandatory, consumers, subscriptions, revisions, l.RivalClaims()}
+	all := []any{l.Project.Seq, l.Project.Policy, l.Project.Mandatory, consumers, subscriptions, revisions, l.LiveClaims()}
 	return text.Hash(string(lo.Must(json.Marshal(all))))[:ident.Length]
 }

@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"time"
 
@@ -25,20 +26,18 @@ func Next(l *ledger.Ledger, run record.RunState, passOver ...string) (string, er
 	if _, err := l.Consumer(run.ConsumerID); err != nil {
 		return "", err
 	}
-	claims, subs := l.Guards(l.RivalClaims(run.ID)), l.SubscriptionsOf(run.ConsumerID)
+	subs := l.SubscriptionsOf(run.ConsumerID)
 	var firsts []record.Document
 	for _, sub := range subs {
 		s := l.StoredScope(sub.DocumentSelector)
 		free := func(d record.Document) bool {
-			return s.Match(d.ID, d.Kind) && d.Fault == "" && len(claims.Over(d.ID, nil)) == 0 &&
-				!slices.Contains(passOver, d.ID) && len(l.Blockers(d)[d.ID]) == 0
+			return s.Match(d.ID, d.Kind) && d.Fault == "" && !slices.Contains(passOver, d.ID) && len(l.ClaimsOn(d.ID, run.ID)) == 0 && len(l.Blockers(d)[d.ID]) == 0
 		}
 		if s.Kind() != "" && s.Kind() != work.Kind {
 			continue
 		}
 		for _, prefix := range lo.Ternary(s.Kind() == "", s.Prefixes(), []string{""}) {
-			// Claimed items are stored as ready, so the first page has room for them.
-			if item, found := firstReady(l, prefix, len(claims)+len(passOver)+1, free); found {
+			if item, found := firstReady(l, prefix, len(passOver)+1, free); found {
 				firsts = append(firsts, item)
 			}
 		}
@@ -50,12 +49,21 @@ func Next(l *ledger.Ledger, run record.RunState, passOver ...string) (string, er
 }
 
 func firstReady(l *ledger.Ledger, prefix string, page int, wanted func(record.Document) bool) (record.Document, bool) {
-	const growth = 8
-	for ; ; page *= growth {
+	for {
 		ready := ledger.Fetch(l, store.DocumentQuery{Work: store.ReadyItems, Prefix: prefix, Limit: page}, store.Reader.Documents)
+		if len(ready) == 0 {
+			return record.Document{}, false
+		}
+		// Claimed items are stored as ready. Those that follow mostly lie in the same folders.
+		l.LoadClaimsNear(lo.Map(ready, func(d record.Document, _ int) record.Ends {
+			folder, _ := path.Split(d.ID)
+			return record.Ends{Head: folder, Tail: path.Ext(d.ID)}
+		})...)
 		if item, found := lo.Find(ready, wanted); found || len(ready) < page {
 			return item, found
 		}
+		const growth = 8
+		page = page*growth + len(l.CachedClaims(func(c record.Claim) bool { return c.LiveAt(l.Project.Now) }))
 	}
 }
 

@@ -21,7 +21,7 @@ func List(ctx context.Context, db *ledger.DB) (q record.Queue, err error) {
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		items := slices.SortedFunc(slices.Values(l.Items()), work.Compare)
 		blockers := l.Blockers(lo.Filter(items, func(d record.Document, _ int) bool { return work.IsOpen(d) })...)
-		claims := l.Guards(l.RivalClaims())
+		claims := l.Guards(l.LiveClaims())
 		q = record.Queue{Cycles: work.Cycles(blockers), Items: lo.Map(items, func(d record.Document, _ int) record.WorkItem {
 			return describe(d, blockers[d.ID], claims)
 		})}

@@ -3,7 +3,6 @@ package runview
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/samber/lo"
 
@@ -24,8 +23,6 @@ type View struct {
 	Write      region.Scopes // as declared
 	MayWrite   region.Scopes
 	Knowledge  *ledger.Table[string, record.Knowledge]
-	// Rivals returns the other runs' live claims.
-	Rivals func() ledger.Guards
 
 	// UpTo is the last step that counts as seen, and Position the event up to
 	// which no change was owed after it.
@@ -48,12 +45,14 @@ func Of(l *ledger.Ledger, run record.RunState) *View {
 	return &View{
 		Ledger: l, Run: run, Consumer: consumer, Subscribed: activeSubscriptions(l, run),
 		Read: l.StoredScopes(run.Read), Write: l.StoredScopes(run.Write), MayWrite: l.StoredScopes(consumer.MayWrite),
-		Rivals: sync.OnceValue(func() ledger.Guards {
-			parent, _ := l.LatestOf(run.Parent)
-			return l.Guards(l.RivalClaims(run.ID, parent.ID))
-		}),
 		Knowledge: l.KnowledgeOf(run.ID), UpTo: math.MaxInt, Position: run.Progress.Position,
 	}
+}
+
+// Rivals returns the live claims that match a path, apart from the run's own and its parent's.
+func (v *View) Rivals(path string) ledger.Guards {
+	parent, _ := v.LatestOf(v.Run.Parent)
+	return v.ClaimsOn(path, v.Run.ID, parent.ID)
 }
 
 // ForRunner narrows v to one of the run's runners, and returns it.

@@ -27,6 +27,7 @@ func assess(v *runview.View, s Submission) (Assessment, error) {
 	paths := append(lo.Map(s.documents, func(d documentWrite, _ int) string { return d.id }), s.Touched...)
 	v.Proposed = lo.SliceToMap(paths, func(path string) (string, bool) { return path, true })
 	v.LoadTexts(lo.Map(v.DocumentsByID(paths)[:len(s.documents)], func(d record.Document, _ int) string { return d.SHA256 }))
+	v.LoadClaimsOn(paths...)
 
 	e := judge.Evidence{Phase: v.Run.Phase}
 	if s.ItemDone && v.Run.WorkItemID == "" && v.Run.Phase == record.Open {
@@ -34,7 +35,7 @@ func assess(v *runview.View, s Submission) (Assessment, error) {
 	}
 	if (s.Done || s.ItemDone) && v.Run.WorkItemID != "" {
 		item := v.Document(v.Run.WorkItemID)
-		e.Item = judge.Item{ID: item.ID, Holders: v.Rivals().Over(item.ID, nil), BlockedBy: v.Blockers(item)[item.ID]}
+		e.Item = judge.Item{ID: item.ID, Holders: v.Rivals(item.ID).Over(item.ID, nil), BlockedBy: v.Blockers(item)[item.ID]}
 		if item.CompletedBy != v.Run.ID {
 			e.Item.DoneBy = item.CompletedBy
 		}

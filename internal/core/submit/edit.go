@@ -75,7 +75,7 @@ func judgeEdit(l *ledger.Ledger, doc record.Document, e Edit, mine ledger.Body) 
 	}
 	if differs && !e.Force {
 		now := l.Current(doc)
-		fx.Claimed = l.Guards(l.RivalClaims()).Over(doc.ID, markdown.Changed(now.Spans, mine.Spans), now.Spans, mine.Spans)
+		fx.Claimed = l.ClaimsOn(doc.ID).Over(doc.ID, markdown.Changed(now.Spans, mine.Spans), now.Spans, mine.Spans)
 		fx.Reserved = l.ReservedAgainst("", record.File{Path: doc.ID})
 	}
 	var changes []record.Change

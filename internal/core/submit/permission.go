@@ -14,7 +14,7 @@ import (
 // CheckPermission notes in fx what forbids an edit, whatever the run has seen.
 func CheckPermission(v *runview.View, fx *judge.Effect, r Reconciliation) {
 	fx.OutsideScope, fx.OutsideAuthority = r.outside(v.WriteScope(fx.Path)), r.outside(v.Authority(fx.Path))
-	fx.Claimed, fx.Overruled = v.Rivals().Over(fx.Path, r.Edit, r.versions()...), overruled(v, fx.Path, r)
+	fx.Claimed, fx.Overruled = v.Rivals(fx.Path).Over(fx.Path, r.Edit, r.versions()...), overruled(v, fx.Path, r)
 }
 
 // outside returns where the edit leaves a region. Only a whole document's
@@ -45,7 +45,7 @@ func Touch(v *runview.View, doc record.Document) judge.Effect {
 		Path:             doc.ID,
 		OutsideScope:     judge.Trespass{Occurs: !v.WriteScope(doc.ID).Whole},
 		OutsideAuthority: judge.Trespass{Occurs: !v.Authority(doc.ID).Whole},
-		Claimed:          v.Rivals().Over(doc.ID, nil),
+		Claimed:          v.Rivals(doc.ID).Over(doc.ID, nil),
 	}
 	if slices.ContainsFunc(v.TouchesAfter(doc, v.Sighted(doc.ID, v.Seen).Seq), v.SharesFile) {
 		fx.Collision = judge.BothTouched

@@ -24,6 +24,7 @@ import (
 	"github.com/charter/charter/internal/core/backup"
 	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/internal/testkit/pgtest"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/postgres"
 	"github.com/charter/charter/store/sqlite"
 )
@@ -80,7 +81,9 @@ func TestEveryFormatOpens(t *testing.T) {
 
 		for name, open := range map[string]func(*testing.T, []byte) charter.Store{sqliteFile: copied, dumpFile: loaded, exportFile: restored} {
 			t.Run(filepath.Base(dir)+"/"+name, func(t *testing.T) {
-				c := charter.New(open(t, read(name)), nil)
+				st := open(t, read(name))
+				checkClaimsAreIndexed(t, st)
+				c := charter.New(st, nil)
 				_, err := c.Verify(t.Context())
 				require.NoError(t, err)
 				assert.Equal(t, want, lo.Must(c.Export(t.Context(), io.Discard)), "the three hold the same")
@@ -90,6 +93,17 @@ func TestEveryFormatOpens(t *testing.T) {
 			})
 		}
 	}
+}
+
+func checkClaimsAreIndexed(t *testing.T, st charter.Store) {
+	require.NoError(t, st.View(t.Context(), func(ctx context.Context, r store.Reader) error {
+		claims, err := r.Claims(ctx, store.ClaimQuery{})
+		assert.NotEmpty(t, claims)
+		for _, c := range claims {
+			assert.Contains(t, lo.Must(r.Claims(ctx, store.ClaimQuery{Near: c.Ends()})), c)
+		}
+		return err
+	}))
 }
 
 func restored(t *testing.T, export []byte) charter.Store {

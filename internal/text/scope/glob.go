@@ -25,6 +25,7 @@ var toDoublestar = strings.NewReplacer(
 // A glob is a pattern without braces, which matches just what it spells.
 type glob struct {
 	prefix   string // what precedes the first wildcard
+	suffix   string // what follows the last, less a slash that ** may stand in for
 	pattern  string // for doublestar; empty if there is no wildcard
 	segments []segment
 
@@ -71,7 +72,7 @@ func hasExtension(name string) bool {
 }
 
 func exactly(id string) glob {
-	return glob{prefix: id, segments: segmentsOf(id)}
+	return glob{prefix: id, suffix: id, segments: segmentsOf(id)}
 }
 
 // newGlob compiles a tidy pattern that has a wildcard.
@@ -80,6 +81,7 @@ func newGlob(pattern string) glob {
 	names := lo.Map(segments, func(s segment, _ int) string { return s.text })
 	return glob{
 		prefix:   pattern[:strings.IndexAny(pattern, wildcards)],
+		suffix:   strings.TrimPrefix(pattern[strings.LastIndexAny(pattern, wildcards)+1:], "/"),
 		pattern:  toDoublestar(strings.Join(names, "/")),
 		segments: segments,
 	}

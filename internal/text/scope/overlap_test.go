@@ -123,3 +123,28 @@ func BenchmarkHostile(b *testing.B) {
 		})
 	}
 }
+
+func TestTheEndsOfScopesThatOverlapMeet(t *testing.T) {
+	meet := func(a, b scope.Scope) bool {
+		return lo.SomeBy(a.Ends(), func(e scope.Ends) bool { return lo.SomeBy(b.Ends(), e.Meet) })
+	}
+	patterns := sequences(strings.Fields("a ab a.b b.a * ** a* *b *.b ? {a,a.b}"), 2, "/")
+	patterns = append(patterns, lo.CrossJoinBy2(patterns, []string{"/", "/a.b", "/*.a"}, func(a, b string) string { return a + b })...)
+	scopes := lo.Map(patterns, func(p string, _ int) scope.Scope { return parse(t, p) })
+	for _, a := range scopes {
+		for _, b := range scopes {
+			if scope.Overlap(a, b) && !meet(a, b) {
+				t.Fatalf("%s overlaps %s", a, b)
+			}
+		}
+		for _, id := range sequences(strings.Fields("a b ab a.b b.a"), 3, "/") {
+			if a.Match(id, "") && !meet(a, scope.Literal(id)) {
+				t.Fatalf("%s matches %s", a, id)
+			}
+		}
+	}
+	for _, pair := range [][2]string{{"a.md", "**/*.go"}, {"src/1", "src/10"}, {"{a,b}/1/", "{a,b}/2/"}, {"*/a/x.go", "*/b/x.go"}} {
+		assert.False(t, meet(parse(t, pair[0]), parse(t, pair[1])), "%s and %s", pair[0], pair[1])
+	}
+	assert.Equal(t, scope.Ends{Head: "a/", Tail: ".md"}, scope.Common([]scope.Ends{{Head: "a/é", Tail: "é.md"}, {Head: "a/è", Tail: "ĩ.md"}}))
+}

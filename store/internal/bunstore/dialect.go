@@ -63,6 +63,15 @@ func (d dialect) lookUp(q *bun.SelectQuery, table string, keys bun.Safe, matches
 	return q.TableExpr("(VALUES ?) AS k CROSS JOIN ? ON "+matches, keys, d.indexed(table, primary))
 }
 
+// eachMatch follows CROSS JOIN. For each row before it, it finds a table's matches through
+// an index, in a way that no planner can turn around.
+func (d dialect) eachMatch(table, index, alias, matches string) bun.Safe {
+	if d.postgres {
+		return bun.Safe(fmt.Sprintf("LATERAL (SELECT * FROM %s AS %s WHERE %s OFFSET 0) AS %[2]s", d.table(table), alias, matches))
+	}
+	return bun.Safe(strings.Replace(string(d.indexed(table, index)), " ", " AS "+alias+" ", 1) + " ON " + matches)
+}
+
 // types fills the placeholders of a migration.
 func (d dialect) types() *strings.Replacer {
 	if d.postgres {

@@ -54,8 +54,12 @@ func (t *transaction) migrateTo(ctx context.Context, format int) error {
 	if err := t.createSchema(ctx); err != nil {
 		return err
 	}
-	return t.exec(ctx, t.types().Replace(string(script))+
+	err = t.exec(ctx, t.types().Replace(string(script))+
 		t.gen.FormatQuery("INSERT INTO ? VALUES (?, ?)", t.table("migrations"), format, time.Now().UTC()))
+	if err != nil || format != 2 {
+		return err
+	}
+	return t.indexOldClaims(ctx)
 }
 
 // createSchema looks first, because IF NOT EXISTS needs the right to create one.

@@ -48,7 +48,7 @@ func records(from, to int, alike bool) (b charter.Batch) {
 		b.Knowledge = append(b.Knowledge, record.Knowledge{RunID: id(i)})
 		b.Deliveries = append(b.Deliveries, record.Delivery{RunID: id(0), Step: i})
 		b.Verdicts = append(b.Verdicts, charter.Verdict{RunID: id(0), Number: i, Key: rare})
-		b.Claims = append(b.Claims, charter.Claim{RunID: id(i), ExpiresAt: at})
+		b.Claims = append(b.Claims, charter.Claim{RunID: id(i), Scope: rare, ExpiresAt: at})
 	}
 	return b
 }
@@ -100,9 +100,9 @@ func queries() []query {
 		ask("deliveries_pkey", reader.Deliveries, []store.StepKey{{RunID: id(0), Step: 1500}, {RunID: id(0), Step: 7}}),
 		ask("verdicts_pkey", reader.Verdicts, store.VerdictQuery{RunID: id(0), From: 1500, Limit: 1}),
 		ask("verdicts_spent_key", reader.Verdicts, store.VerdictQuery{RunID: id(0), Key: id(1501)}),
-		{"claims_live", func(ctx context.Context, r reader) error {
-			return second(r.Claims(ctx, ids, epoch.Add((rows-5)*time.Second)))
-		}},
+		ask("claims_pkey", reader.Claims, store.ClaimQuery{RunIDs: ids}),
+		ask("claims_live", reader.Claims, store.ClaimQuery{ExpiringAfter: epoch.Add((rows - 5) * time.Second)}),
+		ask("claim_ends_head", reader.Claims, store.ClaimQuery{Near: []record.Ends{{Head: id(7) + "/a", Tail: ".go"}, {Head: "d/00150"}}}),
 		{"events_pkey", func(ctx context.Context, r reader) error { return second(r.Project(ctx)) }},
 	}
 }
@@ -136,7 +136,7 @@ var sqlitePlanner = planner{
 		} else {
 			assert.Regexp(t, `SEARCH .*INDEX \w*charter_`+strings.Replace(index, "_pkey", "_1", 1), plan)
 		}
-		assert.NotContains(t, plan, "SCAN charter_")
+		assert.NotRegexp(t, `SCAN (charter_|[ce]\b)`, strings.Replace(plan, "SCAN charter_claims USING COVERING", "", 1)) // The header stops at the first.
 	},
 }
 
@@ -149,7 +149,7 @@ var postgresPlanner = planner{
 		return lo.Must(postgres.Wrap(t.Context(), db.WithQueryHook(hook), postgres.WithSchema(schema)))
 	},
 	analyze: `ANALYZE charter_documents, charter_links, charter_versions, charter_events, charter_texts, charter_runs,
-		charter_subscriptions, charter_knowledge, charter_deliveries, charter_verdicts, charter_claims`,
+		charter_subscriptions, charter_knowledge, charter_deliveries, charter_verdicts, charter_claims, charter_claim_ends`,
 	explain: "EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) ",
 	check: func(t *testing.T, index, plan string) {
 		assert.Contains(t, plan, "using charter_"+index)

@@ -21,7 +21,7 @@ import (
 func (t *transaction) readHeader(ctx context.Context) error {
 	var p record.Project
 	var format int
-	dest := append(targets(project.columns(&p)), &p.Seq, &format)
+	dest := append(targets(project.columns(&p)), &p.Seq, &format, &t.hasClaims)
 	if t.postgres {
 		dest = append(dest, at(&p.Now))
 	}
@@ -40,8 +40,8 @@ func (t *transaction) readHeader(ctx context.Context) error {
 }
 
 func (d dialect) headerQuery() bun.Safe {
-	return bun.Safe(d.gen.FormatQuery("SELECT ?, (SELECT coalesce(max(seq), 0) FROM ?), (?)? FROM ? WHERE id = 'project'",
-		bun.Safe(project.selectList()), d.table(events.name), d.formatQuery(),
+	return bun.Safe(d.gen.FormatQuery("SELECT ?, (SELECT coalesce(max(seq), 0) FROM ?), (?), EXISTS (SELECT 1 FROM ?)? FROM ? WHERE id = 'project'",
+		bun.Safe(project.selectList()), d.table(events.name), d.formatQuery(), d.table(claims.name),
 		lo.Ternary[bun.Safe](d.postgres, ", clock_timestamp()", ""), d.indexed(project.name, primary)))
 }
 
@@ -141,30 +141,6 @@ func (t *transaction) Verdicts(ctx context.Context, q store.VerdictQuery) ([]rec
 			Where("run_id || '' = ? AND spent_key <> '' AND ?", t.literal(q.RunID), t.inByStub("spent_key", []string{q.Key})))
 	}
 	return tb.read(ctx, t, limited(s.Where("number >= ?", q.From).OrderExpr("number"), q.Limit))
-}
-
-// Claims asks for up to a minute more than it needs, so that the statement stays
-// the same for that long, and need not be compiled again.
-func (t *transaction) Claims(ctx context.Context, runIDs []string, expiringAfter time.Time) ([]record.Claim, error) {
-	found, err := t.claimsAfter(ctx, runIDs, t.moment(expiringAfter.Truncate(time.Minute)))
-	asked := lo.Keyify(runIDs)
-	return slices.DeleteFunc(found, func(c record.Claim) bool { return !c.ExpiresAt.After(expiringAfter) && !lo.HasKey(asked, c.RunID) }), err
-}
-
-func (t *transaction) claimsAfter(ctx context.Context, runIDs []string, expiry bun.Safe) ([]record.Claim, error) {
-	live := claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", expiry)
-	if len(runIDs) == 0 {
-		return claims.read(ctx, t, live)
-	}
-	return readEach(ctx, t, claims, runIDs, func(ids []string) *bun.SelectQuery {
-		rest := claims.from(t, primary).Where("?", t.in("run_id", ids)).
-			Where("taken_by <> '' OR expires_at <= ?", expiry)
-		if ids[0] != runIDs[0] {
-			return rest
-		}
-		// The live claims come with the first chunk, to save a round trip.
-		return t.tx.NewSelect().ColumnExpr("*").TableExpr("(? UNION ALL ?) AS found", live, rest)
-	})
 }
 
 func (t *transaction) Runs(ctx context.Context, q store.RunQuery) ([]record.RunState, error) {

@@ -215,6 +215,8 @@ var claims = table[record.Claim]{name: "claims", keys: 2, primaryKey: "run_id, s
 	return []column{
 		{"run_id", &c.RunID}, {"scope", &c.Scope}, {"consumer_id", &c.ConsumerID}, {"work_item", &c.WorkItem},
 		{"expires_at", at(&c.ExpiresAt)}, {"taken_by", &c.TakenBy}, {"reservation", nested{&c.Reservation}},
-		{"scope_sha256", derived(func() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(c.Scope))) })},
+		{"scope_sha256", derived(func() string { return scopeHash(c.Scope) })},
 	}
 }}
+
+func scopeHash(scope string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(scope))) }

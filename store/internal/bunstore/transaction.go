@@ -22,6 +22,8 @@ type transaction struct {
 
 	// header answers the first call of Project, unless a write comes before it.
 	header *record.Project
+	// hasClaims is false only if there are none.
+	hasClaims bool
 	// final says that the attempt has had effects, and cannot be repeated.
 	final bool
 	// cause is the driver's first error.

@@ -34,6 +34,7 @@ func (t *transaction) Write(ctx context.Context, b store.Batch) error {
 		k.write(s, &b)
 	}
 	s.relink(b.Documents)
+	s.indexClaims(b.Claims)
 	if len(b.Events) > 0 && !t.logged {
 		t.logged = true
 		s.add(t.store.Announce)
@@ -46,11 +47,13 @@ func (s *script) remove(r store.Removal) {
 	s.delete(subscriptions.name, "id", r.Subscriptions)
 	s.delete(texts.name, "sha256", r.Texts)
 	s.delete(runs.name, "id", r.Runs)
-	for _, table := range []string{knowledge.name, manifests.name, packets.name, deliveries.name, verdicts.name, claims.name} {
+	for _, table := range []string{knowledge.name, manifests.name, packets.name, deliveries.name, verdicts.name, claims.name, claimEnds.name} {
 		s.delete(table, "run_id", r.Runs)
 	}
 	for _, k := range r.Claims {
-		s.add(s.gen.FormatQuery("DELETE FROM ? WHERE run_id = ? AND scope = ?", s.indexed(claims.name, primary), s.literal(k.RunID), s.literal(k.Scope)))
+		for _, table := range []string{claims.name, claimEnds.name} {
+			s.add(s.gen.FormatQuery("DELETE FROM ? WHERE run_id = ? AND scope_sha256 = ?", s.indexed(table, primary), s.literal(k.RunID), s.literal(scopeHash(k.Scope))))
+		}
 	}
 	for _, k := range r.Packets {
 		s.add(s.gen.FormatQuery("DELETE FROM ? WHERE run_id = ? AND step = ?", s.indexed(packets.name, primary), s.literal(k.RunID), k.Step))

@@ -44,3 +44,14 @@ CREATE INDEX charter_documents_work ON $.charter_documents (work_state, work_ran
 ALTER TABLE $.charter_documents ADD COLUMN uncommitted boolean NOT NULL DEFAULT FALSE;
 ALTER TABLE $.charter_documents ADD COLUMN commit_seq bigint NOT NULL DEFAULT 0;
 ALTER TABLE $.charter_versions ADD COLUMN prior_commit_seq bigint NOT NULL DEFAULT 0;
+
+-- The migration fills this for the claims that there are. A tail is written backwards.
+CREATE TABLE $.charter_claim_ends (
+    run_id       $KEY NOT NULL,
+    scope_sha256 $KEY NOT NULL,
+    position     bigint NOT NULL,
+    head         $KEY NOT NULL,
+    tail         $KEY NOT NULL,
+    PRIMARY KEY (run_id, scope_sha256, position)
+);
+CREATE INDEX charter_claim_ends_head ON $.charter_claim_ends (head, tail);
