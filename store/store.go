@@ -37,6 +37,7 @@ type Reader interface {
 
 	// Documents returns the matches ordered by the bytes of their ids.
 	Documents(ctx context.Context, q DocumentQuery) ([]record.Document, error)
+	Paths(ctx context.Context, q PathQuery) (PathList, error)
 	Versions(ctx context.Context, keys []VersionKey) ([]record.Version, error)
 	Texts(ctx context.Context, sha256s []string) ([]record.Text, error)
 	// Events returns the matches ordered by Seq.
@@ -120,6 +121,19 @@ type DocumentQuery struct {
 	ChangedAfter int64  // Seq is greater; answered through an index
 	After        string // the id is greater
 	Limit        int
+}
+
+// A PathQuery matches the documents for which [record.Document.IsPresent] holds, by
+// the ends of their ids. A Suffix with an extension is answered through an index.
+type PathQuery struct {
+	Prefix, Suffix string
+	Limit          int
+}
+
+// A PathList counts all of a query's matches, and has the first of their ids, ordered by bytes.
+type PathList struct {
+	Count int
+	IDs   []string
 }
 
 // A WorkFilter matches documents by the State of their [record.Work], through an index.

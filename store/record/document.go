@@ -62,6 +62,9 @@ type Document struct {
 // Exists reports whether the path holds a document now.
 func (d Document) Exists() bool { return d.Version > 0 && !d.Deleted }
 
+// IsPresent reports whether it exists, or has a file that cannot be read.
+func (d Document) IsPresent() bool { return d.Exists() || d.Fault != "" }
+
 // FoldedID is equal for ids that differ only by case.
 func (d Document) FoldedID() string { return scope.Fold(d.ID) }
 

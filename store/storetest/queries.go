@@ -244,6 +244,25 @@ func (s suite) verdicts() {
 	})
 }
 
+func (s suite) paths() {
+	present := []string{".md", "a.go", "a.md", "a.md/b", "a/%.md", "a/b.go", "a/b_test.go", "a/c.", "a/é.md", "ab/Makefile", "ab/a.MD", "b.md"}
+	docs := lo.Map(present, func(id string, _ int) record.Document { return record.Document{ID: id, Version: 1} })
+	s.write(store.Batch{Documents: append(docs[1:], record.Document{ID: "a/gone.md", Version: 1})})
+	s.write(store.Batch{Documents: []record.Document{{ID: present[0], Fault: "too large"}, {ID: "a/gone.md", Version: 2, Deleted: true}, {ID: "a/touched.go"}}})
+	s.view(func(r reader) {
+		for _, ends := range lo.CrossJoin2([]string{"", "a", "a/", "z"}, []string{"", ".", ".md", "é.md", "%.md", "_test.go", "file", ".md/b", "longer than any.md"}) {
+			want := lo.Filter(present, func(id string, _ int) bool { return strings.HasPrefix(id, ends.A) && strings.HasSuffix(id, ends.B) })
+			for _, limit := range []int{0, 2} {
+				q := store.PathQuery{Prefix: ends.A, Suffix: ends.B, Limit: limit}
+				found, err := r.Paths(r.ctx, q)
+				require.NoError(s.t, err)
+				assert.Equal(s.t, len(want), found.Count, "%+v", q)
+				assert.Equal(s.t, lo.Slice(want, 0, cmp.Or(limit, len(want))), append([]string{}, found.IDs...), "%+v", q)
+			}
+		}
+	})
+}
+
 func (s suite) claims() {
 	now := epoch.Truncate(time.Second)
 	of := func(run string) []record.Claim {

@@ -43,6 +43,7 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"Settings", suite.settings},
 		{"Runs", suite.runs},
 		{"Verdicts", suite.verdicts},
+		{"Paths", suite.paths},
 		{"Claims", suite.claims},
 		{"ClaimsNear", suite.claimsNear},
 		{"ManyKeys", suite.manyKeys},

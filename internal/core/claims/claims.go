@@ -171,8 +171,8 @@ func Live(ctx context.Context, db *ledger.DB) (claims []record.Claim, err error)
 }
 
 func grantOf(l *ledger.Ledger, c record.Claim) record.Grant {
-	docs := l.Selected(l.ScopeOf(c))
-	return record.Grant{Claim: c, Matches: len(docs), Documents: ledger.DocumentIDs(lo.Slice(docs, 0, words.MaxListed))}
+	matches, first := l.CountSelected(l.ScopeOf(c), words.MaxListed)
+	return record.Grant{Claim: c, Matches: matches, Documents: first}
 }
 
 // sameScope reports whether a and b are two spellings of one folder or section.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/testkit/fixture"
+	"github.com/charter/charter/internal/text/words"
 )
 
 // holder returns the run whose claim made err a refusal, or "".
@@ -210,4 +211,26 @@ func TestACallReadsOnlyTheClaimsNearWhatItTouches(t *testing.T) {
 	refused := a.Propose(charter.Proposal{Touched: append(many, "tools/a-1.sh")})
 	require.Equal(t, charter.Rejected, refused.Status)
 	assert.Equal(t, other.ID(), refused.Findings[0].HeldBy)
+}
+
+func TestAGrantCountsWhatAListingShows(t *testing.T) {
+	p := fixture.New(t)
+	for i := range 14 {
+		for _, id := range []string{"a/%d.md", "a/b/%d.md", "a/b/%d_test.go", "ab/%d/README.md", "a/%d"} {
+			p.Save(fmt.Sprintf(id, i), "Text.\n")
+		}
+	}
+	p.Remove("a/0.md")
+	a := p.MustStart(charter.Request{})
+	for _, scope := range []string{
+		".", "a", "a/", "a/1", "a/*", "a*/**", "a**/*.md", "**/*.md", "**/*.rs", "**/*.{md,go}", "**/*_test.go", "**/README.md", "**/*/README.md",
+		"a/**/*.md", "{a,a/b}/**", "{a,a}/**", "{**/*.md,a/1.md,a/2}", "{a/**,**/*.md}", "shop.md#Cart",
+	} {
+		grant, err := a.Claim(p.Ctx, scope)
+		require.NoError(t, err)
+		matches := lo.Must(charter.Matcher(scope))
+		want := lo.FilterMap(lo.Must(p.Documents(p.Ctx, charter.Listing{})), func(d charter.Document, _ int) (string, bool) { return d.ID, matches(d.ID) })
+		assert.Equal(t, len(want), grant.Matches, scope)
+		assert.Equal(t, lo.Slice(want, 0, words.MaxListed), grant.Documents, scope)
+	}
 }

@@ -91,7 +91,23 @@ func (l *Ledger) within(s scope.Scope, filter store.WorkFilter, passes func(reco
 func (l *Ledger) Selected(s scope.Scope) []record.Document { return present(l.Within(s)) }
 
 func present(docs []record.Document) []record.Document {
-	return lo.Filter(docs, func(d record.Document, _ int) bool { return d.Exists() || d.Fault != "" })
+	return lo.Filter(docs, func(d record.Document, _ int) bool { return d.IsPresent() })
+}
+
+// CountSelected counts what [Ledger.Selected] returns for a scope of paths, and gives the
+// first ids. It reads only ids, and most patterns not even those. It lacks what is staged.
+func (l *Ledger) CountSelected(s scope.Scope, listed int) (count int, first []string) {
+	spelled, ranges := s.Ranges()
+	ids, unlisted := DocumentIDs(present(l.DocumentsByID(spelled))), 0
+	for _, r := range ranges {
+		found, err := l.reader.Paths(l.ctx, store.PathQuery{Prefix: r.Prefix, Suffix: r.Suffix, Limit: lo.Ternary(r.Full, listed, 0)})
+		l.Fail(err)
+		ids = append(ids, lo.Filter(found.IDs, func(id string, _ int) bool { return s.Match(id, "") })...)
+		unlisted += found.Count - len(found.IDs)
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	return len(ids) + unlisted, ids[:min(listed, len(ids))]
 }
 
 // ChangedSince returns the wanted paths that changed after an event, deleted ones too.

@@ -98,13 +98,14 @@ var versions = table[record.Version]{name: "versions", keys: 2, conflict: refuse
 	}, provenance(&v.Provenance)...)
 }}
 
-var documents = table[record.Document]{name: "documents", keys: 1, steady: append([]string{"made_by", "folded_id", "kind", "work_state", "work_rank"}, nameColumns...), columns: func(d *record.Document) []column {
+var documents = table[record.Document]{name: "documents", keys: 1, steady: append([]string{"made_by", "folded_id", "extension", "kind", "work_state", "work_rank"}, nameColumns...), columns: func(d *record.Document) []column {
 	return []column{
 		{"id", &d.ID}, {"folded_id", derived(func() string { return d.FoldedID() })}, {"version", &d.Version}, {"deleted", &d.Deleted},
 		{"sha256", &d.SHA256}, {"size", &d.Size}, {"kind", &d.Kind}, {"name", &d.Name}, {"status", &d.Status},
 		{"depends_on", nested{&d.DependsOn}}, {"supersedes", nested{&d.Supersedes}}, {"supersessions", nested{&d.Supersessions}},
 		{"replaced_by", nested{&d.ReplacedBy}}, {"challenges", nested{&d.Challenges}}, {"front_matter_fault", &d.FrontMatterFault},
 		linkName(d, 0), linkName(d, 1), linkName(d, 2), linkName(d, 3),
+		{"extension", derived(func() string { return extensionOf(*d) })},
 		{"uncommitted", &d.Uncommitted}, {"commit_seq", &d.CommitSeq},
 		{"fault", &d.Fault}, {"touches", nested{&d.Touches}},
 		{"basis", nested{&d.Basis}}, {"made_by", derived(func() string { return lo.FromPtr(d.Basis).RunID })},

@@ -35,6 +35,9 @@ CREATE INDEX charter_documents_link_name_2 ON $.charter_documents (substr(link_n
 CREATE INDEX charter_documents_link_name_3 ON $.charter_documents (substr(link_name_3, 1, 200));
 CREATE INDEX charter_documents_link_name_4 ON $.charter_documents (substr(link_name_4, 1, 200));
 
+ALTER TABLE $.charter_documents ADD COLUMN extension $KEY NOT NULL DEFAULT '';
+CREATE INDEX charter_documents_extension ON $.charter_documents (extension, (id || ''));
+
 ALTER TABLE $.charter_documents ADD COLUMN work_state $KEY NOT NULL DEFAULT '';
 ALTER TABLE $.charter_documents ADD COLUMN work_priority text NOT NULL DEFAULT '';
 ALTER TABLE $.charter_documents ADD COLUMN work_attempts bigint NOT NULL DEFAULT 0;
