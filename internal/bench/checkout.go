@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // documents returns the corpus's files by path or, without one, a stand-in of like size.
@@ -44,27 +46,54 @@ type checkout string
 
 // newCheckout commits copies of the files under docs/. No two have the same text.
 func newCheckout(ctx context.Context, dir string, files map[string]string, copies int) (checkout, error) {
+	c := checkout(dir)
 	for name, text := range files {
 		for i := range copies {
-			file, content := filepath.Join(dir, "docs", name), text
+			file, content := path.Join("docs", name), text
 			if i > 0 {
-				file, content = filepath.Join(dir, "docs", path.Join(fmt.Sprint("copy", i), name)), fmt.Sprintf("%s\nCopy %d.\n", text, i)
+				file, content = path.Join("docs", fmt.Sprint("copy", i), name), fmt.Sprintf("%s\nCopy %d.\n", text, i)
 			}
-			if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-				return "", err
-			}
-			if err := os.WriteFile(file, []byte(content), 0o666); err != nil {
+			if err := c.add(file, content); err != nil {
 				return "", err
 			}
 		}
 	}
-	c := checkout(dir)
-	for _, args := range []string{"init -q", "add -A", "-c user.name=Author -c user.email=author@example.com commit -qm Start"} {
-		if _, err := c.run(ctx, "", "git", strings.Fields(args)...); err != nil {
-			return "", err
-		}
+	return c, c.create(ctx)
+}
+
+func (c checkout) add(name, text string) error {
+	if err := os.MkdirAll(filepath.Dir(c.path(name)), 0o777); err != nil {
+		return err
 	}
-	return c, nil
+	return os.WriteFile(c.path(name), []byte(text), 0o666)
+}
+
+// create makes a repository of the files that are there.
+func (c checkout) create(ctx context.Context) error {
+	return cmp.Or(c.git(ctx, "init", "-q", "-b", "main"), c.commit(ctx))
+}
+
+// commit has git pack nothing in the background, which would take a core.
+func (c checkout) commit(ctx context.Context) error {
+	return cmp.Or(c.git(ctx, "add", "-A"), c.git(ctx, strings.Fields("-c gc.auto=0 -c user.name=Author -c user.email=author@example.com commit -qm Work")...))
+}
+
+func (c checkout) git(ctx context.Context, args ...string) error {
+	_, err := c.run(ctx, "", "git", args...)
+	return err
+}
+
+func (c checkout) status(ctx context.Context) error { return c.git(ctx, "status") }
+
+// settling outlasts the time for which Charter reads a saved file at every look.
+const settling = 3500 * time.Millisecond
+
+// settle waits until neither side takes any file for new.
+func (c checkout) settle(ctx context.Context) error {
+	// Git, too, reads files again while they are as new as its index.
+	time.Sleep(time.Second)
+	defer time.Sleep(settling)
+	return c.status(ctx)
 }
 
 // run returns what a program prints. No variable leads it to another store or repository.

@@ -34,6 +34,7 @@ type group struct {
 
 var groups = []group{
 	{"hook", measureHook},
+	{"large", measureLarge},
 	{"writes", measureWrites},
 	{"postgres", measurePostgres},
 	{"crowd", measureCrowd},
