@@ -18,6 +18,9 @@ type Checkout interface {
 	// [record.MaxFileSize] it returns a NUL byte and a hash, which is no text either.
 	Read(f record.File) ([]byte, error)
 
+	// Hashes returns by path the hash of the text that Read would give, or "" for no file,
+	// where it can tell that at less cost. It leaves out the others.
+	Hashes(worktree string, paths []string) map[string]string
 	// Committed returns those of the files that their worktree's HEAD has, as they are there.
 	Committed(ctx context.Context, files []record.File) (map[record.File][]byte, error)
 

@@ -99,6 +99,8 @@ type CopyQuery struct {
 	DocumentIDs []string
 	// Worktree, unless empty, is the root of the one checkout to look in.
 	Worktree string
+	// DraftsOnly leaves out the copies that are only behind.
+	DraftsOnly bool
 }
 
 // A HomeFile is a document as its [Home] keeps it.

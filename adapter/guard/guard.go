@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/onecall"
 )
 
 // Bounds on what one call is matched against. The files that it names come first,
@@ -77,6 +78,7 @@ func (g Guard) Before(ctx context.Context, call Call) (Answer, error) {
 // After records what a call has changed and shown, even if it failed, and brings the news.
 func (g Guard) After(ctx context.Context, call Call) (Answer, error) {
 	return g.answer(ctx, func(g Guard) (Answer, error) {
+		ctx := onecall.Begin(ctx)
 		if err := errors.Join(g.settle(ctx, call), g.noteReads(ctx, call)); err != nil {
 			return Answer{}, err
 		}
@@ -143,11 +145,12 @@ func (g Guard) sendNews(ctx context.Context) error {
 }
 
 func (g Guard) noteReads(ctx context.Context, call Call) error {
-	reads, err := g.Reads(ctx, call)
-	if err != nil || len(reads) == 0 {
+	c, err := g.candidates(ctx, call)
+	if err != nil || len(c.reads) == 0 {
 		return err
 	}
-	return g.Run.NoteReads(ctx, reads, g.Outbox)
+	// The documents must be no older than these texts, or the files would seem to be behind.
+	return g.Run.NoteReads(onecall.BegunAt(ctx, c.lastRead), c.reads, g.Outbox)
 }
 
 func (g Guard) settle(ctx context.Context, call Call) (err error) {

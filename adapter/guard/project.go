@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -88,16 +89,33 @@ var errNoText = errors.New("not a file that could be text")
 
 // content returns nil if there is no file.
 func content(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
+	var saved bytes.Buffer
+	switch err := readInto(&saved, path); {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > int64(charter.MaxFileSize):
-		return nil, errNoText
 	}
-	return os.ReadFile(path)
+	return saved.Bytes(), nil
+}
+
+func readInto(saved *bytes.Buffer, path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	} else if !info.Mode().IsRegular() || info.Size() > int64(charter.MaxFileSize) {
+		return errNoText
+	}
+	if saved.Grow(int(info.Size()) + bytes.MinRead); info.Size() == 0 {
+		return nil
+	}
+	// A named pipe may have taken the file's place, and would block.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	_, err = saved.ReadFrom(file)
+	return errors.Join(err, file.Close())
 }
 
 // textOf returns false if there is no such file, or it is no text.

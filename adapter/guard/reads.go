@@ -1,31 +1,40 @@
 package guard
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/abspath"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/text/lines"
+	"github.com/charter/charter/internal/text/scope"
 )
 
 // Reads returns the files of the project that a call may have shown, as they are now.
 // [Guard.After] notes them itself; this is for a host that has to note them later.
 func (g Guard) Reads(ctx context.Context, call Call) ([]charter.FileRead, error) {
-	c := candidates{project: g.project(ctx), taken: map[charter.File]bool{}}
+	c, err := g.candidates(ctx, call)
+	return c.reads, err
+}
+
+func (g Guard) candidates(ctx context.Context, call Call) (*candidates, error) {
+	c := &candidates{project: g.project(ctx), taken: map[charter.File]bool{}}
 	if !call.Failed {
 		for _, r := range withImports(call.Dir, call.Reads) {
 			c.read(ctx, absolute(call.Dir, r.Path), r, call.Output)
 		}
 	}
 	if strings.TrimSpace(lo.FromPtr(call.Output)) == "" || call.Command == "" && len(call.Input) == 0 {
-		return c.reads, nil
+		return c, nil
 	}
 
 	command := call.command()
@@ -37,11 +46,11 @@ func (g Guard) Reads(ctx context.Context, call Call) ([]charter.FileRead, error)
 	// Git prints paths from the root, and a search may print them from its folder.
 	n.startFrom(append([]string{c.project.root}, folders...)...)
 	n.text(ctx, *call.Output)
+	output := lines.NewOutput(*call.Output)
+	c.readShown(ctx, lo.Union(named, n.files, n.matched), output, call.Output)
 	documents, err := g.documentsBelow(ctx, c.project, folders)
-	for _, path := range lo.Union(named, n.files, n.matched, documents) {
-		c.read(ctx, path, Read{}, call.Output)
-	}
-	return c.reads, err
+	c.readShown(ctx, documents, output, call.Output)
+	return c, err
 }
 
 // candidates are the reads of one call, within [MaxFiles] and [MaxBytes].
@@ -49,13 +58,30 @@ type candidates struct {
 	project project
 	reads   []charter.FileRead
 	taken   map[charter.File]bool
-	bytes   int
+	// files and bytes count those too of which the output shows nothing.
+	files, bytes int
+	lastRead     time.Time
 }
 
-func (c *candidates) full() bool { return len(c.reads) >= MaxFiles || c.bytes >= MaxBytes }
+func (c *candidates) full() bool { return c.files >= MaxFiles || c.bytes >= MaxBytes }
 
 func (c *candidates) add(read charter.FileRead) {
-	c.reads, c.bytes = append(c.reads, read), c.bytes+len(read.Content)
+	c.reads, c.files, c.bytes, c.lastRead = append(c.reads, read), c.files+1, c.bytes+len(read.Content), time.Now()
+}
+
+// readShown passes over the files that have no line in the output, as most of a folder's have not.
+func (c *candidates) readShown(ctx context.Context, paths []string, output *lines.Output, raw *string) {
+	var saved bytes.Buffer
+	for _, path := range paths {
+		if c.full() || ctx.Err() != nil {
+			return
+		}
+		if saved.Reset(); isBelow(path, c.project.root) && readInto(&saved, path) == nil && !output.MayShow(saved.Bytes()) {
+			c.files, c.bytes = c.files+1, c.bytes+saved.Len()
+		} else {
+			c.read(ctx, path, Read{}, raw)
+		}
+	}
 }
 
 func (c *candidates) read(ctx context.Context, path string, r Read, output *string) {
@@ -104,13 +130,13 @@ func (r Read) narrow(read *charter.FileRead) bool {
 		return true
 	}
 
-	lines, part := linesOf(text), linesOf(shown)
-	if start := first - 1; !slices.Equal(lo.Slice(lines, start, start+len(part)), part) {
+	all, part := linesOf(text), linesOf(shown)
+	if start := first - 1; !slices.Equal(lo.Slice(all, start, start+len(part)), part) {
 		if above, _, moved := strings.Cut("\n"+text+"\n", "\n"+strings.Join(part, "\n")+"\n"); moved {
 			first = strings.Count(above, "\n") + 1
 		} else {
-			first = min(first, len(lines)+1)
-			read.Content = []byte(strings.Join(slices.Concat(lines[:first-1], part, lo.Drop(lines, first-1+len(part))), "\n") + "\n")
+			first = min(first, len(all)+1)
+			read.Content = []byte(strings.Join(slices.Concat(all[:first-1], part, lo.Drop(all, first-1+len(part))), "\n") + "\n")
 		}
 	}
 	read.First, read.Last = first, first+len(part)-1
@@ -157,21 +183,25 @@ func (c *candidates) committed(ctx context.Context, dirs []string, call Call) st
 
 // documentsBelow returns the files of the tracked documents in some folders.
 func (g Guard) documentsBelow(ctx context.Context, p project, folders []string) (paths []string, err error) {
-	folders = lo.FilterMap(folders, func(folder string, _ int) (string, bool) {
-		folder = abspath.Resolve(folder)
-		return folder, p.worktreeOf(ctx, folder) != ""
-	})
-	if len(folders) == 0 {
-		return nil, nil
-	}
-	documents, err := g.Charter.Documents(ctx, charter.Listing{})
-	for _, folder := range folders {
+	for _, folder := range lo.Uniq(lo.Map(folders, func(folder string, _ int) string { return abspath.Resolve(folder) })) {
 		root := p.worktreeOf(ctx, folder)
-		for _, d := range documents {
-			if path := filepath.Join(root, d.ID); len(paths) < MaxFiles && strings.HasPrefix(path, folder+string(filepath.Separator)) {
-				paths = append(paths, path)
-			}
+		relative, outside := filepath.Rel(root, folder)
+		if root == "" || outside != nil || len(paths) >= MaxFiles {
+			continue
 		}
+		q := charter.Listing{Limit: MaxFiles - len(paths)}
+		if relative != "." {
+			id, unfit := charter.CleanID(filepath.ToSlash(relative))
+			if unfit != nil {
+				continue
+			}
+			q.Selector = "./" + scope.Literal(id).String() + "/**"
+		}
+		documents, err := g.Charter.Documents(ctx, q)
+		if err != nil {
+			return paths, err
+		}
+		paths = lo.Union(paths, lo.Map(documents, func(d charter.Document, _ int) string { return filepath.Join(root, d.ID) }))
 	}
-	return paths, err
+	return paths, nil
 }

@@ -33,6 +33,7 @@ type authorCache struct {
 	mu      sync.Mutex
 	head    string
 	origins map[string]origin // by name; the zero origin if there is none
+	blobs   map[string]string // by name; "" if there is none
 }
 
 // attribute gives an author and a commit to the imports that are as committed.
@@ -54,7 +55,7 @@ func (sc *scan) attribute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	head, blobs, _ := sc.head(ctx, names)
+	head, blobs := sc.committedBlobs(ctx, names)
 	if head == "" || blobs == nil {
 		return ctx.Err()
 	}
@@ -76,6 +77,35 @@ func (sc *scan) attribute(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// committedBlobs returns HEAD's commit and its blobs at these names, or nil if git cannot tell.
+// It asks for the imports too, so that a scan takes one process.
+func (sc *scan) committedBlobs(ctx context.Context, names []string) (head string, blobs map[string]string) {
+	if head = sc.headCommit(); head == "" {
+		return "", nil
+	}
+	c := &sc.home.memoryOf(sc.location).authors
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.moveTo(head)
+	imported := lo.Map(sc.imports, func(i store.Import, _ int) string { return sc.listing.names[i.DocumentID] })
+	if wanted := lo.Reject(lo.Union(names, imported), func(name string, _ int) bool { return name == "" || lo.HasKey(c.blobs, name) }); len(wanted) > 0 {
+		tree, err := treeOf(ctx, sc.location, head, wanted)
+		if err != nil {
+			return head, nil
+		}
+		for _, name := range wanted {
+			c.blobs[name] = tree[name].hash
+		}
+	}
+	return head, lo.PickByKeys(c.blobs, names)
+}
+
+func (c *authorCache) moveTo(head string) {
+	if c.head != head {
+		c.head, c.origins, c.blobs = head, map[string]origin{}, map[string]string{}
+	}
+}
+
 func (sc *scan) origins(ctx context.Context, head string, blobs map[string]string) map[string]origin {
 	return sc.home.memoryOf(sc.location).authors.find(ctx, &repository{dir: sc.location, common: commonDirOf(sc.gitDir)}, head, blobs)
 }
@@ -87,7 +117,7 @@ func (sc *scan) findCommits(ctx context.Context) error {
 		return nil
 	}
 	docs := lo.MapKeys(sc.uncommitted, func(_ charter.Document, id string) string { return cmp.Or(sc.listing.names[id], id) })
-	head, blobs, _ := sc.head(ctx, lo.Keys(docs))
+	head, blobs := sc.committedBlobs(ctx, lo.Keys(docs))
 	if head == "" || blobs == nil {
 		return ctx.Err()
 	}
@@ -140,9 +170,7 @@ func isBlob(content []byte, blob string) bool {
 // find takes the blob that each name has at head, where "" is none.
 func (c *authorCache) find(ctx context.Context, r *repository, head string, blobs map[string]string) map[string]origin {
 	c.mu.Lock()
-	if c.head != head {
-		c.head, c.origins = head, map[string]origin{}
-	}
+	c.moveTo(head)
 	origins := lo.PickByKeys(c.origins, lo.Keys(blobs))
 	c.mu.Unlock()
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -30,6 +29,7 @@ func (h *Home) Drafts(ctx context.Context, tracked []charter.Tracked, worktree s
 // An outlook compares some files of one worktree with the rest of its repository.
 type outlook struct {
 	*workplace
+	home      *Home
 	main, tip string // the main branch, and its commit
 	ids       []string
 	now       time.Time
@@ -38,7 +38,7 @@ type outlook struct {
 func (h *Home) compareBranches(ctx context.Context, tracked []charter.Tracked, worktree string, paths []string, what string,
 	find func(*outlook, context.Context) ([]store.HomeCopy, error),
 ) (copies []store.HomeCopy, err error) {
-	o := &outlook{ids: lo.Filter(lo.Uniq(paths), func(p string, _ int) bool { return isWorkingPath(p) }), now: h.now()}
+	o := &outlook{home: h, ids: lo.Filter(lo.Uniq(paths), func(p string, _ int) bool { return isWorkingPath(p) }), now: h.now()}
 	if len(o.ids) == 0 {
 		return nil, nil
 	}
@@ -89,7 +89,7 @@ func (o *outlook) drafts(ctx context.Context) (drafts []store.HomeCopy, err erro
 	if len(others) == 0 {
 		return nil, nil
 	}
-	ours := o.readable(ctx, o.ids, o.now)
+	ours := o.home.hashesIn(ctx, o.folder, o.ids, o.now)
 	for _, root := range others {
 		found, failed := o.draftsIn(ctx, root, ours)
 		drafts, err = append(drafts, found...), cmp.Or(err, failed)
@@ -105,7 +105,7 @@ func (f *folder) readable(ctx context.Context, ids []string, now time.Time) map[
 	})
 }
 
-func (o *outlook) draftsIn(ctx context.Context, root string, ours map[string][]byte) (drafts []store.HomeCopy, err error) {
+func (o *outlook) draftsIn(ctx context.Context, root string, ourHashes map[string]string) (drafts []store.HomeCopy, err error) {
 	other, err := openWorkplace(ctx, root)
 	if other == nil {
 		return nil, err
@@ -114,8 +114,10 @@ func (o *outlook) draftsIn(ctx context.Context, root string, ours map[string][]b
 	if other.checkIdle() != nil {
 		return nil, nil
 	}
-	theirs := other.readable(ctx, o.ids, o.now)
-	ids := lo.Filter(o.ids, func(id string, _ int) bool { return lo.HasKey(theirs, id) && !sameText(theirs[id], ours[id]) })
+	hashes := o.home.hashesIn(ctx, other.folder, o.ids, o.now)
+	ids := o.home.changedSinceParting(ctx, other, o.head, unlike(o.ids, hashes, ourHashes), hashes)
+	ours, theirs := o.readable(ctx, ids, o.now), other.readable(ctx, ids, o.now)
+	ids = lo.Filter(ids, func(id string, _ int) bool { return lo.HasKey(theirs, id) && !sameText(theirs[id], ours[id]) })
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -161,13 +163,9 @@ func (w *workplace) isHeldBack(ctx context.Context, id string, content []byte) (
 	if !hasMarkers(content) && !contains(w.gitDir, "MERGE_MSG") && (content != nil || !contains(w.gitDir, "info/sparse-checkout")) {
 		return false, nil
 	}
-	held, err := w.repo.memo().recall("held back "+indexState(w.gitDir), func() (string, error) {
-		out, err := git.Run(ctx, w.location, "", "ls-files", "-z", "-t")
-		names := lo.Reject(git.Records(out), func(record string, _ int) bool { return strings.HasPrefix(record, "H ") })
-		return "\x00" + norm.NFC.String(strings.Join(names, "\x00")) + "\x00", err
-	})
-	name := norm.NFC.String(id) + "\x00"
-	return strings.Contains(held, "\x00M "+name) || content == nil && strings.Contains(held, "\x00S "+name), err
+	names, err := stagedIn(ctx, w.location, w.gitDir)
+	tag := cmp.Or(names.tagOf(w.spell(id)), names.tagOf(norm.NFC.String(id)), names.tagOf(norm.NFD.String(id)))
+	return tag == "M" || content == nil && tag == "S", err
 }
 
 // sameText disregards line ends and encodings, which git may convert. Nil is no file.

@@ -19,6 +19,7 @@ type comparison struct {
 	reader  store.Reader
 	docs    map[string]charter.Document // those that exist or have a fault
 	imports []store.Import
+	faulty  []string
 }
 
 // documentsAt returns the documents of one home that exist or have a fault.
@@ -88,15 +89,18 @@ func asStored(ctx context.Context, r store.Reader, doc charter.Document) (store.
 	return store.Import{DocumentID: doc.ID, Content: charter.EncodeLike(texts[0].Body, nil)}, nil
 }
 
-func (k *comparison) interpret(s file, content []byte) reading {
+// A reading is what a file holds: a text, or a fault.
+type reading struct{ SHA256, Fault string }
+
+func (k *comparison) interpret(id string, content []byte) reading {
 	text, err := charter.Decode(content)
-	if err == nil && k.docs[s.id].Fault != "" {
-		err = charter.Validate(s.id, text) // a fault that needs parsing can then be remembered too
+	if err == nil && k.docs[id].Fault != "" {
+		err = charter.Validate(id, text) // a fault that needs parsing can then be remembered too
 	}
 	if err != nil {
-		return reading{Stamp: s.stamp, Fault: err.Error()}
+		return reading{Fault: err.Error()}
 	}
-	return reading{Stamp: s.stamp, SHA256: hash([]byte(text))}
+	return reading{SHA256: hash([]byte(text))}
 }
 
 func hash(content []byte) string {
@@ -113,7 +117,7 @@ func (k *comparison) report(id string, r reading, content []byte) {
 	doc := k.docs[id]
 	if r.Fault != "" {
 		k.home.warnFault(id, r.Fault)
-		content = nil
+		content, k.faulty = nil, append(k.faulty, id)
 	}
 	if !agrees(r, doc) {
 		k.imports = append(k.imports, store.Import{DocumentID: id, Content: content, Fault: r.Fault})

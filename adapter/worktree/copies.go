@@ -9,7 +9,6 @@ import (
 
 	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/abspath"
@@ -28,7 +27,7 @@ func (h *Home) Copies(ctx context.Context, tracked []charter.Tracked, r store.Re
 		lo.Map(l.refHomes(), func(home refHome, _ int) *search { return h.searchBesideRef(ctx, home) })...,
 	)
 	for _, s := range lo.Compact(searches) {
-		s.warnf = h.warnf
+		s.home, s.draftsOnly = h, q.DraftsOnly
 		found, err := s.run(ctx, r, q)
 		if err != nil {
 			return nil, err
@@ -46,10 +45,11 @@ type search struct {
 	tip    string // the home's commit
 	// truth returns the files, by name, that are known to hold what the store does.
 	truth func() map[string]blob
-	warnf func(format string, args ...any)
+	home  *Home
 
-	ids  []string // nil for all
-	docs map[string]charter.Document
+	draftsOnly bool
+	ids        []string // nil for all
+	docs       map[string]charter.Document
 	// staged has the files that were read, by their blobs, as worktrees share most.
 	staged sync.Map
 }
@@ -116,7 +116,7 @@ func (s *search) run(ctx context.Context, r store.Reader, q charter.CopyQuery) (
 			if _, held := errors.AsType[*holdError](err); err == nil {
 				finds[i] = found
 			} else if !held && ctx.Err() == nil {
-				s.warnf("the drafts in %s are not shown: %v", root, err)
+				s.home.warnf("the drafts in %s are not shown: %v", root, err)
 			}
 			return ctx.Err()
 		})
@@ -127,7 +127,7 @@ func (s *search) run(ctx context.Context, r store.Reader, q charter.CopyQuery) (
 	slices.SortStableFunc(finds, func(a, b []find) int { return len(a) - len(b) }) // The least behind first.
 	copies, err := s.withBases(ctx, slices.Concat(finds...))
 	if err != nil && ctx.Err() == nil {
-		s.warnf("drafts are not shown: %v", err)
+		s.home.warnf("drafts are not shown: %v", err)
 	}
 	return copies, nil
 }
@@ -156,21 +156,12 @@ func (s *search) withBases(ctx context.Context, finds []find) ([]store.HomeCopy,
 		b, ok := changed[bases[f.head]][f.name]
 		return ok && lo.Ternary(f.File == nil, b == blob{}, b.holdsSameAs(f.blob))
 	}
-	// A commit may compose a name's letters otherwise than the disk does.
-	spellings := func(f find, _ int) []string {
-		if bases[f.head] == "" || asAtBase(f) {
-			return nil
-		}
-		return lo.UniqMap([]string{f.name, f.DocumentID, norm.NFD.String(f.DocumentID)}, func(name string, _ int) string { return bases[f.head] + ":" + name })
-	}
-	objects := lo.Uniq(lo.FlatMap(finds, spellings))
-	contents := map[string][]byte{}
-	if err := s.readObjects(ctx, objects, func(i int, o object) { contents[objects[i]] = o.content }); err != nil {
+	files, err := s.filesAt(ctx, lo.FilterMap(finds, func(f find, _ int) (revision, bool) { return revision{bases[f.head], f.name}, !asAtBase(f) }))
+	if err != nil {
 		return nil, err
 	}
-	return lo.Map(finds, func(f find, i int) store.HomeCopy {
-		name, _ := lo.Find(spellings(f, i), func(name string) bool { return contents[name] != nil })
-		f.Base = lo.Ternary(asAtBase(f), f.File, contents[name])
-		return f.HomeCopy
+	return lo.FilterMap(finds, func(f find, _ int) (store.HomeCopy, bool) {
+		f.Base = lo.Ternary(asAtBase(f), f.File, files[revision{bases[f.head], f.name}])
+		return f.HomeCopy, !s.draftsOnly || !sameText(f.File, f.Base)
 	}), nil
 }

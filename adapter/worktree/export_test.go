@@ -7,3 +7,9 @@ func (h *Home) Later() *Home {
 	h.now = func() time.Time { return time.Now().Add(time.Minute) }
 	return h
 }
+
+// WithTick makes h take a file for settled that long after its save.
+func (h *Home) WithTick(tick time.Duration) *Home {
+	h.now = func() time.Time { return time.Now().Add(clockTick - tick) }
+	return h
+}

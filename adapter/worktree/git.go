@@ -48,12 +48,12 @@ func (f *folder) checkIdle() error {
 	return nil
 }
 
-// head returns HEAD's commit, and the hashes of its files at or below names.
-// Both are empty before the first commit.
-func (f *folder) head(ctx context.Context, names []string) (commit string, blobs map[string]string, err error) {
-	if commit, err = git.Resolve(ctx, f.location, "HEAD"); commit == "" {
-		return "", nil, err
+// namesAtHead returns HEAD's files at or below a name. There are none before the first commit.
+func (f *folder) namesAtHead(ctx context.Context, name string) ([]string, error) {
+	commit, err := git.Resolve(ctx, f.location, "HEAD")
+	if commit == "" {
+		return nil, err
 	}
-	tree, err := treeOf(ctx, f.location, commit, names)
-	return commit, lo.MapValues(tree, func(b blob, _ string) string { return b.hash }), err
+	tree, err := treeOf(ctx, f.location, commit, []string{name})
+	return lo.Keys(tree), err
 }

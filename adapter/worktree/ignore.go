@@ -24,6 +24,12 @@ func checkIgnore(ctx context.Context, root string, names []string) ([]string, er
 		out, err := git.Ask(ctx, root, strings.Join(names, "\x00")+"\x00", "check-ignore", "--stdin", "-z")
 		return git.Records(out), err
 	}
+	// Git ignores nothing that is in its index, where most of the files are that anyone reads.
+	gitDir, _ := gitDirOf(root)
+	index, _ := stagedIn(ctx, root, gitDir) // If git fails, it will again.
+	if names = lo.Reject(names, func(name string, _ int) bool { return index.tagOf(strings.TrimPrefix(name, "./")) == "H" }); len(names) == 0 {
+		return nil, nil
+	}
 	repo, grounds := repositoryAt(root), ignoreGrounds(root, names)
 	if repo == nil || grounds.shared == "" {
 		return ask(names)
@@ -31,9 +37,7 @@ func checkIgnore(ctx context.Context, root string, names []string) ([]string, er
 
 	// Each line is "+" for ignored or "-", and a name's own grounds.
 	key := "ignored " + root
-	saved, _ := repo.memo().get(key)
-	lines, current := strings.CutPrefix(string(saved), grounds.shared+"\n")
-	lines = lo.Ternary(current, lines, "")
+	lines, _ := repo.memo().getAt(key, grounds.shared)
 	answers := lo.SliceToMap(strings.Fields(lines), func(line string) (string, bool) { return line[1:], line[0] == '+' })
 	if unknown := lo.Reject(names, func(name string, _ int) bool { return lo.HasKey(answers, grounds.own[name]) }); len(unknown) > 0 {
 		ignored, err := ask(unknown)
@@ -41,7 +45,7 @@ func checkIgnore(ctx context.Context, root string, names []string) ([]string, er
 			return nil, err
 		}
 		after, isIgnored := ignoreGrounds(root, unknown), lo.Keyify(ignored)
-		fresh := []byte(grounds.shared + "\n" + lo.Ternary(len(answers) < memoAnswers, lines, ""))
+		fresh := []byte(lo.Ternary(len(answers) < memoAnswers, lines, ""))
 		for _, name := range unknown {
 			own := grounds.own[name]
 			answers[own] = lo.HasKey(isIgnored, name)
@@ -49,7 +53,7 @@ func checkIgnore(ctx context.Context, root string, names []string) ([]string, er
 				fresh = append(fresh, lo.Ternary(answers[own], "+", "-")+own+"\n"...)
 			}
 		}
-		repo.memo().put(map[string][]byte{key: fresh})
+		repo.memo().putAt(key, grounds.shared, string(fresh))
 	}
 	return lo.Filter(names, func(name string, _ int) bool { return answers[grounds.own[name]] }), nil
 }

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/charter/charter/adapter/internal/git"
@@ -42,4 +43,50 @@ func indexOf(ctx context.Context, root string, names []string) (index, error) {
 		}
 	}
 	return x, err
+}
+
+// staged are the names in an index as git lists them: each has a tag and a space before it, and a NUL after it.
+type staged string
+
+// stagedIn asks git once for each state of a checkout's index.
+func stagedIn(ctx context.Context, root, gitDir string) (staged, error) {
+	answers, key, state := memoIn(commonDirOf(gitDir)), "staged "+gitDir, indexState(gitDir)
+	if names, ok := answers.getAt(key, state); ok {
+		return staged(names), nil
+	}
+	names, err := git.Run(ctx, root, "", "ls-files", "-z", "-t")
+	if err == nil && indexState(gitDir) == state {
+		answers.putAt(key, state, names)
+	}
+	return staged(names), err
+}
+
+// tagOf returns H for most names, M for one with a conflict, S for one outside a sparse
+// checkout, and "" for one that is not there. It searches by halves, as git sorts them.
+func (s staged) tagOf(name string) string {
+	for rest := string(s); rest != ""; {
+		start := strings.LastIndexByte(rest[:len(rest)/2], 0) + 1
+		record, after, _ := strings.Cut(rest[start:], "\x00")
+		switch tag, found, _ := strings.Cut(record, " "); strings.Compare(name, found) {
+		case 0:
+			return tag
+		case 1:
+			rest = after
+		default:
+			rest = rest[:start]
+		}
+	}
+	return ""
+}
+
+// below returns a hash of those that lie at or below some names.
+func (s staged) below(tops []string) string {
+	kept := make([]byte, 0, len(s))
+	for record := range strings.SplitAfterSeq(string(s), "\x00") {
+		tag, name, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), " ")
+		if tag != "?" && slices.ContainsFunc(tops, func(top string) bool { return within(name, top) }) {
+			kept = append(kept, record...)
+		}
+	}
+	return hash(kept)
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/samber/lo"
@@ -82,7 +83,19 @@ func (l layout) amend(s *store.ScanResult, i int) *charter.Tracked {
 }
 
 // matcher never takes its pattern for a "kind:" selector.
-func matcher(pattern string) (func(id string) bool, error) { return charter.Matcher("./" + pattern) }
+func matcher(pattern string) (func(id string) bool, error) {
+	if known, ok := matchers.Load(pattern); ok {
+		return known.(func(string) bool), nil
+	}
+	matches, err := charter.Matcher("./" + pattern)
+	if err == nil {
+		matchers.Store(pattern, matches)
+	}
+	return matches, err
+}
+
+// matchers has those of the tracked paths, since a layout is made for each id that a rule asks about.
+var matchers sync.Map
 
 func (r rule) excepts(id string) bool {
 	return slices.ContainsFunc(r.except, func(matches func(string) bool) bool { return matches(id) })

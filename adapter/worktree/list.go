@@ -31,6 +31,8 @@ type listing struct {
 	warnings  []string
 	// repositories are the nested ones, which git does not enter.
 	repositories []string
+	// staged is a hash of what git's index has there.
+	staged string
 }
 
 // A missingRule is a tracked path whose folder is gone.
@@ -103,8 +105,8 @@ func (f *folder) checkPresent(ctx context.Context, r rule) error {
 	case f.gitDir == "":
 		return missingFolder(f.abs(name), "no such folder")
 	}
-	_, blobs, err := f.head(ctx, []string{searchFrom(id)})
-	if lo.SomeBy(lo.Keys(blobs), func(name string) bool { return strings.HasPrefix(norm.NFC.String(name), id+"/") }) {
+	committed, err := f.namesAtHead(ctx, searchFrom(id))
+	if lo.SomeBy(committed, func(name string) bool { return strings.HasPrefix(norm.NFC.String(name), id+"/") }) {
 		return missingFolder(f.abs(name), "HEAD still has it; if it is meant to go, commit that")
 	}
 	return err
@@ -144,6 +146,7 @@ func (l *listing) addTwin(f *folder, id, name string) {
 
 func (l *listing) addFromGit(ctx context.Context, f *folder) error {
 	out, err := git.Run(ctx, f.location, "", git.WithPaths(f.tops(), "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")...)
+	l.staged = staged(out).below(f.tops())
 	for _, record := range git.Records(out) {
 		tag, name, _ := strings.Cut(record, " ")
 		if strings.HasSuffix(name, "/") {

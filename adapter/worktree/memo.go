@@ -1,14 +1,16 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/charter/charter/adapter/internal/git"
 )
@@ -24,31 +26,33 @@ const (
 	memoBytes   = 64 << 20
 )
 
-func (r *repository) memo() memo { return memo(filepath.Join(r.common, "charter-answers")) }
+func memoIn(common string) memo { return memo(filepath.Join(common, "charter-answers")) }
+
+func (r *repository) memo() memo { return memoIn(r.common) }
 
 func (m memo) file(key string) string { return filepath.Join(string(m), hash([]byte(key))) }
 
-func (m memo) get(key string) (answer []byte, ok bool) {
-	saved, _ := os.ReadFile(m.file(key))
-	if len(saved) < sha256.Size {
-		return nil, false
-	}
-	answer = saved[sha256.Size:]
-	sum := sha256.Sum256(answer)
-	return answer, bytes.HasPrefix(saved, sum[:])
-}
+func (m memo) get(key string) (answer []byte, ok bool) { return loadCache(m.file(key)) }
 
 func (m memo) put(answers map[string][]byte) {
-	if len(answers) == 0 {
-		return
-	}
-	if m.isFull() {
+	grows := lo.SomeBy(lo.Keys(answers), func(key string) bool { return !exists(m.file(key)) })
+	if grows && m.isFull() {
 		_ = os.RemoveAll(string(m))
 	}
 	for key, answer := range answers {
-		sum := sha256.Sum256(answer)
-		saveCache(m.file(key), append(sum[:], answer...))
+		saveCache(m.file(key), answer)
 	}
+}
+
+// getAt and putAt are for an answer that depends on a state which does not come back. Only the last is kept.
+func (m memo) getAt(key, state string) (answer string, ok bool) {
+	saved, _ := m.get(key)
+	answer, ok = strings.CutPrefix(asString(saved), state+"\x00")
+	return lo.Ternary(ok, answer, ""), ok
+}
+
+func (m memo) putAt(key, state, answer string) {
+	m.put(map[string][]byte{key: slices.Concat([]byte(state), []byte{0}, []byte(answer))})
 }
 
 func (m memo) isFull() bool {
@@ -92,5 +96,5 @@ func indexState(gitDir string) string {
 		_, _ = io.ReadFull(io.NewSectionReader(file, s.Size-sha256.Size, sha256.Size), checksum)
 		_ = file.Close()
 	}
-	return fmt.Sprintf("%s %v %x", name, s, checksum)
+	return fmt.Sprintf("%q %v %x", name, s, checksum)
 }

@@ -66,7 +66,13 @@ func (r *repository) mergeBases(ctx context.Context, heads []string, tip string)
 	if tip == "" {
 		return bases, nil
 	}
-	for some := range slices.Chunk(lo.Without(lo.Uniq(heads), tip, ""), perCall) {
+	depth, fresh := r.depth(), map[string][]byte{}
+	unknown := lo.Reject(lo.Without(lo.Uniq(heads), tip, ""), func(head string, _ int) bool {
+		base, known := r.memo().get(questionKey(depth, "merge-base", tip, head))
+		bases[head] = strings.TrimSpace(string(base))
+		return known
+	})
+	for some := range slices.Chunk(unknown, perCall) {
 		// For HEAD...TIP, git prints the two commits, and then each merge base after a caret.
 		ranges := lo.Map(some, func(head string, _ int) string { return head + "..." + tip })
 		out, err := git.Run(ctx, r.dir, "", slices.Concat([]string{"rev-parse"}, ranges)...)
@@ -82,6 +88,10 @@ func (r *repository) mergeBases(ctx context.Context, heads []string, tip string)
 			}
 		}
 	}
+	for _, head := range unknown {
+		fresh[questionKey(depth, "merge-base", tip, head)] = []byte(bases[head])
+	}
+	r.memo().put(fresh)
 	return bases, nil
 }
 

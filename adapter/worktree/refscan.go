@@ -64,7 +64,7 @@ func (sc *refScan) compare(ctx context.Context, ids []string) error {
 	err := sc.readObjects(ctx, objects, func(i int, o object) {
 		switch id := ids[i]; {
 		case o.err == nil:
-			sc.report(id, sc.interpret(file{id: id}, o.content), o.content)
+			sc.report(id, sc.interpret(id, o.content), o.content)
 		case isAbsent(o.err) && !blobAt(id).isLink():
 			lacking = fmt.Errorf("git lacks the text of %s", id)
 		default:

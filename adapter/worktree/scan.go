@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/samber/lo"
@@ -60,13 +62,20 @@ func (h *Home) Scan(ctx context.Context, tracked []charter.Tracked, r store.Read
 type scan struct {
 	*folder
 	comparison
+	resurvey
 	locked bool
-	began  time.Time
+	// recovered says that it has put files back after a crash.
+	recovered bool
+	began     time.Time
+	// headCommit is "" outside git, and before the first commit.
+	headCommit func() string
 
+	// The listing has at least the suspects, and files are those that may be imported.
 	listing *listing
 	files   []file
-	known   map[string]reading
-
+	found   map[string]entry // by id
+	// fileless are the documents that live in the store, as git would ignore their files.
+	fileless []string
 	// uncommitted are the documents, deleted ones too, for which commits are looked for.
 	uncommitted map[string]charter.Document
 	commits     []store.Commit
@@ -78,7 +87,8 @@ func (h *Home) scanFolder(ctx context.Context, l layout, location string, r stor
 		return none, err
 	}
 	defer f.close()
-	if journals := f.journals(); len(journals) > 0 {
+	journals := f.journals()
+	if len(journals) > 0 {
 		if !locked {
 			return none, record.ErrHomeMoved
 		}
@@ -86,12 +96,16 @@ func (h *Home) scanFolder(ctx context.Context, l layout, location string, r stor
 			return none, err
 		}
 	}
-	sc := &scan{folder: f, comparison: comparison{home: h, reader: r}, locked: locked, began: h.now()}
-	last := sc.lastCleanScan()
-	if last.lasts(ctx) {
-		return none, f.checkIdle()
+	sc := &scan{
+		folder: f, comparison: comparison{home: h, reader: r}, locked: locked, recovered: len(journals) > 0, began: h.now(), found: map[string]entry{},
+		headCommit: sync.OnceValue(func() (commit string) {
+			if repo := repositoryAt(location); repo != nil && f.gitDir != "" {
+				commit, _ = repo.headOf(ctx, f)
+			}
+			return commit
+		}),
 	}
-	for _, step := range []func(context.Context) error{sc.survey, sc.placeUnlisted, sc.compare, sc.catchConflicts, sc.findCommits, sc.attribute} {
+	for _, step := range []func(context.Context) error{sc.findSuspects, sc.checkListing, sc.placeUnlisted, sc.compare, sc.catchConflicts, sc.findCommits, sc.attribute} {
 		if err := step(ctx); err != nil {
 			return none, err
 		}
@@ -100,7 +114,7 @@ func (h *Home) scanFolder(ctx context.Context, l layout, location string, r stor
 	if err := f.checkIdle(); err != nil {
 		return none, err
 	}
-	last.renew(ctx)
+	sc.keepSurvey(ctx)
 	return news{imports: sc.imports, commits: sc.commits, holds: sc.heldBack()}, nil
 }
 
@@ -119,24 +133,8 @@ func (sc *scan) heldBack() map[string]charter.Hold {
 	return holds
 }
 
-// survey lists the files and the documents, side by side.
-func (sc *scan) survey(ctx context.Context) (err error) {
-	listed := make(chan error, 1)
-	go func() {
-		var err error
-		if sc.listing, err = sc.list(ctx); err == nil {
-			sc.known = sc.cache().load(sc.folder)
-			free := lo.OmitBy(sc.listing.names, func(id, _ string) bool { return sc.listing.checkFree(id) != nil })
-			sc.files = lo.MapToSlice(free, func(id, name string) file { return sc.fileAt(ctx, id, name) })
-		}
-		listed <- err
-	}()
-	sc.docs, err = recordsAt(ctx, sc.reader, sc.layout, sc.location, func(doc charter.Document) bool { return isPresent(doc) || doc.Uncommitted })
-	if err := errors.Join(<-listed, err); err != nil {
-		return err
-	}
-	sc.uncommitted = lo.PickBy(sc.docs, func(_ string, doc charter.Document) bool { return doc.Uncommitted && sc.gitDir != "" })
-	maps.DeleteFunc(sc.docs, func(_ string, doc charter.Document) bool { return !isPresent(doc) })
+// checkListing deals with what the listing could not reach.
+func (sc *scan) checkListing(context.Context) error {
 	if len(sc.docs) > 1 && len(sc.entries(".")) == 0 {
 		return missingFolder(sc.location, "it is empty, as when a disk is not mounted")
 	}
@@ -144,12 +142,10 @@ func (sc *scan) survey(ctx context.Context) (err error) {
 		sc.home.warnf("%s", warning)
 	}
 	gone := lo.PickBy(sc.docs, func(id string, _ charter.Document) bool { return sc.listing.whyMissing(id) != nil })
-	sc.imports = faultsOfMissing(gone)
+	sc.imports, sc.faulty = faultsOfMissing(gone), lo.Keys(gone)
 	maps.DeleteFunc(sc.docs, func(id string, _ charter.Document) bool { return lo.HasKey(gone, id) })
 	return nil
 }
-
-func (sc *scan) cache() *statCache { return &sc.home.memoryOf(sc.location).hashes }
 
 // A file is what is found under a document's name, before it is opened.
 type file struct {
@@ -176,7 +172,9 @@ func (sc *scan) placeUnlisted(ctx context.Context) error {
 		return err
 	}
 	for _, id := range unlisted {
-		if !ignored[id] {
+		if ignored[id] {
+			sc.fileless = append(sc.fileless, id)
+		} else {
 			sc.files = append(sc.files, sc.fileAt(ctx, id, sc.listing.names[id]))
 		}
 	}
@@ -199,39 +197,49 @@ func (sc *scan) placeUnlisted(ctx context.Context) error {
 }
 
 func (sc *scan) compare(ctx context.Context) error {
-	var suspects []file
+	var unread []file
 	for _, f := range sc.files {
-		switch r, cached := sc.known[f.id]; {
+		doc, last := sc.docs[f.id], entry{}
+		if i, listed := sc.last.file(f.id); listed {
+			last = sc.last.files[i]
+		}
+		switch stored := (reading{lo.Ternary(doc.Fault == "", doc.SHA256, ""), doc.Fault}); {
 		case f.err != nil:
-			sc.unreadable(f.id, f.err)
-		case cached && r.Stamp == f.stamp && agrees(r, sc.docs[f.id]):
-			sc.report(f.id, r, nil)
+			sc.unreadable(f, f.err)
+		case isPresent(doc) && sc.entryOf(f, stored).content.matches(last.content):
+			sc.note(f, stored, nil)
 		default:
-			suspects = append(suspects, f)
+			unread = append(unread, f)
 		}
 	}
-
-	fresh := map[string]reading{}
-	for i, s := range suspects {
+	for i, f := range unread {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if content, _, err := sc.read(s.name); err != nil {
-			sc.unreadable(s.id, err)
+		if content, _, err := sc.read(f.name); err != nil {
+			sc.unreadable(f, err)
 		} else {
-			r := sc.interpret(s, content)
-			sc.report(s.id, r, content)
-			if s.stamp.settledBy(sc.began) && r != sc.known[s.id] {
-				fresh[s.id] = r
-			}
+			sc.note(f, sc.interpret(f.id, content), content)
 		}
 		if !sc.locked { // the scan under the lock goes over the same files
-			sc.home.progress(i+1, len(suspects))
+			sc.home.progress(i+1, len(unread))
 		}
 	}
-	sc.cache().update(sc.folder, fresh, sc.listing.names)
 	slices.SortFunc(sc.imports, func(a, b store.Import) int { return strings.Compare(a.DocumentID, b.DocumentID) })
 	return nil
+}
+
+func (sc *scan) entryOf(f file, r reading) entry {
+	e := entry{name: sc.listing.names[f.id], stamp: f.stamp.markAt(sc.began)}
+	if e.stamp != unknown {
+		e.content = markOf(strconv.FormatUint(uint64(e.stamp), 16), r.SHA256, r.Fault)
+	}
+	return e
+}
+
+func (sc *scan) note(f file, r reading, content []byte) {
+	sc.found[f.id] = sc.entryOf(f, r)
+	sc.report(f.id, r, content)
 }
 
 // catchConflicts holds back the files that got a conflict after git had listed them.
@@ -248,7 +256,9 @@ func (sc *scan) catchConflicts(ctx context.Context) error {
 	return nil
 }
 
-func (sc *scan) unreadable(id string, err error) {
+func (sc *scan) unreadable(f file, err error) {
+	id := f.id
+	sc.found[id] = entry{name: sc.listing.names[id], stamp: lo.Ternary(isAbsent(f.err), f.stamp.markAt(sc.began), unknown)}
 	_, known := sc.docs[id]
 	_, system := errors.AsType[*fs.PathError](err)
 	switch absent := isAbsent(err); {

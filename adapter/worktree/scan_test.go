@@ -156,6 +156,7 @@ func TestAnIdleScanOpensNoFileEvenInANewProcess(t *testing.T) {
 		assert.Equal(t, 62, p.reads, "the progress of the first import")
 
 		next := p.from(p.dir)
+		next.home.Later()
 		next.sync()
 		assert.Zero(t, next.reads)
 		assert.Zero(t, next.store.locks.Load())
@@ -190,7 +191,7 @@ func TestAScanLeavesGitAloneAndNeedsNoCache(t *testing.T) {
 	assert.Equal(t, refs, p.git("for-each-ref"))
 	assert.Equal(t, "M docs/plan.md", p.git("status", "--porcelain", "--ignored"))
 
-	const cache = ".git/charter-stat-cache"
+	const cache = ".git/charter-survey"
 	saved := p.file(cache)
 	for name, spoil := range map[string]func(){
 		"old":        func() { p.save(cache, saved) },

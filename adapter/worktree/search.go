@@ -12,8 +12,11 @@ import (
 	"github.com/charter/charter/store"
 )
 
-// fewFiles can be read in less time than git takes to say which have changed.
-const fewFiles = 100
+// So many files can be read, or have their hashes looked up, in less time than git takes to say which have changed.
+const (
+	fewFiles       = 100
+	maxHashedFiles = 2000
+)
 
 // searchIn returns one worktree's files that differ from the store.
 func (s *search) searchIn(ctx context.Context, root string) (finds []find, err error) {
@@ -25,9 +28,21 @@ func (s *search) searchIn(ctx context.Context, root string) (finds []find, err e
 	if err := f.checkIdle(); err != nil {
 		return nil, err
 	}
-	few := s.ids != nil && len(s.ids) <= fewFiles
+	head, err := s.headOf(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	ids := s.ids
+	if ids != nil && len(ids) <= maxHashedFiles {
+		hashes := s.home.hashesIn(ctx, f, ids, s.home.now())
+		ids = unlike(ids, hashes, lo.SliceToMap(ids, func(id string) (string, string) { return id, s.docs[id].SHA256 }))
+		if s.draftsOnly && head != "" {
+			ids = s.home.changedSinceParting(ctx, &workplace{f, s.repository, head}, s.tip, ids, hashes)
+		}
+	}
+	few := s.ids != nil && len(ids) <= fewFiles
 	if few {
-		finds = s.differing(ctx, f, lo.SliceToMap(s.ids, func(id string) (string, suspect) { return id, suspect{name: f.spell(id)} }))
+		finds = s.differing(ctx, f, lo.SliceToMap(ids, func(id string) (string, suspect) { return id, suspect{name: f.spell(id)} }))
 	}
 	if !few || slices.ContainsFunc(finds, func(c find) bool { return s.isDoubtful(f, c) }) {
 		suspects, err := s.suspects(ctx, f)
@@ -40,10 +55,6 @@ func (s *search) searchIn(ctx context.Context, root string) (finds []find, err e
 		return nil, nil
 	}
 
-	head, err := s.headOf(ctx, f)
-	if err != nil {
-		return nil, err
-	}
 	branch, err := Checkout{Root: root, CommonDir: s.common}.Branch(ctx)
 	for i := range finds {
 		const shortCommit = 7

@@ -370,23 +370,24 @@ func TestIgnoredAsksGitOnlyWhenARuleChanges(t *testing.T) {
 			p := repo(t)
 			p.save(name, "secret")
 			rules := file(p)
-			is := func(want bool) {
+			is := func(want bool, processes int) {
 				t.Helper()
 				calls := gitCalls(t, func() {
 					assert.Equal(t, want, p.ignores(name))
 					assert.Equal(t, want, p.ignores(name))
 				})
-				assert.Equal(t, 1, calls)
+				assert.Equal(t, processes, calls)
 			}
-			is(false)
+			is(false, 2) // One is for the index.
 			p.save(rules, "key\n")
-			is(true)
+			is(true, 1)
 			p.git("add", "-f", name)
-			is(false)
+			is(false, 1)
+			assert.Zero(t, gitCalls(t, func() { assert.False(t, p.ignores("main.go")) }))
 			p.git("rm", "-q", "--cached", name)
-			is(true)
+			is(true, 2)
 			p.save(rules, "kex\n")
-			is(false)
+			is(false, 1)
 		})
 	}
 }

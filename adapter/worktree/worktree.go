@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/samber/lo"
@@ -58,8 +59,11 @@ var _ charter.Home = (*Home)(nil)
 
 // A memory holds what earlier scans learned of a checkout. It only saves time.
 type memory struct {
-	hashes  statCache
+	survey  atomic.Pointer[survey]
 	authors authorCache
+
+	loadHashes sync.Once
+	hashes     hashCache
 }
 
 // New returns a Home. opts may be nil.

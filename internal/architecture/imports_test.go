@@ -37,9 +37,9 @@ var (
 	core       = set{"./internal/core/..."}
 	contract   = set{"./store", "./store/record"}
 	// layers are the engine's packages, from the bottom.
-	layers = engine("check", "region", "work", "ledger", "settings", "runview", "judge", "claims", "packet", "submit", "queue", "lifecycle", "fileguard", "reliance", "inspect", "backup")
+	layers = engine("check", "onecall", "region", "work", "ledger", "settings", "runview", "judge", "claims", "packet", "submit", "queue", "lifecycle", "fileguard", "reliance", "inspect", "backup")
 	// doors are all of the engine that is open to other adapters, the page and the command.
-	doors             = engine("bridge", "reliance", "inspect", "fileguard")
+	doors             = engine("bridge", "reliance", "inspect", "fileguard", "onecall")
 	referenceAdapters = set{"./adapter", "./adapter/taskboundary", "./adapter/pull", "./adapter/betweenstep", "./adapter/resident"}
 	// plainLibraries only compute.
 	plainLibraries = set{

@@ -28,6 +28,8 @@ import (
 	"os"
 	"os/signal"
 	"os/user"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -79,7 +81,20 @@ type app struct {
 }
 
 // Main runs the command in os.Args, and returns its exit code.
-func Main() int { return new(app).main(os.Args[1:]) }
+func Main() int {
+	putOffCollection()
+	return new(app).main(os.Args[1:])
+}
+
+// putOffCollection lets the heap reach 32 MiB before it is first collected. Most
+// commands end before that, and would spend a tenth of their time on collections.
+func putOffCollection() {
+	const percent = 800 // The least heap is 4 MiB at 100.
+	if os.Getenv("GOGC") == "" {
+		usual := debug.SetGCPercent(percent)
+		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	}
+}
 
 func (a *app) main(args []string) int {
 	if isPlainHook(args) {

@@ -42,7 +42,7 @@ func SettleCall(ctx context.Context, r *ledger.Handle, call string, made bool) e
 // settle ends the reservations for which editOf has an edit.
 func settle(ctx context.Context, r *ledger.Handle, made bool, editOf func(record.Claim) (record.FileEdit, bool)) error {
 	if made {
-		if err := vouch(ctx, r, editOf); err != nil {
+		if reserved, err := vouch(ctx, r, editOf); err != nil || !reserved {
 			return err
 		}
 	}
@@ -65,8 +65,10 @@ func settle(ctx context.Context, r *ledger.Handle, made bool, editOf func(record
 }
 
 // vouch marks unforeseen edits of documents as made, before the scan that imports them.
-func vouch(ctx context.Context, r *ledger.Handle, editOf func(record.Claim) (record.FileEdit, bool)) error {
-	return r.Update(ctx, ledger.Operation{Name: "Settle", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+// It reports whether the run has any reservation.
+func vouch(ctx context.Context, r *ledger.Handle, editOf func(record.Claim) (record.FileEdit, bool)) (reserved bool, err error) {
+	err = r.Update(ctx, ledger.Operation{Name: "Settle", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+		reserved = len(l.ReservationsOf(run.ID)) > 0
 		for _, c := range l.ReservationsOf(run.ID) {
 			if _, named := editOf(c); named && c.Reservation.Unforeseen && c.Reservation.AtHome {
 				edit := *c.Reservation
@@ -76,6 +78,7 @@ func vouch(ctx context.Context, r *ledger.Handle, editOf func(record.Claim) (rec
 		}
 		return nil
 	})
+	return reserved, err
 }
 
 func recordEdits(v *runview.View, run *record.RunState, outcomes []outcome) {

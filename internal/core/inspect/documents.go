@@ -132,7 +132,7 @@ func Copies(ctx context.Context, db *ledger.DB, q store.CopyQuery) (copies []rec
 // CopiesOfRun implements charter.Run.Copies.
 func CopiesOfRun(ctx context.Context, r *ledger.Handle) (copies []record.Copy, err error) {
 	err = r.ReadCurrent(ctx, func(l *ledger.Ledger, run record.RunState) error {
-		copies = ledger.PlainCopies(runview.Of(l, run).CopiesReliedOn())
+		copies = ledger.PlainCopies(runview.Of(l, run).CopiesReliedOn(false))
 		return nil
 	})
 	return copies, err

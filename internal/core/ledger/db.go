@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/onecall"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -49,6 +50,7 @@ func (db *DB) Read(ctx context.Context, fn func(*Ledger) error) error {
 // nothing has, that is the one in which it scanned.
 func (db *DB) ReadCurrent(ctx context.Context, fn func(*Ledger) error) error {
 	var behind *Ledger
+	ctx = onecall.Begin(ctx)
 	err := db.Read(ctx, func(l *Ledger) error {
 		db.lastScan.Store(time.Now().UnixNano())
 		if err := db.importHome(l); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/core/onecall"
 	"github.com/charter/charter/internal/text"
 	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store"
@@ -18,7 +19,7 @@ import (
 // Sync implements charter.Charter.Sync.
 func (db *DB) Sync(ctx context.Context) error {
 	db.lastScan.Store(time.Now().UnixNano())
-	return db.Update(ctx, Operation{Name: "Sync", Routine: true, Apply: db.importHome, SkipsHome: true, Alone: true})
+	return db.Update(onecall.Begin(ctx), Operation{Name: "Sync", Routine: true, Apply: db.importHome, SkipsHome: true, Alone: true})
 }
 
 // Track implements charter.Charter.Track.

@@ -40,6 +40,7 @@ type Ledger struct {
 	records       map[string]*runRecords
 	memo          memo
 	working       map[record.File]Saved
+	workingHashes map[record.File]string
 
 	// What the tables are known to hold all of.
 	answered     map[string]bool // document queries
@@ -66,7 +67,7 @@ func (db *DB) openLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
 func newLedger(ctx context.Context, r store.Reader, home store.Home, project record.Project) *Ledger {
 	l := &Ledger{
 		ctx: ctx, reader: r, Home: home, Project: project, memo: newMemo(), records: map[string]*runRecords{}, targets: map[string]int{}, working: map[record.File]Saved{},
-		answered: map[string]bool{}, changedAfter: project.Seq, subscribers: map[string]bool{}, claimants: map[string]bool{},
+		answered: map[string]bool{}, changedAfter: project.Seq, workingHashes: map[record.File]string{}, subscribers: map[string]bool{}, claimants: map[string]bool{},
 	}
 	l.Documents = newTable(l, func(d record.Document) string { return d.ID })
 	l.versions = newTable(l, func(v record.Version) store.VersionKey {
@@ -87,9 +88,9 @@ func Over(ctx context.Context, r store.Reader) *Ledger { return &Ledger{ctx: ctx
 // texts only while fn runs, so whatever holds on to it does not hold those.
 func (l *Ledger) Apart(fn func(*Ledger)) error {
 	apart := newLedger(l.ctx, l.reader, l.Home, l.Project)
-	apart.memo, apart.working = l.memo, l.working
+	apart.memo, apart.working, apart.workingHashes = l.memo, l.working, l.workingHashes
 	fn(apart)
-	apart.memo, apart.working = newMemo(), map[record.File]Saved{}
+	apart.memo, apart.working, apart.workingHashes = newMemo(), map[record.File]Saved{}, map[record.File]string{}
 	return apart.Err
 }
 

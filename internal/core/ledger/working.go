@@ -60,18 +60,37 @@ func (l *Ledger) Working(f record.File) Saved {
 	if !l.HasCheckout() {
 		return Saved{NoText: true}
 	}
-	return remember(l.working, f, func() Saved { return NewSaved(l.checkout().Read(f)) })
+	saved := remember(l.working, f, func() Saved { return NewSaved(l.checkout().Read(f)) })
+	l.workingHashes[f] = saved.SHA256
+	return saved
 }
 
-// FilesRead lists the files that [Ledger.Working] has read.
-func (l *Ledger) FilesRead() []record.File { return lo.Keys(l.working) }
+// LoadWorkingHashes spares [Ledger.WorkingHash] reading those of the files that have not changed lately.
+func (l *Ledger) LoadWorkingHashes(worktree string, paths []string) {
+	paths = lo.Reject(paths, func(path string, _ int) bool {
+		return lo.HasKey(l.workingHashes, record.File{Worktree: worktree, Path: path})
+	})
+	if l.HasCheckout() && len(paths) > 0 {
+		for path, sha256 := range l.checkout().Hashes(worktree, paths) {
+			l.workingHashes[record.File{Worktree: worktree, Path: path}] = sha256
+		}
+	}
+}
+
+// WorkingHash returns the SHA256 of [Ledger.Working].
+func (l *Ledger) WorkingHash(f record.File) string {
+	return remember(l.workingHashes, f, func() string { return l.Working(f).SHA256 })
+}
+
+// FilesRead lists the files that the ledger has looked at.
+func (l *Ledger) FilesRead() []record.File { return lo.Keys(l.workingHashes) }
 
 // StampOfFiles returns a hash of some files as they are now, or "" for none.
 func (l *Ledger) StampOfFiles(files []record.File) string {
 	if len(files) == 0 {
 		return ""
 	}
-	return ident.Derive(slices.Sorted(slices.Values(lo.Map(files, func(f record.File, _ int) string { return f.Path + l.Working(f).SHA256 })))...)
+	return ident.Derive(slices.Sorted(slices.Values(lo.Map(files, func(f record.File, _ int) string { return f.Path + l.WorkingHash(f) })))...)
 }
 
 // Ignored returns those of the files whose texts and names are not to be kept.

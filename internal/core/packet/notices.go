@@ -21,7 +21,7 @@ func (d *delta) addDrafts() {
 	if len(d.Project.Tracked) == 0 {
 		return
 	}
-	for _, c := range d.CopiesReliedOn() {
+	for _, c := range d.CopiesReliedOn(true) {
 		file := d.Known(c.DocumentID).File
 		if c.Worktree == d.Run.Worktree && c.File.Exists() && slices.Contains([]string{file.BaseSHA256, file.LeftSHA256}, c.File.SHA256) {
 			continue // The runner has read that very text, or made it.

@@ -75,8 +75,8 @@ func (v *View) Assumptions() []string {
 }
 
 // CopiesReliedOn returns the copies that differ in spans that the run relies on, narrowed to those.
-func (v *View) CopiesReliedOn() []ledger.CopyState {
-	return lo.FilterMap(v.Copies(store.CopyQuery{DocumentIDs: v.assumedIDs()}), func(c ledger.CopyState, _ int) (ledger.CopyState, bool) {
+func (v *View) CopiesReliedOn(draftsOnly bool) []ledger.CopyState {
+	return lo.FilterMap(v.Copies(store.CopyQuery{DocumentIDs: v.assumedIDs(), DraftsOnly: draftsOnly}), func(c ledger.CopyState, _ int) (ledger.CopyState, bool) {
 		c.Narrow(v.ReliedOn(v.Document(c.DocumentID)))
 		return c, c.Differs() && !v.homeIsAway(c.DocumentID)
 	})

@@ -12,6 +12,7 @@ import (
 func (v *View) FollowRenames(run *record.RunState) {
 	for worktree, paths := range v.WatchedFiles() {
 		v.DocumentsByID(paths)
+		v.loadHashes(worktree, paths)
 		for _, id := range paths {
 			f := record.File{Worktree: worktree, Path: id}
 			if !v.goneUnseen(f) || v.FileRegion(id).Empty() {
@@ -33,7 +34,7 @@ func (v *View) goneUnseen(f record.File) bool {
 		return gone || doc.Fault != "" && v.Working(f) == ledger.Saved{}
 	}
 	seen, _ := v.SeenText(f.Path, false)
-	return seen != "" && v.Working(f) == ledger.Saved{}
+	return seen != "" && v.WorkingHash(f) == "" && v.Working(f) == ledger.Saved{}
 }
 
 // Rename stages that what the run knows of a file is now about another path.

@@ -110,17 +110,20 @@ func (d Difference) file() record.File {
 	return record.File{Worktree: d.File.Worktree, Path: d.DocumentID}
 }
 
+// loadHashes passes over the paths whose changes reach the run as versions.
+func (v *View) loadHashes(worktree string, paths []string) {
+	v.LoadWorkingHashes(worktree, lo.Filter(paths, func(id string, _ int) bool { return len(v.KnowledgeAbout(v.Run.ID, id).File.Texts) > 0 }))
+}
+
 func (v *View) changedInFiles(worktree string, paths []string) (found []Difference) {
+	v.loadHashes(worktree, paths)
 	for _, id := range paths {
+		file := record.File{Worktree: worktree, Path: id}
 		seen, ok := v.SeenText(id, false)
-		if !ok {
+		if !ok || v.WorkingHash(file) == seen {
 			continue
 		}
-		saved := v.Working(record.File{Worktree: worktree, Path: id})
-		if saved.SHA256 == seen {
-			continue
-		}
-		now, isText := v.Parse(id, saved)
+		now, isText := v.Parse(id, v.Working(file))
 		if d, differs := v.compareTexts(id, v.Body(id, seen), FileText{Worktree: worktree, Body: now}, nil); isText && differs {
 			found = append(found, d)
 		}

@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,6 +69,25 @@ func afterNumber(rest string) string {
 		}
 	}
 	return rest
+}
+
+// MayShow is false for most files of which [Output.Shows] would find no line, and for
+// no other. It takes a file as it is saved, and copies nothing.
+func (o *Output) MayShow(saved []byte) bool {
+	if len(saved) > 0 && saved[0] >= 0xef { // It may start with a byte-order mark.
+		return true
+	}
+	count := 0
+	for line := range bytes.Lines(saved) {
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			continue
+		}
+		// A file that is shown whole may begin and end in the middle of the output's lines.
+		if count++; len(o.places[string(line)]) > 0 {
+			return true
+		}
+	}
+	return count == 2
 }
 
 // Shows says which lines of a text the output shows: those that it numbers, those that
