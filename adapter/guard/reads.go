@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/samber/lo"
@@ -46,10 +47,11 @@ func (g Guard) candidates(ctx context.Context, call Call) (*candidates, error) {
 	// Git prints paths from the root, and a search may print them from its folder.
 	n.startFrom(append([]string{c.project.root}, folders...)...)
 	n.text(ctx, *call.Output)
-	output := lines.NewOutput(*call.Output)
-	c.readShown(ctx, lo.Union(named, n.files, n.matched), output, call.Output)
+	for _, path := range lo.Union(named, n.files, n.matched) {
+		c.read(ctx, path, Read{}, call.Output)
+	}
 	documents, err := g.documentsBelow(ctx, c.project, folders)
-	c.readShown(ctx, documents, output, call.Output)
+	c.readShown(ctx, lo.Without(documents, n.files...), call.Output)
 	return c, err
 }
 
@@ -70,16 +72,17 @@ func (c *candidates) add(read charter.FileRead) {
 }
 
 // readShown passes over the files that have no line in the output, as most of a folder's have not.
-func (c *candidates) readShown(ctx context.Context, paths []string, output *lines.Output, raw *string) {
+func (c *candidates) readShown(ctx context.Context, paths []string, output *string) {
 	var saved bytes.Buffer
+	shown := sync.OnceValue(func() *lines.Output { return lines.NewOutput(*output) })
 	for _, path := range paths {
 		if c.full() || ctx.Err() != nil {
 			return
 		}
-		if saved.Reset(); isBelow(path, c.project.root) && readInto(&saved, path) == nil && !output.MayShow(saved.Bytes()) {
+		if saved.Reset(); readInto(&saved, path) == nil && !shown().MayShow(saved.Bytes()) {
 			c.files, c.bytes = c.files+1, c.bytes+saved.Len()
 		} else {
-			c.read(ctx, path, Read{}, raw)
+			c.read(ctx, path, Read{}, output)
 		}
 	}
 }

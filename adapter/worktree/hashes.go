@@ -141,15 +141,16 @@ func unlike(ids []string, files, others map[string]string) []string {
 // changedSinceParting returns those of the ids whose files, which have these hashes, may
 // differ from what they were at the merge base of their worktree's HEAD and a commit.
 func (h *Home) changedSinceParting(ctx context.Context, w *workplace, commit string, ids []string, hashes map[string]string) []string {
-	if len(ids) == 0 || commit == "" {
+	hashed := lo.Filter(ids, func(id string, _ int) bool { return lo.HasKey(hashes, id) })
+	if len(hashed) == 0 || commit == "" {
 		return ids
 	}
 	base, _ := w.repo.mergeBase(ctx, commit, w.head) // If git fails, it will again for those that are left.
 	if base == "" {
 		return ids
 	}
-	keys := lo.Map(ids, func(id string, _ int) mark { return markOf(base, id) })
-	return unlike(ids, hashes, h.hashCacheOf(w.folder).lookUp(ids, keys, func(ids []string, found func(string, []byte)) {
+	keys := lo.Map(hashed, func(id string, _ int) mark { return markOf(base, id) })
+	return unlike(ids, hashes, h.hashCacheOf(w.folder).lookUp(hashed, keys, func(ids []string, found func(string, []byte)) {
 		files, err := w.repo.filesAt(ctx, lo.Map(ids, func(id string, _ int) revision { return revision{base, id} }))
 		for _, id := range lo.Ternary(err == nil, ids, nil) {
 			found(id, files[revision{base, id}])

@@ -291,7 +291,9 @@ func (s suite) claimsNear() {
 	all := lo.Map([]string{
 		".", "src", "src/", "src/a.go", "src/a*", "src/ab/**/*.go", "**/*.go", "**/*_test.go", "{docs,src}/*.md", "docs/a.md#Auth", "it's?/%_.md",
 		long + "/a.md", long + "/b*", "*" + long, "src/\U0010FFFF\U0010FFFFa",
-	}, func(scope string, _ int) record.Claim { return record.Claim{RunID: "a", Scope: scope, ExpiresAt: epoch} })
+	}, func(scope string, _ int) record.Claim {
+		return record.Claim{RunID: "a", Scope: scope, ExpiresAt: epoch}
+	})
 	all = append(all,
 		record.Claim{RunID: "b", Scope: "src/a.go", TakenBy: "a", ExpiresAt: epoch}, record.Claim{RunID: "b", Scope: "{item}.md", WorkItem: true, ExpiresAt: epoch},
 		record.Claim{RunID: "b", Scope: "/reserved", Reservation: &record.Reservation{File: record.File{Path: "src/b.go"}}, ExpiresAt: epoch})

@@ -73,6 +73,12 @@ func readingsOf(reads []record.FileRead) []reading {
 	outputs := map[*string]*lines.Output{}
 	var readings []reading
 	for _, read := range reads {
+		if read.Output != nil && outputs[read.Output] == nil {
+			outputs[read.Output] = lines.NewOutput(*read.Output)
+		}
+		if read.Output != nil && read.Hash == "" && read.Last == 0 && !outputs[read.Output].MayShow(read.Content) {
+			continue
+		}
 		r := reading{FileRead: read, saved: ledger.NewSaved(read.Content, nil)}
 		all := lines.Split(r.saved.Text)
 		switch {
@@ -81,9 +87,6 @@ func readingsOf(reads []record.FileRead) []reading {
 		case read.Last > 0:
 			r.shown = lo.Times(len(all), func(i int) bool { return read.First <= i+1 && i+1 <= read.Last })
 		case read.Output != nil:
-			if outputs[read.Output] == nil {
-				outputs[read.Output] = lines.NewOutput(*read.Output)
-			}
 			if r.shown = outputs[read.Output].Shows(r.saved.Text); !slices.Contains(r.shown, true) {
 				continue
 			}

@@ -101,3 +101,19 @@ func FuzzLines(f *testing.F) {
 		require.Equal(t, now, lines.Undo(base, now, now))
 	})
 }
+
+func TestMayShowRulesOutOnlyWhatIsNotShown(t *testing.T) {
+	random, pieces := rand.New(rand.NewPCG(1, 0)), []string{"a", "b", "\n", "\n", "\r\n", " ", "+", "2:", "}"}
+	some := func() string {
+		return strings.Join(lo.Times(random.IntN(12), func(int) string { return pieces[random.IntN(len(pieces))] }), "")
+	}
+	for range 20_000 {
+		saved := some()
+		decoded := strings.ReplaceAll(saved, "\r\n", "\n")
+		shown := some() + decoded[random.IntN(len(decoded)+1)/2:] + some()
+		if output := lines.NewOutput(shown); slices.Contains(output.Shows(decoded), true) {
+			require.True(t, output.MayShow([]byte(saved)), "%q in %q", saved, shown)
+		}
+	}
+	assert.False(t, lines.NewOutput("ok\n").MayShow([]byte("# Plan\n\nOne.\nTwo.\n")))
+}
