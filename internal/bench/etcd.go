@@ -2,22 +2,21 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/url"
 
 	"github.com/samber/lo"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
-	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"go.uber.org/zap"
 )
 
-// An etcdNode is one embedded server, with two ways to reach it.
+// An etcdNode is one embedded server, with its own client on loopback.
 type etcdNode struct {
 	*embed.Etcd
-	// client is etcd's own, over loopback. direct calls the server within the process.
-	client, direct *clientv3.Client
-	guards         []clientv3.Cmp
+	client *clientv3.Client
 }
 
 func startEtcd(ctx context.Context, dir string) (*etcdNode, error) {
@@ -46,18 +45,13 @@ func (n *etcdNode) prepare(ctx context.Context) (err error) {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	n.direct = v3client.New(n.Server)
 	if n.client, err = clientv3.New(clientv3.Config{Endpoints: []string{n.Clients[0].Addr().String()}, Logger: zap.NewNop()}); err != nil {
 		return err
 	}
-	for i, id := range guardIDs() {
-		put, err := n.client.Put(ctx, id, prose(-i, documentSize))
-		if err != nil {
-			return err
-		}
-		n.guards = append(n.guards, clientv3.Compare(clientv3.ModRevision(id), "=", put.Header.Revision))
+	for i := 0; i < librarySize && err == nil; i++ {
+		_, err = n.client.Put(ctx, libraryID(i), prose(-i, documentSize))
 	}
-	return nil
+	return err
 }
 
 func (n *etcdNode) stop() {
@@ -67,15 +61,31 @@ func (n *etcdNode) stop() {
 	n.Close()
 }
 
-func (n *etcdNode) writers(client *clientv3.Client, count int) []writer {
-	return lo.Times(count, func(number int) writer {
-		next := drafts(number)
-		return func(ctx context.Context) error {
-			answer, err := client.Txn(ctx).If(n.guards...).Then(clientv3.OpPut(targetID(number), next())).Commit()
-			if err == nil && !answer.Succeeded {
-				return errors.New("a guard has changed")
-			}
+// life reads in one transaction, stores a receipt, and writes if nothing that it read has changed.
+func (n *etcdNode) life() writer {
+	next := tasks()
+	return func(ctx context.Context) error {
+		t := next()
+		read, err := n.client.Txn(ctx).Then(lo.Map(t.read, func(id string, _ int) clientv3.Op { return clientv3.OpGet(id) })...).Commit()
+		if err != nil {
 			return err
 		}
-	})
+		packet := sha256.New()
+		var receipt []byte
+		var guards []clientv3.Cmp
+		for _, response := range read.Responses {
+			kv := response.GetResponseRange().Kvs[0]
+			packet.Write(kv.Value)
+			receipt = fmt.Appendf(receipt, "%s %d\n", kv.Key, kv.ModRevision)
+			guards = append(guards, clientv3.Compare(clientv3.ModRevision(string(kv.Key)), "=", kv.ModRevision))
+		}
+		if _, err := n.client.Put(ctx, "receipts/"+t.target, fmt.Sprintf("%s%x", receipt, packet.Sum(nil))); err != nil {
+			return err
+		}
+		answer, err := n.client.Txn(ctx).If(guards...).Then(clientv3.OpPut(t.target, t.text)).Commit()
+		if err == nil && !answer.Succeeded {
+			return errors.New("a document that was read has changed")
+		}
+		return err
+	}
 }

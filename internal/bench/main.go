@@ -2,7 +2,7 @@
 // at scale. It is a module of its own, so that no user downloads etcd. It runs on
 // Linux and macOS.
 //
-//	go run -C internal/bench . [-json] [-rows writes,hook]
+//	go run -C internal/bench . [-json] [-rows life,hook]
 //
 // docs/performance.md says what each row measures.
 package main
@@ -35,7 +35,8 @@ type group struct {
 var groups = []group{
 	{"hook", measureHook},
 	{"large", measureLarge},
-	{"writes", measureWrites},
+	{"life", measureLife},
+	{"size", measureSize},
 	{"postgres", measurePostgres},
 	{"crowd", measureCrowd},
 	{"scale", measureScale},

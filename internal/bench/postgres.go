@@ -19,7 +19,7 @@ func measurePostgres(ctx context.Context, b *bench, dir string) ([]row, error) {
 		log.Println("Postgres is left out:", owner.err)
 		return nil, nil
 	}
-	// Each side has a project, so that the one writer has no others' changes to pass over.
+	// Each side has a project, so that the one worker has no others' changes to pass over.
 	var sides []side
 	for _, count := range []int{64, 1} {
 		st, err := postgres.Open(ctx, server.URL(), postgres.WithSchema(fmt.Sprint("writers", count)))
@@ -27,17 +27,17 @@ func measurePostgres(ctx context.Context, b *bench, dir string) ([]row, error) {
 			return nil, err
 		}
 		defer st.Close() //nolint:errcheck // the store is thrown away
-		writers, err := charterWriters(ctx, st, count)
+		life, err := charterLife(ctx, st)
 		if err != nil {
 			return nil, err
 		}
-		sides = append(sides, rate("postgres", writers))
+		sides = append(sides, rate("postgres", count, life))
 	}
 	s, err := takeTurns(ctx, b.turns, sides...)
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"postgres64Vs1", s[0], s[1], "a second", atLeast(3, 6)}}, nil
+	return []row{{"postgres64Vs1", s[0], s[1], "a second", atLeast(4, 6)}}, nil
 }
 
 // A serverOwner is as much of a test as it takes to be given a throwaway server.

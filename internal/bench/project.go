@@ -46,19 +46,17 @@ func drafts(seed int) func() string {
 	}
 }
 
-func guardIDs() []string {
-	return lo.Times(guardCount, func(i int) string { return fmt.Sprintf("specs/%d.md", i) })
-}
+func guardIDs() []string { return lo.Times(guardCount, libraryID) }
 
 func targetID(writer int) string { return fmt.Sprintf("plans/%d.md", writer) }
 
 var discard = charter.NewTransport(charter.Capabilities{Adapter: "bench", Mode: charter.Pull}, func(context.Context, charter.Packet) error { return nil })
 
-// newProject returns a project with default settings that holds the guards.
-func newProject(ctx context.Context, st charter.Store) (*charter.Charter, error) {
+// newProject returns a project with default settings that holds some of the library. The first are the guards.
+func newProject(ctx context.Context, st charter.Store, documents int) (*charter.Charter, error) {
 	c := charter.New(st, nil)
-	for i, id := range guardIDs() {
-		if _, err := c.Put(ctx, charter.Edit{DocumentID: id, Text: prose(-i, documentSize)}); err != nil {
+	for i := range documents {
+		if _, err := c.Put(ctx, charter.Edit{DocumentID: libraryID(i), Text: prose(-i, documentSize)}); err != nil {
 			return nil, err
 		}
 	}
@@ -80,16 +78,4 @@ func submitting(run *charter.Run, number int) writer {
 		}
 		return err
 	}
-}
-
-// charterWriters are runs of a new project, each with a document of its own.
-func charterWriters(ctx context.Context, st charter.Store, count int) ([]writer, error) {
-	c, err := newProject(ctx, st)
-	if err != nil {
-		return nil, err
-	}
-	return lo.MapErr(lo.Range(count), func(number, _ int) (writer, error) {
-		run, err := startRun(ctx, c)
-		return submitting(run, number), err
-	})
 }

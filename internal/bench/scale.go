@@ -26,23 +26,34 @@ func measureCrowd(ctx context.Context, b *bench, dir string) ([]row, error) {
 			return nil, err
 		}
 		defer st.Close() //nolint:errcheck // the store is thrown away
-		writers, err := charterWriters(ctx, st, 1)
-		if err == nil {
-			err = writers[0](ctx)
-		}
-		for i, c := 0, charter.New(st, nil); i < others && err == nil; i++ {
-			_, err = c.Start(ctx, charter.Request{Consumer: consumer, Read: []string{targetID(0), guardIDs()[i%guardCount]}}, discard)
-		}
+		submit, err := crowdedWriter(ctx, st, others)
 		if err != nil {
 			return nil, err
 		}
-		sides = append(sides, timing(fmt.Sprint("crowd", others), writers[0]))
+		sides = append(sides, timing(fmt.Sprint("crowd", others), submit))
 	}
 	s, err := takeTurns(ctx, b.turns*callsPerTurn, sides...)
 	if err != nil {
 		return nil, err
 	}
 	return []row{{"submitWith1000Runs", s[0], s[1], "ms", atMost(1.2, 1)}}, nil
+}
+
+func crowdedWriter(ctx context.Context, st charter.Store, others int) (writer, error) {
+	c, err := newProject(ctx, st, guardCount)
+	if err != nil {
+		return nil, err
+	}
+	run, err := startRun(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	submit := submitting(run, 0)
+	err = submit(ctx)
+	for i := 0; i < others && err == nil; i++ {
+		_, err = c.Start(ctx, charter.Request{Consumer: consumer, Read: []string{targetID(0), libraryID(i % guardCount)}}, discard)
+	}
+	return submit, err
 }
 
 func measureScale(ctx context.Context, b *bench, dir string) ([]row, error) {
@@ -91,7 +102,7 @@ func refreshing(run *charter.Run) writer {
 // documents that do not concern it have changed.
 func grownProject(ctx context.Context, st charter.Store, documents, events int) (*charter.Run, error) {
 	filler := func(i int) string { return fmt.Sprintf("%s/%03d/%d.md", []string{"notes", "specs"}[i%2], i%1000, i) }
-	c, err := newProject(ctx, st)
+	c, err := newProject(ctx, st, guardCount)
 	if err != nil {
 		return nil, err
 	}

@@ -69,16 +69,16 @@ func timing(name string, call func(context.Context) error) side {
 // A writer makes one durable write at each call.
 type writer func(context.Context) error
 
-// spell is how long writers go on in one turn.
+// spell is how long workers go on in one turn.
 const spell = 500 * time.Millisecond
 
-// rate is the side whose figure is the writes a second that the writers make together.
-func rate(name string, writers []writer) side {
-	return side{fmt.Sprint(name, len(writers)), func(ctx context.Context) (float64, error) {
+// rate is the side whose figure is the calls a second that the workers make together.
+func rate(name string, workers int, write writer) side {
+	return side{fmt.Sprint(name, workers), func(ctx context.Context) (float64, error) {
 		var all errgroup.Group
 		var writes atomic.Int64
 		began := time.Now()
-		for _, write := range writers {
+		for range workers {
 			all.Go(func() (err error) {
 				for ; err == nil && time.Since(began) < spell; writes.Add(1) {
 					err = write(ctx)
