@@ -100,7 +100,7 @@ type Removal struct {
 	Subscriptions []string
 	Claims        []record.ClaimKey
 	Packets       []StepKey
-	Texts         []string // by hash
+	Texts         []string // by hash; none is that of a version
 	// Runs go with their knowledge, manifests, packets, deliveries, verdicts
 	// and claims.
 	Runs []string
@@ -115,6 +115,7 @@ type DocumentQuery struct {
 	Superseding  []string // SupersessionKeys holds one of these
 	DependingOn  []string // DependencyKeys holds one of these
 	Prefix       string   // of the id
+	Prefixes     []string // one of these is a prefix of the id
 	Kind         string
 	Plans        bool // it has a Basis; answered through an index
 	Work         WorkFilter

@@ -63,7 +63,7 @@ func measureClaims(ctx context.Context, b *bench, dir string) ([]row, error) {
 
 // claimedProject returns a project in which so many runs hold a claim each.
 func claimedProject(ctx context.Context, st charter.Store, runs int) (*charter.Charter, error) {
-	c, err := newProject(ctx, st)
+	c, err := newProject(ctx, st, guardCount)
 	if err == nil {
 		err = importAll(ctx, st, lo.Times(1000, func(i int) store.Import {
 			return store.Import{DocumentID: fmt.Sprintf("notes/%d.md", i), Content: []byte(prose(i, 256))}
@@ -102,7 +102,7 @@ func measureGlobs(ctx context.Context, b *bench, dir string) ([]row, error) {
 			return nil, err
 		}
 		defer st.Close() //nolint:errcheck // the store is thrown away
-		c, err := newProject(ctx, st)
+		c, err := newProject(ctx, st, guardCount)
 		for batch := range slices.Chunk(lo.Range(documents-guardCount), 10_000) {
 			err = errors.Join(err, importAll(ctx, st, lo.Map(batch, func(i, _ int) store.Import {
 				id := fmt.Sprintf("area%d/part%d/%d.%s", i/194, i%7, i, lo.Ternary(i%10 == 0, "txt", "md"))

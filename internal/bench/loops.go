@@ -73,7 +73,7 @@ func loopRows(ctx context.Context, b *bench, suffix string, kinds []loopKind, op
 				return row{}, err
 			}
 			defer st.Close() //nolint:errcheck // the store is thrown away
-			c, err := newProject(ctx, st)
+			c, err := newProject(ctx, st, guardCount)
 			var loops []loop
 			if err == nil && sides == nil {
 				loops, err = kind.make(ctx, c)

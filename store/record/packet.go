@@ -15,12 +15,18 @@ type Packet struct {
 	Merged []Merged `json:"documents,omitempty"`
 }
 
-// A PacketText is what one delivery handed over.
+// A PacketText is what one delivery handed over, less the texts that the store has as versions.
 type PacketText struct {
 	RunID string `json:"requestId"`
 	Step  int    `json:"step"`
 	Text  string `json:"text"`
+	// Quotes follow the first entries of its manifest. Each is the byte of Text at which that
+	// entry's whole version belongs, or [NotQuoted].
+	Quotes []int `json:"quotes,omitempty"`
 }
+
+// NotQuoted stands for an entry that a [PacketText] holds itself.
+const NotQuoted = -1
 
 // A Delivery tracks one packet from its recording to its acknowledgement, and
 // holds what that acknowledgement moves.
@@ -30,6 +36,10 @@ type Delivery struct {
 	// Position and Cursors are where it brings the run; see [Progress].
 	Position int64            `json:"position"`
 	Cursors  map[string]int64 `json:"cursors,omitempty"`
+	// Given are the versions that a run's first packet gave in full to Runner. Each stands
+	// for the run's [Knowledge] of that document, until there is more to know.
+	Given  map[string]int `json:"given,omitempty"`
+	Runner string         `json:"runner,omitempty"`
 	// Outlines are the documents that it outlined.
 	Outlines []string `json:"outlines,omitempty"`
 	// ToldOnce are the keys that it adds to those of [Progress].

@@ -11,3 +11,7 @@ import (
 func TestConformance(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) charter.Store { return chartertest.SQLiteFile(t) })
 }
+
+func TestConformanceWithNothingCached(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) charter.Store { return chartertest.ReadingThrough(chartertest.Twins(t)) })
+}

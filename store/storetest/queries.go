@@ -17,14 +17,14 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// combinations returns a query for every subset of the fields of full.
+// combinations returns a query for every subset of the fields that are set in full.
 func combinations[Q any](full Q) []Q {
-	fields := reflect.TypeFor[Q]().NumField()
-	return lo.Times(1<<fields, func(subset int) Q {
+	fields := lo.Reject(lo.Range(reflect.TypeFor[Q]().NumField()), func(i, _ int) bool { return reflect.ValueOf(full).Field(i).IsZero() })
+	return lo.Times(1<<len(fields), func(subset int) Q {
 		q := full
-		for i := range fields {
+		for i, field := range fields {
 			if subset>>i&1 == 0 {
-				reflect.ValueOf(&q).Elem().Field(i).SetZero()
+				reflect.ValueOf(&q).Elem().Field(field).SetZero()
 			}
 		}
 		return q
@@ -78,13 +78,14 @@ func (s suite) documents() {
 	queries := append(combinations(store.DocumentQuery{
 		IDs: slices.Concat(ids[:100], []string{ids[0], "unknown"}), FoldedIDs: folded, Names: names,
 		Superseding: keys("s0", "s1", "s2"), DependingOn: keys("s0", "s3", "s4"),
-		Prefix: "a/", Kind: "spec", ChangedAfter: 8, After: "a/D018.md", Limit: 3,
+		Prefix: "a/", Prefixes: []string{"a/D01", "a/D0", "b"}, Kind: "spec", ChangedAfter: 8, After: "a/D018.md", Limit: 3,
 	}), []store.DocumentQuery{{IDs: []string{}}, {FoldedIDs: []string{}}, {Names: []string{}}, {Superseding: []string{}}, {DependingOn: []string{}}, {Plans: true}, {Plans: true, Kind: "spec", Limit: 3}}...)
 	s.view(func(r reader) {
 		for _, q := range queries {
 			agrees(r, q, get(r, r.Documents, q), all, q.Limit, func(d record.Document) bool {
 				return (!q.Plans || d.Basis != nil) && in(q.IDs, d.ID) && in(q.FoldedIDs, d.FoldedID()) && in(q.Names, d.LinkNames()...) && in(q.Superseding, d.SupersessionKeys()...) &&
-					in(q.DependingOn, d.DependencyKeys()...) && strings.HasPrefix(d.ID, q.Prefix) && is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
+					in(q.DependingOn, d.DependencyKeys()...) && strings.HasPrefix(d.ID, q.Prefix) && hasAnyPrefix(d.ID, q.Prefixes) &&
+					is(q.Kind, d.Kind) && d.Seq > q.ChangedAfter && d.ID > q.After
 			})
 		}
 	})
@@ -116,6 +117,10 @@ func (s suite) workItems() {
 	})
 }
 
+func hasAnyPrefix(id string, prefixes []string) bool {
+	return prefixes == nil || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
+}
+
 // Prefixes and order go by bytes: no locale, no case folding, no wildcards.
 func (s suite) prefixes() {
 	ids := []string{
@@ -127,9 +132,9 @@ func (s suite) prefixes() {
 	slices.SortFunc(all, byID)
 	s.view(func(r reader) {
 		for _, id := range ids {
-			for _, q := range []store.DocumentQuery{{Prefix: id}, {After: id}} {
+			for _, q := range []store.DocumentQuery{{Prefix: id}, {Prefixes: []string{id}}, {After: id}} {
 				agrees(r, q, get(r, r.Documents, q), all, 0, func(d record.Document) bool {
-					return strings.HasPrefix(d.ID, q.Prefix) && d.ID > q.After
+					return strings.HasPrefix(d.ID, q.Prefix) && hasAnyPrefix(d.ID, q.Prefixes) && d.ID > q.After
 				})
 			}
 		}

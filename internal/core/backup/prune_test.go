@@ -41,6 +41,9 @@ func packetsKept(a *fixture.Agent) []bool {
 	})
 }
 
+// ownLines is the size of a packet without its documents, which stay as versions.
+func ownLines(p charter.Packet) int { return len(p.Text) - len(strings.Join(p.Texts, "")) }
+
 func TestPruneRemovesOnlyWhatWasApproved(t *testing.T) {
 	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
 		p := fixture.Empty(t, st).Seeded()
@@ -55,7 +58,7 @@ func TestPruneRemovesOnlyWhatWasApproved(t *testing.T) {
 		before := lo.Must(p.Export(p.Ctx, io.Discard))
 		plan := prune(p, nil)
 		assert.Equal(t, charter.Pruning{
-			Before: plan.Before, RefusedProposals: 1, Keys: 1, Packets: 2, Bytes: int64(len(old.Last.Text + endedLate.Last.Text + "Closed.\n")),
+			Before: plan.Before, RefusedProposals: 1, Keys: 1, Packets: 2, Bytes: int64(ownLines(old.Last) + ownLines(endedLate.Last) + len("Closed.\n")),
 			Runs: []record.PrunedRun{{
 				ID: old.ID(), ConsumerID: "agent", Phase: charter.Completed, EndedAt: lo.Must(old.State(p.Ctx)).EndedAt, RefusedProposals: 1, Keys: 1,
 			}},
@@ -123,9 +126,11 @@ func TestPruneKeepsALateProposal(t *testing.T) {
 
 func TestPruneWorksInSmallTransactions(t *testing.T) {
 	p := fixture.New(t)
-	p.Save("long.txt", strings.Repeat("A line of sixteen\n", 1<<16))
-	for range 6 {
-		p.MustStart(charter.Request{Budget: 2 << 20}).MustCancel()
+	p.Save("long.md", "# Long\n"+strings.Repeat("A line of sixteen\n", 1<<16))
+	for range 6 { // A packet keeps a section itself, where it would only quote a whole text.
+		a := p.MustStart(charter.Request{})
+		a.MustPull("long.md#Long")
+		a.MustCancel()
 	}
 	p.PassTime(month)
 
@@ -134,12 +139,12 @@ func TestPruneWorksInSmallTransactions(t *testing.T) {
 	p.Meanwhile(func(*fixture.Project) { p.Meanwhile(func(*fixture.Project) { interrupt() }) })
 	part, err := p.Prune(ctx, month, approved)
 	assert.ErrorIs(t, err, context.Canceled)
-	assert.Equal(t, 4, part.Packets)
+	assert.Equal(t, 8, part.Packets)
 	_, err = p.Verify(p.Ctx)
 	require.NoError(t, err)
 
 	rest := prune(p, approved)
-	assert.Equal(t, 2, rest.Packets)
+	assert.Equal(t, 4, rest.Packets)
 	assert.Len(t, rest.Runs, 6)
 }
 

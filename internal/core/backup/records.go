@@ -86,7 +86,7 @@ var recordKinds = []recordKind{
 		return placeAt(p.RunID, p.Step), nil
 	}),
 	newRecordKind("delivery", func(b *store.Batch) *[]record.Delivery { return &b.Deliveries }, func(d record.Delivery) (recordPlace, error) {
-		return placeAt(d.RunID, d.Step), nil
+		return placeAt(d.RunID, d.Step), checkStoredIDs(lo.Keys(d.Given)...)
 	}),
 	newRecordKind("verdict", func(b *store.Batch) *[]record.Verdict { return &b.Verdicts }, func(v record.Verdict) (recordPlace, error) {
 		return placeAt(v.RunID, v.Number), checkStoredVerdict(v)

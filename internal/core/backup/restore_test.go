@@ -140,7 +140,9 @@ func TestAnExportAsPeopleMoveIt(t *testing.T) {
 
 func TestRestoreRefusesABadFile(t *testing.T) {
 	from := fixture.New(t)
-	from.MustStart(charter.Request{Read: []string{"todo.md"}, Write: []string{"todo.md"}}).Write("shop.md", "Closed.\n")
+	a := from.MustStart(charter.Request{Read: []string{"todo.md"}, Write: []string{"todo.md"}})
+	a.MustPull("todo.md")
+	a.Write("shop.md", "Closed.\n")
 	file := export(from)
 	lines := slices.Collect(strings.Lines(file))
 	pick := func(parts ...[]string) string { return strings.Join(slices.Concat(parts...), "") }
@@ -167,6 +169,8 @@ func TestRestoreRefusesABadFile(t *testing.T) {
 		{"bad scope", forged(`"read":["todo.md"]`, `"read":["{"]`), "holds a bad run"},
 		{"bad target", forged(`"target":"shop.md"`, `"target":"./shop.md"`), "holds a bad verdict"},
 		{"bad part", forged(`"via":"start","version":1`, `"via":"start","version":1,"part":{"end":-1}`), "out of range"},
+		{"a quote past the end", forged(`"quotes":[`, `"quotes":[9999,`), "does not match its manifest"},
+		{"a given version that there is not", forged(`"todo.md":1},"runner"`, `"todo.md":7},"runner"`), "cannot have"},
 		{"a time with an offset", forged(`Z","actor"`, `-23:00","actor"`), "line 5 of the export holds a bad event (its CreatedAt is not in UTC)"},
 		{"a NUL", forged(`"owner"`, `"\u0000"`), "NUL"},
 		{"a wrong hash", forged("ten items", "six items"), "does not match its hash"},

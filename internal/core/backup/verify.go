@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/samber/lo"
@@ -32,7 +33,6 @@ type verifier struct {
 	documents map[string]int
 	consumers map[string]bool
 	runs      map[string]*runTally
-	packets   map[store.StepKey]string // their hashes
 }
 
 type runTally struct {
@@ -46,12 +46,13 @@ func verifyStore(ctx context.Context, r store.Reader) (record.Verification, erro
 	v := verifier{
 		Verification: record.Verification{Problems: []string{}},
 		sizes:        map[string]int{}, announced: map[store.VersionKey]int64{}, newest: map[string]record.Version{}, documents: map[string]int{},
-		consumers: map[string]bool{}, runs: map[string]*runTally{}, packets: map[store.StepKey]string{},
+		consumers: map[string]bool{}, runs: map[string]*runTally{},
 	}
+	l := ledger.Over(ctx, r)
 	err := r.Scan(ctx, func(b store.Batch) error {
 		v.checkDocuments(b)
 		v.checkRuns(b)
-		return nil
+		return v.checkPackets(l, b.Packets)
 	})
 	if err == nil {
 		v.finish()
@@ -143,14 +144,14 @@ func (v *verifier) checkRuns(b store.Batch) {
 		for _, e := range m.Entries {
 			v.expect(e.Version <= v.documents[e.DocumentID], "manifest %s names a version %d of %s that is missing", m.ID, e.Version, e.DocumentID)
 		}
-		run.chain, v.packets[store.StepKey{RunID: m.RequestID, Step: m.Step}] = m.ManifestSHA256, m.PacketSHA256
+		run.chain = m.ManifestSHA256
 		v.Manifests++
-	}
-	for _, p := range b.Packets {
-		v.expect(text.Hash(p.Text) == v.packets[store.StepKey{RunID: p.RunID, Step: p.Step}], "packet %d of run %s does not match its manifest", p.Step, p.RunID)
 	}
 	for _, d := range b.Deliveries {
 		v.run(d.RunID).deliveries++
+		for id, version := range d.Given {
+			v.expect(0 < version && version <= v.documents[id], "run %s saw a version %d of %s that it cannot have", d.RunID, version, id)
+		}
 	}
 	for _, verdict := range b.Verdicts {
 		run := v.run(verdict.RunID)
@@ -162,6 +163,20 @@ func (v *verifier) checkRuns(b store.Batch) {
 	for _, claim := range b.Claims {
 		v.expect(v.run(claim.RunID).open, "run %s has ended, and still claims %s", claim.RunID, claim.Scope)
 	}
+}
+
+func (v *verifier) checkPackets(l *ledger.Ledger, packets []record.PacketText) error {
+	keys := lo.Map(packets, func(p record.PacketText, _ int) store.StepKey { return store.StepKey{RunID: p.RunID, Step: p.Step} })
+	manifests := lo.KeyBy(ledger.Fetch(l, keys, store.Reader.Manifests), func(m record.Manifest) store.StepKey { return store.StepKey{RunID: m.RequestID, Step: m.Step} })
+	for _, p := range packets {
+		m := manifests[store.StepKey{RunID: p.RunID, Step: p.Step}]
+		whole, err := l.Anew().Unfold(p, m)
+		if err != nil && !errors.Is(err, record.ErrDamaged) {
+			return err
+		}
+		v.expect(err == nil && text.Hash(whole) == m.PacketSHA256, "packet %d of run %s does not match its manifest", p.Step, p.RunID)
+	}
+	return l.Err
 }
 
 func (v *verifier) finish() {

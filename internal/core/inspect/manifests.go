@@ -78,11 +78,10 @@ func Packet(ctx context.Context, r *ledger.Handle, id string) (p record.Packet, 
 		if p.Manifest, err = l.Manifest(run, id); err != nil {
 			return err
 		}
-		texts := ledger.Fetch(l, []store.StepKey{{RunID: run.ID, Step: p.Manifest.Step}}, store.Reader.Packets)
-		if len(texts) == 0 {
+		var kept bool
+		if p.Text, kept = l.PacketOf(p.Manifest); !kept {
 			return check.Errorf(record.ErrNotFound, "the packet %s was pruned; its manifest is still there", cmp.Or(p.Manifest.PacketID, id))
 		}
-		p.Text = texts[0].Text
 		return nil
 	})
 	return p, err

@@ -79,7 +79,7 @@ func ReviewOf(ctx context.Context, r *ledger.Handle, skip, limit int) (review Re
 
 // knownDocuments are those that the run has had or been told of, by id.
 func knownDocuments(v *runview.View) []record.Document {
-	ids := lo.Map(slices.Collect(v.Knowledge.All()), func(k record.Knowledge, _ int) string { return k.DocumentID })
+	ids := v.Knowledge.Keys()
 	return v.DocumentsByID(set.Sorted(ids))
 }
 

@@ -35,11 +35,16 @@ func SameContent(a, b *markdown.Doc) bool {
 func (l *Ledger) Current(doc record.Document) Body { return l.Body(doc.ID, doc.SHA256) }
 
 // BodyAt returns the text of one version.
-func (l *Ledger) BodyAt(id string, number int) Body {
+func (l *Ledger) BodyAt(id string, number int) Body { return l.Body(id, l.hashAt(id, number)) }
+
+// TextAt is [Ledger.BodyAt] without the spans.
+func (l *Ledger) TextAt(id string, number int) string { return l.Text(l.hashAt(id, number)) }
+
+func (l *Ledger) hashAt(id string, number int) string {
 	if doc, cached := l.Documents.Get(id); cached && doc.Version == number {
-		return l.Current(doc)
+		return doc.SHA256
 	}
-	return l.Body(id, l.Version(id, number).SHA256)
+	return l.Version(id, number).SHA256
 }
 
 // Body returns a stored text as a document of this id; no hash is no document.
@@ -70,14 +75,26 @@ func (l *Ledger) Text(sha256 string) string {
 
 // LoadTexts reads in one query those of the texts that are not cached.
 func (l *Ledger) LoadTexts(sha256s []string) {
-	unknown := lo.Uniq(lo.Filter(sha256s, func(sha string, _ int) bool { return sha != "" && !lo.HasKey(l.memo.texts, sha) }))
+	var unknown []string
+	for _, sha256 := range sha256s {
+		if sha256 == "" || lo.HasKey(l.memo.texts, sha256) {
+			continue
+		}
+		if body, ok := l.memo.library.texts.get(sha256); ok {
+			l.memo.texts[sha256] = body
+		} else {
+			unknown = append(unknown, sha256)
+		}
+	}
 	if len(unknown) == 0 {
 		return
 	}
-	for _, t := range fetch(l, unknown, l.reader.Texts) {
+	for _, t := range fetch(l, lo.Uniq(unknown), l.reader.Texts) {
 		if text.Hash(t.Body) != t.SHA256 {
 			l.Fail(check.Damaged("the text %s does not match its hash", t.SHA256))
+			return
 		}
+		l.memo.library.texts.put(t.SHA256, t.Body, len(t.Body))
 		l.memo.texts[t.SHA256] = t.Body
 	}
 }
@@ -106,7 +123,7 @@ func (l *Ledger) SavedBody(id string, content []byte) (Body, error) {
 
 // Validate implements charter.Validate.
 func Validate(id, decoded string) error {
-	_, err := newMemo().newBody(id, decoded)
+	_, err := newMemo(new(library)).newBody(id, decoded)
 	return err
 }
 
@@ -159,6 +176,7 @@ func (l *Ledger) JoinSpans(id string, base, mine, theirs Body) Merge {
 // A memo holds results that no later write can change, so that the work of a
 // rehearsal is not done again under the lock.
 type memo struct {
+	library  *library
 	texts    map[string]string
 	hashes   map[string]string // by text
 	parsed   map[parseKey]*markdown.Doc
@@ -166,7 +184,13 @@ type memo struct {
 	diffs    map[string]string
 	numbers  map[moment]int
 	composed map[string]string
-	scopes   map[string]scope.Scope
+}
+
+// A library holds the texts that any call has lately read, and what was parsed. None changes under its key.
+type library struct {
+	texts  recent[string, string]
+	spans  recent[parseKey, *markdown.Doc]
+	scopes recent[string, scope.Scope]
 }
 
 type (
@@ -185,10 +209,11 @@ type (
 	}
 )
 
-func newMemo() memo {
+func newMemo(shared *library) memo {
 	return memo{
-		texts: map[string]string{}, parsed: map[parseKey]*markdown.Doc{}, merged: map[mergeKey]Merge{}, diffs: map[string]string{},
-		hashes: map[string]string{}, numbers: map[moment]int{}, composed: map[string]string{}, scopes: map[string]scope.Scope{},
+		library: shared,
+		texts:   map[string]string{}, parsed: map[parseKey]*markdown.Doc{}, merged: map[mergeKey]Merge{}, diffs: map[string]string{},
+		hashes: map[string]string{}, numbers: map[moment]int{}, composed: map[string]string{},
 	}
 }
 
@@ -200,7 +225,6 @@ func (m memo) adopt(other memo) {
 	maps.Copy(m.diffs, other.diffs)
 	maps.Copy(m.numbers, other.numbers)
 	maps.Copy(m.composed, other.composed)
-	maps.Copy(m.scopes, other.scopes)
 }
 
 func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {
@@ -227,12 +251,18 @@ func (m memo) newBody(id, decoded string) (Body, error) {
 
 func (m memo) parse(id, sha256, decoded string) (Body, error) {
 	key := parseKey{sha256, markdown.Format(id)}
-	if m.parsed[key] == nil {
-		spans, err := markdown.Parse(id, decoded)
-		if err != nil {
+	spans, known := m.parsed[key]
+	if !known {
+		spans, known = m.library.spans.get(key)
+	}
+	if !known {
+		var err error
+		if spans, err = markdown.Parse(id, decoded); err != nil {
 			return Body{}, err
 		}
-		m.parsed[key] = spans
+		const bytesOfASpan = 200
+		m.library.spans.put(key, spans, len(decoded)+bytesOfASpan*len(spans.Spans))
 	}
-	return Body{decoded, sha256, m.parsed[key]}, nil
+	m.parsed[key] = spans
+	return Body{decoded, sha256, spans}, nil
 }

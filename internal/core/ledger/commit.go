@@ -33,6 +33,8 @@ type Operation struct {
 	// SkipsHome is for changes that do not depend on documents, and so work when a
 	// home is out of reach.
 	SkipsHome bool
+	// WritesNoFile is for changes that depend on documents, and change none. They share a commit even if files are tracked.
+	WritesNoFile bool
 	// Alone keeps it out of a shared commit.
 	Alone bool
 }
@@ -67,7 +69,7 @@ func (db *DB) Commit(ctx context.Context, op Operation) error {
 		if err != nil || j.rehearsal.writes == 0 {
 			return err
 		}
-		db.run(j, op.Alone || !op.SkipsHome && len(j.rehearsal.Project.Tracked) > 0)
+		db.run(j, op.Alone || !op.SkipsHome && !op.WritesNoFile && len(j.rehearsal.Project.Tracked) > 0)
 		homeMoved = homeMoved || errors.Is(j.err, record.ErrHomeMoved)
 		if again := errors.Is(j.err, errMoved) || errors.Is(j.err, record.ErrHomeMoved) && attempt < homeAttempts; !again {
 			return j.err

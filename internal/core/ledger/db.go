@@ -21,7 +21,8 @@ type DB struct {
 	// Report, if set, is told of each operation.
 	Report func(context.Context, Report)
 
-	queue commitQueue
+	queue   commitQueue
+	library library
 	// lastScan is when the home was last scanned, in Unix nanoseconds.
 	lastScan atomic.Int64
 }

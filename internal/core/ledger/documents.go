@@ -3,14 +3,16 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"encoding/json"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/text/scope"
+	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -90,6 +92,28 @@ func (l *Ledger) within(s scope.Scope, filter store.WorkFilter, passes func(reco
 // Selected returns the documents that s matches, and the files that should be.
 func (l *Ledger) Selected(s scope.Scope) []record.Document { return present(l.Within(s)) }
 
+// SelectedByEach is [Ledger.Selected] for a list. Those that spell a path share one query.
+func (l *Ledger) SelectedByEach(scopes []scope.Scope) [][]record.Document {
+	var spelled []record.Document
+	if paths := set.Sorted(lo.FilterMap(scopes, func(s scope.Scope, _ int) (string, bool) { return s.Path() })); len(paths) > 0 {
+		spelled = l.find(store.DocumentQuery{Prefixes: paths}, func(d record.Document) bool {
+			return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(d.ID, path) })
+		})
+	}
+	return lo.Map(scopes, func(s scope.Scope, _ int) (docs []record.Document) {
+		path, single := s.Path()
+		if !single {
+			return l.Selected(s)
+		}
+		for i := sort.Search(len(spelled), func(i int) bool { return spelled[i].ID >= path }); i < len(spelled) && strings.HasPrefix(spelled[i].ID, path); i++ {
+			if s.Match(spelled[i].ID, "") {
+				docs = append(docs, spelled[i])
+			}
+		}
+		return present(docs)
+	})
+}
+
 func present(docs []record.Document) []record.Document {
 	return lo.Filter(docs, func(d record.Document, _ int) bool { return d.IsPresent() })
 }
@@ -129,13 +153,13 @@ func CompareIDs(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
 
 // find answers q. matches must say what q says, for the documents in the cache.
 func (l *Ledger) find(q store.DocumentQuery, matches func(record.Document) bool) []record.Document {
-	key := fmt.Sprintf("%#v", q)
+	key := string(lo.Must(json.Marshal(q)))
 	if !l.answered[key] {
 		rows := fetch(l, q, l.reader.Documents)
 		l.Documents.absorb(rows)
 		l.answered[key] = true
 		if len(l.Documents.staged) == 0 {
-			return rows
+			return slices.Clone(rows)
 		}
 	}
 	return l.cachedDocuments(matches)

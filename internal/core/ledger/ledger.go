@@ -61,36 +61,43 @@ type Ledger struct {
 
 func (db *DB) openLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
 	project, err := r.Project(ctx)
-	return newLedger(ctx, r, db.Home, project), err
+	return newLedger(ctx, r, db.Home, project, newMemo(&db.library)), err
 }
 
-func newLedger(ctx context.Context, r store.Reader, home store.Home, project record.Project) *Ledger {
+func newLedger(ctx context.Context, r store.Reader, home store.Home, project record.Project, m memo) *Ledger {
 	l := &Ledger{
-		ctx: ctx, reader: r, Home: home, Project: project, memo: newMemo(), records: map[string]*runRecords{}, targets: map[string]int{}, working: map[record.File]Saved{},
+		ctx: ctx, reader: r, Home: home, Project: project, memo: m, records: map[string]*runRecords{}, targets: map[string]int{}, working: map[record.File]Saved{},
 		answered: map[string]bool{}, changedAfter: project.Seq, workingHashes: map[record.File]string{}, subscribers: map[string]bool{}, claimants: map[string]bool{},
 	}
-	l.Documents = newTable(l, func(d record.Document) string { return d.ID })
-	l.versions = newTable(l, func(v record.Version) store.VersionKey {
+	l.Documents = newTable(l, func(d *record.Document) string { return d.ID })
+	l.versions = newTable(l, func(v *record.Version) store.VersionKey {
 		return store.VersionKey{DocumentID: v.DocumentID, Number: v.Number}
 	})
-	l.Events = newTable(l, func(e record.Event) int64 { return e.Seq })
-	l.Consumers = newTable(l, func(c record.Consumer) string { return c.ID })
-	l.Subscriptions = newTable(l, func(s record.Subscription) string { return s.ID })
-	l.Runs = newTable(l, func(r record.RunState) string { return r.ID })
-	l.Claims = newTable(l, record.Claim.Key)
+	l.Events = newTable(l, func(e *record.Event) int64 { return e.Seq })
+	l.Consumers = newTable(l, func(c *record.Consumer) string { return c.ID })
+	l.Subscriptions = newTable(l, func(s *record.Subscription) string { return s.ID })
+	l.Runs = newTable(l, func(r *record.RunState) string { return r.ID })
+	l.Claims = newTable(l, (*record.Claim).Key)
 	return l
 }
 
-// Over returns a ledger that serves only [Fetch], within a transaction of the caller's.
-func Over(ctx context.Context, r store.Reader) *Ledger { return &Ledger{ctx: ctx, reader: r} }
+// Over returns a ledger within a transaction of the caller's. It knows neither the project's settings nor its home.
+func Over(ctx context.Context, r store.Reader) *Ledger {
+	return newLedger(ctx, r, nil, record.Project{}, newMemo(new(library)))
+}
+
+// Anew returns a ledger of the same transaction that has only the texts which were read lately, and no error.
+func (l *Ledger) Anew() *Ledger {
+	return newLedger(l.ctx, l.reader, l.Home, l.Project, newMemo(l.memo.library))
+}
 
 // Apart runs fn on a ledger of the same transaction with empty tables. It shares l's
 // texts only while fn runs, so whatever holds on to it does not hold those.
 func (l *Ledger) Apart(fn func(*Ledger)) error {
-	apart := newLedger(l.ctx, l.reader, l.Home, l.Project)
-	apart.memo, apart.working, apart.workingHashes = l.memo, l.working, l.workingHashes
+	apart := newLedger(l.ctx, l.reader, l.Home, l.Project, l.memo)
+	apart.working, apart.workingHashes = l.working, l.workingHashes
 	fn(apart)
-	apart.memo, apart.working, apart.workingHashes = newMemo(), map[record.File]Saved{}, map[record.File]string{}
+	apart.memo, apart.working, apart.workingHashes = newMemo(l.memo.library), map[record.File]Saved{}, map[record.File]string{}
 	return apart.Err
 }
 
@@ -130,8 +137,8 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 		maps.Copy(l.answered, d.answered)
 		oldest, l.changedAfter = min(oldest, d.StoredSeq()), min(l.changedAfter, d.changedAfter)
 
-		runs = slices.AppendSeq(runs, maps.Keys(d.Runs.asked))
-		consumers = slices.AppendSeq(consumers, maps.Keys(d.Consumers.asked))
+		runs = slices.AppendSeq(runs, maps.Keys(d.Runs.stored))
+		consumers = slices.AppendSeq(consumers, maps.Keys(d.Consumers.stored))
 		subscribers = slices.AppendSeq(subscribers, maps.Keys(d.subscribers))
 		claimants = slices.AppendSeq(claimants, maps.Keys(d.claimants))
 		claimedNear = append(claimedNear, d.claimedNear...)
@@ -148,8 +155,8 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 	l.LoadClaimsNear(claimedNear...)
 	for _, d := range rehearsals {
 		for id, theirs := range d.records {
-			then, ok := d.Runs.stored[id]
-			if ours := l.recordsOf(id); ok && then.Progress.Revision == l.Runs.stored[id].Progress.Revision {
+			then, now := d.Runs.stored[id], l.Runs.stored[id]
+			if ours := l.recordsOf(id); then != nil && now != nil && then.Progress.Revision == now.Progress.Revision {
 				ours.knowledge.adopt(theirs.knowledge)
 				ours.deliveries.adopt(theirs.deliveries)
 				ours.spent.adopt(theirs.spent)
@@ -166,17 +173,17 @@ func (l *Ledger) StoredSeq() int64 { return l.Project.Seq - int64(len(l.Events.s
 func (l *Ledger) batch() store.Batch {
 	b := l.appended
 	b.Texts = lo.UniqBy(b.Texts, func(t record.Text) string { return t.SHA256 })
-	b.Events = lo.Values(l.Events.staged)
+	b.Events = l.Events.written()
 	slices.SortFunc(b.Events, func(a, b record.Event) int { return cmp.Compare(a.Seq, b.Seq) })
-	b.Versions = lo.Values(l.versions.staged)
-	b.Documents = lo.Values(l.Documents.staged)
-	b.Consumers = lo.Values(l.Consumers.staged)
-	b.Subscriptions, b.Remove.Subscriptions = lo.Values(l.Subscriptions.staged), lo.Keys(l.Subscriptions.removed)
-	b.Runs = lo.Values(l.Runs.staged)
-	b.Claims, b.Remove.Claims = lo.Values(l.Claims.staged), lo.Keys(l.Claims.removed)
+	b.Versions = l.versions.written()
+	b.Documents = l.Documents.written()
+	b.Consumers = l.Consumers.written()
+	b.Subscriptions, b.Remove.Subscriptions = l.Subscriptions.changes()
+	b.Runs = l.Runs.written()
+	b.Claims, b.Remove.Claims = l.Claims.changes()
 	for _, r := range l.records {
-		b.Knowledge = slices.AppendSeq(b.Knowledge, maps.Values(r.knowledge.staged))
-		b.Deliveries = slices.AppendSeq(b.Deliveries, maps.Values(r.deliveries.staged))
+		b.Knowledge = append(b.Knowledge, r.knowledge.written()...)
+		b.Deliveries = append(b.Deliveries, r.deliveries.written()...)
 	}
 	return b
 }

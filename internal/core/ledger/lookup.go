@@ -34,7 +34,7 @@ func (l *Ledger) LookUp(q Lookup) (e record.Excerpt, ref string, err error) {
 	e = record.Excerpt{DocumentID: id, Version: cmp.Or(q.Version, doc.Version), SupersededBy: doc.SupersededBy(), Retired: doc.Retired(), ChallengedBy: doc.ChallengedBy()}
 	e.ChangedSources = l.ChangedSources(doc)
 	if span == "" && !q.Outline {
-		e.Text = l.Text(l.Version(id, e.Version).SHA256)
+		e.Text = l.TextAt(id, e.Version)
 		return e, "", nil
 	}
 

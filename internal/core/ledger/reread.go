@@ -26,7 +26,7 @@ func (db *DB) reread(ctx context.Context) error {
 
 		var relinks []relink
 		for _, docs := range lo.Chunk(fetch(l, store.DocumentQuery{}, tx.Documents), rereadAtOnce) {
-			l.memo = newMemo()
+			l.memo = newMemo(&db.library)
 			l.LoadTexts(lo.Map(docs, func(d record.Document, _ int) string { return d.SHA256 }))
 			for _, doc := range docs {
 				// A file that was not Markdown before may be past the limits for it.

@@ -24,16 +24,19 @@ type runRecords struct {
 func (l *Ledger) recordsOf(runID string) *runRecords {
 	if l.records[runID] == nil {
 		l.records[runID] = &runRecords{
-			knowledge:  newTable(l, func(k record.Knowledge) string { return k.DocumentID }),
-			deliveries: newTable(l, func(d record.Delivery) store.StepKey { return store.StepKey{RunID: d.RunID, Step: d.Step} }),
-			spent:      newTable(l, func(v record.Verdict) string { return v.Key }),
+			knowledge:  newTable(l, func(k *record.Knowledge) string { return k.DocumentID }),
+			deliveries: newTable(l, func(d *record.Delivery) store.StepKey { return store.StepKey{RunID: d.RunID, Step: d.Step} }),
+			spent:      newTable(l, func(v *record.Verdict) string { return v.Key }),
 		}
 	}
 	return l.records[runID]
 }
 
 // MarkNew says that the store has no records of a run, which spares asking it.
-func (l *Ledger) MarkNew(runID string) { l.recordsOf(runID).complete = true }
+func (l *Ledger) MarkNew(runID string) {
+	r := l.recordsOf(runID)
+	r.complete, r.deliveries.stored[store.StepKey{RunID: runID, Step: 1}] = true, nil
+}
 
 // KnowledgeOf returns all that a run knows, by document.
 func (l *Ledger) KnowledgeOf(runID string) *Table[string, record.Knowledge] {
@@ -42,7 +45,21 @@ func (l *Ledger) KnowledgeOf(runID string) *Table[string, record.Knowledge] {
 		r.knowledge.absorb(fetch(l, runID, l.reader.Knowledge))
 		r.complete = true
 	}
+	if r.knowledge.implied == nil {
+		first, _ := l.findDelivery(runID, 1)
+		r.knowledge.implied = impliedBy(first)
+	}
 	return r.knowledge
+}
+
+// impliedBy returns the knowledge that a delivery's Given stands for.
+func impliedBy(d record.Delivery) map[string]*record.Knowledge {
+	implied := make(map[string]*record.Knowledge, len(d.Given))
+	for id, version := range d.Given {
+		s := record.Sighting{Step: d.Step, Via: record.ViaStart, Version: version, Pending: d.AcknowledgedAt.IsZero(), Runner: d.Runner}
+		implied[id] = &record.Knowledge{RunID: d.RunID, DocumentID: id, Sightings: []record.Sighting{s}, InFirstPacket: true}
+	}
+	return implied
 }
 
 // KnowledgeAbout returns what a run knows of one path, which may be nothing.
@@ -54,22 +71,25 @@ func (l *Ledger) KnowledgeAbout(runID, id string) record.Knowledge {
 
 // Delivery returns the delivery of a step that the run has reached.
 func (l *Ledger) Delivery(runID string, step int) record.Delivery {
-	key, deliveries := store.StepKey{RunID: runID, Step: step}, l.recordsOf(runID).deliveries
-	deliveries.load([]store.StepKey{key}, l.reader.Deliveries)
-	d, ok := deliveries.Get(key)
+	d, ok := l.findDelivery(runID, step)
 	if !ok {
 		l.Fail(check.Damaged("run %s lacks its delivery %d", runID, step))
 	}
 	return d
 }
 
-// SaveDelivery stages a delivery.
-func (l *Ledger) SaveDelivery(d record.Delivery) { l.recordsOf(d.RunID).deliveries.Put(d) }
+func (l *Ledger) findDelivery(runID string, step int) (record.Delivery, bool) {
+	key, deliveries := store.StepKey{RunID: runID, Step: step}, l.recordsOf(runID).deliveries
+	deliveries.load([]store.StepKey{key}, l.reader.Deliveries)
+	return deliveries.Get(key)
+}
 
-// SavePacket stages a packet and its sealed manifest.
-func (l *Ledger) SavePacket(p record.Packet) {
-	l.appended.Manifests = append(l.appended.Manifests, p.Manifest)
-	l.appended.Packets = append(l.appended.Packets, record.PacketText{RunID: p.Manifest.RequestID, Step: p.Manifest.Step, Text: p.Text})
+// SaveDelivery stages a delivery.
+func (l *Ledger) SaveDelivery(d record.Delivery) {
+	r := l.recordsOf(d.RunID)
+	if r.deliveries.Put(d); d.Step == 1 {
+		r.knowledge.implied = impliedBy(d)
+	}
 }
 
 // Manifest returns a stored manifest by its id or its packet's. With no id it is the first.

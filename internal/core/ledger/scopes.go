@@ -16,13 +16,18 @@ import (
 
 // StoredScope parses a scope that was checked before it was stored.
 func (l *Ledger) StoredScope(stored string) scope.Scope {
-	return remember(l.memo.scopes, stored, func() scope.Scope {
-		s, err := scope.Parse(stored)
-		if err != nil {
-			l.Fail(check.Damaged("%v", err))
-		}
+	s, known := l.memo.library.scopes.get(stored)
+	if known {
 		return s
-	})
+	}
+	s, err := scope.Parse(stored)
+	if err != nil {
+		l.Fail(check.Damaged("%v", err))
+		return s
+	}
+	const growth = 32 // from a scope's text to its parsed form
+	l.memo.library.scopes.put(stored, s, growth*len(stored))
+	return s
 }
 
 // StoredScopes is [Ledger.StoredScope] for a list.

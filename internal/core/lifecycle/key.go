@@ -10,7 +10,6 @@ import (
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/text"
 	"github.com/charter/charter/internal/text/pack"
-	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
@@ -48,11 +47,11 @@ func (o *opening) repeat(l *ledger.Ledger, run record.RunState) (*record.Packet,
 	if err != nil {
 		return nil, err
 	}
-	kept := ledger.Fetch(l, []store.StepKey{{RunID: run.ID, Step: m.Step}}, store.Reader.Packets)
-	if len(kept) == 0 {
+	first, kept := l.PacketOf(m)
+	if !kept {
 		return nil, check.Damaged("run %s lacks its first packet", run.ID)
 	}
-	p := &record.Packet{Text: kept[0].Text, Manifest: m}
+	p := &record.Packet{Text: first, Manifest: m}
 	if p.Texts, err = textsOf(p); err != nil {
 		return nil, check.Damaged("the first packet of run %s does not fit its manifest (%v)", run.ID, err)
 	}

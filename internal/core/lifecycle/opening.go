@@ -45,17 +45,8 @@ func (o *opening) commit(ctx context.Context) (p *record.Packet, err error) {
 // admitWithPacket cuts the packet outside the lock. It does so again inside only if another
 // item has become the next meanwhile.
 func (o *opening) admitWithPacket(ctx context.Context) (p *record.Packet, err error) {
-	err = o.db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
-		o.first = nil
-		if _, repeats, err := o.earlier(l); repeats {
-			return err
-		}
-		return o.prepare(l)
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = o.db.Commit(ctx, ledger.Operation{SkipsHome: true, Alone: o.req.Next, Apply: func(l *ledger.Ledger) error {
+	o.first = nil
+	err = o.db.Commit(ctx, ledger.Operation{WritesNoFile: true, Alone: o.req.Next, Apply: func(l *ledger.Ledger) error {
 		if run, repeats, err := o.earlier(l); repeats {
 			if err == nil {
 				p, err = o.repeat(l, run)
@@ -73,6 +64,10 @@ func (o *opening) admitWithPacket(ctx context.Context) (p *record.Packet, err er
 		}
 		if parent, ok := l.LatestOf(run.Parent); ok && o.caps.ReadsFiles {
 			runview.Of(l, run).TakeOnReliance(runview.Of(l, parent))
+		}
+		if !l.Locked { // Only the packet that is sealed under the lock counts.
+			l.SaveRun(&run)
+			return nil
 		}
 		p = packet.Record(o.db, l, &run, o.first, o.caps)
 		return nil
@@ -112,7 +107,7 @@ func (o *opening) cut(l *ledger.Ledger, item string) error {
 	if err != nil {
 		return err
 	}
-	first.Packet(o.db.CountTokens)
+	first.Packet(l, o.db.CountTokens)
 	o.run, o.first = run, first
 	return nil
 }

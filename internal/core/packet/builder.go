@@ -53,8 +53,9 @@ type Builder struct {
 	// toldOnce are the keys of what it tells that is told only once.
 	toldOnce []string
 
-	// rendered saves doing that again under the lock.
+	// rendered and folded save doing that again under the lock.
 	rendered *record.Packet
+	folded   record.PacketText
 }
 
 // NewBuilder starts an empty packet for the view's runner.
@@ -99,7 +100,7 @@ func (b *Builder) render() string {
 }
 
 // Packet returns the packet, with a manifest that is yet to be sealed.
-func (b *Builder) Packet(countTokens func(string) int) record.Packet {
+func (b *Builder) Packet(l *ledger.Ledger, countTokens func(string) int) record.Packet {
 	if b.rendered != nil {
 		return *b.rendered
 	}
@@ -128,7 +129,8 @@ func (b *Builder) Packet(countTokens func(string) int) record.Packet {
 	slices.Sort(m.EventIDs)
 	m.EventIDs = slices.Compact(m.EventIDs)
 	m.Omissions, m.OmissionGroups = b.omissions()
-	p.Manifest, b.rendered = m, &p
+	p.Manifest = m
+	b.rendered, b.folded = &p, l.Fold(p)
 	return p
 }
 

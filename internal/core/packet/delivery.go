@@ -25,7 +25,7 @@ func Record(db *ledger.DB, l *ledger.Ledger, run *record.RunState, b *Builder, c
 	progress := &run.Progress
 	b.runner.Serve(run)
 	progress.Steps++
-	p := b.Packet(db.CountTokens)
+	p := b.Packet(l, db.CountTokens)
 	seal(&p.Manifest, *run, caps, l.Project.Now)
 	progress.ChainSHA256 = p.Manifest.ManifestSHA256
 
@@ -37,6 +37,15 @@ func Record(db *ledger.DB, l *ledger.Ledger, run *record.RunState, b *Builder, c
 	for _, it := range b.Items {
 		if it.Form == record.FormOutline {
 			d.Outlines = append(d.Outlines, it.DocumentID)
+		}
+	}
+	if d.Step == 1 {
+		d.Given, d.Runner = givenInFull(b, l.KnowledgeOf(run.ID)), b.runner.Name
+	}
+	l.SaveDelivery(d)
+	for _, it := range b.Items {
+		if lo.HasKey(d.Given, it.DocumentID) && it.isWholeAtStart() {
+			continue
 		}
 		if it.File != nil {
 			files().KeepFile(it.DocumentID, it.File.Body)
@@ -52,7 +61,7 @@ func Record(db *ledger.DB, l *ledger.Ledger, run *record.RunState, b *Builder, c
 	}
 	// A packet may arrive and its acknowledgement be lost, so the run relies on
 	// it from now.
-	for _, id := range b.FirstTexts {
+	for _, id := range lo.Without(b.FirstTexts, lo.Keys(d.Given)...) {
 		amend(id, func(k record.Knowledge) record.Knowledge {
 			k.InFirstPacket = true
 			return k
@@ -66,10 +75,20 @@ func Record(db *ledger.DB, l *ledger.Ledger, run *record.RunState, b *Builder, c
 	}
 	progress.Owed, progress.OwedOutlines = set.Sorted(progress.Owed, b.Owed), set.Sorted(progress.OwedOutlines, b.owedOutlines)
 
-	l.SaveDelivery(d)
-	l.SavePacket(p)
+	l.SavePacket(p.Manifest, b.folded)
 	l.SaveRun(run)
 	return &p
+}
+
+// givenInFull returns the versions for which a first delivery is all the record that is needed.
+func givenInFull(b *Builder, known *ledger.Table[string, record.Knowledge]) map[string]int {
+	first, given := lo.Keyify(b.FirstTexts), map[string]int{}
+	for _, it := range b.Items {
+		if it.isWholeAtStart() && lo.HasKey(first, it.DocumentID) && !known.Has(it.DocumentID) {
+			given[it.DocumentID] = it.Version
+		}
+	}
+	return lo.Ternary(len(given) > 0, given, nil)
 }
 
 // HandOver takes a delivery's other two steps: the transport carries the packet, and its
@@ -106,8 +125,9 @@ func MarkArrived(l *ledger.Ledger, run *record.RunState, step int) {
 	l.SaveDelivery(d)
 
 	knowledge := l.KnowledgeOf(run.ID)
-	var arrived []string
-	for _, k := range slices.Collect(knowledge.All()) {
+	arrived := lo.Ternary(step >= progress.Forgot, lo.Keys(d.Given), nil)
+	for _, id := range knowledge.Keys() {
+		k, _ := knowledge.Get(id)
 		sent := lo.Filter(k.Sightings, func(s record.Sighting, _ int) bool { return s.Pending && s.Step == step })
 		if len(sent) == 0 && !slices.ContainsFunc(k.File.Texts, func(s record.Sighting) bool { return s.Pending && s.Step == step }) {
 			continue

@@ -31,13 +31,13 @@ func packIndexed(v *runview.View, plan SnapshotPlan, candidates []candidate, sou
 	}
 	b, limit := p.out, v.Transport.Limit(plan.Budget)
 	for _, listed := range rest {
-		b.omit(listed.doc, lo.Ternary(listed.doc.Fault == "", record.ReasonIndexed, record.ReasonUnreadable), listed.selector, false)
+		b.omit(*listed.doc, lo.Ternary(listed.doc.Fault == "", record.ReasonIndexed, record.ReasonUnreadable), listed.selector, false)
 	}
 	if block, fits := remindOfReads(v, min(lo.Clamp(limit-b.Size(), minIndexSize, maxTidings), p.room()/2)); fits {
 		b.Closing = slices.Insert(b.Closing, 0, block)
 	}
 	room := min(lo.Clamp(limit-b.Size(), minIndexSize, maxIndexSize), p.room(), limit/2+minIndexSize/2)
-	if block, fits := index(lo.Map(rest, func(c candidate, _ int) record.Document { return c.doc }), room); fits {
+	if block, fits := index(lo.Map(rest, func(c candidate, _ int) record.Document { return *c.doc }), room); fits {
 		b.Closing = slices.Insert(b.Closing, 0, block)
 	}
 

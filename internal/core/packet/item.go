@@ -52,6 +52,11 @@ func (it Item) Announcing(c record.Change) Item {
 	return it
 }
 
+// isWholeAtStart reports whether it is a whole version in a run's first packet, and tells of nothing else.
+func (it Item) isWholeAtStart() bool {
+	return it.Via == record.ViaStart && it.File == nil && len(it.Spans) == 0 && it.Part == nil && it.seq == 0
+}
+
 // Size returns the bytes that the item takes, with its frame.
 func (it Item) Size() int { return sizeOf(it.blocks()) }
 

@@ -139,7 +139,7 @@ func (p *packer) packNotices() (toldAll bool) {
 }
 
 func (p *packer) documentItem(c candidate, form record.Form, text string) Item {
-	it := documentItem(c.doc, c.role, form, text)
+	it := documentItem(*c.doc, c.role, form, text)
 	if form == record.FormText {
 		it.Via = lo.Ternary(p.plan.Via == record.ViaStart, record.ViaStart, record.ViaRefresh)
 	}
@@ -158,7 +158,7 @@ func (p *packer) addText(c candidate) {
 // packDocument steps down from the text to an outline, and then to an omission.
 func (p *packer) packDocument(c candidate) {
 	if c.doc.Fault != "" {
-		p.out.omit(c.doc, record.ReasonUnreadable, "", false)
+		p.out.omit(*c.doc, record.ReasonUnreadable, "", false)
 		return
 	}
 	form, reason, room := record.FormText, record.ReasonBudget, p.room()
@@ -174,14 +174,14 @@ func (p *packer) packDocument(c candidate) {
 
 	outlined := false
 	if !p.packChangedSpans(c) && form != record.FormNotice && markdown.HasSpans(c.doc.ID) && frame < room && p.misses < maxOutlineMisses {
-		it := p.documentItem(c, record.FormOutline, p.Current(c.doc).Spans.Outline())
+		it := p.documentItem(c, record.FormOutline, p.Current(*c.doc).Spans.Outline())
 		if outlined = it.Text != "" && it.Size() <= room; outlined {
 			p.out.Add(it)
 		} else if it.Text != "" || form == record.FormText {
 			p.misses++
 		}
 	}
-	p.out.omit(c.doc, reason, c.selector, outlined)
+	p.out.omit(*c.doc, reason, c.selector, outlined)
 	p.short = p.short || form == record.FormText || form == record.FormOutline && !outlined
 }
 

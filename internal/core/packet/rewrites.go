@@ -74,7 +74,7 @@ func (p *packer) packRewrites(candidates []candidate) ([]candidate, error) {
 			continue
 		}
 		p.short = true
-		p.out.omit(c.doc, record.ReasonBudget, "", false)
+		p.out.omit(*c.doc, record.ReasonBudget, "", false)
 		if len(least[i].Spans) > 0 {
 			p.out.Add(least[i].Item)
 			if len(p.Read) == 0 {
@@ -102,7 +102,7 @@ func (p *packer) replacedText(c candidate) excerpted {
 	}
 	var e excerpted
 	var keys []markdown.Key
-	doc := p.Current(c.doc).Spans
+	doc := p.Current(*c.doc).Spans
 	for _, span := range spans {
 		// A field may be new.
 		if found, err := doc.Find(span); err == nil {

@@ -67,7 +67,7 @@ func BuildSnapshot(v *runview.View, plan SnapshotPlan) (*Builder, error) {
 
 // A candidate is a document that a snapshot should hold.
 type candidate struct {
-	doc      record.Document
+	doc      *record.Document
 	role     record.Role
 	selector string
 	// subscription is the one that alone asks for it, if any.
@@ -81,9 +81,9 @@ type candidate struct {
 func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling []string, err error) {
 	taken := map[string]bool{}
 	take := func(role record.Role, selector string, sub *runview.ActiveSubscription, docs ...record.Document) {
-		for _, doc := range docs {
+		for i, doc := range docs {
 			if !taken[doc.ID] && (doc.Exists() || doc.Fault != "") {
-				taken[doc.ID], list = true, append(list, candidate{doc: doc, role: role, selector: selector, subscription: sub})
+				taken[doc.ID], list = true, append(list, candidate{doc: &docs[i], role: role, selector: selector, subscription: sub})
 			}
 		}
 	}
@@ -106,15 +106,16 @@ func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling 
 	}
 	need(record.RoleWorkItem, lo.Compact([]string{v.Run.WorkItemID}))
 	need(record.RoleAttached, v.Run.Attach)
-	for _, s := range slices.Concat(v.Read, v.Write) {
-		take(record.RoleInScope, s.String(), nil, v.Selected(s)...)
+	scopes := slices.Concat(v.Read, v.Write)
+	for i, docs := range v.SelectedByEach(scopes) {
+		take(record.RoleInScope, scopes[i].String(), nil, docs...)
 	}
 	pulled := lo.FilterMap(slices.Collect(v.Knowledge.All()), func(k record.Knowledge, _ int) (string, bool) {
 		return k.DocumentID, len(k.Pulled) > 0 || !v.FileRegion(k.DocumentID).Empty()
 	})
 	take(record.RoleInScope, "", nil, v.DocumentsByID(set.Sorted(pulled))...)
 
-	dependencies, dangling := v.Dependencies(lo.Map(list, func(c candidate, _ int) record.Document { return c.doc }), func(d record.Document) bool {
+	dependencies, dangling := v.Dependencies(lo.Map(list, func(c candidate, _ int) record.Document { return *c.doc }), func(d record.Document) bool {
 		return v.Run.Progress.FromQueue && work.IsItem(d) // Or a long chain of finished items would all come along.
 	})
 	take(record.RoleDependency, "", nil, dependencies...)
@@ -141,7 +142,7 @@ func candidates(v *runview.View, plan SnapshotPlan) (list []candidate, dangling 
 			list[i].urgent, list[i].subscription = urgent[c.doc.ID], nil
 		}
 		if c.doc.Fault != "" && !v.Read.In(c.doc.ID, c.doc.Kind).Empty() {
-			err = cmp.Or(err, ledger.Unreadable(c.doc))
+			err = cmp.Or(err, ledger.Unreadable(*c.doc))
 		}
 	}
 	ahead, behind := lo.FilterReject(list, func(c candidate, _ int) bool {

@@ -38,8 +38,7 @@ func (v *View) NoteBasis(id string, before, after ledger.Body) {
 
 // sources are the other documents that the run relies on.
 func (v *View) sources(planID string) []record.Source {
-	ids := lo.Map(slices.Collect(v.Knowledge.All()), func(k record.Knowledge, _ int) string { return k.DocumentID })
-	sources := lo.FilterMap(v.DocumentsByID(ids), func(doc record.Document, _ int) (s record.Source, ok bool) {
+	sources := lo.FilterMap(v.DocumentsByID(v.Knowledge.Keys()), func(doc record.Document, _ int) (s record.Source, ok bool) {
 		relied := v.ReliedOn(doc)
 		if s.DocumentID = doc.ID; doc.ID == planID || !doc.Exists() || relied.Empty() || v.instructs(doc.ID) {
 			return s, false

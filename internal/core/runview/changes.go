@@ -83,7 +83,7 @@ func (v *View) newlyRequired() []string {
 
 // mayConcern rules a path out by its name alone. Its kind may have been another.
 func (v *View) mayConcern(id string) bool {
-	if _, known := v.Knowledge.Get(id); known {
+	if v.Knowledge.Has(id) {
 		return true
 	}
 	may := func(s scope.Scope) bool { return s.Kind() != "" || s.Match(id, "") }
@@ -121,8 +121,7 @@ func (v *View) Preload(docs []record.Document) {
 
 // concerns reports whether any change to the path could matter to the run.
 func (v *View) concerns(id string, kinds ...string) bool {
-	_, known := v.Knowledge.Get(id)
-	return known || v.Proposed[id] || !v.Declared(id, kinds...).Union(v.Write.In(id)).Empty() ||
+	return v.Knowledge.Has(id) || v.Proposed[id] || !v.Declared(id, kinds...).Union(v.Write.In(id)).Empty() ||
 		slices.ContainsFunc(v.Subscribed, func(sub ActiveSubscription) bool { return region.Matches(sub.Selector, id, kinds) })
 }
 

@@ -94,7 +94,7 @@ func (b Block) padding() string {
 // needsQuotes reports whether title, as it is, would break its line or read
 // as part of the framing.
 func needsQuotes(title string) bool {
-	breaksLine := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }
+	breaksLine := func(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }
 	return strings.ContainsFunc(title, breaksLine) || !utf8.ValidString(title) ||
 		title == opening || title == closing || strings.HasSuffix(title, noNewline) || unquote(title) != title
 }

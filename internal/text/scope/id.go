@@ -40,6 +40,9 @@ func CleanID(id string) (string, error) {
 
 // Fold returns the key under which ids that differ only by case are equal.
 func Fold(id string) string {
+	if !strings.ContainsFunc(id, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(id)
+	}
 	// Folding alone swaps the two cases of Cherokee.
 	return norm.NFC.String(strings.ToLower(cases.Fold().String(norm.NFD.String(id))))
 }

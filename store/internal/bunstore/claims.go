@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/samber/lo"
 	"github.com/uptrace/bun"
@@ -23,11 +22,7 @@ func (t *transaction) Claims(ctx context.Context, q store.ClaimQuery) (found []r
 		found, err = readEach(ctx, t, claims, q.Near, t.claimsNear)
 		found = lo.UniqBy(found, record.Claim.Key)
 	default:
-		// It asks for up to a minute more than it needs, so that the statement stays the
-		// same for that long, and need not be compiled again.
-		live := claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", t.moment(q.ExpiringAfter.Truncate(time.Minute)))
-		found, err = claims.read(ctx, t, live)
-		found = slices.DeleteFunc(found, func(c record.Claim) bool { return !c.ExpiresAt.After(q.ExpiringAfter) })
+		found, err = claims.read(ctx, t, claims.from(t, "live").Where("taken_by = '' AND expires_at > ?", t.moment(q.ExpiringAfter)))
 	}
 	return found, err
 }

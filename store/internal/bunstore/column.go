@@ -39,6 +39,8 @@ func (c column) value() (any, error) {
 		return f.UTC().Format(timeLayout), nil
 	case body:
 		return []byte(*f.text), nil
+	case packed:
+		return f.encode(), nil
 	case nested:
 		return f.encode()
 	case sightings:
@@ -73,6 +75,11 @@ func (c column) describe() string {
 
 // derived is a column that is written for an index or a host, and never read.
 type derived func() string
+
+func (c column) isDerived() bool {
+	_, is := c.field.(derived)
+	return is
+}
 
 // body is a large text. It is bound as bytes instead of being formatted.
 type body struct{ text *string }

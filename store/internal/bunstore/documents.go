@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/schema"
 
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
@@ -16,48 +17,92 @@ import (
 
 // Documents finds candidates through the index of the query's narrowest field,
 // and holds them to the others.
-func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) ([]record.Document, error) {
-	if none(q.IDs) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) || none(q.DependingOn) {
+func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) (_ []record.Document, err error) {
+	if none(q.IDs) || none(q.Prefixes) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) || none(q.DependingOn) {
 		return nil, nil
 	}
-	var keys []string
-	var candidates func(keys []string) *bun.SelectQuery
-	byStub := func(column string) func([]string) *bun.SelectQuery {
-		return func(keys []string) *bun.SelectQuery {
-			return t.rows(documents.name, column).Where("?", t.inByStub(column, keys))
+	byStub := func(columns ...string) func([]string) schema.QueryAppender {
+		return func(keys []string) schema.QueryAppender {
+			return bun.Safe(strings.Join(lo.Map(columns, func(column string, _ int) string {
+				return string("SELECT id FROM " + t.indexed(documents.name, column) + " WHERE " + t.inByStub(column, keys))
+			}), " UNION ALL "))
 		}
 	}
-	byLink := func(relation string) func([]string) *bun.SelectQuery {
-		return func(targets []string) *bun.SelectQuery {
-			return t.rows(documents.name, primary).Where("?", t.linksTo(relation, targets))
-		}
+	byLink := func(relation string) func([]string) schema.QueryAppender {
+		return func(targets []string) schema.QueryAppender { return t.linkers(relation, targets) }
 	}
+	var ids []string
 	switch {
-	case q.IDs != nil && reflect.DeepEqual(q, store.DocumentQuery{IDs: q.IDs}):
-		found, err := documents.readBy(ctx, t, primary, "id", q.IDs)
-		return ordered(found), err
+	case q.IDs != nil:
+		ids, q.IDs = q.IDs, nil
 	case q.Limit > 0 && q.DependingOn != nil && reflect.DeepEqual(q, store.DocumentQuery{DependingOn: q.DependingOn, After: q.After, Limit: q.Limit}):
 		return t.pageOfDependents(ctx, q)
-	case q.IDs != nil:
-		keys, q.IDs = q.IDs, nil
-		candidates = func(ids []string) *bun.SelectQuery {
-			return t.rows(documents.name, primary).Where("?", t.in("id", ids))
-		}
 	case q.FoldedIDs != nil:
-		keys, q.FoldedIDs, candidates = q.FoldedIDs, nil, byStub("folded_id")
+		ids, err = t.idsByKeys(ctx, &q.FoldedIDs, byStub("folded_id"))
 	case q.Names != nil:
-		keys, q.Names = q.Names, nil
-		candidates = func(names []string) *bun.SelectQuery {
-			each := lo.Map(nameColumns, func(column string, _ int) string { return byStub(column)(names).String() })
-			return t.tx.NewSelect().ColumnExpr("*").TableExpr("(?) AS named", bun.Safe(strings.Join(each, " UNION ALL ")))
-		}
+		ids, err = t.idsByKeys(ctx, &q.Names, byStub(nameColumns...))
 	case q.Superseding != nil:
-		keys, q.Superseding, candidates = q.Superseding, nil, byLink(supersedes)
+		ids, err = t.idsByKeys(ctx, &q.Superseding, byLink(supersedes))
 	case q.DependingOn != nil:
-		keys, q.DependingOn, candidates = q.DependingOn, nil, byLink(dependsOn)
+		ids, err = t.idsByKeys(ctx, &q.DependingOn, byLink(dependsOn))
+	case q.Prefixes != nil:
+		ids, err = t.idsByKeys(ctx, &q.Prefixes, t.idsWithPrefixes)
 	case q.ChangedAfter > 0:
-		changed := t.rows(documents.name, "seq").Where("seq > ?", q.ChangedAfter)
-		return documents.read(ctx, t, t.matchDocuments(documents.among(t, changed), "id", q))
+		ids, err = t.ids(ctx, "SELECT id FROM "+t.indexed(documents.name, "seq")+" WHERE seq > "+t.number(q.ChangedAfter))
+		q.ChangedAfter = 0
+	default:
+		return t.listDocuments(ctx, q)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.documentsAmong(ctx, ids, q)
+}
+
+func (t *transaction) ids(ctx context.Context, q schema.QueryAppender) (ids []string, err error) {
+	var id string
+	err = t.each(ctx, q, []any{&id}, func() { ids = append(ids, id) })
+	return ids, err
+}
+
+// idsByKeys answers one field of a query, and clears it.
+func (t *transaction) idsByKeys(ctx context.Context, field *[]string, query func(keys []string) schema.QueryAppender) (all []string, err error) {
+	for keys := range slices.Chunk(lo.Uniq(*field), chunk) {
+		ids, err := t.ids(ctx, query(keys))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, ids...)
+	}
+	*field = nil
+	return all, nil
+}
+
+func (t *transaction) idsWithPrefixes(prefixes []string) schema.QueryAppender {
+	ranges := lo.Map(prefixes, func(prefix string, _ int) string {
+		return string("(" + t.literal(prefix) + ", " + t.literal(prefixEnd(prefix)) + ")")
+	})
+	keys, within := bun.Safe("SELECT id FROM (VALUES "+strings.Join(ranges, ", ")+") AS k CROSS JOIN "), bun.Safe("id >= k.column1 AND id < k.column2")
+	if t.postgres { // OFFSET keeps the planner from turning the join around.
+		return keys + "LATERAL (SELECT id FROM " + t.table(documents.name) + " WHERE " + within + " OFFSET 0) AS found"
+	}
+	return keys + t.indexed(documents.name, primary) + " ON " + within
+}
+
+func (t *transaction) documentsAmong(ctx context.Context, ids []string, q store.DocumentQuery) (found []record.Document, err error) {
+	if reflect.DeepEqual(q, store.DocumentQuery{}) {
+		found, err = documents.readCached(ctx, t, &t.documents, primary, "id", ids, documentID)
+	} else {
+		found, err = readEach(ctx, t, documents, ids, func(ids []string) *bun.SelectQuery {
+			return t.matchDocuments(documents.among(t, t.rows(documents.name, primary).Where("?", t.in("id", ids))), "id", q)
+		})
+	}
+	return first(ordered(found), q.Limit), err
+}
+
+// listDocuments answers a query that has no keys.
+func (t *transaction) listDocuments(ctx context.Context, q store.DocumentQuery) ([]record.Document, error) {
+	switch {
 	case q.Plans:
 		plans := t.rows(documents.name, "made_by").Where("made_by > ''")
 		return documents.read(ctx, t, t.matchDocuments(documents.among(t, plans), "id", q))
@@ -76,11 +121,6 @@ func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) ([]r
 	default:
 		return documents.read(ctx, t, t.matchDocuments(documents.from(t, primary), "id", q))
 	}
-
-	found, err := readEach(ctx, t, documents, keys, func(keys []string) *bun.SelectQuery {
-		return t.matchDocuments(documents.among(t, candidates(keys)), "id", q)
-	})
-	return first(ordered(found), q.Limit), err
 }
 
 // pageOfDependents reads no more of each target's links than fit the page.
@@ -120,6 +160,9 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q store.Docu
 	if q.Prefix != "" {
 		s.Where("?", t.hasPrefix(id, q.Prefix))
 	}
+	if q.Prefixes != nil {
+		s.Where("?", bun.Safe(strings.Join(lo.Map(q.Prefixes, func(prefix string, _ int) string { return string(t.hasPrefix(id, prefix)) }), " OR ")))
+	}
 	if q.Kind != "" {
 		s.Where("kind = ?", t.literal(q.Kind))
 	}
@@ -130,7 +173,7 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q store.Docu
 		s.Where(workConditions[q.Work])
 	}
 	if q.ChangedAfter > 0 {
-		s.Where("seq > ?", q.ChangedAfter)
+		s.Where("seq > ?", t.number(q.ChangedAfter))
 	}
 	if q.After != "" {
 		s.Where(id+" > ?", t.literal(q.After))

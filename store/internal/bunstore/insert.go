@@ -104,7 +104,7 @@ func (v *valueList) add(d dialect, values []any) {
 
 // wording is the SQL that follows from a table's columns.
 type wording struct {
-	columns, onConflict string
+	columns, selected, keys, onConflict string
 	// For SQLite. Both take all of a record's values.
 	insertOne, updateInPlace string
 }
@@ -112,17 +112,19 @@ type wording struct {
 var wordings sync.Map // by table
 
 func (tb table[R]) sql() *wording {
-	if known, ok := wordings.Load(tb.name); ok {
+	key := tb.name + tb.lacks
+	if known, ok := wordings.Load(key); ok {
 		return known.(*wording)
 	}
 	all := names(tb.columns(new(R)))
-	w := &wording{columns: strings.Join(all, ", ")}
+	read := names(lo.Reject(tb.columns(new(R)), func(c column, _ int) bool { return c.isDerived() }))
+	w := &wording{columns: strings.Join(all, ", "), selected: strings.Join(read, ", "), keys: strings.Join(all[:tb.keys], ", ")}
 	switch tb.conflict {
 	case keep:
 		w.onConflict = " ON CONFLICT DO NOTHING"
 	case replace:
 		sets := lo.Map(all[tb.keys:], func(name string, _ int) string { return name + " = excluded." + name })
-		w.onConflict = " ON CONFLICT (" + cmp.Or(tb.primaryKey, tb.keyList()) + ") DO UPDATE SET " + strings.Join(sets, ", ")
+		w.onConflict = " ON CONFLICT (" + cmp.Or(tb.primaryKey, w.keys) + ") DO UPDATE SET " + strings.Join(sets, ", ")
 	}
 	w.insertOne = fmt.Sprintf("INSERT INTO charter_%s (%s) VALUES (?%s)%s", tb.name, w.columns, strings.Repeat(", ?", len(all)-1), w.onConflict)
 
@@ -135,6 +137,6 @@ func (tb table[R]) sql() *wording {
 		}
 	}
 	w.updateInPlace = fmt.Sprintf("UPDATE %s SET %s WHERE %s", dialect{}.indexed(tb.name, primary), strings.Join(sets, ", "), strings.Join(same, " AND "))
-	wordings.Store(tb.name, w)
+	wordings.Store(key, w)
 	return w
 }

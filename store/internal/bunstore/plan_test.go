@@ -74,6 +74,7 @@ func queries() []query {
 		ask("documents_pkey", reader.Documents, store.DocumentQuery{IDs: ids, Kind: "rare"}),
 		ask("documents_pkey", reader.Documents, store.DocumentQuery{Prefix: "d/00150"}),
 		ask("documents_pkey", reader.Documents, store.DocumentQuery{After: id(1500), Limit: 5}),
+		ask("documents_pkey", reader.Documents, store.DocumentQuery{Prefixes: []string{"d/00150", id(7)}}),
 		ask("documents_folded_id", reader.Documents, store.DocumentQuery{FoldedIDs: ids}),
 		ask("documents_link_name_2", reader.Documents, store.DocumentQuery{Names: keys("rare", "absent")}),
 		ask("documents_kind", reader.Documents, store.DocumentQuery{Kind: "rare", Limit: 20}),
@@ -112,11 +113,11 @@ func queries() []query {
 
 func second[R any](_ R, err error) error { return err }
 
-// lastQuery is a hook that remembers one.
-type lastQuery struct{ sql string }
+// queryLog is a hook that remembers them.
+type queryLog struct{ sql []string }
 
-func (*lastQuery) BeforeQuery(ctx context.Context, _ *bun.QueryEvent) context.Context { return ctx }
-func (h *lastQuery) AfterQuery(_ context.Context, e *bun.QueryEvent)                  { h.sql = e.Query }
+func (*queryLog) BeforeQuery(ctx context.Context, _ *bun.QueryEvent) context.Context { return ctx }
+func (h *queryLog) AfterQuery(_ context.Context, e *bun.QueryEvent)                  { h.sql = append(h.sql, e.Query) }
 
 // A planner shows how one database answers queries.
 type planner struct {
@@ -167,8 +168,8 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 	for name, p := range map[string]planner{"sqlite": sqlitePlanner, "postgres": postgresPlanner} {
 		for statistics, analyzeAfter := range map[string]int{"no": -1, "empty": 0, "misleading": 1, "fresh": 2} {
 			t.Run(name+"/"+statistics+" statistics", func(t *testing.T) {
-				last := new(lastQuery)
-				require.NoError(t, p.open(t, last).Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
+				log := new(queryLog)
+				require.NoError(t, p.open(t, log).Update(t.Context(), func(ctx context.Context, tx store.Tx) error {
 					raw, _ := bunstore.Tx(ctx)
 					for step, b := range []charter.Batch{{}, records(0, 15, true), records(15, rows, false)} {
 						require.NoError(t, tx.Write(ctx, b))
@@ -177,9 +178,10 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 						}
 					}
 					for _, q := range queries() {
+						log.sql = nil
 						require.NoError(t, q.run(ctx, tx))
-						asked := last.sql
-						p.check(t, q.index, plan(ctx, t, raw, p.explain+asked)+"\nof "+asked)
+						plans := lo.Map(log.sql, func(asked string, _ int) string { return plan(ctx, t, raw, p.explain+asked) + "\nof " + asked })
+						p.check(t, q.index, strings.Join(plans, "\n"))
 					}
 					return nil
 				}))
@@ -190,7 +192,7 @@ func TestQueriesUseTheirIndexes(t *testing.T) {
 
 // plan joins the last column of the statement's rows.
 func plan(ctx context.Context, t *testing.T, tx bun.Tx, statement string) string {
-	found, err := tx.QueryContext(ctx, statement)
+	found, err := tx.Tx.QueryContext(ctx, statement, make([]any, strings.Count(statement, "?"))...)
 	require.NoError(t, err)
 	var lines []string
 	for found.Next() {

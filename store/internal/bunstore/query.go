@@ -10,6 +10,8 @@ import (
 
 	"github.com/samber/lo"
 	"github.com/uptrace/bun"
+
+	"github.com/charter/charter/internal/text/scope"
 )
 
 // chunk is how many keys or rows go into one statement.
@@ -62,12 +64,21 @@ func (tb table[R]) readBy(ctx context.Context, t *transaction, index, column str
 	})
 }
 
-// readByOrAll is readBy, with no values standing for all.
-func (tb table[R]) readByOrAll(ctx context.Context, t *transaction, index, column string, values []string) ([]R, error) {
+func (tb table[R]) readAll(ctx context.Context, t *transaction) ([]R, error) {
+	return tb.read(ctx, t, tb.from(t, primary).OrderExpr(tb.keyList()))
+}
+
+// readCached is readBy through the cache. valueOf gives a record's column.
+func (tb table[R]) readCached(ctx context.Context, t *transaction, s *shelf[string, R], index, column string, values []string, valueOf func(R) string) ([]R, error) {
+	return cached(ctx, t, s, values, valueOf, func(values []string) ([]R, error) { return tb.readBy(ctx, t, index, column, values) })
+}
+
+// readCachedOrAll is readCached, with no values standing for all.
+func (tb table[R]) readCachedOrAll(ctx context.Context, t *transaction, s *shelf[string, R], index, column string, values []string, valueOf func(R) string) ([]R, error) {
 	if len(values) == 0 {
-		return tb.read(ctx, t, tb.from(t, primary).OrderExpr(tb.keyList()))
+		return tb.readAll(ctx, t)
 	}
-	return tb.readBy(ctx, t, index, column, values)
+	return tb.readCached(ctx, t, s, index, column, values, valueOf)
 }
 
 // A pair is a key of two columns.
@@ -80,22 +91,13 @@ type pair struct {
 func (tb table[R]) readKeys(ctx context.Context, t *transaction, keys []pair) ([]R, error) {
 	keys = slices.DeleteFunc(keys, func(k pair) bool { return !storable(k.id) })
 	return readEach(ctx, t, tb, keys, func(keys []pair) *bun.SelectQuery {
-		values := lo.Map(keys, func(k pair, _ int) string { return t.gen.FormatQuery("(?, ?)", k.id, k.n) })
+		values := lo.Map(keys, func(k pair, _ int) string { return string("(" + t.literal(k.id) + ", " + t.number(k.n) + ")") })
 		return t.lookUp(t.tx.NewSelect().ColumnExpr(tb.selectList()), tb.name, bun.Safe(strings.Join(values, ", ")), "("+tb.keyList()+") = (k.column1, k.column2)")
 	})
 }
 
-// literal formats a string to search for. One that could not have been stored
-// becomes NULL, which matches nothing; bun would alter it into another's key.
-func (d dialect) literal(s string) bun.Safe {
-	if !storable(s) {
-		return "NULL"
-	}
-	return bun.Safe(d.gen.Dialect().AppendString(nil, s))
-}
-
 // moment formats a time to compare with. Given one, bun would take it for a model.
-func (d dialect) moment(t time.Time) bun.Safe { return bun.Safe(d.gen.Dialect().AppendTime(nil, t)) }
+func (d dialect) moment(t time.Time) bun.Safe { return d.literal(t.UTC().Format(timeLayout)) }
 
 // in is the condition that expr has one of the values, of which there are some.
 func (d dialect) in(expr string, values []string) bun.Safe {
@@ -111,17 +113,21 @@ func (d dialect) inByStub(column string, values []string) bun.Safe {
 
 // hasPrefix is the condition that expr starts with prefix, as a range.
 func (d dialect) hasPrefix(expr, prefix string) bun.Safe {
-	condition := bun.Safe(expr+" >= ") + d.literal(prefix)
+	return bun.Safe(expr+" >= ") + d.literal(prefix) + bun.Safe(" AND "+expr+" < ") + d.literal(prefixEnd(prefix))
+}
+
+// prefixEnd returns a string that follows all those with the prefix, and comes before any other that does.
+func prefixEnd(prefix string) string {
 	stem := strings.TrimRight(prefix, string(unicode.MaxRune))
 	if stem == "" {
-		return condition
+		return strings.Repeat(string(unicode.MaxRune), scope.MaxIDLength) // It is longer than any id.
 	}
 	last, size := utf8.DecodeLastRuneInString(stem)
 	next := last + 1
 	for !utf8.ValidRune(next) { // a surrogate
 		next++
 	}
-	return condition + bun.Safe(" AND "+expr+" < ") + d.literal(stem[:len(stem)-size]+string(next))
+	return stem[:len(stem)-size] + string(next)
 }
 
 // limited applies a query's Limit, where 0 is none.

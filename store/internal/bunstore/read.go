@@ -21,7 +21,8 @@ import (
 func (t *transaction) readHeader(ctx context.Context) error {
 	var p record.Project
 	var format int
-	dest := append(targets(project.columns(&p)), &p.Seq, &format, &t.hasClaims)
+	var stamp int64
+	dest := append(targets(project.columns(&p)), &stamp, &p.Seq, &format, &t.hasClaims)
 	if t.postgres {
 		dest = append(dest, at(&p.Now))
 	}
@@ -35,12 +36,14 @@ func (t *transaction) readHeader(ctx context.Context) error {
 	if !t.postgres {
 		p.Now = time.Now().UTC().Truncate(time.Microsecond)
 	}
-	t.header = &p
+	if t.header = &p; t.cache == nil {
+		t.place = t.store.placeAt(stamp, t.writes)
+	}
 	return t.checkFormat(format)
 }
 
 func (d dialect) headerQuery() bun.Safe {
-	return bun.Safe(d.gen.FormatQuery("SELECT ?, (SELECT coalesce(max(seq), 0) FROM ?), (?), EXISTS (SELECT 1 FROM ?)? FROM ? WHERE id = 'project'",
+	return bun.Safe(d.gen.FormatQuery("SELECT ?, stamp, (SELECT coalesce(max(seq), 0) FROM ?), (?), EXISTS (SELECT 1 FROM ?)? FROM ? WHERE id = 'project'",
 		bun.Safe(project.selectList()), d.table(events.name), d.formatQuery(), d.table(claims.name),
 		lo.Ternary[bun.Safe](d.postgres, ", clock_timestamp()", ""), d.indexed(project.name, primary)))
 }
@@ -60,19 +63,15 @@ func (t *transaction) Versions(ctx context.Context, keys []store.VersionKey) ([]
 	return versions.readKeys(ctx, t, lo.Map(keys, func(k store.VersionKey, _ int) pair { return pair{k.DocumentID, int64(k.Number)} }))
 }
 
-func (t *transaction) Texts(ctx context.Context, sha256s []string) ([]record.Text, error) {
-	return texts.readBy(ctx, t, primary, "sha256", sha256s)
-}
-
 func (t *transaction) Events(ctx context.Context, q store.EventQuery) ([]record.Event, error) {
 	index, seq := primary, "seq"
 	if q.SkipVersions && q.Seqs == nil {
 		index, seq = "unversioned", "seq + 0"
 	}
 	query := func() *bun.SelectQuery {
-		s := events.from(t, index).Where(seq+" > ?", q.After)
+		s := events.from(t, index).Where(seq+" > ?", t.number(q.After))
 		if q.Before != 0 {
-			s.Where(seq+" < ?", q.Before)
+			s.Where(seq+" < ?", t.number(q.Before))
 		}
 		return limited(s.OrderExpr(seq+lo.Ternary(q.Newest, " DESC", "")), q.Limit)
 	}
@@ -89,7 +88,7 @@ func (t *transaction) Events(ctx context.Context, q store.EventQuery) ([]record.
 		slices.Reverse(seqs)
 	}
 	found, err := readEach(ctx, t, events, seqs, func(seqs []int64) *bun.SelectQuery {
-		s := query().Where("seq IN (?)", bun.List(seqs))
+		s := query().Where("seq IN (?)", bun.List(lo.Map(seqs, func(seq int64, _ int) bun.Safe { return t.number(seq) })))
 		if q.SkipVersions {
 			s.Where("new_version + 0 = 0") // not through the partial index
 		}
@@ -99,19 +98,22 @@ func (t *transaction) Events(ctx context.Context, q store.EventQuery) ([]record.
 }
 
 func (t *transaction) Consumers(ctx context.Context, ids []string) ([]record.Consumer, error) {
-	return consumers.readByOrAll(ctx, t, primary, "id", ids)
+	return consumers.readCachedOrAll(ctx, t, &t.consumers, primary, "id", ids, consumerID)
 }
 
 func (t *transaction) Subscriptions(ctx context.Context, consumerIDs []string) ([]record.Subscription, error) {
-	return subscriptions.readByOrAll(ctx, t, "consumer_id", "consumer_id", consumerIDs)
+	return subscriptions.readCachedOrAll(ctx, t, &t.subscriptions, "consumer_id", "consumer_id", consumerIDs, subscriberID)
 }
 
 func (t *transaction) Tokens(ctx context.Context, ids []string) ([]record.Token, error) {
-	return tokens.readByOrAll(ctx, t, primary, "id", ids)
+	if len(ids) == 0 {
+		return tokens.readAll(ctx, t)
+	}
+	return tokens.readBy(ctx, t, primary, "id", ids)
 }
 
 func (t *transaction) Knowledge(ctx context.Context, runID string) ([]record.Knowledge, error) {
-	return knowledge.readBy(ctx, t, primary, "run_id", []string{runID})
+	return knowledge.readCached(ctx, t, &t.knowledge, primary, "run_id", []string{runID}, knowerID)
 }
 
 func steps(keys []store.StepKey) []pair {
@@ -127,7 +129,9 @@ func (t *transaction) Packets(ctx context.Context, keys []store.StepKey) ([]reco
 }
 
 func (t *transaction) Deliveries(ctx context.Context, keys []store.StepKey) ([]record.Delivery, error) {
-	return deliveries.readKeys(ctx, t, steps(keys))
+	return cached(ctx, t, &t.deliveries, keys, deliveryKey, func(keys []store.StepKey) ([]record.Delivery, error) {
+		return deliveries.readKeys(ctx, t, steps(keys))
+	})
 }
 
 func (t *transaction) Verdicts(ctx context.Context, q store.VerdictQuery) ([]record.Verdict, error) {
@@ -140,7 +144,7 @@ func (t *transaction) Verdicts(ctx context.Context, q store.VerdictQuery) ([]rec
 		s = tb.among(t, t.rows(tb.name, "spent_key").
 			Where("run_id || '' = ? AND spent_key <> '' AND ?", t.literal(q.RunID), t.inByStub("spent_key", []string{q.Key})))
 	}
-	return tb.read(ctx, t, limited(s.Where("number >= ?", q.From).OrderExpr("number"), q.Limit))
+	return tb.read(ctx, t, limited(s.Where("number >= ?", t.number(int64(q.From))).OrderExpr("number"), q.Limit))
 }
 
 func (t *transaction) Runs(ctx context.Context, q store.RunQuery) ([]record.RunState, error) {
@@ -157,12 +161,13 @@ func (t *transaction) Runs(ctx context.Context, q store.RunQuery) ([]record.RunS
 	if q.IDs == nil {
 		return runs.read(ctx, t, among(t.hasPrefix("id", q.IDPrefix)))
 	}
-	found, err := readEach(ctx, t, runs, q.IDs, func(ids []string) *bun.SelectQuery {
-		if reflect.DeepEqual(q, store.RunQuery{IDs: q.IDs}) {
-			return runs.from(t, primary).Where("?", t.in("id", ids))
-		}
-		return among(t.in("id", ids))
-	})
+	var found []record.RunState
+	var err error
+	if reflect.DeepEqual(q, store.RunQuery{IDs: q.IDs}) {
+		found, err = runs.readCached(ctx, t, &t.runs, primary, "id", q.IDs, runID)
+	} else {
+		found, err = readEach(ctx, t, runs, q.IDs, func(ids []string) *bun.SelectQuery { return among(t.in("id", ids)) })
+	}
 	slices.SortFunc(found, func(a, b record.RunState) int {
 		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID))
 	})

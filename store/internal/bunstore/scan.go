@@ -23,7 +23,7 @@ type kind struct {
 
 // kinds are in the order of the fields of a batch.
 var kinds = []kind{
-	kindOf(texts, func(b *store.Batch) *[]record.Text { return &b.Texts }),
+	{write: func(s *script, b *store.Batch) { texts.insert(s, plain(b.Texts)) }, scan: scanTexts},
 	kindOf(events, func(b *store.Batch) *[]record.Event { return &b.Events }),
 	kindOf(versions, func(b *store.Batch) *[]record.Version { return &b.Versions }),
 	kindOf(documents, func(b *store.Batch) *[]record.Document { return &b.Documents }),
@@ -50,6 +50,16 @@ func kindOf[R any](tb table[R], field func(*store.Batch) *[]R) kind {
 			})
 		},
 	}
+}
+
+func scanTexts(ctx context.Context, t *transaction, fn func(store.Batch) error) error {
+	return texts.scan(ctx, t, func(rows []storedText) error {
+		expanded, err := t.expand(ctx, rows)
+		if err != nil {
+			return err
+		}
+		return fn(store.Batch{Texts: expanded})
+	})
 }
 
 func (t *transaction) Scan(ctx context.Context, fn func(store.Batch) error) error {

@@ -74,6 +74,9 @@ type Store struct {
 	readers     *semaphore.Weighted
 	watcher     *watcher
 
+	cacheMu sync.Mutex
+	cache   *cache
+
 	closed chan struct{}
 	close  func() error
 }

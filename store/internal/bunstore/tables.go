@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -25,6 +24,8 @@ type table[R any] struct {
 	// steady are indexed columns that seldom change. SQLite rewrites the index of
 	// every column that a statement sets, so it is first given one that leaves them.
 	steady []string
+	// lacks is the column that [table.without] took out.
+	lacks string
 }
 
 // conflict says what becomes of a record whose key exists.
@@ -40,20 +41,13 @@ func names(columns []column) []string {
 	return lo.Map(columns, func(c column, _ int) string { return c.name })
 }
 
-func (tb table[R]) keyList() string {
-	return strings.Join(names(tb.columns(new(R))[:tb.keys]), ", ")
-}
-
-func (tb table[R]) selectList() string {
-	return strings.Join(names(slices.DeleteFunc(tb.columns(new(R)), func(c column) bool {
-		_, is := c.field.(derived)
-		return is
-	})), ", ")
-}
+func (tb table[R]) keyList() string    { return tb.sql().keys }
+func (tb table[R]) selectList() string { return tb.sql().selected }
 
 // without is the table less one column, which reads then leave empty.
 func (tb table[R]) without(name string) table[R] {
 	all := tb.columns
+	tb.lacks = name
 	tb.columns = func(r *R) []column {
 		return slices.DeleteFunc(all(r), func(c column) bool { return c.name == name })
 	}
@@ -79,8 +73,8 @@ var project = table[record.Project]{name: "project", keys: 1, columns: func(p *r
 	}, policy(&p.Policy)...)
 }}
 
-var texts = table[record.Text]{name: "texts", keys: 1, conflict: keep, bulk: "length(body)", columns: func(t *record.Text) []column {
-	return []column{{"sha256", &t.SHA256}, {"body", body{&t.Body}}}
+var texts = table[storedText]{name: "texts", keys: 1, conflict: keep, bulk: "length(body) + full_size", columns: func(t *storedText) []column {
+	return []column{{"sha256", &t.SHA256}, {"body", body{&t.Body}}, {"base", &t.base}, {"full_size", &t.fullSize}}
 }}
 
 var events = table[record.Event]{name: "events", keys: 1, conflict: refuse, columns: func(e *record.Event) []column {
@@ -189,13 +183,14 @@ var manifests = table[record.Manifest]{name: "manifests", keys: 2, conflict: ref
 }}
 
 var packets = table[record.PacketText]{name: "packets", keys: 2, bulk: "length(body)", columns: func(p *record.PacketText) []column {
-	return []column{{"run_id", &p.RunID}, {"step", &p.Step}, {"body", body{&p.Text}}}
+	return []column{{"run_id", &p.RunID}, {"step", &p.Step}, {"body", packed{&p.Text}}, {"quotes", nested{&p.Quotes}}}
 }}
 
 var deliveries = table[record.Delivery]{name: "deliveries", keys: 2, columns: func(d *record.Delivery) []column {
 	return []column{
 		{"run_id", &d.RunID}, {"step", &d.Step}, {"position", &d.Position}, {"cursors", nested{&d.Cursors}},
 		{"outlines", nested{&d.Outlines}}, {"drafts", nested{&d.ToldOnce}}, {"acknowledged_at", maybeAt(&d.AcknowledgedAt)},
+		{"given", nested{&d.Given}}, {"runner", &d.Runner},
 	}
 }}
 

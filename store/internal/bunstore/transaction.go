@@ -5,9 +5,11 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/schema"
 
@@ -19,6 +21,11 @@ type transaction struct {
 	dialect
 	store *Store
 	tx    bun.Tx
+	// conn runs its statements. On SQLite that is the connection itself, as the
+	// transaction would start a goroutine for each query.
+	conn bun.IConn
+	place
+	writes bool // it holds the lock
 
 	// header answers the first call of Project, unless a write comes before it.
 	header *record.Project
@@ -54,7 +61,7 @@ func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction)
 	if err != nil {
 		return t.fail(ctx, err)
 	}
-	t.tx = tx
+	t.tx, t.writes, t.conn = tx, write, lo.Ternary[bun.IConn](t.postgres, tx.Tx, conn.Conn)
 	defer func() {
 		if !t.ended.Swap(true) {
 			defer time.AfterFunc(answerWait, kill).Stop()
@@ -135,8 +142,13 @@ func (t *transaction) brief(ctx context.Context) context.Context {
 
 // each runs q. It scans each row into dest, and then calls scanned.
 func (t *transaction) each(ctx context.Context, q schema.QueryAppender, dest []any, scanned func()) error {
+	marked, err := q.AppendQuery(t.gen, make([]byte, 0, 512))
+	if err != nil {
+		return err
+	}
+	statement, values := liftValues(string(marked))
 	var damage error
-	err := t.tx.NewRaw("?", q).Conn(optionsConn{t.tx.Tx, t.store.DriverOptions}).Scan(t.brief(ctx), rowsModel(func(rows *sql.Rows) error {
+	err = t.tx.NewRaw("?", bun.Safe(statement)).Conn(bindingConn{t.conn, slices.Concat(t.store.DriverOptions, values)}).Scan(t.brief(ctx), rowsModel(func(rows *sql.Rows) error {
 		for damage == nil && ctx.Err() == nil && rows.Next() {
 			if damage = rows.Scan(dest...); damage == nil {
 				scanned()
@@ -150,14 +162,14 @@ func (t *transaction) each(ctx context.Context, q schema.QueryAppender, dest []a
 	return t.fail(ctx, err)
 }
 
-// An optionsConn adds its options below bun, which would take them for values to inline.
-type optionsConn struct {
-	*sql.Tx
-	options []any
+// A bindingConn adds its arguments below bun, which would take them for values to inline.
+type bindingConn struct {
+	bun.IConn
+	args []any
 }
 
-func (c optionsConn) QueryContext(ctx context.Context, query string, _ ...any) (*sql.Rows, error) {
-	return c.Tx.QueryContext(ctx, query, c.options...)
+func (c bindingConn) QueryContext(ctx context.Context, query string, _ ...any) (*sql.Rows, error) {
+	return c.IConn.QueryContext(ctx, query, c.args...)
 }
 
 // A rowsModel is a [bun.Model] that reads the rows itself.

@@ -1,6 +1,7 @@
 package bunstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -26,6 +27,7 @@ type script struct {
 func (t *transaction) Write(ctx context.Context, b store.Batch) error {
 	t.header = nil
 	s := &script{transaction: t, ctx: ctx}
+	s.add("UPDATE " + string(s.table(project.name)) + " SET stamp = " + string(s.number(t.advance(b))))
 	s.remove(b.Remove)
 	if b.Project != nil {
 		project.insert(s, []record.Project{*b.Project})
@@ -39,7 +41,9 @@ func (t *transaction) Write(ctx context.Context, b store.Batch) error {
 		t.logged = true
 		s.add(t.store.Announce)
 	}
-	s.send()
+	if s.send(); t.spoiled == nil {
+		_ = t.spoil(cmp.Or(s.expandCurrent(b), s.compressReplaced(b)))
+	}
 	return t.spoiled
 }
 
@@ -56,7 +60,7 @@ func (s *script) remove(r store.Removal) {
 		}
 	}
 	for _, k := range r.Packets {
-		s.add(s.gen.FormatQuery("DELETE FROM ? WHERE run_id = ? AND step = ?", s.indexed(packets.name, primary), s.literal(k.RunID), k.Step))
+		s.add(s.gen.FormatQuery("DELETE FROM ? WHERE run_id = ? AND step = ?", s.indexed(packets.name, primary), s.literal(k.RunID), s.number(int64(k.Step))))
 	}
 }
 
@@ -89,12 +93,15 @@ func (s *script) delete(table, column string, values []string) {
 }
 
 func (s *script) add(statement string) {
-	if statement == "" {
-		return
-	}
-	s.pending = append(append(s.pending, statement...), ';')
-	if len(s.pending) >= sendAt || !s.postgres {
-		s.send()
+	switch {
+	case statement == "":
+	case s.postgres:
+		if s.pending = append(append(s.pending, statement...), ';'); len(s.pending) >= sendAt {
+			s.send()
+		}
+	default:
+		statement, values := liftValues(statement)
+		s.bind(statement, values...)
 	}
 }
 
@@ -108,7 +115,7 @@ func (s *script) send() {
 // bind runs a statement with parameters, which bun itself would inline.
 func (s *script) bind(statement string, args ...any) {
 	if s.send(); s.spoiled == nil {
-		_, err := s.tx.Tx.ExecContext(s.brief(s.ctx), statement, slices.Concat(s.store.DriverOptions, args)...)
+		_, err := s.conn.ExecContext(s.brief(s.ctx), statement, slices.Concat(s.store.DriverOptions, args)...)
 		_ = s.fail(s.ctx, err) // kept in spoiled
 	}
 }

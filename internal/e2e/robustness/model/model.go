@@ -125,7 +125,7 @@ type world struct {
 	versions   map[string][]charter.Version      // by path, from version 1
 	touches    map[string][]charter.Event
 	tenures    map[string][]tenure
-	packets    map[store.StepKey]string
+	packets    map[store.StepKey]record.PacketText
 	arrivals   map[store.StepKey]bool
 	// writers are the calls that may have made a version, by summary.
 	writers map[string]*Call
@@ -145,9 +145,7 @@ func index(h History) *world {
 		versions:   lo.GroupBy(st.Versions, func(v charter.Version) string { return v.DocumentID }),
 		touches: lo.GroupBy(lo.Filter(st.Events, func(e charter.Event, _ int) bool { return e.Type == charter.EventTouched }),
 			func(e charter.Event) string { return e.DocumentID }),
-		packets: lo.Associate(st.Packets, func(p record.PacketText) (store.StepKey, string) {
-			return store.StepKey{RunID: p.RunID, Step: p.Step}, p.Text
-		}),
+		packets: lo.KeyBy(st.Packets, func(p record.PacketText) store.StepKey { return store.StepKey{RunID: p.RunID, Step: p.Step} }),
 		arrivals: lo.Associate(st.Deliveries, func(d record.Delivery) (store.StepKey, bool) {
 			return store.StepKey{RunID: d.RunID, Step: d.Step}, !d.AcknowledgedAt.IsZero()
 		}),

@@ -33,7 +33,7 @@ func (w *world) checkChains() {
 	for _, chain := range w.manifests {
 		parent := ""
 		for i, m := range chain {
-			ok := m.Step == i+1 && m.ParentSHA256 == parent && sealed(m) && m.PacketSHA256 == hash([]byte(w.packets[stepOf(m)]))
+			ok := m.Step == i+1 && m.ParentSHA256 == parent && sealed(m) && m.PacketSHA256 == hash([]byte(w.packetOf(m)))
 			w.require(ok, Chain, "manifest %s does not fit its hashes", m.ID)
 			parent = m.ManifestSHA256
 		}
@@ -68,7 +68,7 @@ func givesText(e charter.Entry) bool {
 func (r *run) checkReceipt(p *charter.Packet) {
 	m := p.Manifest
 	stored := lo.NthOrEmpty(r.manifests[m.RequestID], m.Step-1)
-	r.require(sealed(m) && m.ManifestSHA256 == stored.ManifestSHA256 && p.Text == r.packets[stepOf(m)], Chain, "packet %s or its manifest is not the one on record", m.PacketID)
+	r.require(sealed(m) && m.ManifestSHA256 == stored.ManifestSHA256 && p.Text == r.packetOf(stored), Chain, "packet %s or its manifest is not the one on record", m.PacketID)
 	r.require(len(p.Text) == m.PacketBytes && (m.Budget == 0 || len(p.Text) <= m.Budget), Contents, "packet %s has %d bytes", m.PacketID, len(p.Text))
 
 	told := lo.Map(eventLine.FindAllStringSubmatch(p.Text, -1), func(match []string, _ int) int64 { return lo.Must(strconv.ParseInt(match[1], 10, 64)) })
@@ -131,4 +131,15 @@ func (r *run) checkFirstPacket(req *charter.Request, m charter.Manifest) {
 	for _, id := range r.Store.Project.Mandatory {
 		r.require(m.DocumentVersions[id] > 0, Omissions, "packet %s lacks the mandatory %s", m.PacketID, id)
 	}
+}
+
+// packetOf puts a stored packet together from its own lines and the versions that it quotes.
+func (w *world) packetOf(m charter.Manifest) string {
+	p := w.packets[stepOf(m)]
+	for i, at := range slices.Backward(p.Quotes) {
+		if e := lo.NthOrEmpty(m.Entries, i); at >= 0 {
+			p.Text = p.Text[:at] + w.texts[lo.NthOrEmpty(w.versions[e.DocumentID], e.Version-1).SHA256] + p.Text[at:]
+		}
+	}
+	return p.Text
 }

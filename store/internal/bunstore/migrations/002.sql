@@ -1,8 +1,4 @@
 -- Format 2. It has not been released, so a change to it goes into this file.
---
--- Nothing uses charter_project.stamp any more, but it stays. The first release reads it
--- in the query that checks the format, and one of its processes that is still running
--- would call the store damaged without it, where it should ask to be upgraded.
 
 ALTER TABLE $.charter_project ADD COLUMN settings_file $JSON;
 ALTER TABLE $.charter_events ADD COLUMN kept_as $KEY NOT NULL DEFAULT '';
@@ -58,3 +54,9 @@ CREATE TABLE $.charter_claim_ends (
     PRIMARY KEY (run_id, scope_sha256, position)
 );
 CREATE INDEX charter_claim_ends_head ON $.charter_claim_ends (head, tail);
+ALTER TABLE $.charter_texts ADD COLUMN base $KEY NOT NULL DEFAULT '';
+ALTER TABLE $.charter_texts ADD COLUMN full_size bigint NOT NULL DEFAULT 0;
+CREATE INDEX charter_documents_large ON $.charter_documents (sha256) WHERE size >= 8192;
+ALTER TABLE $.charter_packets ADD COLUMN quotes $JSON;
+ALTER TABLE $.charter_deliveries ADD COLUMN given $JSON;
+ALTER TABLE $.charter_deliveries ADD COLUMN runner text NOT NULL DEFAULT '';
