@@ -79,6 +79,16 @@ func (r *Run) Refresh(ctx context.Context, t Transport, opts *RefreshOptions) (*
 	return packet.Refresh(ctx, r.handle(), t, (*packet.RefreshOptions)(opts))
 }
 
+// Wait returns once a refresh may have news, because of an event that follows after. Refresh
+// then, and wait again after seq; the first time, pass the Seq of the last manifest. It may
+// return with no news, and fails with [ErrEnded] if the run has ended.
+//
+// Events that do not concern the run cost it next to nothing. It renews no claim, and
+// waits out a store that is unavailable.
+func (r *Run) Wait(ctx context.Context, after int64) (seq int64, err error) {
+	return packet.Wait(ctx, r.handle(), after)
+}
+
 // Pull reads a document or a span for the run, in any mode. The packet is the
 // bare text. What is pulled goes on the manifest chain, and the run relies on
 // it from then on; an outline is recorded, but gives no text to rely on.

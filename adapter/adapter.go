@@ -34,6 +34,7 @@ type Run interface {
 	Fail(ctx context.Context, reason string) error
 
 	Refresh(ctx context.Context, t charter.Transport, opts *charter.RefreshOptions) (*charter.Packet, error)
+	Wait(ctx context.Context, after int64) (seq int64, err error)
 	Pull(ctx context.Context, q charter.Lookup, t charter.Transport) (charter.Excerpt, error)
 	Acknowledge(ctx context.Context, packetID string) error
 	Forget(ctx context.Context) error

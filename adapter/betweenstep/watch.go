@@ -30,11 +30,10 @@ func (l *LoopOf[R]) Watch(ctx context.Context, wake func(charter.Packet)) error 
 	defer stop(nil)
 	happened := make(chan struct{}, 1)
 	watcher.Go(func() {
-		for _, err := range l.c.Watch(ctx, project.Seq) {
-			if err != nil {
+		for seq, err := project.Seq, error(nil); err == nil; signal(happened) {
+			if seq, err = l.Wait(ctx, seq); err != nil && !errors.Is(err, charter.ErrEnded) {
 				stop(err)
 			}
-			signal(happened)
 		}
 	})
 

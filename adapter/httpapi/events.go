@@ -3,10 +3,12 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/httpapi/internal/param"
+	"github.com/charter/charter/adapter/httpapi/internal/wire"
 )
 
 const streamMediaType = "text/event-stream"
@@ -22,6 +25,7 @@ const streamMediaType = "text/event-stream"
 func (h *Handler) addEventRoutes() {
 	handle(h, route{id: "list-events", pattern: "GET /events", who: anyToken, summary: "List the events after a seq, oldest first"}, h.listEvents)
 	handle(h, route{id: "publish", pattern: "POST /events", who: admins, status: http.StatusCreated, summary: "Add an event of your own to the log"}, h.publish)
+	handleRun(h, route{id: "wait", pattern: "GET /runs/{run}/wait", who: anyToken, summary: "Wait until a refresh may have news"}, h.waitForNews)
 
 	op := h.operation(route{id: "stream-events", pattern: "GET /events/stream", who: anyToken, summary: "Follow the log, as server-sent events"})
 	op.Responses["200"] = &huma.Response{
@@ -74,9 +78,7 @@ func (h *Handler) openStream(ctx context.Context, in *streamStart) (*huma.Stream
 		if r.Method == http.MethodHead {
 			return
 		}
-		log, leave := h.tails.join(h.c, project.Seq)
-		defer leave()
-		if err := h.stream(w, r, log, after); err != nil {
+		if err := h.stream(w, r, after); err != nil {
 			h.logFailure(r.Context(), err)
 		}
 	}}, nil
@@ -84,7 +86,9 @@ func (h *Handler) openStream(ctx context.Context, in *streamStart) (*huma.Stream
 
 // stream sends the events after a seq until the client goes or stalls, its token
 // is revoked, or the handler closes. It returns only the server's own failures.
-func (h *Handler) stream(w http.ResponseWriter, r *http.Request, log *tail, after int64) error {
+func (h *Handler) stream(w http.ResponseWriter, r *http.Request, after int64) error {
+	var watching sync.WaitGroup
+	defer watching.Wait()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(h.closed, cancel)()
@@ -93,28 +97,81 @@ func (h *Handler) stream(w http.ResponseWriter, r *http.Request, log *tail, afte
 	out := streamWriter{w, http.NewResponseController(w), h.timeout}
 	defer out.allow(lastWords)
 
+	messages := make(chan message, batchEvents)
+	watching.Go(func() { h.encodeEvents(ctx, after, messages) })
+
 	// The first message sends the headers, and sets the wait before a reconnection.
-	next := batch{text: []byte("retry: 1000\n\n"), more: atOnce}
+	next := message{text: []byte("retry: 1000\n\n")}
 	for {
 		if err := out.send(ctx, next.text); err != nil {
 			return lo.Ternary(errors.Is(err, http.ErrNotSupported), fmt.Errorf("a stream needs a ResponseWriter that can flush: %w", err), nil)
 		}
-		after += next.events
-
-		var err error
-		select {
-		case <-ctx.Done():
-		case <-next.more:
-			next, err = log.after(ctx, after)
-		case <-heartbeat.C:
-			next = batch{text: []byte(": heartbeat\n\n"), more: atOnce}
-			_, err = h.authenticate(ctx, r)
+		err := next.err
+		if next = (message{}); err == nil {
+			select {
+			case <-ctx.Done():
+			case next = <-messages:
+				for range len(messages) {
+					more := <-messages
+					next = message{append(next.text, more.text...), more.err}
+				}
+			case <-heartbeat.C:
+				next.text = []byte(": heartbeat\n\n")
+				_, err = h.authenticate(ctx, r)
+			}
 		}
-		// A store that is unavailable is tried again after the next heartbeat.
+		// If the store is unavailable, the token is checked again at the next heartbeat.
 		if ended := ctx.Err() != nil || errors.Is(err, charter.ErrUnauthenticated); ended || err != nil && !errors.Is(err, charter.ErrUnavailable) {
 			return lo.Ternary(ended, nil, err)
 		}
 	}
+}
+
+// batchEvents is the most that a stream holds, and so sends, at once.
+const batchEvents = 16
+
+// A message is a part of a stream, and then the error that ends it, if any.
+type message struct {
+	text []byte
+	err  error
+}
+
+func (h *Handler) encodeEvents(ctx context.Context, after int64, messages chan<- message) {
+	for event, err := range h.c.Watch(ctx, after) {
+		m := message{err: err}
+		if err == nil {
+			// On one line, whatever the event holds.
+			m.text = fmt.Appendf(nil, "id: %d\ndata: %s\n\n", event.Seq, lo.Must(json.Marshal(event)))
+		}
+		select {
+		case messages <- m:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+type waitQuery struct {
+	After  int64  `query:"after" minimum:"0" doc:"The seq of the last reply, or at first that of the last manifest."`
+	Within string `query:"within" default:"30s" doc:"How long to wait. The server may stop sooner."`
+}
+
+// waitForNews answers with the log's end when its time is up, as a refresh covers all before that.
+func (h *Handler) waitForNews(ctx context.Context, run *charter.Run, in *waitQuery) (wire.Position, error) {
+	within, err := parseWait(in.Within)
+	if err != nil {
+		return wire.Position{}, err
+	}
+	waiting, stop := h.waitAtMost(ctx, within)
+	defer stop()
+	switch seq, err := run.Wait(waiting, in.After); {
+	case err == nil || waiting.Err() == nil:
+		return wire.Position{Seq: seq}, err
+	case h.closed.Err() != nil:
+		return wire.Position{}, fmt.Errorf("%w: the server is shutting down", charter.ErrUnavailable)
+	}
+	project, err := h.c.Project(ctx)
+	return wire.Position{Seq: project.Seq}, err
 }
 
 // lastWords is how long a stream that is ending waits for its client.

@@ -43,7 +43,6 @@ type Handler struct {
 	mux *http.ServeMux
 	api huma.API
 
-	tails      tails
 	lookout    lookout
 	closed     context.Context
 	endStreams context.CancelFunc
@@ -74,6 +73,6 @@ func New(c *charter.Charter, opts *Options) *Handler {
 	return h
 }
 
-// Close ends the waits for work, and the event streams, for which [http.Server.Shutdown] would wait
+// Close ends the waits for work or news, and the event streams, for which [http.Server.Shutdown] would wait
 // for ever. Pass it to [http.Server.RegisterOnShutdown]. Other requests go on.
 func (h *Handler) Close() { h.endStreams() }

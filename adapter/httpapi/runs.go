@@ -97,9 +97,9 @@ func (h *Handler) start(ctx context.Context, in *optional[wire.StartRequest]) (w
 	if req.Lease, err = time.ParseDuration(cmp.Or(q.Lease, "0")); err != nil {
 		return wire.Delivery{}, newProblem(http.StatusUnprocessableEntity, "the lease %.60q is not a duration; give one such as 30m", q.Lease)
 	}
-	wait, err := time.ParseDuration(cmp.Or(q.Wait, "0"))
-	if err != nil || wait < 0 {
-		return wire.Delivery{}, newProblem(http.StatusUnprocessableEntity, "the wait %.60q is not a duration; give one such as 30s", q.Wait)
+	wait, err := parseWait(cmp.Or(q.Wait, "0"))
+	if err != nil {
+		return wire.Delivery{}, err
 	}
 	if req.Replaces, err = h.runIDFor(ctx, who, q.Replaces); err != nil {
 		return wire.Delivery{}, err

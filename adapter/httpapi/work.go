@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/samber/lo"
@@ -48,16 +49,33 @@ func take(ctx context.Context, run *charter.Run, in *optional[wire.Taking]) (wir
 }
 
 // startWithin waits a while for the next item, and then answers as a start that does
-// not wait would. It leaves half of the handler's timeout for that, and for the reply.
+// not wait would.
 func (h *Handler) startWithin(ctx context.Context, wait time.Duration, req charter.Request, t charter.Transport) (*charter.Run, error) {
 	if req.Wait = wait > 0; req.Wait {
-		waiting, stop := context.WithTimeout(ctx, min(wait, h.timeout/2))
+		waiting, stop := h.waitAtMost(ctx, wait)
 		defer stop()
-		defer context.AfterFunc(h.closed, stop)()
 		if run, err := h.c.Start(waiting, req, t); err == nil || waiting.Err() == nil || errors.Is(err, charter.ErrUnknownOutcome) {
 			return run, err
 		}
 	}
 	req.Wait = false
 	return h.c.Start(ctx, req, t)
+}
+
+// waitAtMost leaves half of the handler's timeout for what follows a wait, and ends it when the handler closes.
+func (h *Handler) waitAtMost(ctx context.Context, wait time.Duration) (waiting context.Context, stop func()) {
+	waiting, cancel := context.WithTimeout(ctx, min(wait, h.timeout/2))
+	detach := context.AfterFunc(h.closed, cancel)
+	return waiting, func() {
+		detach()
+		cancel()
+	}
+}
+
+func parseWait(s string) (time.Duration, error) {
+	wait, err := time.ParseDuration(s)
+	if err != nil || wait < 0 {
+		return 0, newProblem(http.StatusUnprocessableEntity, "the wait %.60q is not a duration; give one such as 30s", s)
+	}
+	return wait, nil
 }

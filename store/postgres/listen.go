@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,13 +32,15 @@ type listener struct {
 
 // A hearer is a store that waits for the events of the project with this key.
 type hearer struct {
-	key  string
+	key string
+	// name tells its own notifications from those of others. It knows of those events already.
+	name string
 	wake func()
 }
 
-// listen calls wake for each notification about a project, until ctx ends.
-func listen(ctx context.Context, pool *sql.DB, key string, wake func()) {
-	h := &hearer{key, wake}
+// listen calls wake for each notification that another store sends about a project, until ctx ends.
+func listen(ctx context.Context, pool *sql.DB, key, name string, wake func()) {
+	h := &hearer{key, name, wake}
 	l := join(context.WithoutCancel(ctx), pool, h)
 	wake() // for the time before it joined
 	<-ctx.Done()
@@ -72,11 +75,12 @@ func (l *listener) leave(h *hearer) (last bool) {
 
 const everyProject = ""
 
-func (l *listener) wake(key string) {
+func (l *listener) wake(payload string) {
+	key, sender, _ := strings.Cut(payload, " ")
 	listeners.Lock()
 	defer listeners.Unlock()
 	for h := range l.audience {
-		if key == h.key || key == everyProject {
+		if key == h.key && sender != h.name || key == everyProject {
 			h.wake()
 		}
 	}

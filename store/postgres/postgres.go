@@ -5,6 +5,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"time"
@@ -125,10 +126,11 @@ func open(ctx context.Context, db *bun.DB, e *engine, owned, create bool) (*Stor
 	if _, ok := db.Driver().(*stdlib.Driver); ok {
 		unprepared = []any{pgx.QueryExecModeExec}
 	}
+	sender := rand.Text()
 	core := bunstore.New(bunstore.Config{
 		DB: db, Engine: e, Name: e.name, Schema: e.schema, Owned: owned, LockWait: e.lockWait,
-		DriverOptions: unprepared, Poll: e.poll, Announce: fmt.Sprintf("NOTIFY %s, '%s'", channel, e.key),
-		Listen: func(ctx context.Context, wake func()) { listen(ctx, db.DB, e.key, wake) },
+		DriverOptions: unprepared, Poll: e.poll, Announce: fmt.Sprintf("NOTIFY %s, '%s %s'", channel, e.key, sender),
+		Listen: func(ctx context.Context, wake func()) { listen(ctx, db.DB, e.key, sender, wake) },
 	})
 	format, err := core.Inspect(ctx)
 	switch {

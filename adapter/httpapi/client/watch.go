@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/adapter/httpapi/internal/wire"
 )
 
 // Events is [charter.Charter.Events].
@@ -40,6 +41,17 @@ func (c *Client) Watch(ctx context.Context, after int64) iter.Seq2[charter.Event
 				yield(charter.Event{}, err)
 				return
 			}
+		}
+	}
+}
+
+// Wait is [charter.Run.Wait]. It waits out a server that is down, and returns at the latest
+// when the server stops waiting, as it does every half minute by default.
+func (r *Run) Wait(ctx context.Context, after int64) (int64, error) {
+	query := url.Values{"after": {strconv.FormatInt(max(after, 0), 10)}, "within": {(r.c.timeout / 4).String()}}
+	for pauses := (backoff{}); ; pauses.wait(ctx) {
+		if reached, err := get[wire.Position](ctx, r.c, r.path("/wait?"+query.Encode())); !mayPass(err) {
+			return reached.Seq, err
 		}
 	}
 }

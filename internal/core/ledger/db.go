@@ -22,6 +22,7 @@ type DB struct {
 	Report func(context.Context, Report)
 
 	queue   commitQueue
+	feeds   feeds
 	library library
 	// lastScan is when the home was last scanned, in Unix nanoseconds.
 	lastScan atomic.Int64

@@ -39,12 +39,6 @@ func (db *DB) Track(ctx context.Context, change func([]record.Tracked) ([]record
 	}})
 }
 
-// ClaimScan reports whether no scan has begun for an interval. Of concurrent callers, one gets true.
-func (db *DB) ClaimScan(interval time.Duration) bool {
-	last := db.lastScan.Load()
-	return time.Since(time.Unix(0, last)) >= interval && db.lastScan.CompareAndSwap(last, time.Now().UnixNano())
-}
-
 // Holder implements charter.Charter.Holder.
 func (db *DB) Holder(ctx context.Context, path string) (t record.Tracked, ok bool, err error) {
 	id, err := check.CleanID(path)

@@ -74,15 +74,26 @@ func IsEmpty(err error) bool {
 }
 
 // lookInterval bounds a wait, since no event tells of a claim that lapses, a new
-// subscription, or a file that has yet to be imported.
+// subscription, or a link that has come to name another document.
 const lookInterval = time.Second
 
 // Await returns once an item may have become ready after an event. It fails only when ctx ends.
 func Await(ctx context.Context, db *ledger.DB, seq int64) error {
 	wait, cancel := context.WithTimeout(ctx, lookInterval)
 	defer cancel()
-	if db.Store.Wait(wait, seq) != nil {
+	log := db.Follow(wait, seq, ledger.Interest{Concerns: mayFreeItem})
+	defer log.Close()
+	if _, _, err := log.Next(wait); err != nil {
 		<-wait.Done() // The next look tells what is wrong, if anything still is.
 	}
 	return ctx.Err()
+}
+
+var freeingEvents = []string{
+	record.EventReleased, record.EventRunAbandoned, record.EventWorkCompleted, record.EventWorkReopened,
+	record.EventReadable, record.EventSuperseded, record.EventReinstated,
+}
+
+func mayFreeItem(e record.Event) bool {
+	return e.NewVersion > 0 && ledger.MayBeAboutKind(e, work.Kind) || slices.Contains(freeingEvents, e.What())
 }

@@ -38,7 +38,7 @@ type transaction struct {
 	// spoiled is the error after which nothing more may be written or committed:
 	// half a batch may stand, or SQLite may have rolled back by itself.
 	spoiled error
-	logged  bool // it wrote events
+	logged  int64 // the last event that it wrote, if any
 	ended   atomic.Bool
 }
 
@@ -87,8 +87,8 @@ func (t *transaction) commit(ctx context.Context) error {
 	err := t.tx.Commit()
 	switch {
 	case err == nil:
-		if t.logged {
-			t.store.watcher.wake()
+		if t.logged > 0 {
+			t.store.watcher.committed(t.logged)
 		}
 		return nil
 	case t.store.Engine.InDoubt(err):

@@ -18,7 +18,11 @@ type watcher struct {
 
 	mu      sync.Mutex
 	waiters map[chan error]int64 // each waits for an event after this seq
-	cancel  context.CancelFunc   // set once started or stopped
+	// seen is the last event that it knows of. While looking is set, it will find the next
+	// by itself, so a new waiter needs no look of its own.
+	seen    int64
+	looking bool
+	cancel  context.CancelFunc // set once started or stopped
 	running sync.WaitGroup
 }
 
@@ -44,8 +48,13 @@ func (s *Store) Wait(ctx context.Context, seq int64) error {
 func (w *watcher) add(done chan error, seq int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.waiters[done] = seq
-	w.wake()
+	if w.looking && w.seen > seq {
+		done <- nil
+		return
+	}
+	if w.waiters[done] = seq; !w.looking {
+		w.wake()
+	}
 	if w.cancel != nil {
 		return
 	}
@@ -63,10 +72,30 @@ func (w *watcher) remove(done chan error) {
 	delete(w.waiters, done)
 }
 
-func (w *watcher) idle() bool {
+// keepLooking reports whether there are waiters to look for.
+func (w *watcher) keepLooking() (seen int64, looking bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return len(w.waiters) == 0
+	w.looking = len(w.waiters) > 0
+	return w.seen, w.looking
+}
+
+// committed tells the waiters of this store's own events, which takes no look.
+func (w *watcher) committed(seq int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seen = max(w.seen, seq)
+	w.release(nil)
+}
+
+// release ends the waits that are over, or all with an error. Its caller holds mu.
+func (w *watcher) release(err error) {
+	for done, seq := range w.waiters {
+		if err != nil || w.seen > seq {
+			done <- err
+			delete(w.waiters, done)
+		}
+	}
 }
 
 // wake makes the watcher look now.
@@ -96,8 +125,9 @@ func (w *watcher) watch(ctx context.Context) {
 		case <-w.woken:
 		case <-poll:
 		}
-		if poll = nil; !w.idle() {
-			w.look(ctx)
+		poll = nil
+		if seen, looking := w.keepLooking(); looking {
+			w.look(ctx, seen)
 			if w.store.Poll > 0 {
 				poll = time.After(w.store.Poll)
 			}
@@ -105,7 +135,7 @@ func (w *watcher) watch(ctx context.Context) {
 	}
 }
 
-func (w *watcher) look(ctx context.Context) {
+func (w *watcher) look(ctx context.Context, seenBefore int64) {
 	var p record.Project
 	err := w.store.View(ctx, func(ctx context.Context, r store.Reader) (err error) {
 		p, err = r.Project(ctx)
@@ -116,10 +146,10 @@ func (w *watcher) look(ctx context.Context) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for done, seq := range w.waiters {
-		if err != nil || p.Seq > seq {
-			done <- err
-			delete(w.waiters, done)
-		}
+	// The log is shorter only after a restore, or because a commit has overtaken this look.
+	if p.Seq > w.seen || err == nil && w.seen == seenBefore {
+		w.seen = p.Seq
 	}
+	w.looking = w.looking && err == nil
+	w.release(err)
 }

@@ -37,9 +37,11 @@ func (t *transaction) Write(ctx context.Context, b store.Batch) error {
 	}
 	s.relink(b.Documents)
 	s.indexClaims(b.Claims)
-	if len(b.Events) > 0 && !t.logged {
-		t.logged = true
+	if len(b.Events) > 0 && t.logged == 0 {
 		s.add(t.store.Announce)
+	}
+	for _, e := range b.Events {
+		t.logged = max(t.logged, e.Seq)
 	}
 	if s.send(); t.spoiled == nil {
 		_ = t.spoil(cmp.Or(s.expandCurrent(b), s.compressReplaced(b)))

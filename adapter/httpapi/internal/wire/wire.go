@@ -115,3 +115,8 @@ type SubmittedWrite struct {
 type Taking struct {
 	WorkItem string `json:"workItem,omitempty" doc:"In a request, by default the next that is ready."`
 }
+
+// A Position is a place in the log.
+type Position struct {
+	Seq int64 `json:"seq" doc:"Refresh, and then wait after this."`
+}
