@@ -35,6 +35,8 @@ type Operation struct {
 	SkipsHome bool
 	// WritesNoFile is for changes that depend on documents, and change none. They share a commit even if files are tracked.
 	WritesNoFile bool
+	// Unrehearsed is for a change that is nearly sure to write, and has no work to do beforehand.
+	Unrehearsed bool
 	// Alone keeps it out of a shared commit.
 	Alone bool
 }
@@ -62,14 +64,18 @@ func (db *DB) Commit(ctx context.Context, op Operation) error {
 	}
 	for attempt, homeMoved := 1, false; ; attempt++ {
 		j := &job{ctx: ctx, op: op, patient: attempt <= patientAttempts, importFirst: homeMoved, done: make(chan struct{})}
-		err := prepare(ctx, func(l *Ledger) error {
-			j.rehearsal = l
-			return op.Apply(l)
-		})
-		if err != nil || j.rehearsal.writes == 0 {
-			return err
+		alone := op.Alone
+		if !op.Unrehearsed {
+			err := prepare(ctx, func(l *Ledger) error {
+				j.rehearsal = l
+				return op.Apply(l)
+			})
+			if err != nil || j.rehearsal.writes == 0 {
+				return err
+			}
+			alone = alone || !op.SkipsHome && !op.WritesNoFile && len(j.rehearsal.Project.Tracked) > 0
 		}
-		db.run(j, op.Alone || !op.SkipsHome && !op.WritesNoFile && len(j.rehearsal.Project.Tracked) > 0)
+		db.run(j, alone)
 		homeMoved = homeMoved || errors.Is(j.err, record.ErrHomeMoved)
 		if again := errors.Is(j.err, errMoved) || errors.Is(j.err, record.ErrHomeMoved) && attempt < homeAttempts; !again {
 			return j.err
@@ -81,7 +87,7 @@ func (db *DB) Commit(ctx context.Context, op Operation) error {
 type job struct {
 	ctx context.Context
 	op  Operation
-	// rehearsal is its run in a read transaction.
+	// rehearsal is its run in a read transaction, if it had one.
 	rehearsal   *Ledger
 	patient     bool
 	importFirst bool
@@ -95,8 +101,11 @@ type job struct {
 // moved reports whether the job should prepare again: a document that it writes
 // has changed since it did.
 func (j *job) moved(l *Ledger) bool {
+	if !j.patient || j.rehearsal == nil {
+		return false
+	}
 	for id, version := range j.rehearsal.targets {
-		if j.patient && l.Document(id).Version != version {
+		if l.Document(id).Version != version {
 			return true
 		}
 	}
@@ -194,7 +203,8 @@ type spoiledError struct{ by *job }
 func (e spoiledError) Error() string { return e.by.err.Error() }
 
 func (db *DB) stage(l *Ledger, jobs []*job) error {
-	l.adopt(lo.Map(jobs, func(j *job, _ int) *Ledger { return j.rehearsal }))
+	l.adopt(lo.FilterMap(jobs, func(j *job, _ int) (*Ledger, bool) { return j.rehearsal, j.rehearsal != nil }),
+		lo.FilterMap(jobs, func(j *job, _ int) (string, bool) { return j.op.RunID, j.op.Unrehearsed }))
 	if slices.ContainsFunc(jobs, func(j *job) bool { return j.importFirst }) {
 		if err := db.importHome(l); err != nil {
 			return cmp.Or(l.Err, err)

@@ -140,7 +140,13 @@ func (l *Ledger) ChangedSince(seq int64, wanted func(record.Document) bool) []re
 		l.Documents.absorb(fetch(l, store.DocumentQuery{ChangedAfter: seq}, l.reader.Documents))
 		l.changedAfter = seq
 	}
-	return l.cachedDocuments(func(d record.Document) bool { return d.Seq > seq && wanted(d) })
+	var ids []string
+	for id, doc := range l.Documents.rows() {
+		if doc.Seq > seq {
+			ids = append(ids, id)
+		}
+	}
+	return l.cachedDocuments(ids, wanted)
 }
 
 // DocumentIDs returns the ids of docs, in their order.
@@ -154,26 +160,27 @@ func CompareIDs(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
 // find answers q. matches must say what q says, for the documents in the cache.
 func (l *Ledger) find(q store.DocumentQuery, matches func(record.Document) bool) []record.Document {
 	key := string(lo.Must(json.Marshal(q)))
-	if !l.answered[key] {
+	ids, answered := l.answered[key]
+	if !answered {
 		rows := fetch(l, q, l.reader.Documents)
 		l.Documents.absorb(rows)
-		l.answered[key] = true
-		if len(l.Documents.staged) == 0 {
+		ids = DocumentIDs(rows)
+		if l.answered[key] = ids; len(l.Documents.staged) == 0 {
 			return slices.Clone(rows)
 		}
 	}
-	return l.cachedDocuments(matches)
+	return l.cachedDocuments(slices.Concat(ids, l.sinceRehearsal, lo.Keys(l.Documents.staged)), matches)
 }
 
-func (l *Ledger) cachedDocuments(matches func(record.Document) bool) []record.Document {
-	var docs []record.Document
-	for doc := range l.Documents.All() {
-		if matches(doc) {
-			docs = append(docs, doc)
+// cachedDocuments returns the matches among some that are cached, ordered by id.
+func (l *Ledger) cachedDocuments(ids []string, matches func(record.Document) bool) (docs []record.Document) {
+	for _, id := range ids {
+		if doc := l.Documents.row(id); doc != nil && matches(*doc) {
+			docs = append(docs, *doc)
 		}
 	}
 	slices.SortFunc(docs, CompareIDs)
-	return docs
+	return slices.CompactFunc(docs, func(a, b record.Document) bool { return a.ID == b.ID })
 }
 
 // findAny returns the existing documents of which a field holds one of values.

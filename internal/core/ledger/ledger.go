@@ -43,11 +43,14 @@ type Ledger struct {
 	workingHashes map[record.File]string
 
 	// What the tables are known to hold all of.
-	answered     map[string]bool // document queries
-	changedAfter int64           // documents
-	subscribers  map[string]bool // subscriptions, by consumer
-	claimants    map[string]bool // claims, by run
-	claimedNear  []record.Ends   // claims, by scope
+	answered     map[string][]string // the ids that each query of documents found
+	changedAfter int64               // documents
+	subscribers  map[string]bool     // subscriptions, by consumer
+	claimants    map[string]bool     // claims, by run
+	claimedNear  []record.Ends       // claims, by scope
+
+	// sinceRehearsal are the documents that have changed since some of those answers.
+	sinceRehearsal []string
 
 	// appended holds the staged records that no rule reads back.
 	appended store.Batch
@@ -67,7 +70,7 @@ func (db *DB) openLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
 func newLedger(ctx context.Context, r store.Reader, home store.Home, project record.Project, m memo) *Ledger {
 	l := &Ledger{
 		ctx: ctx, reader: r, Home: home, Project: project, memo: m, records: map[string]*runRecords{}, targets: map[string]int{}, working: map[record.File]Saved{},
-		answered: map[string]bool{}, changedAfter: project.Seq, workingHashes: map[record.File]string{}, subscribers: map[string]bool{}, claimants: map[string]bool{},
+		answered: map[string][]string{}, changedAfter: project.Seq, workingHashes: map[record.File]string{}, subscribers: map[string]bool{}, claimants: map[string]bool{},
 	}
 	l.Documents = newTable(l, func(d *record.Document) string { return d.ID })
 	l.versions = newTable(l, func(v *record.Version) store.VersionKey {
@@ -124,9 +127,9 @@ func fetch[Q, V any](l *Ledger, q Q, query func(context.Context, Q) ([]V, error)
 }
 
 // adopt starts a locked ledger from what the rehearsals read. A
-// few queries then bring all of it up to date, however many rehearsals there are.
-func (l *Ledger) adopt(rehearsals []*Ledger) {
-	var runs, consumers, subscribers, claimants []string
+// few queries then bring all of it up to date, however many rehearsals there are, and read more runs.
+func (l *Ledger) adopt(rehearsals []*Ledger, runs []string) {
+	var consumers, subscribers, claimants []string
 	var claimedNear []record.Ends
 	oldest := l.Project.Seq
 	for _, d := range rehearsals {
@@ -146,7 +149,9 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 	// Every change to a document raises its Seq, so this query finds all that
 	// the rehearsals have wrong or lack.
 	if oldest < l.Project.Seq {
-		l.Documents.absorb(fetch(l, store.DocumentQuery{ChangedAfter: oldest}, l.reader.Documents))
+		changed := fetch(l, store.DocumentQuery{ChangedAfter: oldest}, l.reader.Documents)
+		l.Documents.absorb(changed)
+		l.sinceRehearsal = DocumentIDs(changed)
 	}
 	l.LoadRuns(runs)
 	l.Consumers.load(consumers, l.reader.Consumers)
@@ -161,6 +166,9 @@ func (l *Ledger) adopt(rehearsals []*Ledger) {
 				ours.deliveries.adopt(theirs.deliveries)
 				ours.spent.adopt(theirs.spent)
 				ours.complete = ours.complete || theirs.complete
+				if len(theirs.deliveries.staged) == 0 {
+					ours.knowledge.implied = theirs.knowledge.implied
+				}
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/samber/lo"
 
@@ -53,13 +54,15 @@ func (l *Ledger) KnowledgeOf(runID string) *Table[string, record.Knowledge] {
 }
 
 // impliedBy returns the knowledge that a delivery's Given stands for.
-func impliedBy(d record.Delivery) map[string]*record.Knowledge {
-	implied := make(map[string]*record.Knowledge, len(d.Given))
-	for id, version := range d.Given {
-		s := record.Sighting{Step: d.Step, Via: record.ViaStart, Version: version, Pending: d.AcknowledgedAt.IsZero(), Runner: d.Runner}
-		implied[id] = &record.Knowledge{RunID: d.RunID, DocumentID: id, Sightings: []record.Sighting{s}, InFirstPacket: true}
-	}
-	return implied
+func impliedBy(d record.Delivery) func() map[string]*record.Knowledge {
+	return sync.OnceValue(func() map[string]*record.Knowledge {
+		implied := make(map[string]*record.Knowledge, len(d.Given))
+		for id, version := range d.Given {
+			s := record.Sighting{Step: d.Step, Via: record.ViaStart, Version: version, Pending: d.AcknowledgedAt.IsZero(), Runner: d.Runner}
+			implied[id] = &record.Knowledge{RunID: d.RunID, DocumentID: id, Sightings: []record.Sighting{s}, InFirstPacket: true}
+		}
+		return implied
+	})
 }
 
 // KnowledgeAbout returns what a run knows of one path, which may be nothing.

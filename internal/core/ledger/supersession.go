@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/text/link"
+	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -86,7 +87,7 @@ func (l *Ledger) affectedBy(relinks []relink) (affected []record.Document, cause
 			blame(slices.Concat(r.old.LinkNames(), r.now.LinkNames()), r.by, renamed)
 		}
 	}
-	for _, doc := range l.superseding(slices.Sorted(maps.Keys(renamed))) {
+	for _, doc := range l.superseding(lo.Keys(renamed)) {
 		for _, target := range slices.Concat(doc.Supersedes, doc.ReplacedBy) {
 			keys := link.Keys(doc.ID, target)
 			if cause, ok := note(doc, keys, renamed); ok {
@@ -118,6 +119,7 @@ func (l *Ledger) successorsOf(docs []record.Document) map[string]link.Successors
 }
 
 func (l *Ledger) superseding(keys []string) []record.Document {
+	keys = set.Sorted(keys) // so that the same keys make the same query
 	return l.findAny(store.DocumentQuery{Superseding: keys}, keys, record.Document.SupersessionKeys)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/samber/lo"
 )
@@ -13,8 +14,10 @@ import (
 type Table[K comparable, V any] struct {
 	ledger *Ledger
 	key    func(*V) K
-	// Each of these hides those after it. In staged, nil is a removal, and in stored a record that is known to be absent.
-	staged, stored, implied map[K]*V
+	// In staged, nil is a removal, and in stored a record that is known to be absent.
+	staged, stored map[K]*V
+	// implied, if set, gives the records that others stand for. A record of its own hides one.
+	implied func() map[K]*V
 }
 
 func newTable[K comparable, V any](l *Ledger, key func(*V) K) *Table[K, V] {
@@ -25,10 +28,10 @@ func (t *Table[K, V]) row(key K) *V {
 	if row, ok := t.staged[key]; ok {
 		return row
 	}
-	if row := t.stored[key]; row != nil {
+	if row := t.stored[key]; row != nil || t.implied == nil {
 		return row
 	}
-	return t.implied[key]
+	return t.implied()[key]
 }
 
 // Get returns a record that is cached or staged. It reads nothing.
@@ -42,25 +45,40 @@ func (t *Table[K, V]) Get(key K) (row V, ok bool) {
 // Has reports whether [Table.Get] would find a record.
 func (t *Table[K, V]) Has(key K) bool { return t.row(key) != nil }
 
-func (t *Table[K, V]) rows(yield func(K, *V) bool) {
-	for _, layer := range []map[K]*V{t.staged, t.stored, t.implied} {
-		for key, row := range layer {
-			if row != nil && row == t.row(key) && !yield(key, row) {
-				return
+// rows yields the records of some layers, less those that an earlier one hides.
+func rows[K comparable, V any](layers ...map[K]*V) iter.Seq2[K, *V] {
+	return func(yield func(K, *V) bool) {
+		for i, layer := range layers {
+			for key, row := range layer {
+				hides := func(above map[K]*V) bool { return lo.HasKey(above, key) }
+				if row != nil && !slices.ContainsFunc(layers[:i], hides) && !yield(key, row) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// All yields the records that are cached or staged.
-func (t *Table[K, V]) All() iter.Seq[V] {
-	return func(yield func(V) bool) { t.rows(func(_ K, row *V) bool { return yield(*row) }) }
+func (t *Table[K, V]) rows() iter.Seq2[K, *V] {
+	if t.implied == nil {
+		return rows(t.staged, t.stored)
+	}
+	return rows(t.staged, t.stored, t.implied())
 }
 
-// Keys returns those of [Table.All]. Unlike that, they can be gone through while records are staged.
-func (t *Table[K, V]) Keys() []K {
-	keys := make([]K, 0, len(t.stored)+len(t.implied))
-	for key := range t.rows {
+// All yields the records that are cached or staged.
+func (t *Table[K, V]) All() iter.Seq[V] {
+	return func(yield func(V) bool) { t.rows()(func(_ K, row *V) bool { return yield(*row) }) }
+}
+
+// Keys returns those of [Table.All].
+func (t *Table[K, V]) Keys() []K { return keysIn(t.rows()) }
+
+// OwnKeys leaves out the records that are only implied.
+func (t *Table[K, V]) OwnKeys() []K { return keysIn(rows(t.staged, t.stored)) }
+
+func keysIn[K comparable, V any](rows iter.Seq2[K, V]) (keys []K) {
+	for key := range rows {
 		keys = append(keys, key)
 	}
 	return keys

@@ -101,12 +101,16 @@ func HandOver(ctx context.Context, r *ledger.Handle, p *record.Packet, t check.T
 		return fmt.Errorf("the packet was not delivered, and counts as unseen: %w", err)
 	}
 	// It has arrived, which is worth recording even if the caller has given up.
-	return Acknowledge(context.WithoutCancel(ctx), r, p.Manifest.PacketID)
+	return acknowledge(context.WithoutCancel(ctx), r, p.Manifest.PacketID, true)
 }
 
 // Acknowledge implements charter.Run.Acknowledge.
 func Acknowledge(ctx context.Context, r *ledger.Handle, packet string) error {
-	return r.Update(ctx, ledger.Operation{Name: "Acknowledge", SkipsHome: true}, func(l *ledger.Ledger, run *record.RunState) error {
+	return acknowledge(ctx, r, packet, false)
+}
+
+func acknowledge(ctx context.Context, r *ledger.Handle, packet string, justSent bool) error {
+	return r.Update(ctx, ledger.Operation{Name: "Acknowledge", SkipsHome: true, Unrehearsed: justSent}, func(l *ledger.Ledger, run *record.RunState) error {
 		step, err := check.StepOf(*run, ident.Packet, packet)
 		if err == nil {
 			MarkArrived(l, run, step)
@@ -126,7 +130,7 @@ func MarkArrived(l *ledger.Ledger, run *record.RunState, step int) {
 
 	knowledge := l.KnowledgeOf(run.ID)
 	arrived := lo.Ternary(step >= progress.Forgot, lo.Keys(d.Given), nil)
-	for _, id := range knowledge.Keys() {
+	for _, id := range knowledge.OwnKeys() {
 		k, _ := knowledge.Get(id)
 		sent := lo.Filter(k.Sightings, func(s record.Sighting, _ int) bool { return s.Pending && s.Step == step })
 		if len(sent) == 0 && !slices.ContainsFunc(k.File.Texts, func(s record.Sighting) bool { return s.Pending && s.Step == step }) {

@@ -2,6 +2,7 @@ package packet
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/samber/lo"
 
@@ -72,7 +73,7 @@ func (it Item) blocks() []pack.Block {
 }
 
 func (it Item) title() string {
-	title := fmt.Sprintf("document %s, version %d (%s)", it.DocumentID, it.Version, it.Role)
+	title := "document " + it.DocumentID + ", version " + strconv.Itoa(it.Version) + " (" + string(it.Role) + ")"
 	switch {
 	case it.Form == record.FormDiff && it.File != nil:
 		title = "diff of " + it.DocumentID

@@ -92,7 +92,7 @@ func (p *packer) packNeverCut(candidates []candidate, sources []record.Event) er
 		b.Closing = append(b.Closing, pack.Block{Title: "instructions", Body: instructions})
 	}
 	for _, candidate := range candidates {
-		p.addText(candidate)
+		p.addText(p.wholeItem(candidate))
 		if candidate.role == record.RoleMandatory {
 			b.mandatory = append(b.mandatory, candidate.doc.ID)
 		}
@@ -150,9 +150,9 @@ func (p *packer) wholeItem(c candidate) Item {
 	return p.documentItem(c, record.FormText, p.Text(c.doc.SHA256))
 }
 
-func (p *packer) addText(c candidate) {
-	p.out.Add(p.wholeItem(c))
-	p.out.Owed = append(p.out.Owed, c.doc.ID)
+func (p *packer) addText(whole Item) {
+	p.out.Add(whole)
+	p.out.Owed = append(p.out.Owed, whole.DocumentID)
 }
 
 // packDocument steps down from the text to an outline, and then to an omission.
@@ -167,9 +167,11 @@ func (p *packer) packDocument(c candidate) {
 		defer func(before int) { p.spent[sub.ID] += p.out.used - before }(p.out.used)
 	}
 	frame := p.documentItem(c, record.FormText, "").Size()
-	if form == record.FormText && frame+c.doc.Size <= room && p.wholeItem(c).Size() <= room {
-		p.addText(c)
-		return
+	if form == record.FormText && frame+c.doc.Size <= room {
+		if whole := p.wholeItem(c); whole.Size() <= room {
+			p.addText(whole)
+			return
+		}
 	}
 
 	outlined := false

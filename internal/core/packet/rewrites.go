@@ -70,7 +70,7 @@ func (p *packer) packRewrites(candidates []candidate) ([]candidate, error) {
 	for i, c := range rewritten {
 		needed -= least[i].size()
 		if p.wholeItem(c).Size() <= p.room()-needed {
-			p.addText(c)
+			p.addText(p.wholeItem(c))
 			continue
 		}
 		p.short = true

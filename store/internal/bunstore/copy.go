@@ -1,6 +1,7 @@
 package bunstore
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -81,6 +82,9 @@ func copyOf(v reflect.Value, inner detacher) reflect.Value {
 	case reflect.Pointer:
 		return element(v.Elem()).Addr()
 	case reflect.Map:
+		if versions, ok := reflect.TypeAssert[map[string]int](v); ok { // the commonest, and several times quicker
+			return reflect.ValueOf(maps.Clone(versions))
+		}
 		to := reflect.MakeMapWithSize(v.Type(), v.Len())
 		for key, value := range v.Seq2() {
 			to.SetMapIndex(key, element(value))

@@ -24,12 +24,14 @@ func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) (_ [
 	byStub := func(columns ...string) func([]string) schema.QueryAppender {
 		return func(keys []string) schema.QueryAppender {
 			return bun.Safe(strings.Join(lo.Map(columns, func(column string, _ int) string {
-				return string("SELECT id FROM " + t.indexed(documents.name, column) + " WHERE " + t.inByStub(column, keys))
+				return string("SELECT id FROM " + t.eachKey(keys, documents.name, column, isKey(column)+" AND "+column+" <> ''"))
 			}), " UNION ALL "))
 		}
 	}
 	byLink := func(relation string) func([]string) schema.QueryAppender {
-		return func(targets []string) schema.QueryAppender { return t.linkers(relation, targets) }
+		return func(targets []string) schema.QueryAppender {
+			return "SELECT document_id || '' FROM " + t.eachKey(targets, links.name, "target", isKey("target")+" AND relation || '' = '"+relation+"'")
+		}
 	}
 	var ids []string
 	switch {
@@ -82,11 +84,8 @@ func (t *transaction) idsWithPrefixes(prefixes []string) schema.QueryAppender {
 	ranges := lo.Map(prefixes, func(prefix string, _ int) string {
 		return string("(" + t.literal(prefix) + ", " + t.literal(prefixEnd(prefix)) + ")")
 	})
-	keys, within := bun.Safe("SELECT id FROM (VALUES "+strings.Join(ranges, ", ")+") AS k CROSS JOIN "), bun.Safe("id >= k.column1 AND id < k.column2")
-	if t.postgres { // OFFSET keeps the planner from turning the join around.
-		return keys + "LATERAL (SELECT id FROM " + t.table(documents.name) + " WHERE " + within + " OFFSET 0) AS found"
-	}
-	return keys + t.indexed(documents.name, primary) + " ON " + within
+	return "SELECT id FROM (VALUES " + bun.Safe(strings.Join(ranges, ", ")) + ") AS k CROSS JOIN " +
+		t.eachMatch(documents.name, primary, "found", "id >= k.column1 AND id < k.column2")
 }
 
 func (t *transaction) documentsAmong(ctx context.Context, ids []string, q store.DocumentQuery) (found []record.Document, err error) {

@@ -111,6 +111,18 @@ func (d dialect) inByStub(column string, values []string) bun.Safe {
 	return bun.Safe(stub(column)+" IN ("+strings.Join(stubs, ", ")+") AND ") + d.in(column, values)
 }
 
+// eachKey names the rows of a table that match one of some keys, which the condition calls k.column1.
+// SQLite would build a table for an IN of several values, which takes longer than looking them up.
+func (d dialect) eachKey(keys []string, table, index, matches string) bun.Safe {
+	list := lo.Map(keys, func(key string, _ int) string { return "(" + string(d.literal(key)) + ")" })
+	return bun.Safe("(VALUES "+strings.Join(list, ", ")+") AS k CROSS JOIN ") + d.eachMatch(table, index, "found", matches)
+}
+
+// isKey is the condition of eachKey for a column that is indexed by its stub.
+func isKey(column string) string {
+	return stub(column) + " = " + stub("k.column1") + " AND " + column + " = k.column1"
+}
+
 // hasPrefix is the condition that expr starts with prefix, as a range.
 func (d dialect) hasPrefix(expr, prefix string) bun.Safe {
 	return bun.Safe(expr+" >= ") + d.literal(prefix) + bun.Safe(" AND "+expr+" < ") + d.literal(prefixEnd(prefix))

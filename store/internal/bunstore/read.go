@@ -191,7 +191,7 @@ func (t *transaction) newestRuns(q store.RunQuery) *bun.SelectQuery {
 	s := t.matchRuns(runs.from(t, column), q)
 	key, place := "created_at, id || ''", t.placeOf(q.After)
 	if value != "" {
-		s.Where(column+" BETWEEN ? AND ?", value, value).OrderExpr(column + " DESC")
+		s.Where(column+" BETWEEN ? AND ? AND "+column+" <> ''", value, value).OrderExpr(column + " DESC")
 		key, place = column+", "+key, value+", "+place
 	}
 	if q.After != "" {

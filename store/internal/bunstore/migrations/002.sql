@@ -13,7 +13,9 @@ ALTER TABLE $.charter_runs ADD COLUMN ends_when_idle boolean NOT NULL DEFAULT fa
 ALTER TABLE $.charter_runs ADD COLUMN active_at $TIME;
 ALTER TABLE $.charter_runs ADD COLUMN edited_at $TIME;
 ALTER TABLE $.charter_runs ADD COLUMN start_key $KEY NOT NULL DEFAULT '';
-CREATE INDEX charter_runs_start_key ON $.charter_runs (start_key, created_at, (id || ''));
+CREATE INDEX charter_runs_start_key ON $.charter_runs (start_key, created_at, (id || '')) WHERE start_key <> '';
+DROP INDEX $.charter_runs_session;
+CREATE INDEX charter_runs_session ON $.charter_runs (session, created_at, (id || '')) WHERE session <> '';
 
 -- The core fills these, and the links, when it finds that the documents are to be read again.
 ALTER TABLE $.charter_project ADD COLUMN reread boolean NOT NULL DEFAULT FALSE;
@@ -26,10 +28,10 @@ ALTER TABLE $.charter_documents ADD COLUMN link_name_2 $KEY NOT NULL DEFAULT '';
 ALTER TABLE $.charter_documents ADD COLUMN link_name_3 $KEY NOT NULL DEFAULT '';
 ALTER TABLE $.charter_documents ADD COLUMN link_name_4 $KEY NOT NULL DEFAULT '';
 DROP INDEX $.charter_documents_name;
-CREATE INDEX charter_documents_link_name_1 ON $.charter_documents (substr(link_name_1, 1, 200));
-CREATE INDEX charter_documents_link_name_2 ON $.charter_documents (substr(link_name_2, 1, 200));
-CREATE INDEX charter_documents_link_name_3 ON $.charter_documents (substr(link_name_3, 1, 200));
-CREATE INDEX charter_documents_link_name_4 ON $.charter_documents (substr(link_name_4, 1, 200));
+CREATE INDEX charter_documents_link_name_1 ON $.charter_documents (substr(link_name_1, 1, 200)) WHERE link_name_1 <> '';
+CREATE INDEX charter_documents_link_name_2 ON $.charter_documents (substr(link_name_2, 1, 200)) WHERE link_name_2 <> '';
+CREATE INDEX charter_documents_link_name_3 ON $.charter_documents (substr(link_name_3, 1, 200)) WHERE link_name_3 <> '';
+CREATE INDEX charter_documents_link_name_4 ON $.charter_documents (substr(link_name_4, 1, 200)) WHERE link_name_4 <> '';
 
 ALTER TABLE $.charter_documents ADD COLUMN extension $KEY NOT NULL DEFAULT '';
 CREATE INDEX charter_documents_extension ON $.charter_documents (extension, (id || ''));
