@@ -93,6 +93,8 @@ type Batch struct {
 	Claims        []record.Claim        `json:"claims,omitempty"`
 
 	Remove Removal `json:"-"`
+	// NewRuns are those of which the store has no records yet. A store may ignore it.
+	NewRuns []string `json:"-"`
 }
 
 // A Removal names the records that a [Batch] deletes.
@@ -122,6 +124,7 @@ type DocumentQuery struct {
 	ChangedAfter int64  // Seq is greater; answered through an index
 	After        string // the id is greater
 	Limit        int
+	OnlyIDs      bool // a store may leave the other fields empty
 }
 
 // A PathQuery matches the documents for which [record.Document.IsPresent] holds, by

@@ -85,7 +85,7 @@ func (f *filler) fill(v reflect.Value) {
 // lists returns a batch's lists of records, in the order of its fields.
 func lists(b *store.Batch) (lists []reflect.Value) {
 	for _, field := range reflect.ValueOf(b).Elem().Fields() {
-		if field.Kind() == reflect.Slice {
+		if field.Kind() == reflect.Slice && field.Type().Elem().Kind() == reflect.Struct {
 			lists = append(lists, field)
 		}
 	}

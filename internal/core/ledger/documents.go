@@ -135,18 +135,13 @@ func (l *Ledger) CountSelected(s scope.Scope, listed int) (count int, first []st
 }
 
 // ChangedSince returns the wanted paths that changed after an event, deleted ones too.
-func (l *Ledger) ChangedSince(seq int64, wanted func(record.Document) bool) []record.Document {
-	if seq < l.changedAfter {
-		l.Documents.absorb(fetch(l, store.DocumentQuery{ChangedAfter: seq}, l.reader.Documents))
-		l.changedAfter = seq
-	}
+func (l *Ledger) ChangedSince(seq int64, wanted func(id string) bool) []record.Document {
 	var ids []string
-	for id, doc := range l.Documents.rows() {
-		if doc.Seq > seq {
-			ids = append(ids, id)
-		}
+	if seq < l.rehearsedAt {
+		ids = l.answer(store.DocumentQuery{ChangedAfter: seq, OnlyIDs: true})
 	}
-	return l.cachedDocuments(ids, wanted)
+	ids = lo.Filter(set.Sorted(ids, l.sinceRehearsal, lo.Keys(l.Documents.staged)), func(id string, _ int) bool { return wanted(id) })
+	return lo.Filter(l.DocumentsByID(ids), func(d record.Document, _ int) bool { return d.Seq > seq })
 }
 
 // DocumentIDs returns the ids of docs, in their order.
@@ -159,28 +154,26 @@ func CompareIDs(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
 
 // find answers q. matches must say what q says, for the documents in the cache.
 func (l *Ledger) find(q store.DocumentQuery, matches func(record.Document) bool) []record.Document {
+	ids, moved := l.answer(q), slices.Concat(l.sinceRehearsal, lo.Keys(l.Documents.staged))
+	if len(moved) == 0 {
+		return l.DocumentsByID(ids)
+	}
+	ids = lo.Filter(slices.Concat(ids, moved), func(id string, _ int) bool { return matches(*l.Documents.row(id)) })
+	return l.DocumentsByID(set.Sorted(ids))
+}
+
+// answer returns the ids that the store gave for q, now or in a rehearsal.
+func (l *Ledger) answer(q store.DocumentQuery) []string {
 	key := string(lo.Must(json.Marshal(q)))
 	ids, answered := l.answered[key]
 	if !answered {
 		rows := fetch(l, q, l.reader.Documents)
-		l.Documents.absorb(rows)
-		ids = DocumentIDs(rows)
-		if l.answered[key] = ids; len(l.Documents.staged) == 0 {
-			return slices.Clone(rows)
+		if ids = DocumentIDs(rows); !q.OnlyIDs {
+			l.Documents.absorb(rows)
 		}
+		l.answered[key] = ids
 	}
-	return l.cachedDocuments(slices.Concat(ids, l.sinceRehearsal, lo.Keys(l.Documents.staged)), matches)
-}
-
-// cachedDocuments returns the matches among some that are cached, ordered by id.
-func (l *Ledger) cachedDocuments(ids []string, matches func(record.Document) bool) (docs []record.Document) {
-	for _, id := range ids {
-		if doc := l.Documents.row(id); doc != nil && matches(*doc) {
-			docs = append(docs, *doc)
-		}
-	}
-	slices.SortFunc(docs, CompareIDs)
-	return slices.CompactFunc(docs, func(a, b record.Document) bool { return a.ID == b.ID })
+	return ids
 }
 
 // findAny returns the existing documents of which a field holds one of values.

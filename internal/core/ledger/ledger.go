@@ -43,13 +43,13 @@ type Ledger struct {
 	workingHashes map[record.File]string
 
 	// What the tables are known to hold all of.
-	answered     map[string][]string // the ids that each query of documents found
-	changedAfter int64               // documents
-	subscribers  map[string]bool     // subscriptions, by consumer
-	claimants    map[string]bool     // claims, by run
-	claimedNear  []record.Ends       // claims, by scope
+	answered    map[string][]string // the ids that each query of documents found
+	subscribers map[string]bool     // subscriptions, by consumer
+	claimants   map[string]bool     // claims, by run
+	claimedNear []record.Ends       // claims, by scope
 
-	// sinceRehearsal are the documents that have changed since some of those answers.
+	// sinceRehearsal are the documents that have changed after the event rehearsedAt, and so after some of those answers.
+	rehearsedAt    int64
 	sinceRehearsal []string
 
 	// appended holds the staged records that no rule reads back.
@@ -70,7 +70,7 @@ func (db *DB) openLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
 func newLedger(ctx context.Context, r store.Reader, home store.Home, project record.Project, m memo) *Ledger {
 	l := &Ledger{
 		ctx: ctx, reader: r, Home: home, Project: project, memo: m, records: map[string]*runRecords{}, targets: map[string]int{}, working: map[record.File]Saved{},
-		answered: map[string][]string{}, changedAfter: project.Seq, workingHashes: map[record.File]string{}, subscribers: map[string]bool{}, claimants: map[string]bool{},
+		answered: map[string][]string{}, rehearsedAt: project.Seq, workingHashes: map[record.File]string{}, subscribers: map[string]bool{}, claimants: map[string]bool{},
 	}
 	l.Documents = newTable(l, func(d *record.Document) string { return d.ID })
 	l.versions = newTable(l, func(v *record.Version) store.VersionKey {
@@ -138,7 +138,7 @@ func (l *Ledger) adopt(rehearsals []*Ledger, runs []string) {
 		l.Events.adopt(d.Events)
 		l.memo.adopt(d.memo)
 		maps.Copy(l.answered, d.answered)
-		oldest, l.changedAfter = min(oldest, d.StoredSeq()), min(l.changedAfter, d.changedAfter)
+		oldest = min(oldest, d.StoredSeq())
 
 		runs = slices.AppendSeq(runs, maps.Keys(d.Runs.stored))
 		consumers = slices.AppendSeq(consumers, maps.Keys(d.Consumers.stored))
@@ -151,7 +151,7 @@ func (l *Ledger) adopt(rehearsals []*Ledger, runs []string) {
 	if oldest < l.Project.Seq {
 		changed := fetch(l, store.DocumentQuery{ChangedAfter: oldest}, l.reader.Documents)
 		l.Documents.absorb(changed)
-		l.sinceRehearsal = DocumentIDs(changed)
+		l.rehearsedAt, l.sinceRehearsal = oldest, DocumentIDs(changed)
 	}
 	l.LoadRuns(runs)
 	l.Consumers.load(consumers, l.reader.Consumers)
@@ -189,7 +189,10 @@ func (l *Ledger) batch() store.Batch {
 	b.Subscriptions, b.Remove.Subscriptions = l.Subscriptions.changes()
 	b.Runs = l.Runs.written()
 	b.Claims, b.Remove.Claims = l.Claims.changes()
-	for _, r := range l.records {
+	for id, r := range l.records {
+		if r.isNew {
+			b.NewRuns = append(b.NewRuns, id)
+		}
 		b.Knowledge = append(b.Knowledge, r.knowledge.written()...)
 		b.Deliveries = append(b.Deliveries, r.deliveries.written()...)
 	}

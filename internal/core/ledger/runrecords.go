@@ -18,6 +18,7 @@ import (
 type runRecords struct {
 	knowledge  *Table[string, record.Knowledge]
 	complete   bool // knowledge holds every record
+	isNew      bool
 	deliveries *Table[store.StepKey, record.Delivery]
 	spent      *Table[string, record.Verdict] // by key
 }
@@ -36,7 +37,7 @@ func (l *Ledger) recordsOf(runID string) *runRecords {
 // MarkNew says that the store has no records of a run, which spares asking it.
 func (l *Ledger) MarkNew(runID string) {
 	r := l.recordsOf(runID)
-	r.complete, r.deliveries.stored[store.StepKey{RunID: runID, Step: 1}] = true, nil
+	r.isNew, r.complete, r.deliveries.stored[store.StepKey{RunID: runID, Step: 1}] = true, true, nil
 }
 
 // KnowledgeOf returns all that a run knows, by document.

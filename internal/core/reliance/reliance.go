@@ -174,7 +174,7 @@ func lineage(l *ledger.Ledger, run record.RunState) (ids []string, since time.Ti
 func assumedIn(v *runview.View, s scope.Scope) []record.Document {
 	docs := v.Within(s)
 	if s.Kind() != "" {
-		changed := v.ChangedSince(v.Run.StartSeq, func(record.Document) bool { return true })
+		changed := v.ChangedSince(v.Run.StartSeq, func(string) bool { return true })
 		atStart := v.VersionsAt(changed, v.Run.StartSeq)
 		docs = slices.Concat(docs, lo.Filter(changed, func(doc record.Document, i int) bool {
 			numbers := append(lo.Map(v.Known(doc.ID).Sightings, func(s record.Sighting, _ int) int { return s.Version }), atStart[i])

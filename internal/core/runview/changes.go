@@ -37,7 +37,7 @@ func (v *View) Changes() Differences {
 	}
 	isNamed := lo.Keyify(named)
 	docs := v.DocumentsByID(set.Sorted(named))
-	docs = append(docs, v.ChangedSince(v.Position, func(d record.Document) bool { return !lo.HasKey(isNamed, d.ID) && v.mayConcern(d.ID) })...)
+	docs = append(docs, v.ChangedSince(v.Position, func(id string) bool { return !lo.HasKey(isNamed, id) && v.mayConcern(id) })...)
 
 	s := Differences{Versions: make(map[string]int, len(isNamed))}
 	owed, blocked := lo.Keyify(progress.Owed), lo.Keyify(progress.Blocked)

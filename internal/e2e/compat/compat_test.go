@@ -58,7 +58,7 @@ func TestCurrentFormatHoldsTheStory(t *testing.T) {
 	var export bytes.Buffer
 	contents := lo.Must(charter.New(st, nil).Export(t.Context(), &export))
 	require.NoError(t, st.Close())
-	require.Len(t, contents.Counts, reflect.TypeFor[charter.Batch]().NumField()-1, "every field of a batch but Remove must be in the story and in the export")
+	require.Len(t, contents.Counts, reflect.TypeFor[charter.Batch]().NumField()-2, "every field of a batch but Remove and NewRuns must be in the story and in the export")
 
 	format := formatOf(t, path)
 	assert.Contains(t, string(lo.Must(os.ReadFile("../../../CHANGELOG.md"))), fmt.Sprintf("Store format %d, export format %d", format, backup.ExportFormat))

@@ -166,6 +166,9 @@ func (at *place) advance(b store.Batch) (stamp int64) {
 	c.consumers.put(c, b.Consumers, consumerID)
 	c.runs.put(c, b.Runs, runID)
 	c.deliveries.put(c, b.Deliveries, deliveryKey)
+	for _, id := range b.NewRuns {
+		c.knowledge.set(c, id, entry[record.Knowledge]{nil, true, c.steps})
+	}
 	for id, written := range lo.GroupBy(b.Knowledge, knowerID) {
 		c.learn(id, written)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/schema"
 
+	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -18,7 +19,8 @@ import (
 // Documents finds candidates through the index of the query's narrowest field,
 // and holds them to the others.
 func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) (_ []record.Document, err error) {
-	if none(q.IDs) || none(q.Prefixes) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) || none(q.DependingOn) {
+	if none(q.IDs) || none(q.Prefixes) || none(q.FoldedIDs) || none(q.Names) || none(q.Superseding) || none(q.DependingOn) ||
+		!t.hasLinks && (q.Superseding != nil || q.DependingOn != nil) {
 		return nil, nil
 	}
 	byStub := func(columns ...string) func([]string) schema.QueryAppender {
@@ -51,7 +53,9 @@ func (t *transaction) Documents(ctx context.Context, q store.DocumentQuery) (_ [
 		ids, err = t.idsByKeys(ctx, &q.Prefixes, t.idsWithPrefixes)
 	case q.ChangedAfter > 0:
 		ids, err = t.ids(ctx, "SELECT id FROM "+t.indexed(documents.name, "seq")+" WHERE seq > "+t.number(q.ChangedAfter))
-		q.ChangedAfter = 0
+		if q.ChangedAfter = 0; reflect.DeepEqual(q, store.DocumentQuery{OnlyIDs: true}) {
+			return lo.Map(set.Sorted(ids), func(id string, _ int) record.Document { return record.Document{ID: id} }), err
+		}
 	default:
 		return t.listDocuments(ctx, q)
 	}

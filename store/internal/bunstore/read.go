@@ -22,7 +22,7 @@ func (t *transaction) readHeader(ctx context.Context) error {
 	var p record.Project
 	var format int
 	var stamp int64
-	dest := append(targets(project.columns(&p)), &stamp, &p.Seq, &format, &t.hasClaims)
+	dest := append(targets(project.columns(&p)), &stamp, &p.Seq, &format, &t.hasClaims, &t.hasLinks)
 	if t.postgres {
 		dest = append(dest, at(&p.Now))
 	}
@@ -43,8 +43,8 @@ func (t *transaction) readHeader(ctx context.Context) error {
 }
 
 func (d dialect) headerQuery() bun.Safe {
-	return bun.Safe(d.gen.FormatQuery("SELECT ?, stamp, (SELECT coalesce(max(seq), 0) FROM ?), (?), EXISTS (SELECT 1 FROM ?)? FROM ? WHERE id = 'project'",
-		bun.Safe(project.selectList()), d.table(events.name), d.formatQuery(), d.table(claims.name),
+	return bun.Safe(d.gen.FormatQuery("SELECT ?, stamp, (SELECT coalesce(max(seq), 0) FROM ?), (?), EXISTS (SELECT 1 FROM ?), EXISTS (SELECT 1 FROM ?)? FROM ? WHERE id = 'project'",
+		bun.Safe(project.selectList()), d.table(events.name), d.formatQuery(), d.table(claims.name), d.table(links.name),
 		lo.Ternary[bun.Safe](d.postgres, ", clock_timestamp()", ""), d.indexed(project.name, primary)))
 }
 

@@ -29,8 +29,8 @@ type transaction struct {
 
 	// header answers the first call of Project, unless a write comes before it.
 	header *record.Project
-	// hasClaims is false only if there are none.
-	hasClaims bool
+	// Each of these is false only if there are none.
+	hasClaims, hasLinks bool
 	// final says that the attempt has had effects, and cannot be repeated.
 	final bool
 	// cause is the driver's first error.

@@ -67,13 +67,17 @@ func (s *script) remove(r store.Removal) {
 }
 
 func (s *script) relink(docs []record.Document) {
-	s.delete(links.name, "document_id", lo.Map(docs, func(d record.Document, _ int) string { return d.ID }))
-	links.insert(s, lo.FlatMap(docs, func(d record.Document, _ int) []link {
+	if s.hasLinks {
+		s.delete(links.name, "document_id", lo.Map(docs, func(d record.Document, _ int) string { return d.ID }))
+	}
+	all := lo.FlatMap(docs, func(d record.Document, _ int) []link {
 		return append(
 			lo.Map(d.DependencyKeys(), func(target string, i int) link { return link{d.ID, dependsOn, i, target} }),
 			lo.Map(d.SupersessionKeys(), func(target string, i int) link { return link{d.ID, supersedes, i, target} })...,
 		)
-	}))
+	})
+	s.hasLinks = s.hasLinks || len(all) > 0
+	links.insert(s, all)
 }
 
 // delete removes rows by the first column of their primary key.
