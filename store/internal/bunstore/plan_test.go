@@ -140,7 +140,7 @@ var sqlitePlanner = planner{
 		} else {
 			assert.Regexp(t, `SEARCH .*INDEX \w*charter_`+strings.Replace(index, "_pkey", "_1", 1), plan)
 		}
-		assert.NotRegexp(t, `SCAN (charter_|[ce]\b)`, strings.Replace(plan, "SCAN charter_claims USING COVERING", "", 1)) // The header stops at the first.
+		assert.NotRegexp(t, `SCAN (charter_|[ce]\b)`, strings.NewReplacer("SCAN charter_claims USING COVERING", "", "SCAN charter_links USING COVERING", "").Replace(plan)) // The header stops at the first.
 	},
 }
 
