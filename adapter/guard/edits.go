@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/abspath"
+	"github.com/charter/charter/internal/text/lazy"
 	"github.com/charter/charter/internal/text/shell"
 )
 
@@ -127,7 +127,7 @@ func (p *plan) move(from, to string) {
 const maxNewFiles = 50
 
 // fileName is a word that would do for the name of a new file.
-var fileName = regexp.MustCompile(`^[\w./@+-]*[\w-]\.[A-Za-z]\w{0,4}$`)
+var fileName = lazy.Regexp(`^[\w./@+-]*[\w-]\.[A-Za-z]\w{0,4}$`)
 
 // script adds the files that a command or a tool names, and does not plainly write.
 func (p *plan) script(ctx context.Context, command shell.Command) {
@@ -142,7 +142,7 @@ func (p *plan) script(ctx context.Context, command shell.Command) {
 		lo.Map(command.Named, func(name shell.Path, _ int) [2]string { return [2]string{p.call.Dir, name.Name} }),
 		lo.Map(lo.Slice(quoted, 0, shell.MaxWords), func(word string, _ int) [2]string { return [2]string{lo.LastOrEmpty(n.bases), word} }))
 	created := lo.FilterMap(lo.Uniq(words), func(word [2]string, _ int) (string, bool) {
-		if !fileName.MatchString(word[1]) {
+		if !fileName().MatchString(word[1]) {
 			return "", false
 		}
 		path := absolute(word[0], word[1])

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/internal/abspath"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/text/lazy"
 	"github.com/charter/charter/internal/text/lines"
 	"github.com/charter/charter/internal/text/scope"
 )
@@ -151,7 +151,7 @@ func linesOf(text string) []string {
 }
 
 // revisionAndPath finds REF:PATH, with the path bare, in quotes, or in the same quotes as the ref.
-var revisionAndPath = regexp.MustCompile(`["']([\w./@^~{}-]*):([^"'\n]+)["']|([\w./@^~{}-]*):(?:["']([^"'\n]+)["']|([^\s"'` + "`" + `;|&<>()]+))`)
+var revisionAndPath = lazy.Regexp(`["']([\w./@^~{}-]*):([^"'\n]+)["']|([\w./@^~{}-]*):(?:["']([^"'\n]+)["']|([^\s"'` + "`" + `;|&<>()]+))`)
 
 // committed adds the files that a call names as REF:PATH, with that commit's text. It
 // returns the call's text without them, as they do not name the working files.
@@ -160,7 +160,7 @@ func (c *candidates) committed(ctx context.Context, dirs []string, call Call) st
 	if !strings.Contains(text, "git") {
 		return text
 	}
-	matches := lo.UniqBy(revisionAndPath.FindAllStringSubmatch(text, MaxFiles), func(m []string) string { return m[0] })
+	matches := lo.UniqBy(revisionAndPath().FindAllStringSubmatch(text, MaxFiles), func(m []string) string { return m[0] })
 	paths := lo.Map(matches, func(m []string, _ int) string { return m[2] + m[4] + m[5] })
 	objects := lo.Map(matches, func(m []string, i int) string { return m[1] + m[3] + ":" + paths[i] })
 	// The folder that was entered last is the likeliest.

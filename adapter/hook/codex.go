@@ -1,13 +1,13 @@
 package hook
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/adapter/guard"
 	"github.com/charter/charter/adapter/internal/abspath"
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 func codexEvent(p payload) event {
@@ -35,12 +35,12 @@ func codexEvent(p payload) event {
 const codexLimit = 40_000
 
 // shellPatch is a call of apply_patch in the shell, perhaps in another folder.
-var shellPatch = regexp.MustCompile(`(?s)^\s*(?:cd +["']?([^"'&\n]+?)["']? *&& *)?apply_patch\s.*?(\*\*\* Begin Patch.*)`)
+var shellPatch = lazy.Regexp(`(?s)^\s*(?:cd +["']?([^"'&\n]+?)["']? *&& *)?apply_patch\s.*?(\*\*\* Begin Patch.*)`)
 
 // shellPatchEdits reads a patch in a here-document, which Codex may announce again as
 // apply_patch, and may end only as Bash.
 func shellPatchEdits(dir, command string) []guard.Edit {
-	m := shellPatch.FindStringSubmatch(command)
+	m := shellPatch().FindStringSubmatch(command)
 	if m == nil {
 		return nil
 	}

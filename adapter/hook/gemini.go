@@ -2,12 +2,12 @@ package hook
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/adapter/guard"
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // geminiPromptLimit leaves room for Gemini CLI's escapes within the 200,000
@@ -19,7 +19,7 @@ func geminiEvent(p payload) event {
 		"SessionStart": starts, "BeforeAgent": prompted, "BeforeTool": willEdit, "AfterTool": usedTool,
 		"BeforeModel": willAskModel, "AfterAgent": stops, "SessionEnd": ends,
 	}[p.Event])
-	e.prompt = geminiAdditions.ReplaceAllString(e.prompt, "")
+	e.prompt = geminiAdditions().ReplaceAllString(e.prompt, "")
 	response := decoded[struct{ LLMContent, Error json.RawMessage }](p.Response)
 	var output *string
 	if response.LLMContent != nil {
@@ -38,9 +38,9 @@ func geminiEvent(p payload) event {
 		call.Reads, call.Output = []guard.Read{r}, output
 	case p.Tool == "run_shell_command":
 		call.Command, call.Dir = args.Command, args.DirPath
-		call.Output = new(geminiShellFrame.ReplaceAllString(geminiShows(lo.FromPtr(output)), ""))
+		call.Output = new(geminiShellFrame().ReplaceAllString(geminiShows(lo.FromPtr(output)), ""))
 	case p.Tool == "grep_search":
-		return e.withOtherTool(p, new(geminiLineNumber.ReplaceAllString(lo.FromPtr(output), "$1")))
+		return e.withOtherTool(p, new(geminiLineNumber().ReplaceAllString(lo.FromPtr(output), "$1")))
 	case strings.HasPrefix(p.Tool, "mcp_charter_"):
 		return e.ofCharter(p)
 	case strings.HasPrefix(p.Tool, "mcp_"):
@@ -53,11 +53,11 @@ func geminiEvent(p payload) event {
 
 var (
 	// geminiAdditions are what a prompt holds beside the user's words.
-	geminiAdditions = regexp.MustCompile(`(?s)<hook_context>.*?</hook_context>|--- Content from referenced files ---.*`)
+	geminiAdditions = lazy.Regexp(`(?s)<hook_context>.*?</hook_context>|--- Content from referenced files ---.*`)
 	// geminiShellFrame comes before a command's output, in its first line.
-	geminiShellFrame = regexp.MustCompile(`^(<untrusted_context>\n)?Output: `)
+	geminiShellFrame = lazy.Regexp(`^(<untrusted_context>\n)?Output: `)
 	// geminiLineNumber holds the number of a line that a search found, as grep prints it.
-	geminiLineNumber = regexp.MustCompile(`(?m)^L(\d+[:-]) `)
+	geminiLineNumber = lazy.Regexp(`(?m)^L(\d+[:-]) `)
 )
 
 // geminiLimit is how many characters the model gets from the shell or an MCP server.

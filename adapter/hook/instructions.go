@@ -3,7 +3,6 @@ package hook
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/charter/charter/adapter/guard"
 	"github.com/charter/charter/adapter/internal/abspath"
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // instructionFiles are those that a program loads from its folder, and from each above it.
@@ -31,7 +31,7 @@ var (
 )
 
 // forSomePaths is the front matter of a rule that is loaded only with the files that it is for.
-var forSomePaths = regexp.MustCompile(`\A---\r?\n([^-\n].*\n|- .*\n|\n)*paths:`)
+var forSomePaths = lazy.Regexp(`\A---\r?\n([^-\n].*\n|- .*\n|\n)*paths:`)
 
 func (f instructionFiles) reads(p place, again bool) (reads []guard.Read) {
 	importing := strings.Fields(f.importing)
@@ -39,7 +39,7 @@ func (f instructionFiles) reads(p place, again bool) (reads []guard.Read) {
 		for i, choices := range append(importing, strings.Fields(f.plain)...) {
 			for _, name := range firstMatches(dir, strings.Split(choices, "|")) {
 				path := filepath.Join(dir, name)
-				if text, err := os.ReadFile(path); err == nil && (!strings.Contains(choices, "*") || !forSomePaths.Match(text)) {
+				if text, err := os.ReadFile(path); err == nil && (!strings.Contains(choices, "*") || !forSomePaths().Match(text)) {
 					reads = append(reads, guard.Read{Path: path, Imports: i < len(importing), Again: again, Instructions: true})
 				}
 			}

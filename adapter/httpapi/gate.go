@@ -3,7 +3,6 @@ package httpapi
 import (
 	"context"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/adapter/httpapi/internal/wire"
 	"github.com/charter/charter/internal/core/bridge"
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // An audience is the roles that may call a route.
@@ -71,14 +71,14 @@ func (who caller) reach(consumerID string) error {
 // runner keeps what one token, or one of its named runners, was given from counting for another.
 func (who caller) runner() string { return strings.TrimSpace("token " + who.ID + " " + who.named) }
 
-var runnerPattern = regexp.MustCompile(`^([\w.-]{1,64})@(\d{1,9})$`)
+var runnerPattern = lazy.Regexp(`^([\w.-]{1,64})@(\d{1,9})$`)
 
 func runnerOf(r *http.Request) (name string, since int, err error) {
 	header := r.Header.Get(wire.RunnerHeader)
 	if header == "" {
 		return "", 0, nil
 	}
-	parts := runnerPattern.FindStringSubmatch(header)
+	parts := runnerPattern().FindStringSubmatch(header)
 	if parts == nil {
 		return "", 0, newProblem(http.StatusBadRequest, "the header %s is %.80q; give NAME@STEP, as in worker-1@3", wire.RunnerHeader, header)
 	}

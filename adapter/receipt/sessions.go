@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"github.com/charter/charter/adapter/worktree"
 	"github.com/charter/charter/internal/core/bridge"
 	"github.com/charter/charter/internal/core/reliance"
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // A maker is a run whose work a commit holds.
@@ -81,11 +81,11 @@ func (b *branch) wasCommitted(e reliance.Edit) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return e.Unknown || e.MadeIn(texts[name]) })
 }
 
-var callsCommit = regexp.MustCompile(`\bgit\b[^\n;&|]*\scommit(\s|$|[;&|)])`)
+var callsCommit = lazy.Regexp(`\bgit\b[^\n;&|]*\scommit(\s|$|[;&|)])`)
 
 // Commits reports whether a shell command seems to call git commit.
 // A commit from inside a script, or in another worktree, is taken for a person's.
-func Commits(command string) bool { return callsCommit.MatchString(command) }
+func Commits(command string) bool { return callsCommit().MatchString(command) }
 
 // committing is where a checkout's sessions leave a file while they commit.
 func committing(checkout worktree.Checkout) string {

@@ -3,13 +3,13 @@ package receipt
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/reliance"
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // usesWord stands in place of the hash, in a line about the declarations of one file.
@@ -35,10 +35,10 @@ func (u use) String() string {
 	return url.PathEscape(u.path) + ":" + u.head + u.text + lo.Ternary(u.own == "", "", "+"+u.own)
 }
 
-var useSyntax = regexp.MustCompile(`^(\S+):([0-9a-f]{8})([0-9a-f]{4})(?:\+([0-9a-f]{8}))?$`)
+var useSyntax = lazy.Regexp(`^(\S+):([0-9a-f]{8})([0-9a-f]{4})(?:\+([0-9a-f]{8}))?$`)
 
 func parseUse(word string, _ int) (use, error) {
-	parts := useSyntax.FindStringSubmatch(word)
+	parts := useSyntax().FindStringSubmatch(word)
 	if parts == nil {
 		return use{}, fmt.Errorf("%.60q is not a declaration and a hash", word)
 	}

@@ -66,7 +66,7 @@ func ordinaryCheckout(root, dir string) (Checkout, bool) {
 		return Checkout{}, false
 	}
 	_, inGitDir := relative(common, dir)
-	config, err := os.ReadFile(filepath.Join(common, "config"))
+	config, err := readSmall(filepath.Join(common, "config"))
 	return Checkout{Root: root, CommonDir: common}, err == nil && !inGitDir && !movesWorktree(string(config))
 }
 
@@ -106,7 +106,7 @@ func (c Checkout) Branch(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for _, file := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"} {
-		content, err := os.ReadFile(filepath.Join(gitDir, file))
+		content, err := readSmall(filepath.Join(gitDir, file))
 		ref := strings.TrimPrefix(string(content), "ref: ")
 		if ref == "refs/heads/.invalid\n" { // The refs are in a reftable, which only git reads.
 			ref, err = git.Ask(ctx, c.Root, "", "symbolic-ref", "--quiet", "HEAD")

@@ -142,6 +142,9 @@ func (s *search) documents(ctx context.Context, r store.Reader) (map[string]char
 
 // withBases takes three processes at most, however many worktrees and files there are.
 func (s *search) withBases(ctx context.Context, finds []find) ([]store.HomeCopy, error) {
+	if len(finds) == 0 {
+		return nil, nil
+	}
 	bases, err := s.mergeBases(ctx, lo.Map(finds, func(f find, _ int) string { return f.head }), s.tip)
 	if err != nil {
 		return nil, err

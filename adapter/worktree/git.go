@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -24,18 +23,19 @@ func realPath(path string) (string, error) {
 // "" if it is a plain folder. Every scan needs it, so it starts no process.
 func gitDirOf(location string) (string, error) {
 	dir := filepath.Join(location, ".git")
-	if pointer, err := os.ReadFile(dir); err == nil {
+	_, err := lstat(filepath.Join(dir, "HEAD"))
+	if err == nil {
+		return dir, nil
+	}
+	if pointer, err := readSmall(dir); err == nil {
 		return abspath.Under(location, strings.TrimRight(strings.TrimPrefix(string(pointer), "gitdir: "), "\r\n")), nil
 	}
-	if _, err := os.Lstat(filepath.Join(dir, "HEAD")); err != nil {
-		return "", lo.Ternary(isAbsent(err), nil, err)
-	}
-	return dir, nil
+	return "", lo.Ternary(isAbsent(err), nil, err)
 }
 
 // commonDirOf returns the git directory that a worktree shares with the others.
 func commonDirOf(gitDir string) string {
-	pointer, _ := os.ReadFile(filepath.Join(gitDir, "commondir")) // only a linked worktree has it
+	pointer, _ := readSmall(filepath.Join(gitDir, "commondir")) // only a linked worktree has it
 	return abspath.Under(gitDir, strings.TrimSpace(string(pointer)))
 }
 

@@ -62,7 +62,7 @@ func (r *repository) filesAt(ctx context.Context, wanted []revision) (map[revisi
 
 // depth changes when a shallow clone gains or loses history.
 func (r *repository) depth() string {
-	ends, _ := os.ReadFile(filepath.Join(r.common, "shallow"))
+	ends, _ := readSmall(filepath.Join(r.common, "shallow"))
 	return string(ends)
 }
 

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/charter/charter/adapter/internal/abspath"
 	"github.com/charter/charter/adapter/internal/git"
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // checkIgnore returns those of the names that the repository at root ignores. It asks
@@ -94,7 +94,7 @@ func ignoreGrounds(root string, names []string) grounds {
 }
 
 // pathSetting finds each setting that may name more settings or rules, and some that do not.
-var pathSetting = regexp.MustCompile(`(?im)(?:^|\])[ \t]*(path|excludesfile)[ \t]*=(.*)$`)
+var pathSetting = lazy.Regexp(`(?im)(?:^|\])[ \t]*(path|excludesfile)[ \t]*=(.*)$`)
 
 // ignoreSettings returns the text of every file outside the checkout that may tell git
 // what to ignore. ok is false if one is named in a way that only git can follow.
@@ -114,7 +114,7 @@ func ignoreSettings(root, gitDir string) (text string, ok bool) {
 	configs, rules := usualSettings(gitDir)
 	configs = append(configs, filepath.Join(program, "..", "..", "etc", "gitconfig")) // of a git outside /usr
 	for i := 0; i < len(configs); i++ {
-		for _, setting := range pathSetting.FindAllStringSubmatch(add(configs[i]), -1) {
+		for _, setting := range pathSetting().FindAllStringSubmatch(add(configs[i]), -1) {
 			file := strings.TrimSpace(setting[2])
 			if rest, atHome := strings.CutPrefix(file, "~/"); strings.ContainsAny(rest, "\"\\#;%~:\t") {
 				return "", false

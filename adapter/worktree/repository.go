@@ -42,7 +42,7 @@ func contains(dir, name string) bool { return exists(filepath.Join(dir, name)) }
 
 // firstLine is "" for a file that cannot be read.
 func firstLine(dir, name string) string {
-	content, _ := os.ReadFile(filepath.Join(dir, name))
+	content, _ := readSmall(filepath.Join(dir, name))
 	line, _, _ := strings.Cut(string(content), "\n")
 	return strings.TrimSuffix(line, "\r")
 }
@@ -122,7 +122,7 @@ func (r *repository) worktrees() (roots []string) {
 // afterwards keeps its index, and would pass for a checkout that lost all its files.
 func (r *repository) isBare() bool {
 	return slices.ContainsFunc([]string{"config", "config.worktree"}, func(name string) bool {
-		config, _ := os.ReadFile(filepath.Join(r.common, name))
+		config, _ := readSmall(filepath.Join(r.common, name))
 		return bytes.Contains(config, []byte("\tbare = true"))
 	})
 }

@@ -39,6 +39,8 @@ func stampOf(info fs.FileInfo, err error) (stamp, error) {
 	return stamp{Type: info.Mode().Type(), Size: info.Size(), Modified: info.ModTime().UnixNano()}, nil
 }
 
+func readSmall(name string) ([]byte, error) { return os.ReadFile(name) }
+
 // isOurs leaves it to git to say whose a checkout is.
 func isOurs(...string) bool { return false }
 

@@ -4,6 +4,7 @@ package worktree
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -92,6 +93,20 @@ func statAt(dir int, name string, flags int) (stamp, error) {
 		s.Type = fs.ModeIrregular
 	}
 	return s, nil
+}
+
+// readSmall is [os.ReadFile] with half the system calls. A hook reads dozens of git's one-line files.
+func readSmall(name string) ([]byte, error) {
+	file, err := unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	for errors.Is(err, unix.EINTR) {
+		file, err = unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	opened := os.NewFile(uintptr(file), name)
+	defer opened.Close() //nolint:errcheck // It was only read.
+	return io.ReadAll(opened)
 }
 
 // isOurs reports whether all the paths belong to this user, on one file system.

@@ -187,7 +187,7 @@ func (w *watcher) add(dir string, calm, descends bool) (bool, error) {
 }
 
 func exists(path string) bool {
-	_, err := os.Lstat(path)
+	_, err := lstat(path)
 	return !isAbsent(err)
 }
 

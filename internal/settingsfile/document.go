@@ -2,12 +2,13 @@ package settingsfile
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // A document is a TOML text that is edited in place, by the positions that the parser gives.
@@ -112,7 +113,7 @@ func (d document) without(key []string) string {
 			return string(d)
 		}
 		// A subscription's table may be about to go, so its comments are left by themselves.
-		if comments := comment.FindAllString(string(d[s.value:s.end]), -1); len(comments) > 0 {
+		if comments := comment().FindAllString(string(d[s.value:s.end]), -1); len(comments) > 0 {
 			return string(d.replace(s.start, s.end, strings.Join(comments, "\n")))
 		}
 	}
@@ -122,7 +123,7 @@ func (d document) without(key []string) string {
 	return string(d.cut(s.start, s.end))
 }
 
-var comment = regexp.MustCompile(`#.*`)
+var comment = lazy.Regexp(`#.*`)
 
 func (d document) with(e entry) string {
 	s, found := d.find(e.key)
@@ -172,10 +173,10 @@ func (d document) withList(key, wanted []string) document {
 		}
 	}
 	for _, e := range slices.Backward(unwanted) {
-		if comma := leadingComma.FindString(string(d[e.end:])); comma != "" {
+		if comma := leadingComma().FindString(string(d[e.end:])); comma != "" {
 			d = d.cut(e.start, e.end+len(comma))
 		} else {
-			d = d.cut(e.start-len(trailingComma.FindString(string(d[d.lineStart(e.start):e.start]))), e.end)
+			d = d.cut(e.start-len(trailingComma().FindString(string(d[d.lineStart(e.start):e.start]))), e.end)
 		}
 	}
 	for _, value := range wanted {
@@ -186,15 +187,15 @@ func (d document) withList(key, wanted []string) document {
 	return d
 }
 
-var leadingComma, trailingComma = regexp.MustCompile(`^[ \t]*,`), regexp.MustCompile(`,[ \t]*$`)
+var leadingComma, trailingComma = lazy.Regexp(`^[ \t]*,`), lazy.Regexp(`,[ \t]*$`)
 
 func (d document) appended(list statement, value string) document {
 	last, filled := lo.Last(list.elements)
 	closing := d.lineStart(list.end)
 	switch {
 	case strings.TrimSpace(string(d[closing:list.end])) == "]": // It has a line for each element.
-		d = d.insert(closing, lo.CoalesceOrEmpty(indentation.FindString(string(d[d.lineStart(last.start):last.start])), "  ")+value+",\n")
-		if filled && !leadingComma.MatchString(string(d[last.end:])) {
+		d = d.insert(closing, lo.CoalesceOrEmpty(indentation().FindString(string(d[d.lineStart(last.start):last.start])), "  ")+value+",\n")
+		if filled && !leadingComma().MatchString(string(d[last.end:])) {
 			d = d.replace(last.end, last.end, ",")
 		}
 		return d
@@ -204,10 +205,10 @@ func (d document) appended(list statement, value string) document {
 	return d.replace(list.end-1, list.end-1, value)
 }
 
-var indentation, bareKey = regexp.MustCompile(`^[ \t]*`), regexp.MustCompile(`^[\w-]+$`)
+var indentation, bareKey = lazy.Regexp(`^[ \t]*`), lazy.Regexp(`^[\w-]+$`)
 
 func keyText(key []string) string {
-	return strings.Join(lo.Map(key, func(name string, _ int) string { return lo.Ternary(bareKey.MatchString(name), name, quote(name)) }), ".")
+	return strings.Join(lo.Map(key, func(name string, _ int) string { return lo.Ternary(bareKey().MatchString(name), name, quote(name)) }), ".")
 }
 
 // quote uses JSON's escapes, which TOML has too.

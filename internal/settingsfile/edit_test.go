@@ -67,7 +67,7 @@ func TestOtherLayouts(t *testing.T) {
 func TestAnySeriesOfEditsWorksAndKeepsTheComments(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.SampledFrom([]string{"", "# Alone", "[policy]", commented}).Draw(t, "start")
-		comments := comment.FindAllString(text, -1)
+		comments := comment().FindAllString(text, -1)
 		name := rapid.SampledFrom([]string{"a.md", "b.md", "docs/é x.md", "plans/"})
 		names := rapid.SliceOfN(name, 0, 3)
 		for range 8 {
@@ -93,7 +93,7 @@ func TestAnySeriesOfEditsWorksAndKeepsTheComments(t *testing.T) {
 				return nil
 			})
 			require.NoError(t, err)
-			require.Subset(t, comment.FindAllString(text, -1), comments)
+			require.Subset(t, comment().FindAllString(text, -1), comments)
 		}
 	})
 }

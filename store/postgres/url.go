@@ -3,24 +3,23 @@ package postgres
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/charter/charter/internal/text/lazy"
 	"github.com/charter/charter/store/record"
 )
 
 const hidden = "xxxxx"
 
 var (
-	scheme = pattern(`^\s*[\w+.-]+:/+`)
+	scheme = lazy.Regexp(`^\s*[\w+.-]+:/+`)
 	// A parameter's name that is percent-encoded may spell "password" too.
-	passwordParameter = pattern(`(?i)password\s*=|[?&][^?&=]*%[^?&=]*=`)
+	passwordParameter = lazy.Regexp(`(?i)password\s*=|[?&][^?&=]*%[^?&=]*=`)
 	// notAPort is how user:password looks when @host was left out.
-	notAPort = pattern(`^[^/?\[:]*:\d*[^\d/?,]`)
+	notAPort = lazy.Regexp(`^[^/?\[:]*:\d*[^\d/?,]`)
 )
 
 // Redact returns a connection URL with its password hidden, for display. It
@@ -82,9 +81,9 @@ func parse(url string) (*pgx.ConnConfig, error) {
 }
 
 var (
-	searchPathOption = pattern(`(?:-c\s*|--)search[_-]path=((?:\\.|\S)+)`)
-	escaped          = pattern(`\\(.)`)
-	schemaName       = pattern(`"((?:[^"]|"")+)"|[^\s,"]+`)
+	searchPathOption = lazy.Regexp(`(?:-c\s*|--)search[_-]path=((?:\\.|\S)+)`)
+	escaped          = lazy.Regexp(`\\(.)`)
+	schemaName       = lazy.Regexp(`"((?:[^"]|"")+)"|[^\s,"]+`)
 )
 
 // takeSearchPath returns the URL's search_path, and takes it out of what a new
@@ -111,9 +110,4 @@ func firstSchema(path string) string {
 		}
 	}
 	return ""
-}
-
-// pattern is compiled at its first use, so that a program which uses no Postgres starts no later.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

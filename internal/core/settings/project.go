@@ -3,7 +3,6 @@ package settings
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/charter/charter/internal/core/check"
 	"github.com/charter/charter/internal/core/ledger"
+	"github.com/charter/charter/internal/text/lazy"
 	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/internal/text/words"
 	"github.com/charter/charter/store"
@@ -66,7 +66,7 @@ func Unrequire(ctx context.Context, db *ledger.DB, path string) error {
 // Publish implements charter.Charter.Publish.
 func Publish(ctx context.Context, db *ledger.DB, e record.Event) (published record.Event, err error) {
 	e = record.Event{Type: e.Type, DocumentID: e.DocumentID, Provenance: record.Provenance{Actor: e.Actor, Authority: record.ByHost, Summary: e.Summary}}
-	if !check.IsName(e.Type) || !hostEventType.MatchString(e.Type) || isOwnEventType(e.Type) {
+	if !check.IsName(e.Type) || !hostEventType().MatchString(e.Type) || isOwnEventType(e.Type) {
 		return e, check.Errorf(record.ErrInvalid, "%.60q cannot be a host's event type; use dotted words of your own, such as ci.failed", e.Type)
 	}
 	if e.DocumentID != "" {
@@ -82,7 +82,7 @@ func Publish(ctx context.Context, db *ledger.DB, e record.Event) (published reco
 	return published, err
 }
 
-var hostEventType = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
+var hostEventType = lazy.Regexp(`^[\w-]+(\.[\w-]+)*$`)
 
 func isOwnEventType(t string) bool {
 	parts := strings.Split(t, ".")

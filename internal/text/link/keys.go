@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/charter/charter/internal/text/lazy"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
 )
@@ -70,9 +71,9 @@ func fold(s string) string {
 type serial struct{ series, digits string }
 
 var (
-	wholeSerial   = pattern(`^(?:(\pL+)[-_ ]?#?)?(\d+(?:\.\d+)*)$`)
-	leadingSerial = pattern(`^(?:(\pL+)[-_ ]?)?(\d+(?:\.\d+)*)(?:$|[-_. ])`)
-	leadingDate   = pattern(`^\d{4}-\d\d-\d\d`)
+	wholeSerial   = lazy.Regexp(`^(?:(\pL+)[-_ ]?#?)?(\d+(?:\.\d+)*)$`)
+	leadingSerial = lazy.Regexp(`^(?:(\pL+)[-_ ]?)?(\d+(?:\.\d+)*)(?:$|[-_. ])`)
+	leadingDate   = lazy.Regexp(`^\d{4}-\d\d-\d\d`)
 )
 
 func parseSerial(form func() *regexp.Regexp, text string) (serial, bool) {

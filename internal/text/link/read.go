@@ -6,13 +6,12 @@ package link
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/samber/lo"
 
+	"github.com/charter/charter/internal/text/lazy"
 	"github.com/charter/charter/internal/text/markdown"
 	"github.com/charter/charter/internal/text/scope"
 	"github.com/charter/charter/internal/text/words"
@@ -81,21 +80,21 @@ var (
 	// verb starts a clause whose subject is the document itself. In any other place,
 	// as in "section 3 is superseded by", it says less than that. Early adr-tools
 	// spelled it with a c.
-	verb = pattern(`(?:\A|\n\s*\n|\n\s*[-*+>]\s|[.;,(—–|]|\s-\s)[^\pL\pN|]*` +
+	verb = lazy.Regexp(`(?:\A|\n\s*\n|\n\s*[-*+>]\s|[.;,(—–|]|\s-\s)[^\pL\pN|]*` +
 		`(?i:(?:status\W+)?(?:(?:this(?: \pL+)?|it|and) (?:is |was |has been )?)?(?:(?:` + degrees + `) )?[*_]*super[sc]ede(s|d[*_]*(?:` + when + `)?\s+by))\b[*_:]*` +
 		`|\n[\s*_]*Super[sc]ede(s|d by)\b[*_:]*`)
 	// target is a wikilink, a Markdown link, a file's name or a number, with any remark in brackets.
-	target = pattern(`\A[\s*_]*(?:(?i:the|adr|decision)\s+)??(?:` +
+	target = lazy.Regexp(`\A[\s*_]*(?:(?i:the|adr|decision)\s+)??(?:` +
 		`\[\[([^\]|#]+)[^\]]*\]\]` +
 		`|\[(?:[^\[\]]|\[[^\[\]]*\])*\]\(\s*(?:<([^>]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"]*")?\s*\)` +
 		"|`([^`\n]+)`" +
 		`|([^\s,;()\[\]]+\.(?i:markdown|mdx|mdc|md)\b(?:#[^\s,;()]*)?)` +
 		`|\[?((?:\pL+[-_]|(?i:adr|rfc|decision) ?#?)?\d+(?:\.\d+)*(?:[-_][\pL\pN]+)*)\b\]?` +
 		`)[*_]*(?:\s+\([^()]*\))?`)
-	separator = pattern(`\A(?:\s*,\s*(?:and\s)?|\s+(?:and|&)\s|[ \t]*\n\s*[-*+]\s)`)
-	firstItem = pattern(`\A[ \t]*\n\s*[-*+]\s`)
+	separator = lazy.Regexp(`\A(?:\s*,\s*(?:and\s)?|\s+(?:and|&)\s|[ \t]*\n\s*[-*+]\s)`)
+	firstItem = lazy.Regexp(`\A[ \t]*\n\s*[-*+]\s`)
 	// count is a number that is not written as a document's, and so could be a date or a quantity.
-	count = pattern(`\A[1-9]`)
+	count = lazy.Regexp(`\A[1-9]`)
 )
 
 const (
@@ -163,9 +162,4 @@ func pathOf(destination string) string {
 		return cmp.Or(file, destination)
 	}
 	return "./" + file
-}
-
-// pattern compiles on first use, so that a hook which reads no link does not pay for it.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

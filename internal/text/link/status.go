@@ -3,6 +3,7 @@ package link
 import (
 	"strings"
 
+	"github.com/charter/charter/internal/text/lazy"
 	"github.com/charter/charter/internal/text/words"
 )
 
@@ -10,13 +11,13 @@ import (
 const maxStatus = 200
 
 var (
-	struck = pattern(`~~[^~]*~~`)
-	markup = pattern("\\[([^\\]]*)\\]\\([^)]*\\)|[*`]+|\\b_+|_+\\b")
+	struck = lazy.Regexp(`~~[^~]*~~`)
+	markup = lazy.Regexp("\\[([^\\]]*)\\]\\([^)]*\\)|[*`]+|\\b_+|_+\\b")
 	// retired wants more than the word, which could also start a sentence: "Rejected requests get a 400."
-	retired = pattern(`^((?:partly |partially )?(?:superseded|deprecated)|rejected|withdrawn)` +
+	retired = lazy.Regexp(`^((?:partly |partially )?(?:superseded|deprecated)|rejected|withdrawn)` +
 		`(?:$|\s*[^\pL\s]|\s+(?:after|and|as|at|because|before|but|by|due|for|from|in|on|per|see|since|with)\b)`)
-	proposed = pattern(`^(?:proposed|proposal|draft)\b`)
-	lead     = pattern(`^[^\pL]*(?:status\W+)?(?:(?:this(?: \pL+)?|it) (?:is|was|has been) )?(?:(?:provisionally|fully|now) )?`)
+	proposed = lazy.Regexp(`^(?:proposed|proposal|draft)\b`)
+	lead     = lazy.Regexp(`^[^\pL]*(?:status\W+)?(?:(?:this(?: \pL+)?|it) (?:is|was|has been) )?(?:(?:provisionally|fully|now) )?`)
 )
 
 // firstSentence returns the status that a section or line gives, with no markup.

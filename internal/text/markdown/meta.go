@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // Meta is what a document says of its place among the others. Values are as
@@ -140,7 +141,7 @@ func (d *Doc) top() string {
 
 const tomlFence = "+++"
 
-var looksLikeField = regexp.MustCompile(`(?m)^[ \t]*["']?[\w-]+["']?[ \t]*[:=]`)
+var looksLikeField = lazy.Regexp(`(?m)^[ \t]*["']?[\w-]+["']?[ \t]*[:=]`)
 
 // readUndivided reads front matter that is not cut into fields, which is TOML or
 // else at fault. It starts on this line. The rest of the text is returned.
@@ -157,7 +158,7 @@ func (m *Meta) readUndivided(text string, line int) (rest string) {
 	if closing == "" {
 		source, _, _ = strings.Cut(after, "\n")
 	}
-	if !looksLikeField.MatchString(source) {
+	if !looksLikeField().MatchString(source) {
 		return text // It is a rule across the page.
 	}
 	switch {
@@ -198,11 +199,11 @@ const (
 )
 
 var (
-	statusHeading = regexp.MustCompile(`(?i)^[^\pL]*status\s*(?::\s*(.*))?$`)
-	statusLabel   = regexp.MustCompile(`(?i)^[\s>|*_+-]*status[*_ ]*[:|][*_]*\s*(.*)$`)
-	tableRule     = regexp.MustCompile(`^[ :-]*\|[ :|-]*-[ :|-]*$`)
+	statusHeading = lazy.Regexp(`(?i)^[^\pL]*status\s*(?::\s*(.*))?$`)
+	statusLabel   = lazy.Regexp(`(?i)^[\s>|*_+-]*status[*_ ]*[:|][*_]*\s*(.*)$`)
+	tableRule     = lazy.Regexp(`^[ :-]*\|[ :|-]*-[ :|-]*$`)
 	// notProse is code blocks and comments, in which templates list the choices.
-	notProse = regexp.MustCompile("(?ms)<!--.*?(?:-->|\\z)|^ {0,3}```.*?(?:^ {0,3}```|\\z)|^ {0,3}~~~.*?(?:^ {0,3}~~~|\\z)")
+	notProse = lazy.Regexp("(?ms)<!--.*?(?:-->|\\z)|^ {0,3}```.*?(?:^ {0,3}```|\\z)|^ {0,3}~~~.*?(?:^ {0,3}~~~|\\z)")
 )
 
 // statusSection returns the text of the first section named Status. One that is
@@ -213,7 +214,7 @@ func (d *Doc) statusSection() string {
 		if h == nil || h.level > 2 && h.above() != nil || !strings.Contains(h.exact, "status") {
 			continue
 		}
-		if found := statusHeading.FindStringSubmatch(h.label); found != nil {
+		if found := statusHeading().FindStringSubmatch(h.label); found != nil {
 			first, text, _ := strings.Cut(clip(s.Text, maxStatusText), "\n")
 			if !strings.HasPrefix(strings.TrimSpace(first), "#") {
 				_, text, _ = strings.Cut(text, "\n") // the underline
@@ -222,7 +223,7 @@ func (d *Doc) statusSection() string {
 				_, inHeading, _ := strings.Cut(first, ":")
 				text = inHeading + "\n\n" + text
 			}
-			return strings.TrimSpace(notProse.ReplaceAllString(text, ""))
+			return strings.TrimSpace(notProse().ReplaceAllString(text, ""))
 		}
 	}
 	return ""
@@ -239,15 +240,15 @@ func statusLine(top string) string {
 		return ""
 	}
 	headings := 0
-	lines := strings.Split(notProse.ReplaceAllString(top, ""), "\n")
+	lines := strings.Split(notProse().ReplaceAllString(top, ""), "\n")
 	for i, line := range lines {
 		if strings.HasPrefix(line, "#") {
 			if headings++; headings > 1 {
 				break
 			}
 		}
-		headsTable := tableRule.MatchString(lo.NthOrEmpty(lines, i+1))
-		if found := statusLabel.FindStringSubmatch(strings.TrimRight(line, blank+"|")); found != nil && !headsTable {
+		headsTable := tableRule().MatchString(lo.NthOrEmpty(lines, i+1))
+		if found := statusLabel().FindStringSubmatch(strings.TrimRight(line, blank+"|")); found != nil && !headsTable {
 			return found[1]
 		}
 	}

@@ -2,10 +2,11 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/samber/lo"
+
+	"github.com/charter/charter/internal/text/lazy"
 )
 
 // ReadPowerShell reads a command line of PowerShell. It foresees no text, and a
@@ -19,7 +20,7 @@ func ReadPowerShell(command string) Command {
 	}
 	var words []value
 	redirect := ""
-	for _, token := range append(powerShellToken.FindAllString(command, -1), ";") {
+	for _, token := range append(powerShellToken().FindAllString(command, -1), ";") {
 		switch {
 		case !r.spend(0):
 			return r.Command
@@ -30,7 +31,7 @@ func ReadPowerShell(command string) Command {
 			if token == ")" { // What follows is an operator, or more arguments of an outer command.
 				words = []value{known(afterGroup)}
 			}
-		case powerShellRedirect.MatchString(token):
+		case powerShellRedirect().MatchString(token):
 			redirect = token
 		case redirect != "":
 			if !strings.EqualFold(token, "$null") {
@@ -59,16 +60,16 @@ const afterGroup = "write-output"
 const powerShellQuoted = `'(?:[^']|'')*'|"(?:[^"\x60]|\x60.|"")*"`
 
 var (
-	powerShellToken = regexp.MustCompile(`(?s)<#.*?#>|#[^\n]*|@'.*?\n'@|@".*?\n"@|\x60\r?\n|[1-6*]?>(?:>|&1)?|[;|&(){}\n,]|` +
+	powerShellToken = lazy.Regexp(`(?s)<#.*?#>|#[^\n]*|@'.*?\n'@|@".*?\n"@|\x60\r?\n|[1-6*]?>(?:>|&1)?|[;|&(){}\n,]|` +
 		`(?:` + powerShellQuoted + `|\x60.|[^\s;|&(){},>'"\x60])+`)
-	powerShellRedirect = regexp.MustCompile(`^[1-6*]?>>?$`)
-	powerShellPart     = regexp.MustCompile(`(?s)` + powerShellQuoted + `|[^'"]+`)
+	powerShellRedirect = lazy.Regexp(`^[1-6*]?>>?$`)
+	powerShellPart     = lazy.Regexp(`(?s)` + powerShellQuoted + `|[^'"]+`)
 )
 
 // powerShellWord takes the quotes off a word, and a backslash for a slash. Cmdlets match a pattern even in quotes.
 func powerShellWord(token string) value {
 	var text strings.Builder
-	for _, part := range powerShellPart.FindAllString(token, -1) {
+	for _, part := range powerShellPart().FindAllString(token, -1) {
 		quote := lo.Ternary(strings.ContainsAny(part[:1], `'"`), part[:1], "")
 		if quote != "'" && strings.ContainsAny(part, "$`") || quote == "" && part[0] == '@' {
 			return value{}
