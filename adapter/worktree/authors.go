@@ -143,13 +143,15 @@ func (sc *scan) findCommits(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// maxPaths is how many paths one command is given.
+const maxPaths = 24
+
 // pathsCovering keeps a command line short, by naming folders where the files are many.
 func pathsCovering(names []string) []string {
-	const most = 24
-	if len(names) > most {
+	if len(names) > maxPaths {
 		names = lo.UniqMap(names, func(name string, _ int) string { return strings.SplitN(name, "/", 2)[0] })
 	}
-	return lo.Ternary(len(names) > most, []string{"."}, names)
+	return lo.Ternary(len(names) > maxPaths, []string{"."}, names)
 }
 
 // isBlob reports whether content is git's blob, as saved or as git tidies a text.

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/charter/charter/adapter/internal/git"
@@ -77,16 +76,4 @@ func (s staged) tagOf(name string) string {
 		}
 	}
 	return ""
-}
-
-// below returns a hash of those that lie at or below some names.
-func (s staged) below(tops []string) string {
-	kept := make([]byte, 0, len(s))
-	for record := range strings.SplitAfterSeq(string(s), "\x00") {
-		tag, name, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), " ")
-		if tag != "?" && slices.ContainsFunc(tops, func(top string) bool { return within(name, top) }) {
-			kept = append(kept, record...)
-		}
-	}
-	return hash(kept)
 }

@@ -31,8 +31,8 @@ type listing struct {
 	warnings  []string
 	// repositories are the nested ones, which git does not enter.
 	repositories []string
-	// staged is a hash of what git's index has there.
-	staged string
+	// fromGit is git's answer as it came.
+	fromGit staged
 }
 
 // A missingRule is a tracked path whose folder is gone.
@@ -60,7 +60,10 @@ func (l *listing) whyMissing(id string) error {
 	return nil
 }
 
-func (f *folder) list(ctx context.Context) (*listing, error) {
+func (f *folder) list(ctx context.Context) (*listing, error) { return f.listWithin(ctx, everywhere) }
+
+// listWithin may leave out the files that lie in none of these folders.
+func (f *folder) listWithin(ctx context.Context, dirs []string) (*listing, error) {
 	if err := f.checkIdle(); err != nil {
 		return nil, err
 	}
@@ -78,7 +81,7 @@ func (f *folder) list(ctx context.Context) (*listing, error) {
 		}
 	}
 	if f.gitDir != "" {
-		return l, l.addFromGit(ctx, f)
+		return l, l.addFromGit(ctx, f, dirs)
 	}
 	for _, r := range f.rules {
 		if !isFile(r.Tracked) {
@@ -88,7 +91,9 @@ func (f *folder) list(ctx context.Context) (*listing, error) {
 	return l, ctx.Err()
 }
 
-func (f *folder) tops() []string { return f.layout.tops(f.location) }
+func (f *folder) topsWithin(dirs []string) []string {
+	return lo.Ternary(slices.Equal(dirs, everywhere), f.layout.tops(f.location), dirs)
+}
 
 // checkPresent tells a folder that was deleted from one that is out of reach.
 func (f *folder) checkPresent(ctx context.Context, r rule) error {
@@ -144,9 +149,9 @@ func (l *listing) addTwin(f *folder, id, name string) {
 	}
 }
 
-func (l *listing) addFromGit(ctx context.Context, f *folder) error {
-	out, err := git.Run(ctx, f.location, "", git.WithPaths(f.tops(), "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")...)
-	l.staged = staged(out).below(f.tops())
+func (l *listing) addFromGit(ctx context.Context, f *folder, dirs []string) error {
+	out, err := git.Run(ctx, f.location, "", git.WithPaths(f.topsWithin(dirs), "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")...)
+	l.fromGit = staged(out)
 	for _, record := range git.Records(out) {
 		tag, name, _ := strings.Cut(record, " ")
 		if strings.HasSuffix(name, "/") {

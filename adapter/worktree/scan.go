@@ -248,7 +248,7 @@ func (sc *scan) catchConflicts(ctx context.Context) error {
 		return nil
 	}
 	again := newListing()
-	if err := again.addFromGit(ctx, sc.folder); err != nil {
+	if err := again.addFromGit(ctx, sc.folder, everywhere); err != nil {
 		return err
 	}
 	maps.Copy(sc.listing.conflicts, again.conflicts)

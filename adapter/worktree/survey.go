@@ -35,11 +35,12 @@ type findings struct {
 	Seq, SeqTime int64
 	// Open are the ids that the next scan has to look at: what was to be imported, has a fault or was held back.
 	Open []string
-	// Loose are those to look at when Head moves or the files are listed again: what is
-	// uncommitted, or has no file as git would ignore that.
-	Loose []string
-	Head  string
-	// Index is the state that git's index had, and Staged a hash of the names in it.
+	// Uncommitted are those to look at when HEAD is no longer Head.
+	Uncommitted []string
+	Head        string
+	// Fileless are those to look at when the files are listed again: git would ignore theirs.
+	Fileless []string
+	// Index is the state that git's index had, and Staged a hash of the home's files in it.
 	Index, Staged string
 }
 

@@ -220,6 +220,9 @@ func TestAScanAfterASaveReadsThatFileAndListsNone(t *testing.T) {
 	next = p.restarted()
 	assert.Equal(t, 1, gitCalls(t, next.sync), "only what the index has")
 	assert.Zero(t, next.reads)
+
+	p.git("add", "new.go")
+	assert.Equal(t, 1, gitCalls(t, p.restarted().sync), "only what the index has")
 }
 
 func TestAScanLeavesNothingForOneThatHasNoSurvey(t *testing.T) {
@@ -232,6 +235,9 @@ func TestAScanLeavesNothingForOneThatHasNoSurvey(t *testing.T) {
 			return next
 		}
 		var done []string
+		if seed%2 == 1 {
+			p.track("**/*.md")
+		}
 		for step := range 40 {
 			name, text := names[random.IntN(len(names))], fmt.Sprintf("Step %02d.\n", step)
 			dir := filepath.Dir(name)

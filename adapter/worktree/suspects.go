@@ -13,6 +13,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/core/onecall"
+	"github.com/charter/charter/internal/text/set"
 	"github.com/charter/charter/store"
 )
 
@@ -27,7 +28,8 @@ type resurvey struct {
 	revisited map[string]bool
 	// changes counts the documents that have changed in the store, at whichever home.
 	changes int
-	listed  bool
+	// relisted are the folders below which the files were listed again, if any were.
+	relisted []string
 }
 
 // maxOtherChanges is how many changes to other homes' documents are passed over before the survey is renewed.
@@ -48,29 +50,38 @@ func (sc *scan) findSuspects(ctx context.Context) error {
 	if sweeps {
 		sc.next.swept = time.Now()
 	}
-	if sc.all || !sc.listingLasts(ctx, sweeps) {
-		return sc.listAgain(ctx)
+	if len(sc.last.Uncommitted) > 0 && sc.headCommit() != sc.last.Head {
+		sc.revisit(sc.last.Uncommitted...)
 	}
-	sc.listing = newListing()
-	if sweeps {
+	if stale := sc.staleFolders(ctx, sweeps); len(stale) > 0 {
+		if err := sc.listAgain(ctx, stale); err != nil {
+			return err
+		}
+	} else {
+		sc.keepListing(sweeps)
+	}
+	// Only git can tell a file that was deleted from one that it has left out.
+	unexplained := func(f file) bool {
+		return isAbsent(f.err) && lo.HasKey(sc.docs, f.id) && !withinAny(sc.listing.names[f.id], sc.relisted)
+	}
+	if err := sc.examineSuspects(ctx); err != nil || !slices.ContainsFunc(sc.files, unexplained) {
+		return err
+	}
+	if err := sc.listAgain(ctx, everywhere); err != nil {
+		return err
+	}
+	return sc.examineSuspects(ctx)
+}
+
+func (sc *scan) keepListing(sweeps bool) {
+	if sc.listing = newListing(); sweeps {
 		sc.suspectChangedFiles(true)
-	}
-	if len(sc.last.Loose) > 0 && sc.headCommit() != sc.last.Head {
-		sc.revisit(sc.last.Loose...)
 	}
 	for id := range sc.suspects {
 		if i, found := sc.last.file(id); found {
 			sc.listing.names[id] = sc.last.files[i].name
 		}
 	}
-	if err := sc.examineSuspects(ctx); err != nil {
-		return err
-	}
-	// Only git can tell a file that was deleted from one that it has left out.
-	if slices.ContainsFunc(sc.files, func(f file) bool { return isAbsent(f.err) && lo.HasKey(sc.docs, f.id) }) {
-		return sc.listAgain(ctx)
-	}
-	return nil
 }
 
 // sum covers all of a layout that decides which files a folder holds.
@@ -118,16 +129,24 @@ func (sc *scan) suspectChangedFiles(followLinks bool) {
 }
 
 // listAgain also suspects each file that came or went, or is reached through a link, as git's rules have a say in that.
-func (sc *scan) listAgain(ctx context.Context) (err error) {
-	sc.listed, sc.next.swept = true, time.Now()
-	if sc.gitDir != "" {
-		sc.next.Index = indexState(sc.gitDir)
+func (sc *scan) listAgain(ctx context.Context, dirs []string) (err error) {
+	whole := slices.Equal(dirs, everywhere)
+	if sc.relisted = dirs; whole {
+		sc.next.swept, sc.next.Index = time.Now(), lo.Ternary(sc.gitDir == "", "", indexState(sc.gitDir))
 	}
-	if sc.listing, err = sc.list(ctx); err != nil {
+	if sc.listing, err = sc.listWithin(ctx, dirs); err != nil {
 		return err
 	}
-	sc.all, sc.next.Staged = sc.all || len(sc.listing.missing) > 0, sc.listing.staged
-	sc.revisit(sc.last.Loose...)
+	if whole {
+		sc.next.Staged = sc.heldAmong(sc.listing.fromGit)
+	}
+	for _, e := range sc.last.files {
+		if !withinAny(e.name, dirs) {
+			sc.listing.names[e.id()] = e.name
+		}
+	}
+	sc.all = sc.all || len(sc.listing.missing) > 0
+	sc.revisit(sc.last.Fileless...)
 	had := make(map[string]entry, len(sc.last.files))
 	for _, e := range sc.last.files {
 		if id := e.id(); sc.listing.names[id] == e.name {
@@ -138,7 +157,7 @@ func (sc *scan) listAgain(ctx context.Context) (err error) {
 	}
 	sc.next.files = lo.Map(slices.Sorted(maps.Keys(sc.listing.names)), func(id string, _ int) entry {
 		e, known := had[id]
-		if e.name = sc.listing.names[id]; sc.all || !known || sc.isLinked(path.Dir(e.name)) {
+		if e.name = sc.listing.names[id]; sc.all || !known || withinAny(e.name, dirs) && sc.isLinked(path.Dir(e.name)) {
 			sc.suspects[id] = true
 		}
 		return e
@@ -146,7 +165,7 @@ func (sc *scan) listAgain(ctx context.Context) (err error) {
 	if !sc.all {
 		sc.suspectChangedFiles(false)
 	}
-	return sc.examineSuspects(ctx)
+	return nil
 }
 
 // examineSuspects finds their documents, and the stamps of those that are listed.
@@ -176,16 +195,16 @@ func (sc *scan) examineSuspects(ctx context.Context) (err error) {
 // keepSurvey records what the scan has found. If the store fails, the next query will say so.
 func (sc *scan) keepSurvey(ctx context.Context) {
 	next := &sc.next
-	open := slices.Concat(sc.faulty, lo.Keys(sc.listing.conflicts),
+	next.Open = set.Sorted(sc.faulty, lo.Keys(sc.listing.conflicts),
 		lo.Map(sc.imports, func(i store.Import, _ int) string { return i.DocumentID }),
 		lo.Map(sc.commits, func(c store.Commit, _ int) string { return c.DocumentID }))
-	loose := slices.Concat(lo.Reject(sc.last.Loose, func(id string, _ int) bool { return sc.all || sc.revisited[id] }), lo.Keys(sc.uncommitted), sc.fileless)
-	next.Open, next.Loose = slices.Compact(slices.Sorted(slices.Values(open))), slices.Compact(slices.Sorted(slices.Values(loose)))
-	if len(loose) > 0 {
+	revisited := func(id string, _ int) bool { return sc.all || sc.revisited[id] }
+	next.Fileless = set.Sorted(lo.Reject(sc.last.Fileless, revisited), sc.fileless)
+	if next.Uncommitted = set.Sorted(lo.Reject(sc.last.Uncommitted, revisited), lo.Keys(sc.uncommitted)); len(next.Uncommitted) > 0 {
 		next.Head = sc.headCommit()
 	}
 	renewed := sc.noteFiles() || len(sc.revisited) > len(sc.last.Open) || sc.changes >= maxOtherChanges || sc.all
-	if sc.listed {
+	if sc.relisted != nil {
 		next.watch = sc.watchListing(ctx)
 	}
 	if lo.Contains(lo.Values(sc.listing.aliases), true) { // Its stamp would be that of another file.
@@ -211,7 +230,7 @@ func (sc *scan) noteFiles() (differ bool) {
 		return listed && next.files[i] == e
 	})
 	if len(sc.found) == 0 {
-		return sc.listed && !slices.Equal(next.files, sc.last.files)
+		return sc.relisted != nil && !slices.Equal(next.files, sc.last.files)
 	}
 	next.files = slices.Clone(next.files)
 	for id, e := range sc.found {

@@ -30,34 +30,56 @@ func (w watch) equals(other watch) bool {
 	return slices.Equal(w.folders, other.folders) && slices.Equal(w.settings, other.settings)
 }
 
-// listingLasts reports whether the files would be listed as in the last survey. Unless it sweeps, it takes the folders for unchanged.
-func (sc *scan) listingLasts(ctx context.Context, sweeps bool) bool {
+// everywhere stands for all the tracked paths.
+var everywhere = []string{"."}
+
+// staleFolders returns those below which the files may no longer be listed as in the last
+// survey. Unless it sweeps, it takes the folders themselves for unchanged.
+func (sc *scan) staleFolders(ctx context.Context, sweeps bool) (stale []string) {
 	w := &sc.next.watch
 	same := func(now mark, then entry) bool { return now.matches(then.stamp) }
-	if len(w.folders) == 0 || !slices.EqualFunc(sweep(sc.location, w.settings, true, sc.began), w.settings, same) {
-		return false
+	if sc.all || len(w.folders) == 0 || !slices.EqualFunc(sweep(sc.location, w.settings, true, sc.began), w.settings, same) {
+		return everywhere
 	}
 	if sweeps {
 		w.folders = slices.Clone(w.folders)
 		for i, now := range sweep(sc.location, w.folders, true, sc.began) {
-			if then := w.folders[i]; !same(now, then) {
-				// An editor saves by a rename, which changes the folder and leaves its names.
-				if found, err := sc.contentsOf(then.name); err != nil || !found.mark.matches(then.content) {
-					return false
-				}
+			if same(now, w.folders[i]) {
+				continue
+			}
+			// An editor saves by a rename, which changes the folder and leaves its names.
+			if found, err := sc.contentsOf(w.folders[i].name); err == nil && found.mark.matches(w.folders[i].content) {
 				w.folders[i].stamp = now
+			} else {
+				stale = append(stale, searchFrom(w.folders[i].name))
 			}
 		}
 	}
-	if sc.gitDir == "" {
-		return true
+	if sc.gitDir == "" || len(stale) > maxPaths || slices.Contains(stale, ".") {
+		return lo.Ternary(len(stale) > 0, everywhere, nil)
 	}
-	// Git also writes its index to note the times of files.
-	if sc.next.Index = indexState(sc.gitDir); sc.next.Index == sc.last.Index {
-		return true
+	// Git also writes its index to note the times of files, and the names of those that are no documents.
+	if sc.next.Index = indexState(sc.gitDir); sc.next.Index != sc.last.Index {
+		if names, err := stagedIn(ctx, sc.location, sc.gitDir); err != nil || sc.heldAmong(names) != sc.last.Staged {
+			return everywhere
+		}
 	}
-	staged, err := stagedIn(ctx, sc.location, sc.gitDir)
-	return err == nil && staged.below(sc.tops()) == sc.last.Staged
+	return outermost(stale)
+}
+
+// heldAmong returns a hash of the home's files in an index.
+func (f *folder) heldAmong(names staged) string {
+	var held []byte
+	for record := range strings.SplitAfterSeq(string(names), "\x00") {
+		if tag, name, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), " "); name != "" && tag != "?" && f.holds(norm.NFC.String(name)) {
+			held = append(held, record...)
+		}
+	}
+	return hash(held)
+}
+
+func withinAny(name string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(name, dir) })
 }
 
 // contents are the entries of a folder that bear on a listing.
@@ -99,7 +121,12 @@ func (sc *scan) watchListing(ctx context.Context) watch {
 	}
 	w := &watcher{scan: sc, walked: map[string]bool{}}
 	var group errgroup.Group
-	if sc.gitDir != "" {
+	partial := !slices.Equal(sc.relisted, everywhere)
+	if partial {
+		w.folders = lo.Reject(sc.next.watch.folders, func(e entry, _ int) bool { return withinAny(e.name, sc.relisted) })
+		w.walked = lo.SliceToMap(w.folders, func(e entry) (string, bool) { return e.name, true })
+		w.rules = lo.Map(sc.next.watch.settings, func(e entry, _ int) string { return e.name })
+	} else if sc.gitDir != "" {
 		// While one of them is new, git need not be asked for a watch that would not hold.
 		configs, rules := usualSettings(sc.gitDir)
 		known := sc.stamped(slices.Concat(configs, rules, lo.Map(sc.last.watch.settings, func(e entry, _ int) string { return e.name })))
@@ -107,9 +134,14 @@ func (sc *scan) watchListing(ctx context.Context) watch {
 			return watch{settings: known}
 		}
 		group.Go(func() (err error) { w.rules, err = sc.settingsFiles(ctx); return err })
-		group.Go(func() (err error) { w.ignored, err = sc.ignoredFolders(ctx); return err })
+	}
+	if sc.gitDir != "" {
+		group.Go(func() (err error) { w.ignored, err = sc.ignoredFolders(ctx, sc.topsWithin(sc.relisted)); return err })
 	}
 	err := group.Wait()
+	for _, dir := range lo.Ternary(partial, sc.relisted, nil) {
+		err = cmp.Or(err, w.addPath(dir, true))
+	}
 	for _, r := range sc.rules {
 		top, _ := sc.nameOf(baseOf(r.Tracked))
 		err = cmp.Or(err, w.addPath(top, !isFile(r.Tracked)))
@@ -193,8 +225,8 @@ func exists(path string) bool {
 
 // ignoredFolders returns those in which git ignores whatever may be added. Its
 // first answer also has the ones that merely hold nothing else yet.
-func (f *folder) ignoredFolders(ctx context.Context) (map[string]struct{}, error) {
-	out, err := git.Run(ctx, f.location, "", git.WithPaths(f.tops(), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")...)
+func (f *folder) ignoredFolders(ctx context.Context, tops []string) (map[string]struct{}, error) {
+	out, err := git.Run(ctx, f.location, "", git.WithPaths(tops, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")...)
 	var asked strings.Builder
 	for _, name := range git.Records(out) {
 		if dir, ok := strings.CutSuffix(name, "/"); ok {
