@@ -4,14 +4,15 @@ import (
 	"context"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/core/bridge"
 	"github.com/charter/charter/internal/core/inspect"
 	"github.com/charter/charter/store/record"
 )
 
-// lookInterval is the least pause between two looks for those who wait. Starts,
-// deliveries and lapsing leases make no event, so there is nothing to wait on instead.
+// lookInterval is the least pause between two looks for those who wait.
 const lookInterval = 200 * time.Millisecond
 
 type boardQuery struct {
@@ -32,24 +33,21 @@ type openRun struct {
 }
 
 func (h *Handler) getBoard(ctx context.Context, in *boardQuery) (board, error) {
-	patience := time.NewTimer(min(h.heartbeat, h.timeout/2))
-	defer patience.Stop()
-	for {
-		b, err := h.lookout.board(ctx, h.c, in.Unless != "")
-		if err != nil {
+	waiting, stop := h.waitAtMost(ctx, h.heartbeat)
+	defer stop()
+	b, err := lo.Ternary(in.Unless == "", h.lookout.Now, h.lookout.Recent)(ctx)
+	if err != nil {
+		return board{}, err
+	}
+	for b.Stamp == in.Unless && waiting.Err() == nil {
+		next, err := h.lookout.Next(waiting)
+		if err == nil {
+			b = next
+		} else if waiting.Err() == nil {
 			return board{}, err
 		}
-		if b.Stamp == in.Unless {
-			select {
-			case <-time.After(lookInterval):
-				continue
-			case <-patience.C:
-			case <-h.closed.Done():
-			case <-ctx.Done():
-			}
-		}
-		return boardFor(callerOf(ctx), b), nil
 	}
+	return boardFor(callerOf(ctx), b), nil
 }
 
 func boardFor(who caller, b *inspect.Board) board {
@@ -64,32 +62,8 @@ func boardFor(who caller, b *inspect.Board) board {
 	return out
 }
 
-// A lookout keeps the board that all callers share, so that the open runs are
-// judged once for each change, however many wait.
-type lookout struct {
-	// turn is a lock that a caller can give up waiting for.
-	turn chan struct{}
-	last *inspect.Board
-	// due leaves a pause as long as the last look, which bounds the load.
-	due time.Time
-}
-
-// board returns the present board or, if that will do, a recent one.
-func (l *lookout) board(ctx context.Context, c *charter.Charter, recent bool) (*inspect.Board, error) {
-	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	began := time.Now()
-	if recent && began.Before(l.due) {
-		return l.last, nil
-	}
-	b, err := inspect.NewBoard(ctx, bridge.DB(c), l.last)
-	if err != nil {
-		return nil, err
-	}
-	l.last, l.due = b, time.Now().Add(max(lookInterval, time.Since(began)))
-	return b, nil
+func newLookout(c *charter.Charter) *inspect.Lookout[*inspect.Board] {
+	return inspect.NewLookout(lookInterval, func(ctx context.Context, last *inspect.Board) (*inspect.Board, error) {
+		return inspect.NewBoard(ctx, bridge.DB(c), last)
+	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/inspect"
 )
 
 // Options adjust a [Handler]. The zero value is ready to use.
@@ -43,7 +44,7 @@ type Handler struct {
 	mux *http.ServeMux
 	api huma.API
 
-	lookout    lookout
+	lookout    *inspect.Lookout[*inspect.Board]
 	closed     context.Context
 	endStreams context.CancelFunc
 }
@@ -57,7 +58,7 @@ func New(c *charter.Charter, opts *Options) *Handler {
 		timeout:   cmp.Or(opts.Timeout, time.Minute),
 		heartbeat: cmp.Or(opts.Heartbeat, 5*time.Second),
 		mux:       http.NewServeMux(),
-		lookout:   lookout{turn: make(chan struct{}, 1)},
+		lookout:   newLookout(c),
 	}
 	h.closed, h.endStreams = context.WithCancel(context.Background())
 	h.api = huma.NewAPI(config(), router{h})

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/samber/lo"
@@ -18,8 +16,7 @@ import (
 	"github.com/charter/charter/internal/text"
 )
 
-// pollInterval is the least pause between two boards. Refreshes, starts and
-// lapsing leases make no event, so there is nothing to wait on instead.
+// pollInterval is the least pause between two boards.
 const pollInterval = 500 * time.Millisecond
 
 // draftsInterval is the least pause between two searches of the other worktrees.
@@ -33,9 +30,7 @@ type watcher struct {
 	storeFile string
 	opened    fs.FileInfo
 	draftsDue time.Time
-
-	latest atomic.Pointer[lastBoard]
-	ready  chan struct{}
+	lookout   *inspect.Lookout[lastBoard]
 }
 
 // A lastBoard is the last board that could be made.
@@ -56,20 +51,15 @@ type drafts struct {
 
 func newWatcher(c *charter.Charter, storeFile string) *watcher {
 	opened, _ := os.Stat(storeFile)
-	return &watcher{c: c, observer: c.Observer(), storeFile: storeFile, opened: opened, ready: make(chan struct{})}
+	w := &watcher{c: c, observer: c.Observer(), storeFile: storeFile, opened: opened}
+	w.lookout = inspect.NewLookout(pollInterval, func(ctx context.Context, last lastBoard) (lastBoard, error) { return w.look(ctx, last), ctx.Err() })
+	return w
 }
 
+// watch keeps the board up to date, until ctx ends.
 func (w *watcher) watch(ctx context.Context) {
-	announce := sync.OnceFunc(func() { close(w.ready) })
-	for last := (lastBoard{}); ctx.Err() == nil; {
-		began := time.Now()
-		last = w.look(ctx, last)
-		w.latest.Store(new(last))
-		announce()
-		select {
-		case <-ctx.Done():
-		case <-time.After(max(pollInterval, time.Since(began))):
-		}
+	for err := error(nil); err == nil; {
+		_, err = w.lookout.Next(ctx)
 	}
 }
 
@@ -119,12 +109,9 @@ func heldBack(ctx context.Context, observer *charter.Charter) error {
 }
 
 func (w *watcher) current(ctx context.Context) lastBoard {
-	select {
-	case <-w.ready:
-		return *w.latest.Load()
-	case <-ctx.Done():
-		return lastBoard{fault: ctx.Err()}
-	}
+	b, err := w.lookout.Latest(ctx)
+	b.fault = cmp.Or(err, b.fault)
+	return b
 }
 
 // pulse changes whenever a page should be loaded again: also twice a minute, for
