@@ -118,6 +118,7 @@ type DocumentQuery struct {
 	DependingOn  []string // DependencyKeys holds one of these
 	Prefix       string   // of the id
 	Prefixes     []string // one of these is a prefix of the id
+	Extension    string   // of the id, as in ".md", and it IsPresent; answered through an index
 	Kind         string
 	Plans        bool // it has a Basis; answered through an index
 	Work         WorkFilter

@@ -255,6 +255,13 @@ func (s suite) paths() {
 	s.write(store.Batch{Documents: append(docs[1:], record.Document{ID: "a/gone.md", Version: 1})})
 	s.write(store.Batch{Documents: []record.Document{{ID: present[0], Fault: "too large"}, {ID: "a/gone.md", Version: 2, Deleted: true}, {ID: "a/touched.go"}}})
 	s.view(func(r reader) {
+		for _, q := range combinations(store.DocumentQuery{IDs: append(present[3:], "a/gone.md"), Prefix: "a", After: "a.md", Work: store.NoItems, Limit: 2}) {
+			q.Extension = ".md"
+			ids := lo.Map(get(r, r.Documents, q), func(d record.Document, _ int) string { return d.ID })
+			agrees(r, q, ids, present, q.Limit, func(id string) bool {
+				return strings.HasSuffix(id, ".md") && in(q.IDs, id) && strings.HasPrefix(id, q.Prefix) && id > q.After
+			})
+		}
 		for _, ends := range lo.CrossJoin2([]string{"", "a", "a/", "z"}, []string{"", ".", ".md", "é.md", "%.md", "_test.go", "file", ".md/b", "longer than any.md"}) {
 			want := lo.Filter(present, func(id string, _ int) bool { return strings.HasPrefix(id, ends.A) && strings.HasSuffix(id, ends.B) })
 			for _, limit := range []int{0, 2} {

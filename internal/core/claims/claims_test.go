@@ -221,6 +221,7 @@ func TestAGrantCountsWhatAListingShows(t *testing.T) {
 		}
 	}
 	p.Remove("a/0.md")
+	p.Configure("reader", nil)
 	a := p.MustStart(charter.Request{})
 	for _, scope := range []string{
 		".", "a", "a/", "a/1", "a/*", "a*/**", "a**/*.md", "**/*.md", "**/*.rs", "**/*.{md,go}", "**/*_test.go", "**/README.md", "**/*/README.md",
@@ -231,6 +232,8 @@ func TestAGrantCountsWhatAListingShows(t *testing.T) {
 		matches := lo.Must(charter.Matcher(scope))
 		want := lo.FilterMap(lo.Must(p.Documents(p.Ctx, charter.Listing{})), func(d charter.Document, _ int) (string, bool) { return d.ID, matches(d.ID) })
 		assert.Equal(t, len(want), grant.Matches, scope)
+		assert.Len(t, lo.Must(p.Documents(p.Ctx, charter.Listing{Selector: scope, Limit: 17})), min(len(want), 17), scope)
+		assert.Len(t, lo.Must(p.MustStart(charter.Request{Consumer: "reader", Read: []string{scope}}).Manifest(p.Ctx, "")).Entries, len(want), scope)
 		assert.Equal(t, lo.Slice(want, 0, words.MaxListed), grant.Documents, scope)
 	}
 }

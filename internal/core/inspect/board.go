@@ -10,6 +10,7 @@ import (
 	"github.com/charter/charter/internal/core/ledger"
 	"github.com/charter/charter/internal/core/runview"
 	"github.com/charter/charter/internal/core/submit"
+	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
 
@@ -29,8 +30,8 @@ type Board struct {
 	claimants, concerned prefixIndex
 }
 
-// NewBoard judges every open run, as an observer: it renews no claim. If nothing has
-// happened since last, which may be nil, it judges none and returns that.
+// NewBoard judges every open run, as an observer: it renews no claim. From last, which may be
+// nil, it takes the runs that nothing has since concerned. If nothing has happened, it returns that.
 func NewBoard(ctx context.Context, db *ledger.DB, last *Board) (b *Board, err error) {
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		runs := l.OpenRuns()
@@ -39,18 +40,48 @@ func NewBoard(ctx context.Context, db *ledger.DB, last *Board) (b *Board, err er
 			return nil
 		}
 		b = &Board{Seq: l.Project.Seq, Stamp: stamp, db: db, runs: map[string]openRun{}}
-		for some := range slices.Chunk(runs, runsPerLedger) {
+		// The oldest go first, since what has changed for them includes what has for the rest.
+		disturbed := b.takeOver(l, last, runs)
+		slices.SortFunc(disturbed, func(a, b record.RunState) int { return cmp.Compare(a.Progress.Position, b.Progress.Position) })
+		for some := range slices.Chunk(disturbed, runsPerLedger) {
 			if err := l.Apart(func(l *ledger.Ledger) { b.judge(l, some) }); err != nil {
 				return err
 			}
 		}
 		b.files = l.FilesRead()
 		b.Stamp += l.StampOfFiles(b.files)
-		slices.SortStableFunc(b.Runs, compareStatuses)
+		slices.SortFunc(b.Runs, compareStatuses)
 		b.index()
 		return nil
 	})
 	return b, err
+}
+
+// takeOver adds the runs that stand as they did on the last board, and returns the others.
+func (b *Board) takeOver(l *ledger.Ledger, last *Board, runs []record.RunState) (disturbed []record.RunState) {
+	const mostEvents = 1000 // After more, few runs are left alone.
+	if last == nil || last.Seq > b.Seq || b.Seq-last.Seq > mostEvents {
+		return runs
+	}
+	events := ledger.Fetch(l, store.EventQuery{After: last.Seq}, store.Reader.Events)
+	statuses := lo.KeyBy(last.Runs, func(s RunStatus) string { return s.Run.ID })
+	claims := lo.GroupBy(l.ClaimsOf(runIDs(runs)...), func(c record.Claim) string { return c.RunID })
+	for _, run := range runs {
+		s, was := statuses[run.ID], last.runs[run.ID]
+		// A refusal's obstacles lie with other runs, and files change with no event.
+		if was.View == nil || s.Refusal != nil || was.worksInFiles || !was.interest.Run.Equal(l.MarkOf(run)) ||
+			!slices.Equal(s.Claims, claims[run.ID]) || slices.ContainsFunc(events, was.interest.Concerns) {
+			disturbed = append(disturbed, run)
+			continue
+		}
+		s.Run, s.Freshness.CheckedAt, was.claimed = run, l.Project.Now, liveScopes(l, s.Claims)
+		b.runs[run.ID], b.Runs = was, append(b.Runs, s)
+	}
+	return disturbed
+}
+
+func runIDs(runs []record.RunState) []string {
+	return lo.Map(runs, func(r record.RunState, _ int) string { return r.ID })
 }
 
 // runsPerLedger bounds a ledger's cache, which each check searches.
@@ -58,7 +89,7 @@ const runsPerLedger = 50
 
 func (b *Board) judge(l *ledger.Ledger, runs []record.RunState) {
 	l.LoadConsumersOf(runs)
-	l.LoadClaimsOf(lo.Map(runs, func(r record.RunState, _ int) string { return r.ID })...)
+	l.LoadClaimsOf(runIDs(runs)...)
 	for _, run := range runs {
 		v := runview.Of(l, run)
 		b.runs[run.ID], b.Runs = openRunOf(v), append(b.Runs, statusOf(v))
@@ -108,5 +139,6 @@ func compareStatuses(a, b RunStatus) int {
 	urgency := func(s RunStatus) int {
 		return lo.Ternary(s.Freshness.Status.Accepted(), 0, 2) + lo.Ternary(s.InTrouble() && s.Refusal != nil, 1, 0)
 	}
-	return cmp.Or(urgency(b)-urgency(a), b.Freshness.Status.Severity()-a.Freshness.Status.Severity())
+	return cmp.Or(urgency(b)-urgency(a), b.Freshness.Status.Severity()-a.Freshness.Status.Severity(),
+		b.Run.CreatedAt.Compare(a.Run.CreatedAt), cmp.Compare(b.Run.ID, a.Run.ID))
 }

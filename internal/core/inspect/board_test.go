@@ -1,6 +1,7 @@
 package inspect_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -60,6 +61,50 @@ func TestABoardIsKeptUntilSomethingHappens(t *testing.T) {
 		require.Same(t, before, boardOf(p, before))
 		happen()
 		require.NotEqual(t, before.Stamp, boardOf(p, before).Stamp)
+	}
+}
+
+func TestABoardJudgesAgainOnlyTheRunsThatAreConcerned(t *testing.T) {
+	p := fixture.New(t)
+	p.Configure("reader", nil)
+	shop := p.MustStart(charter.Request{Consumer: "reader", Read: []string{"shop.md"}, Claim: []string{"src/"}})
+	p.MustStart(charter.Request{Consumer: "reader", Read: []string{"kind:decision"}, Write: []string{"out/"}})
+	blocked := p.MustStart(charter.Request{})
+	timeless := func(b *inspect.Board) []inspect.RunStatus {
+		return lo.Map(b.Runs, func(s inspect.RunStatus, _ int) inspect.RunStatus {
+			s.Freshness.CheckedAt = time.Time{}
+			return s
+		})
+	}
+	last := boardOf(p, nil)
+	for i, happen := range []func(){
+		func() { p.Save("other.md", "# Other\n") },
+		func() { p.Replace("shop.md", "cards", "cash") },
+		func() { p.Save("adr.md", "---\nkind: decision\n---\n") },
+		func() { p.Save("adr.md", "# Withdrawn\n") },
+		func() { p.Save("out/a.md", "# A\n") },
+		func() { blocked.Propose(charter.Proposal{Touched: []string{"src/a.go"}}) },
+		func() { shop.News() },
+		func() { shop.Status() },
+		func() { p.MustSubscribe(charter.Subscription{ConsumerID: "reader", DocumentSelector: "other.md"}) },
+		func() { p.Save("other.md", "# Other\n\nMore.\n") },
+		func() { p.Configure("reader", func(c *charter.Consumer) { c.Policy.RefuseStale = true }) },
+		func() { require.NoError(t, p.Require(p.Ctx, "adr.md")) },
+		func() { p.PassTime(time.Hour) },
+		func() { p.MustStart(charter.Request{Claim: []string{"src/"}}) },
+		func() { shop.MustCancel() },
+	} {
+		happen()
+		next := boardOf(p, last)
+		require.Equal(t, timeless(boardOf(p, nil)), timeless(next), "after step %d", i)
+		if i == 0 {
+			versions := func(b *inspect.Board) string {
+				s, _ := lo.Find(b.Runs, func(s inspect.RunStatus) bool { return s.Run.ID == shop.ID() })
+				return fmt.Sprintf("%p", s.Freshness.CurrentDocumentVersions)
+			}
+			assert.Equal(t, versions(last), versions(next), "the very same verdict")
+		}
+		last = next
 	}
 }
 

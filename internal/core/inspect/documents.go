@@ -47,7 +47,11 @@ func Documents(ctx context.Context, db *ledger.DB, q Listing) (docs []record.Doc
 			return nil, err
 		}
 	}
-	const pageSize = 1000
+	const growth, largestPage = 4, 1000
+	query := store.DocumentQuery{Kind: s.Kind(), Limit: min(cmp.Or(max(q.Limit, 0), largestPage), largestPage)}
+	if extensions := s.Extensions(); len(extensions) == 1 && !q.Deleted {
+		query.Extension = extensions[0]
+	}
 	part := scope.Fold(q.Containing)
 	matches := func(d record.Document) bool {
 		return s.Match(d.ID, d.Kind) && (part == "" || strings.Contains(d.FoldedID(), part))
@@ -55,18 +59,18 @@ func Documents(ctx context.Context, db *ledger.DB, q Listing) (docs []record.Doc
 	full := func() bool { return q.Limit > 0 && len(docs) >= q.Limit }
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		docs = []record.Document{}
-		for _, prefix := range s.Prefixes() {
-			for after := q.After; !full(); {
-				page := ledger.Fetch(l, store.DocumentQuery{Prefix: prefix, Kind: s.Kind(), After: after, Limit: pageSize}, store.Reader.Documents)
+		for _, query.Prefix = range s.Prefixes() {
+			for query.After = q.After; !full(); {
+				page := ledger.Fetch(l, query, store.Reader.Documents)
 				for _, d := range page {
-					if listed := d.Exists() || d.Fault != "" || d.Deleted && q.Deleted; listed && !full() && matches(d) {
+					if listed := d.IsPresent() || d.Deleted && q.Deleted; listed && !full() && matches(d) {
 						docs = append(docs, d)
 					}
 				}
-				if len(page) < pageSize {
+				if len(page) < query.Limit {
 					break
 				}
-				after = page[pageSize-1].ID
+				query.After, query.Limit = page[len(page)-1].ID, min(growth*query.Limit, largestPage)
 			}
 		}
 		return nil

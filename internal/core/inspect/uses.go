@@ -74,11 +74,21 @@ func (b *Board) Uses(ctx context.Context, id string, from, limit int) (uses []Do
 type openRun struct {
 	*runview.View
 	// claimed are its live claims.
-	claimed region.Scopes
+	claimed      region.Scopes
+	interest     ledger.Interest
+	worksInFiles bool
 }
 
 func openRunOf(v *runview.View) openRun {
-	return openRun{v, lo.FilterMap(v.ClaimsOf(v.Run.ID), func(c record.Claim, _ int) (scope.Scope, bool) { return v.ScopeOf(c), c.LiveAt(v.Project.Now) })}
+	worksInFiles := v.Run.Worktree != ""
+	for k := range v.Knowledge.All() {
+		worksInFiles = worksInFiles || k.File.Worktree != ""
+	}
+	return openRun{v, liveScopes(v.Ledger, v.ClaimsOf(v.Run.ID)), v.Interest(), worksInFiles}
+}
+
+func liveScopes(l *ledger.Ledger, claims []record.Claim) region.Scopes {
+	return lo.FilterMap(claims, func(c record.Claim, _ int) (scope.Scope, bool) { return l.ScopeOf(c), c.LiveAt(l.Project.Now) })
 }
 
 // index spares [Board.Uses] a pass over every run.

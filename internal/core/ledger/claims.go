@@ -13,10 +13,11 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// ClaimsOf returns a run's claims, lapsed and lost ones too.
-func (l *Ledger) ClaimsOf(runID string) []record.Claim {
-	l.LoadClaimsOf(runID)
-	return l.CachedClaims(func(c record.Claim) bool { return c.RunID == runID })
+// ClaimsOf returns the claims of some runs, lapsed and lost ones too.
+func (l *Ledger) ClaimsOf(runIDs ...string) []record.Claim {
+	l.LoadClaimsOf(runIDs...)
+	asked := lo.Keyify(runIDs)
+	return l.CachedClaims(func(c record.Claim) bool { return lo.HasKey(asked, c.RunID) })
 }
 
 // LiveClaims returns the live claims of all runs.
@@ -29,7 +30,7 @@ func (l *Ledger) LiveClaims() []record.Claim {
 func (l *Ledger) ClaimsOn(path string, runIDs ...string) Guards {
 	l.LoadClaimsOn(path)
 	return l.Guards(l.CachedClaims(func(c record.Claim) bool {
-		return !slices.Contains(runIDs, c.RunID) && c.LiveAt(l.Project.Now) && l.ScopeOf(c).Match(path, "")
+		return !slices.Contains(runIDs, c.RunID) && c.LiveAt(l.Project.Now) && (c.WorkItem && c.Scope == path || !c.WorkItem && l.ScopeOf(c).Match(path, ""))
 	}))
 }
 

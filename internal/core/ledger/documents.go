@@ -74,23 +74,36 @@ func Unreadable(doc record.Document) error {
 
 // Within returns the records that s matches, ordered by id.
 func (l *Ledger) Within(s scope.Scope) []record.Document {
-	return l.within(s, 0, func(record.Document) bool { return true })
+	return l.within(s, store.DocumentQuery{}, func(record.Document) bool { return true })
 }
 
-// within narrows the matches by a filter. passes must say what that says.
-func (l *Ledger) within(s scope.Scope, filter store.WorkFilter, passes func(record.Document) bool) []record.Document {
-	if kind := s.Kind(); kind != "" {
-		return l.find(store.DocumentQuery{Kind: kind, Work: filter}, func(d record.Document) bool { return d.Kind == kind && passes(d) })
+// within narrows the matches by a query. passes must say what that says.
+func (l *Ledger) within(s scope.Scope, q store.DocumentQuery, passes func(record.Document) bool) []record.Document {
+	if q.Kind = s.Kind(); q.Kind != "" {
+		return l.find(q, func(d record.Document) bool { return d.Kind == q.Kind && passes(d) })
 	}
 	var docs []record.Document
-	for _, prefix := range s.Prefixes() {
-		docs = append(docs, l.find(store.DocumentQuery{Prefix: prefix, Work: filter}, func(d record.Document) bool { return strings.HasPrefix(d.ID, prefix) && passes(d) })...)
+	for _, q.Prefix = range s.Prefixes() {
+		docs = append(docs, l.find(q, func(d record.Document) bool { return strings.HasPrefix(d.ID, q.Prefix) && passes(d) })...)
 	}
 	return lo.Filter(docs, func(d record.Document, _ int) bool { return s.Match(d.ID, d.Kind) })
 }
 
 // Selected returns the documents that s matches, and the files that should be.
-func (l *Ledger) Selected(s scope.Scope) []record.Document { return present(l.Within(s)) }
+func (l *Ledger) Selected(s scope.Scope) []record.Document {
+	return l.selected(s, 0, func(record.Document) bool { return true })
+}
+
+// selected reads only the documents with an extension that s can match.
+func (l *Ledger) selected(s scope.Scope, filter store.WorkFilter, passes func(record.Document) bool) (docs []record.Document) {
+	for _, extension := range s.Extensions() {
+		docs = append(docs, l.within(s, store.DocumentQuery{Extension: extension, Work: filter}, func(d record.Document) bool {
+			return strings.HasSuffix(d.ID, extension) && passes(d)
+		})...)
+	}
+	slices.SortFunc(docs, CompareIDs)
+	return present(docs)
+}
 
 // SelectedByEach is [Ledger.Selected] for a list. Those that spell a path share one query.
 func (l *Ledger) SelectedByEach(scopes []scope.Scope) [][]record.Document {

@@ -161,7 +161,7 @@ func (f *feed) reviewRuns(ctx context.Context) error {
 		l.LoadRuns(lo.Map(followers, func(w *Follower, _ int) string { return w.Run.id }))
 		l.LoadConsumersOf(slices.Collect(l.Runs.All()))
 		for _, w := range followers {
-			if run, _ := l.Runs.Get(w.Run.id); l.Err == nil && (run.ID == "" || !w.Run.equal(l.MarkOf(run))) {
+			if run, _ := l.Runs.Get(w.Run.id); l.Err == nil && (run.ID == "" || !w.Run.Equal(l.MarkOf(run))) {
 				w.outdated.Store(true)
 				signal(w.woken)
 			}

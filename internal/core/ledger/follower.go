@@ -24,10 +24,11 @@ type Interest struct {
 	Run *RunMark
 }
 
-// A RunMark differs once anything has changed that says which events concern a run.
+// A RunMark differs once anything has changed that says which events concern a run, or how they are judged.
 type RunMark struct {
 	id                 string
 	revision           int
+	policies           [2]record.Policy
 	prompts, mandatory []string
 	subscriptions      []record.Subscription
 	holds              []record.Tracked
@@ -41,10 +42,11 @@ func (l *Ledger) MarkOf(run record.RunState) *RunMark {
 		return s
 	})
 	holds := lo.Map(l.Project.Tracked, func(t record.Tracked, _ int) record.Tracked { return record.Tracked{Hold: t.Hold, Away: t.Away} })
-	return &RunMark{run.ID, run.Progress.Revision, consumer.Prompts, l.Project.Mandatory, subs, holds}
+	return &RunMark{run.ID, run.Progress.Revision, [2]record.Policy{l.Project.Policy, consumer.Policy}, consumer.Prompts, l.Project.Mandatory, subs, holds}
 }
 
-func (m *RunMark) equal(other *RunMark) bool { return reflect.DeepEqual(m, other) }
+// Equal reports whether nothing has changed between two marks.
+func (m *RunMark) Equal(other *RunMark) bool { return reflect.DeepEqual(m, other) }
 
 // MayBeAboutKind reports whether an event's document may have a kind, or have had it just before.
 // Only an event that makes a version says so.

@@ -19,7 +19,7 @@ func (l *Ledger) SelectedApartFromItems(s scope.Scope) []record.Document {
 	if s.Kind() == work.Kind {
 		return nil
 	}
-	return present(l.within(s, store.NoItems, func(d record.Document) bool { return !work.IsItem(d) }))
+	return l.selected(s, store.NoItems, func(d record.Document) bool { return !work.IsItem(d) })
 }
 
 // Blockers returns, for each of the items, those that it has to wait for.

@@ -95,12 +95,13 @@ func (l *Ledger) Anew() *Ledger {
 }
 
 // Apart runs fn on a ledger of the same transaction with empty tables. It shares l's
-// texts only while fn runs, so whatever holds on to it does not hold those.
+// texts only while fn runs, and then forgets its documents, so whatever holds on to it holds neither.
 func (l *Ledger) Apart(fn func(*Ledger)) error {
 	apart := newLedger(l.ctx, l.reader, l.Home, l.Project, l.memo)
 	apart.working, apart.workingHashes = l.working, l.workingHashes
 	fn(apart)
 	apart.memo, apart.working, apart.workingHashes = newMemo(l.memo.library), map[record.File]Saved{}, map[record.File]string{}
+	apart.Documents = newTable(apart, apart.Documents.key)
 	return apart.Err
 }
 

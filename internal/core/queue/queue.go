@@ -21,9 +21,9 @@ func List(ctx context.Context, db *ledger.DB) (q record.Queue, err error) {
 	err = db.ReadCurrent(ctx, func(l *ledger.Ledger) error {
 		items := slices.SortedFunc(slices.Values(l.Items()), work.Compare)
 		blockers := l.Blockers(lo.Filter(items, func(d record.Document, _ int) bool { return work.IsOpen(d) })...)
-		claims := l.Guards(l.LiveClaims())
+		l.LoadClaimsOn(lo.Keys(blockers)...)
 		q = record.Queue{Cycles: work.Cycles(blockers), Items: lo.Map(items, func(d record.Document, _ int) record.WorkItem {
-			return describe(d, blockers[d.ID], claims)
+			return describe(l, d, blockers[d.ID])
 		})}
 		slices.SortStableFunc(q.Items, func(a, b record.WorkItem) int {
 			return cmp.Compare(slices.Index(listed, a.State), slices.Index(listed, b.State))
@@ -35,13 +35,13 @@ func List(ctx context.Context, db *ledger.DB) (q record.Queue, err error) {
 
 var listed = []record.WorkState{record.WorkClaimed, record.WorkReady, record.WorkBlocked, record.WorkDone}
 
-func describe(d record.Document, blockers []string, claims ledger.Guards) record.WorkItem {
+func describe(l *ledger.Ledger, d record.Document, blockers []string) record.WorkItem {
 	item := record.WorkItem{ID: d.ID, State: record.WorkDone, Status: d.Status, Priority: d.Work.Priority, Attempts: d.Work.Attempts, RunID: d.CompletedBy}
 	if !work.IsOpen(d) {
 		return item
 	}
 	item.State, item.BlockedBy, item.Problem = work.Settled(d, blockers).Work.State, blockers, work.Problem(d)
-	if holders := claims.Over(d.ID, nil); len(holders) > 0 {
+	if holders := l.ClaimsOn(d.ID); len(holders) > 0 {
 		item.State, item.RunID = record.WorkClaimed, holders[0].RunID
 	}
 	return item

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -38,4 +39,10 @@ func (s Scope) Ranges() (spelled []string, ranges []Range) {
 func (g glob) takesAnyMiddle() bool {
 	names := lo.Map(g.segments, func(s segment, _ int) string { return s.text })
 	return strings.Join(names, "/") == g.prefix+anyPath+g.suffix && !strings.Contains(g.suffix, "/") && (g.prefix == "" || strings.HasSuffix(g.prefix, "/"))
+}
+
+// Extensions returns those that the scope's matches have, such as ".md". It is [""] if they may have any.
+func (s Scope) Extensions() []string {
+	all := lo.Uniq(lo.Map(s.globs, func(g glob, _ int) string { return path.Ext(g.suffix) }))
+	return lo.Ternary(len(all) == 0 || slices.Contains(all, ""), []string{""}, all)
 }

@@ -113,6 +113,10 @@ func (t *transaction) listDocuments(ctx context.Context, q store.DocumentQuery) 
 		ofKind := documents.from(t, "kind").Where("?", t.inByStub("kind", []string{q.Kind}))
 		q.Kind = ""
 		return documents.read(ctx, t, t.matchDocuments(ofKind, "id || ''", q))
+	case q.Extension != "":
+		ofExtension := documents.from(t, "extension").Where("extension = ?", t.literal(q.Extension))
+		q.Extension = ""
+		return documents.read(ctx, t, t.matchDocuments(ofExtension, "id || ''", q))
 	case q.Work == store.Items:
 		items := t.rows(documents.name, "work").Where("work_state > ''")
 		return documents.read(ctx, t, t.matchDocuments(documents.among(t, items), "id", q))
@@ -165,6 +169,9 @@ func (t *transaction) matchDocuments(s *bun.SelectQuery, id string, q store.Docu
 	}
 	if q.Prefixes != nil {
 		s.Where("?", bun.Safe(strings.Join(lo.Map(q.Prefixes, func(prefix string, _ int) string { return string(t.hasPrefix(id, prefix)) }), " OR ")))
+	}
+	if q.Extension != "" {
+		s.Where("extension || '' = ?", t.literal(q.Extension))
 	}
 	if q.Kind != "" {
 		s.Where("kind = ?", t.literal(q.Kind))

@@ -81,6 +81,7 @@ func queries() []query {
 		ask("documents_kind", reader.Documents, store.DocumentQuery{Kind: "common", After: id(1500), Limit: 20}),
 		ask("documents_seq", reader.Documents, store.DocumentQuery{ChangedAfter: rows - 5}),
 		ask("documents_seq", reader.Documents, store.DocumentQuery{ChangedAfter: rows - 5, Prefix: "d/", After: id(1), Limit: 1}),
+		ask("documents_extension", reader.Documents, store.DocumentQuery{Prefix: "d/", Extension: ".go", Work: store.NoItems, Limit: 5}),
 		ask("documents_extension", reader.Paths, store.PathQuery{Suffix: "_test.go"}),
 		ask("documents_extension", reader.Paths, store.PathQuery{Prefix: "d/", Suffix: ".go", Limit: 5}),
 		ask("documents_pkey", reader.Paths, store.PathQuery{Prefix: "d/00150", Limit: 5}),
