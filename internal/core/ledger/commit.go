@@ -205,6 +205,9 @@ func (e spoiledError) Error() string { return e.by.err.Error() }
 func (db *DB) stage(l *Ledger, jobs []*job) error {
 	l.adopt(lo.FilterMap(jobs, func(j *job, _ int) (*Ledger, bool) { return j.rehearsal, j.rehearsal != nil }),
 		lo.FilterMap(jobs, func(j *job, _ int) (string, bool) { return j.op.RunID, j.op.Unrehearsed }))
+	if l.Err != nil {
+		return l.Err
+	}
 	if slices.ContainsFunc(jobs, func(j *job) bool { return j.importFirst }) {
 		if err := db.importHome(l); err != nil {
 			return cmp.Or(l.Err, err)

@@ -150,10 +150,10 @@ func (l *Ledger) CountSelected(s scope.Scope, listed int) (count int, first []st
 // ChangedSince returns the wanted paths that changed after an event, deleted ones too.
 func (l *Ledger) ChangedSince(seq int64, wanted func(id string) bool) []record.Document {
 	var ids []string
-	if seq < l.rehearsedAt {
+	if seq < l.answeredAt {
 		ids = l.answer(store.DocumentQuery{ChangedAfter: seq, OnlyIDs: true})
 	}
-	ids = lo.Filter(set.Sorted(ids, l.sinceRehearsal, lo.Keys(l.Documents.staged)), func(id string, _ int) bool { return wanted(id) })
+	ids = lo.Filter(set.Sorted(ids, l.movedSince, lo.Keys(l.Documents.staged)), func(id string, _ int) bool { return wanted(id) })
 	return lo.Filter(l.DocumentsByID(ids), func(d record.Document, _ int) bool { return d.Seq > seq })
 }
 
@@ -167,7 +167,7 @@ func CompareIDs(a, b record.Document) int { return cmp.Compare(a.ID, b.ID) }
 
 // find answers q. matches must say what q says, for the documents in the cache.
 func (l *Ledger) find(q store.DocumentQuery, matches func(record.Document) bool) []record.Document {
-	ids, moved := l.answer(q), slices.Concat(l.sinceRehearsal, lo.Keys(l.Documents.staged))
+	ids, moved := l.answer(q), slices.Concat(l.movedSince, lo.Keys(l.Documents.staged))
 	if len(moved) == 0 {
 		return l.DocumentsByID(ids)
 	}

@@ -129,15 +129,18 @@ func (f *feed) publish(events []record.Event, seq int64) {
 // by now. Such a change makes no event. It rests as read does, but for longer.
 func (f *feed) review(ctx context.Context) {
 	const restFactor = 300
+	var again <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-f.passed:
+		case <-again:
 		}
 		began := time.Now()
 		switch err := f.reviewRuns(ctx); {
 		case err == nil:
+			again = time.After(feedInterval) // A pull that read before the event may commit after this review.
 			rest(ctx, min(restFactor*time.Since(began), feedInterval))
 		case errors.Is(err, record.ErrUnavailable):
 			signal(f.passed)
@@ -157,6 +160,9 @@ func (f *feed) reviewRuns(ctx context.Context) error {
 	default:
 	}
 	f.db.feeds.Unlock()
+	if len(followers) == 0 {
+		return nil
+	}
 	return f.db.Read(ctx, func(l *Ledger) error {
 		l.LoadRuns(lo.Map(followers, func(w *Follower, _ int) string { return w.Run.id }))
 		l.LoadConsumersOf(slices.Collect(l.Runs.All()))

@@ -48,9 +48,9 @@ type Ledger struct {
 	claimants   map[string]bool     // claims, by run
 	claimedNear []record.Ends       // claims, by scope
 
-	// sinceRehearsal are the documents that have changed after the event rehearsedAt, and so after some of those answers.
-	rehearsedAt    int64
-	sinceRehearsal []string
+	// No answer is older than the event answeredAt, and movedSince are the documents that have changed after it.
+	answeredAt int64
+	movedSince []string
 
 	// appended holds the staged records that no rule reads back.
 	appended store.Batch
@@ -70,7 +70,7 @@ func (db *DB) openLedger(ctx context.Context, r store.Reader) (*Ledger, error) {
 func newLedger(ctx context.Context, r store.Reader, home store.Home, project record.Project, m memo) *Ledger {
 	l := &Ledger{
 		ctx: ctx, reader: r, Home: home, Project: project, memo: m, records: map[string]*runRecords{}, targets: map[string]int{}, working: map[record.File]Saved{},
-		answered: map[string][]string{}, rehearsedAt: project.Seq, workingHashes: map[record.File]string{}, subscribers: map[string]bool{}, claimants: map[string]bool{},
+		answered: map[string][]string{}, answeredAt: project.Seq, workingHashes: map[record.File]string{}, subscribers: map[string]bool{}, claimants: map[string]bool{},
 	}
 	l.Documents = newTable(l, func(d *record.Document) string { return d.ID })
 	l.versions = newTable(l, func(v *record.Version) store.VersionKey {
@@ -128,7 +128,8 @@ func fetch[Q, V any](l *Ledger, q Q, query func(context.Context, Q) ([]V, error)
 }
 
 // adopt starts a locked ledger from what the rehearsals read. A
-// few queries then bring all of it up to date, however many rehearsals there are, and read more runs.
+// few queries then bring all of it up to date, however many rehearsals there are.
+// runs are those of the jobs that had none.
 func (l *Ledger) adopt(rehearsals []*Ledger, runs []string) {
 	var consumers, subscribers, claimants []string
 	var claimedNear []record.Ends
@@ -152,7 +153,7 @@ func (l *Ledger) adopt(rehearsals []*Ledger, runs []string) {
 	if oldest < l.Project.Seq {
 		changed := fetch(l, store.DocumentQuery{ChangedAfter: oldest}, l.reader.Documents)
 		l.Documents.absorb(changed)
-		l.rehearsedAt, l.sinceRehearsal = oldest, DocumentIDs(changed)
+		l.answeredAt, l.movedSince = oldest, DocumentIDs(changed)
 	}
 	l.LoadRuns(runs)
 	l.Consumers.load(consumers, l.reader.Consumers)

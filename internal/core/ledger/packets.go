@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/charter/charter/internal/core/check"
+	"github.com/charter/charter/internal/text"
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
 )
@@ -58,12 +59,15 @@ func (l *Ledger) SavePacket(m record.Manifest, folded record.PacketText) {
 }
 
 // PacketOf returns the text of a manifest's packet, unless that was pruned.
-func (l *Ledger) PacketOf(m record.Manifest) (text string, kept bool) {
+func (l *Ledger) PacketOf(m record.Manifest) (whole string, kept bool) {
 	found := fetch(l, []store.StepKey{{RunID: m.RequestID, Step: m.Step}}, l.reader.Packets)
 	if len(found) == 0 {
 		return "", false
 	}
-	text, err := l.Unfold(found[0], m)
+	whole, err := l.Unfold(found[0], m)
+	if err == nil && text.Hash(whole) != m.PacketSHA256 {
+		err = check.Damaged("the packet %s does not match its manifest", m.PacketID)
+	}
 	l.Fail(err)
-	return text, true
+	return whole, true
 }

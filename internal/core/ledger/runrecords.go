@@ -91,7 +91,8 @@ func (l *Ledger) findDelivery(runID string, step int) (record.Delivery, bool) {
 // SaveDelivery stages a delivery.
 func (l *Ledger) SaveDelivery(d record.Delivery) {
 	r := l.recordsOf(d.RunID)
-	if r.deliveries.Put(d); d.Step == 1 {
+	r.deliveries.Put(d)
+	if d.Step == 1 {
 		r.knowledge.implied = impliedBy(d)
 	}
 }

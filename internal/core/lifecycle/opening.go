@@ -108,6 +108,9 @@ func (o *opening) cut(l *ledger.Ledger, item string) error {
 		return err
 	}
 	first.Packet(l, o.db.CountTokens)
+	if l.Err != nil { // The store may try again, and what failed to be read is missing from this packet.
+		return l.Err
+	}
 	o.run, o.first = run, first
 	return nil
 }

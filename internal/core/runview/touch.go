@@ -22,8 +22,8 @@ func (v *View) RecordEdit(doc record.Document, by record.Provenance, before, aft
 
 // RecordDraft stages that the run has edited some spans in its copy of a document, and left it with a text.
 func (v *View) RecordDraft(doc record.Document, spans []string, sha256 string) {
-	seq := v.Emit(record.Event{Type: record.EventDrafted, DocumentID: doc.ID, Spans: spans, Provenance: ledger.Provenance(v.Run, "")})
-	v.addTouch(doc, record.Touch{Settled: true, Draft: true, SHA256: sha256, Seq: seq})
+	doc.Seq = v.Emit(record.Event{Type: record.EventDrafted, DocumentID: doc.ID, Spans: spans, Provenance: ledger.Provenance(v.Run, "")})
+	v.addTouch(doc, record.Touch{Settled: true, Draft: true, SHA256: sha256, Seq: doc.Seq})
 }
 
 func (v *View) touch(doc record.Document, by record.Provenance, own record.Touch) {

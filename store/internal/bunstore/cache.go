@@ -11,8 +11,12 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// maxCached is the number of records at which a cache gives way to an empty one.
-const maxCached = 20_000
+const (
+	// maxCached is the number of records at which a cache gives way to an empty one.
+	maxCached = 20_000
+	// givenPerRecord is how many of a delivery's versions take the room of a record.
+	givenPerRecord = 16
+)
 
 // A cache spares a process from reading again the small records that it has read or written.
 //
@@ -166,6 +170,7 @@ func (at *place) advance(b store.Batch) (stamp int64) {
 	c.consumers.put(c, b.Consumers, consumerID)
 	c.runs.put(c, b.Runs, runID)
 	c.deliveries.put(c, b.Deliveries, deliveryKey)
+	c.size += lo.SumBy(b.Deliveries, func(d record.Delivery) int { return len(d.Given) / givenPerRecord })
 	for _, id := range b.NewRuns {
 		c.knowledge.set(c, id, entry[record.Knowledge]{nil, true, c.steps})
 	}
@@ -179,7 +184,8 @@ func (at *place) advance(b store.Batch) (stamp int64) {
 // learn adds to what a run knows. If the rest of that is not cached, the entry only marks the write.
 func (c *cache) learn(runID string, written []record.Knowledge) {
 	e := c.knowledge.entry(runID)
-	if e.from = c.steps; e.known {
+	e.from = c.steps
+	if e.known {
 		replaced := lo.Keyify(lo.Map(written, func(k record.Knowledge, _ int) string { return k.DocumentID }))
 		kept := lo.Filter(e.records, func(k record.Knowledge, _ int) bool { return !lo.HasKey(replaced, k.DocumentID) })
 		e.records = append(kept, detached(written)...)

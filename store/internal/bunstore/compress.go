@@ -1,6 +1,7 @@
 package bunstore
 
 import (
+	"bytes"
 	"fmt"
 	"math/bits"
 	"strings"
@@ -38,7 +39,11 @@ func decompress(compressed string, dictionary []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer decoder.Close()
-	return decoder.DecodeAll([]byte(compressed), nil)
+	text, err := decoder.DecodeAll([]byte(compressed), nil)
+	if err != nil {
+		return nil, err
+	}
+	return text, nil
 }
 
 // packed is a column of text that is kept compressed, unless it is short.
@@ -62,14 +67,15 @@ func (p packed) encode() []byte {
 	return packer().EncodeAll([]byte(*p.text), nil)
 }
 
-func (p packed) Scan(src any) (err error) {
+// Scan leaves empty a text that is damaged. The core finds that by its hash.
+func (p packed) Scan(src any) error {
 	stored, ok := src.([]byte)
 	if !ok && src != nil {
 		return fmt.Errorf("%T is not bytes", src)
 	}
-	if *p.text = string(stored); strings.HasPrefix(*p.text, zstdMagic) {
-		stored, err = decompress(*p.text, nil)
-		*p.text = string(stored)
+	if bytes.HasPrefix(stored, []byte(zstdMagic)) {
+		stored, _ = decompress(string(stored), nil)
 	}
-	return err
+	*p.text = string(stored)
+	return nil
 }

@@ -36,7 +36,8 @@ func (t *transaction) readHeader(ctx context.Context) error {
 	if !t.postgres {
 		p.Now = time.Now().UTC().Truncate(time.Microsecond)
 	}
-	if t.header = &p; t.cache == nil {
+	t.header = &p
+	if t.cache == nil {
 		t.place = t.store.placeAt(stamp, t.writes)
 	}
 	return t.checkFormat(format)

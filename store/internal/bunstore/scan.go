@@ -52,13 +52,17 @@ func kindOf[R any](tb table[R], field func(*store.Batch) *[]R) kind {
 	}
 }
 
+// scanTexts leaves empty a text that cannot be put together, so that the rest can be verified and exported.
 func scanTexts(ctx context.Context, t *transaction, fn func(store.Batch) error) error {
 	return texts.scan(ctx, t, func(rows []storedText) error {
-		expanded, err := t.expand(ctx, rows)
+		c, err := t.chainsOf(ctx, rows)
 		if err != nil {
 			return err
 		}
-		return fn(store.Batch{Texts: expanded})
+		return fn(store.Batch{Texts: lo.Map(rows, func(row storedText, _ int) record.Text {
+			text, _ := c.text(row)
+			return text
+		})})
 	})
 }
 

@@ -40,17 +40,11 @@ func (t *transaction) Texts(ctx context.Context, sha256s []string) ([]record.Tex
 
 // expand returns the texts of rows as they were written.
 func (t *transaction) expand(ctx context.Context, rows []storedText) ([]record.Text, error) {
-	if !slices.ContainsFunc(rows, func(row storedText) bool { return row.base != "" }) {
-		return lo.Map(rows, func(row storedText, _ int) record.Text { return row.Text }), nil
-	}
 	c, err := t.chainsOf(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
-	return lo.MapErr(rows, func(row storedText, _ int) (record.Text, error) {
-		body, err := c.body(row.SHA256)
-		return record.Text{SHA256: row.SHA256, Body: string(body)}, err
-	})
+	return lo.MapErr(rows, func(row storedText, _ int) (record.Text, error) { return c.text(row) })
 }
 
 // chains are some rows of texts, with all those that they rest on.
@@ -83,6 +77,14 @@ func (c *chains) chain(sha256 string) (chain []string, err error) {
 		chain = append(chain, next)
 	}
 	return chain, nil
+}
+
+func (c *chains) text(row storedText) (record.Text, error) {
+	if row.base == "" {
+		return row.Text, nil
+	}
+	body, err := c.body(row.SHA256)
+	return record.Text{SHA256: row.SHA256, Body: string(body)}, err
 }
 
 func (c *chains) body(sha256 string) (body []byte, err error) {
@@ -143,17 +145,26 @@ func (s *script) compress(v record.Version) error {
 	if err != nil || !stored || row.base != "" {
 		return err
 	}
-	// A base that is damaged must not stop the document from being written.
-	chain, _ := c.chain(base)
-	dictionary, _ := c.body(base)
-	if row.base = base; len(dictionary) == 0 || len(chain) > maxChain || slices.Contains(chain, v.SHA256) {
-		row.base, dictionary = noBase, nil
-	}
-	row.fullSize = len(row.Body)
+	dictionary := c.dictionaryFor(v.SHA256, base)
+	row.base, row.fullSize = lo.Ternary(dictionary != nil, base, noBase), len(row.Body)
 	if row.Body, err = compress(row.Body, dictionary); err == nil {
 		s.rewrite(row)
 	}
 	return err
+}
+
+// dictionaryFor returns the text of a base, or nil if another text cannot rest on that.
+// One that is damaged must not stop a document from being written.
+func (c *chains) dictionaryFor(sha256, base string) []byte {
+	chain, err := c.chain(base)
+	if err != nil || len(chain) > maxChain || slices.Contains(chain, sha256) {
+		return nil
+	}
+	body, err := c.body(base)
+	if err != nil || len(body) == 0 {
+		return nil
+	}
+	return body
 }
 
 // expandCurrent restores the compressed texts that are current again, as after a

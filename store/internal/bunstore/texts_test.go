@@ -100,6 +100,9 @@ func TestVerifyFindsADamagedDifference(t *testing.T) {
 		st := chartertest.SQLite(t)
 		editAtRandom(t, st, 12)
 		withSQL(t, st, func(ctx context.Context, tx bun.Tx) error { return second(tx.ExecContext(ctx, damage)) })
-		assert.ErrorIs(t, second(charter.New(st, nil).Verify(t.Context())), charter.ErrDamaged, damage)
+		found, err := charter.New(st, nil).Verify(t.Context())
+		assert.ErrorIs(t, err, charter.ErrDamaged, damage)
+		assert.Contains(t, strings.Join(found.Problems, "\n"), "does not match its hash")
+		assert.Positive(t, found.Versions, "it goes on to the other records")
 	}
 }
