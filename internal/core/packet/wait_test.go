@@ -86,7 +86,8 @@ func TestAWriteCostsTheSameHoweverManyWait(t *testing.T) {
 				waiting(t, p, p.MustStart(charter.Request{Consumer: "reader", Read: []string{"shop.md"}}))
 				go p.NewAgent().TryStart(charter.Request{Consumer: "worker", Next: true, Wait: true}) //nolint:errcheck // it ends with the test
 				go func() {
-					for range p.Watch(t.Context(), 0) { //nolint:revive // only its cost counts
+					for _, err := range p.Watch(t.Context(), 0) {
+						assert.NoError(t, err)
 					}
 				}()
 			}
