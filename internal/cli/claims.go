@@ -76,6 +76,11 @@ func withFiles(g charter.Grant, files func() []string) grant {
 }
 
 func (p *page) grant(g grant) {
+	until := g.ExpiresAt.Local().Format(time.TimeOnly)
+	if g.WorkItem { // It cannot be a mistyped scope.
+		p.linef("Claimed %s until %s.", bold(g.Scope), until)
+		return
+	}
 	var matches []string
 	if g.Matches > 0 {
 		matches = append(matches, count(g.Matches, "document")+" ("+few(g.Documents, g.Matches)+")")
@@ -85,7 +90,7 @@ func (p *page) grant(g grant) {
 		matches = append(matches, count(g.FileMatches, "file")+" ("+few(g.Files, g.FileMatches)+")")
 	}
 	what := lo.Ternary(matches == nil, yellow("nothing"), plain(strings.Join(matches, " and ")))
-	p.linef("Claimed %s until %s; it now matches %s.", bold(g.Scope), g.ExpiresAt.Local().Format(time.TimeOnly), what)
+	p.linef("Claimed %s until %s; it now matches %s.", bold(g.Scope), until, what)
 }
 
 // matching returns no path for a selector of a kind.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/text/shell"
+	"github.com/charter/charter/store/record"
 )
 
 // A step is a command to type, and what it is for.
@@ -63,6 +64,10 @@ func statusCell(s charter.Status) cell {
 
 // verdict colours the library's report, and adds what was written or what to type.
 func (p *page) verdict(f charter.RunFreshness, steps []step) {
+	if len(f.Findings) == 1 && f.Findings[0].Code == record.FoundNoWork { // A worker's normal end is no fault.
+		p.linef("%s", prose(f.Findings[0].Message))
+		return
+	}
 	const diffIndent = "    "
 	headline, rest, _ := strings.Cut(strings.TrimPrefix(f.Report(), string(f.Status)), "\n")
 	p.linef("%s%s", statusCell(f.Status), headline)
