@@ -53,6 +53,20 @@ func TestANewRunFollowsACompletion(t *testing.T) {
 	m.ok("submit", write("new.md", "A new document needs no base.\n", 0))
 }
 
+func TestANamedItemComesBeforeTheNext(t *testing.T) {
+	for _, wait := range []bool{false, true} {
+		p := newProject(t)
+		p.put("work/1.md", workItem)
+		p.put("work/2.md", workItem)
+		_, err := p.Subscribe(t.Context(), charter.Subscription{ConsumerID: "planner", DocumentSelector: "work/"})
+		require.NoError(t, err)
+		m := p.connect(mcp.Options{Request: charter.Request{Next: true, Wait: wait}})
+		assert.Contains(t, m.ok("get_context", `{"workItem":"work/2.md"}`), "work/2.md, version 1 (work item)")
+		m.ok("submit", `{"done":true}`)
+		assert.Contains(t, m.ok("get_context", `{}`), "work/1.md, version 1 (work item)", "the next run goes by the queue again")
+	}
+}
+
 func TestACancelledRunIsToldSo(t *testing.T) {
 	p := newProject(t)
 	m := p.connect(mcp.Options{})

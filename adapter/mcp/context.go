@@ -55,7 +55,9 @@ func (args contextArgs) amend(req charter.Request) (charter.Request, error) {
 	if len(req.Write) > 0 && len(args.Write) > 0 && !lo.ElementsMatch(args.Write, req.Write) {
 		return req, fmt.Errorf("this server fixes your write scope as %s; leave out write", strings.Join(req.Write, ", "))
 	}
-	req.WorkItem = cmp.Or(args.WorkItem, req.WorkItem)
+	if args.WorkItem != "" {
+		req.WorkItem, req.Next, req.Wait = args.WorkItem, false, false
+	}
 	req.Read, req.Write = lo.CoalesceSliceOrEmpty(args.Read, req.Read), lo.CoalesceSliceOrEmpty(req.Write, args.Write)
 	return req, nil
 }
