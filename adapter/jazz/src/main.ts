@@ -8,7 +8,7 @@ const usage = `Usage: CHARTER_TOKEN=SECRET charter-jazz [options]
 Serves Jazz on loopback, and mirrors a Charter project into it. The token is a reader's.
 
   --charter URL   where \`charter serve\` listens (http://127.0.0.1:7420)
-  --port PORT     the port for clients; 0 takes any that is free (7421)
+  --port PORT     the port for clients; 0 takes any that is free (7422)
   --data FOLDER   where the mirror is kept (charter-jazz-data)`;
 
 function report(error: unknown): void {
@@ -19,7 +19,7 @@ async function main(): Promise<void> {
   const { values } = parseArgs({
     options: {
       charter: { type: "string", default: "http://127.0.0.1:7420" },
-      port: { type: "string", default: "7421" },
+      port: { type: "string", default: "7422" },
       data: { type: "string", default: "charter-jazz-data" },
       help: { type: "boolean", short: "h" },
     },

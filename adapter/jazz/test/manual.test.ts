@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Program, Project } from "./project.ts";
 
-test("the manual's examples work, at the default addresses", async (t) => {
+test("the manual's examples work, at the default addresses, beside the page", async (t) => {
   const p = new Project(t);
   p.charterUrl = "http://127.0.0.1:7420";
   await p.serve();
+  await once(new Program(t, p.dir, "charter", ["ui"]).child.stdout ?? assert.fail(), "data");
   const folder = join(import.meta.dirname, "..");
   await new Program(t, p.dir, process.execPath, [join(folder, "dist/main.js")], { CHARTER_TOKEN: p.bridgeToken }).listening();
   await p.put("specs/api.md", "one\n");
