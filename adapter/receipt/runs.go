@@ -12,7 +12,8 @@ import (
 )
 
 // startedByHand returns the runs with no session whose work the next commit may hold.
-// Charter need not see their edits, so it goes by when and where they lived.
+// Charter need not see their edits, so it goes by when and where they lived. A cancelled run
+// counts too: its edits stay in the checkout, and an MCP client that leaves ends its run that way.
 // Git's times are whole seconds, so a run that ended in the second of a commit stamps the next too.
 func (b *branch) startedByHand(tip commit) []charter.RunState {
 	all, err := b.c.Runs(b.ctx, charter.RunQuery{Worktree: b.dir, NoSession: true})
