@@ -36,7 +36,7 @@ func inNewStore(ctx context.Context) (err error) {
 	return tutorial(ctx, charter.New(st, nil))
 }
 
-// model stands in for a language model. It plans for the last word on tokens that it was given.
+// model stands in for a language model. It follows the latest rule on tokens that it was given.
 func model(conversation string) string {
 	const rule = "Tokens last "
 	life, _, _ := strings.Cut(conversation[strings.LastIndex(conversation, rule)+len(rule):], ".")

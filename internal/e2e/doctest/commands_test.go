@@ -36,7 +36,6 @@ func TestCommands(t *testing.T) {
 		s := newSession(t, bin)
 		for script, fault := range map[string]string{
 			"charter get docs/gone.md | cat":                "exited 1",
-			"charter ls # exits 3":                          "exited 0",
 			"chartre ls":                                    "exited 127",
 			"charter serve --port 1":                        "unknown flag",
 			"charter import --stor postgres://example.test": "unknown flag",
@@ -45,6 +44,8 @@ func TestCommands(t *testing.T) {
 		} {
 			assert.ErrorContains(t, s.run(block{text: script}), fault, script)
 		}
+		assert.ErrorContains(t, s.run(block{text: "charter ls", exit: "3"}), "exited 0")
+		assert.ErrorContains(t, s.run(block{text: "false; false", exit: "1"}), "exited 1")
 		assert.ErrorContains(t, s.run(block{text: "charter ls", output: "docs/gone.md"}), "printed")
 		assert.ErrorContains(t, s.checkSpan("charter rebase RUN [--force]"), "--force")
 		assert.ErrorContains(t, s.checkSpan("charter fly"), "unknown command")

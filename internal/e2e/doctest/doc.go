@@ -4,10 +4,11 @@
 // Every fenced block names a language that has a check.
 //
 //   - The sh blocks of a page run in order, in one shell, in a clone of
-//     testdata/project.txtar. Each command must exit 0, or as its comment says:
-//     "# exits 3". A text block straight after one is its output, in which
-//     the clone is /home/you. The commands that are only checked are defined by
-//     standIn, in shell_test.go.
+//     testdata/project.txtar. Each command must exit 0, but for the last of a
+//     block whose introduction ends in words such as "exits 3:". A text block
+//     straight after one is its output, in which the clone is /home/you. The
+//     commands that are only checked are defined by standIn, in shell_test.go.
+//   - An sh block has no comments, which zsh takes for arguments when they are pasted.
 //   - A page whose blocks need a stage of their own names the test that runs
 //     them, in a comment: <!-- run by: go test ./pkg -run Name -->.
 //   - The lines of a go block stand, in order, in one function that a test runs.

@@ -33,7 +33,11 @@ type block struct {
 	place, language, text string
 	// output is the text block that follows at once, if there is one.
 	output string
+	// exit is the last command's exit code, if the paragraph before ends by naming one.
+	exit string
 }
+
+var namedExit = regexp.MustCompile(`\bexits\s*(\d+):$`)
 
 func manual(t *testing.T) []page {
 	names, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
@@ -67,6 +71,9 @@ func parsePage(name string, source []byte) page {
 			b := p.blockAt(n, string(n.Language(source)))
 			if next, ok := n.NextSibling().(*ast.FencedCodeBlock); ok && string(next.Language(source)) == "text" {
 				b.output = string(next.Lines().Value(source))
+			}
+			if before, ok := n.PreviousSibling().(*ast.Paragraph); ok {
+				b.exit = lo.NthOrEmpty(namedExit.FindStringSubmatch(p.textOf(before)), 1)
 			}
 			p.blocks = append(p.blocks, b)
 		case *ast.CodeBlock:

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/charter/charter/internal/settingsfile"
 )
@@ -37,6 +38,24 @@ func TestEveryBlockHasACheck(t *testing.T) {
 			default:
 				t.Errorf("%s: nothing checks a block in the language %q; doc.go says which there are", b.place, b.language)
 			}
+		}
+	})
+}
+
+func TestShellBlocksHaveNoComments(t *testing.T) {
+	eachPage(t, func(t *testing.T, p page) {
+		for _, b := range p.blocksIn("sh") {
+			if p.name == "docs/files.md" && b.place == p.blocks[0].place {
+				continue // It lists alternatives, which are not to be pasted together.
+			}
+			script, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(b.text), b.place)
+			require.NoError(t, err)
+			syntax.Walk(script, func(n syntax.Node) bool {
+				if comment, ok := n.(*syntax.Comment); ok {
+					t.Errorf("%s: zsh takes #%s for arguments when it is pasted; say that in the prose", b.place, comment.Text)
+				}
+				return true
+			})
 		}
 	})
 }

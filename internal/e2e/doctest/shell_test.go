@@ -75,13 +75,10 @@ func newSession(t *testing.T, bin string) *session {
 	return s
 }
 
-var (
-	expectedExit = regexp.MustCompile(`\bexits (\d+)`)
-	changing     = regexp.MustCompile(`\b[0-9a-f]{7,}\b|last fired .*`) // ids, hashes and times
-)
+var changing = regexp.MustCompile(`\b[0-9a-f]{7,}\b|last fired .*`) // ids, hashes and times
 
 func (s *session) run(b block) error {
-	script, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(b.text), b.place)
+	script, err := syntax.NewParser().Parse(strings.NewReader(b.text), b.place)
 	if err != nil {
 		return err
 	}
@@ -89,11 +86,11 @@ func (s *session) run(b block) error {
 	defer cancel()
 	require.NoError(s.t, s.printed.Truncate(0))
 	printed := func() string { return string(lo.Must(os.ReadFile(s.printed.Name()))) }
-	for _, statement := range script.Stmts {
+	for i, statement := range script.Stmts {
 		command := b.text[statement.Pos().Offset():statement.End().Offset()]
 		want := "0"
-		for _, comment := range statement.Comments {
-			want = cmp.Or(lo.NthOrEmpty(expectedExit.FindStringSubmatch(comment.Text), 1), want)
+		if i == len(script.Stmts)-1 {
+			want = cmp.Or(b.exit, want)
 		}
 		err := s.shell.Run(ctx, statement)
 		got, exited := errors.AsType[interp.ExitStatus](err)
