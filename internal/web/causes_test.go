@@ -74,6 +74,8 @@ func TestWhatStopsTheRunLeadsALongDiff(t *testing.T) {
 	b.open(p, "runs/"+run.ID())
 	assert.Equal(t, "Part 115", b.text("#changes summary code"))
 	assert.Contains(t, b.text("#changes .added"), "new 115")
+	assert.Less(t, eval[float64](b, "document.querySelector('#present').getBoundingClientRect().bottom"), 600.0, "the reason is on the first screen")
+	assert.Less(t, eval[float64](b, "document.querySelector('#changes').offsetHeight"), 900.0, "the diff does not bury what follows")
 	assert.NotContains(t, b.text("#changes summary"), "Part 50")
 	b.do(chromedp.Click("#changes summary .rest > button"))
 	assert.Contains(t, b.text("#changes summary"), "Part 50")

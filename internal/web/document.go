@@ -20,6 +20,8 @@ const (
 	documentsPerPage  = 100
 	usesPerPage       = 40
 	dependentsPerPage = 20
+	// maxOutdated is how many plans that are out of date are named above the list of documents.
+	maxOutdated = 3
 	// maxChips is how many runs are named beside a text.
 	maxChips = 4
 	// textPerPage and piecesPerPage bound one page of a document.
@@ -44,8 +46,11 @@ func (s *site) documents(v *visit) (documentsView, error) {
 		q.Containing, q.Selector = "", sought
 		docs, err = s.observer.Documents(v.ctx, q)
 	}
-	plans, plansErr := inspect.OutdatedPlans(v.ctx, bridge.DB(s.observer))
-	return documentsView{pageByKey(v, "after", docs, documentsPerPage, idOf), sought, firstOf(dependentsPerPage, plans)}, cmp.Or(err, plansErr)
+	var plans []record.Plan
+	if err == nil && sought == "" { // Above the results of a search they would pass for results.
+		plans, err = inspect.OutdatedPlans(v.ctx, bridge.DB(s.observer))
+	}
+	return documentsView{pageByKey(v, "after", docs, documentsPerPage, idOf), sought, firstOf(maxOutdated, plans)}, err
 }
 
 func idOf(d charter.Document) string { return d.ID }

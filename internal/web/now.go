@@ -50,11 +50,16 @@ func (s *site) now(v *visit) (nowView, error) {
 	return n, err
 }
 
-type runsView struct{ page[charter.RunState] }
+type runsView struct {
+	page[charter.RunState]
+	// Standings are those of the open runs, by id.
+	Standings map[string]*standing
+}
 
 func (runsView) heading() (title, menu string) { return "Runs", "runs" }
 
 func (s *site) runs(v *visit) (runsView, error) {
 	runs, err := s.observer.Runs(v.ctx, charter.RunQuery{After: v.FormValue("after"), Limit: runsPerPage + 1})
-	return runsView{pageByKey(v, "after", runs, runsPerPage, func(r charter.RunState) string { return r.ID })}, err
+	standings := lo.SliceToMap(v.board.Runs, func(s inspect.RunStatus) (string, *standing) { return s.Run.ID, new(v.standing(s)) })
+	return runsView{pageByKey(v, "after", runs, runsPerPage, func(r charter.RunState) string { return r.ID }), standings}, err
 }

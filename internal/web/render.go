@@ -24,7 +24,7 @@ func parseTemplates() *template.Template {
 		"runURL": runURL, "packetURL": packetURL, "proposalURL": proposalURL, "eventURL": eventURL,
 		"documentURL": documentURL, "versionURL": versionURL, "spanURL": spanURL, "diffURL": diffURL, "diffPath": diffPath,
 
-		"base": filepath.Base, "short": short, "count": count, "size": size, "gist": gist, "sentence": sentence, "capital": capital, "verdict": verdictName,
+		"base": filepath.Base, "short": short, "shortenHashes": shortenHashes, "count": count, "size": size, "gist": gist, "sentence": sentence, "capital": capital, "verdict": verdictName,
 		"deed": deed, "happened": happened, "actor": actor, "lease": lease, "useName": useName, "spans": namedSpans,
 		"ago": humanize.Time, "instant": func(t time.Time) string { return t.Format(time.RFC3339) },
 		"few": firstOf[string], "fewClaims": firstOf[charter.Claim], "quoted": shell.Quote, "shape": shapeOf, "diff": diffLines, "reasons": reasonsOf, "clip": clip, "breakable": breakable,

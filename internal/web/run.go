@@ -39,6 +39,12 @@ func (r runView) heading() (title, menu string) {
 // Known counts the documents whose text the run has had.
 func (r runView) Known() int { return len(r.Documents) }
 
+// Completed reports whether the run ended with a result.
+func (r runView) Completed() bool { return r.Run.Phase == charter.Completed }
+
+// Unfinished reports whether it ended without one, which leaves nothing to judge.
+func (r runView) Unfinished() bool { return r.Run.Phase != charter.Open && !r.Completed() }
+
 // Made reports whether a change is wholly the run's own.
 func (r runView) Made(d inspect.ChangeSinceStart) bool {
 	return len(d.Events) > 0 && lo.EveryBy(d.Events, func(e charter.Event) bool { return e.RunID == r.Run.ID })
@@ -90,6 +96,15 @@ func (s *site) outcomes(v *visit, run *charter.Run) (page[outcome], error) {
 		}
 	}
 	return pageByKey(v, "verdicts", outcomes, rowsPerPage, func(o outcome) int { return o.Number }), err
+}
+
+// keptText is a text that a run wrongly replaced.
+func (s *site) keptText(v *visit) (string, error) {
+	text, err := s.observer.Kept(v.ctx, v.PathValue("name"))
+	if errors.Is(err, charter.ErrNotFound) {
+		err = notFoundf("no text is kept under this name; it may have been pruned with its run")
+	}
+	return text, err
 }
 
 // proposedText is one write of a refused proposal.

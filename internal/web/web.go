@@ -72,6 +72,7 @@ func (s *site) routes() http.Handler {
 	mux.Handle("GET /runs/{run}/packets/{step}", show(s, "packet", s.packet))
 	mux.Handle("GET /runs/{run}/packets/{step}/text", exact(s, s.packetText))
 	mux.Handle("GET /runs/{run}/proposals/{number}/{write}", exact(s, s.proposedText))
+	mux.Handle("GET /kept/{name}", exact(s, s.keptText))
 	mux.Handle("GET /work", show(s, "work", s.work))
 	mux.Handle("GET /timeline", show(s, "timeline", s.timeline))
 	mux.Handle("GET /documents", show(s, "documents", s.documents))

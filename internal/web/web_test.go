@@ -88,7 +88,7 @@ func TestABadAddressSaysWhatIsWrong(t *testing.T) {
 	run := "runs/" + p.crew("decisions/").refused.ID()
 	p.serve()
 	for view, want := range map[string]string{
-		"nowhere": "no page", "runs/0000": "no run", run + "/packets/0": "no delivery 0", run + "/proposals/1/1": "no such refused write",
+		"nowhere": "no page", "kept/00": "no text is kept", "runs/0000": "no run", run + "/packets/0": "no delivery 0", run + "/proposals/1/1": "no such refused write",
 		"documents/specs/API.md": "did you mean specs/api.md", "documents/specs/api.md?version=9": "no version 9", "diff/specs/api.md?from=9": "1 to 2",
 		"timeline?before=-1": "whole number", "documents?scope=%7B": "{", "documents/specs/api.md?dependents=%00&history=x": "whole number",
 	} {

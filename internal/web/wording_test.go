@@ -90,7 +90,7 @@ func TestADeniedRunThatHasCaughtUpIsOnCourse(t *testing.T) {
 	p.refresh(run)
 	p.serve()
 
-	assert.Regexp(t, `none in trouble On course Fresh agent \w+ It was refused .*, and has caught up since`, p.words("./"))
+	assert.Regexp(t, `none in trouble On course A result would be accepted now. Fresh agent \w+ It was refused .*, and has caught up since`, p.words("./"))
 	assert.Regexp(t, `it has caught up since .* Proposal 1 was refused`, p.words("runs/"+run.ID()))
 }
 
@@ -112,4 +112,55 @@ func TestWorkShowsTheQueue(t *testing.T) {
 	p.serve()
 	assert.Regexp(t, `none becomes ready: tasks/egg.md ?, tasks/hen.md .*tasks/dig.md ready .*tasks/egg.md blocked waits for tasks/hen.md`, p.words("work"))
 	assert.Contains(t, p.page("work"), "<bdi>&lt;b&gt;</bdi>")
+}
+
+func TestALostTextIsALinkAndNoHash(t *testing.T) {
+	p := newProject(t)
+	checkout := p.track()
+	p.put("specs/checkout.md", "Friday.\n", "")
+	run := p.busyCheckout(checkout)
+	p.put("docs/news.md", "News.\n", "")
+	assert.NotContains(t, p.serve().words("runs/"+run.ID()), "outside what the run relied on", "that is not its trouble")
+	p.stop()
+	p.edit("docs/api.md", "Keys", "Tokens", "")
+	p.serve()
+
+	assert.Regexp(t, `Stopped .* It undid a change to menu.txt`, p.words("./"), "being stopped does not hide it")
+	assert.Contains(t, p.words("timeline"), "undid a change to menu.txt Text lost")
+	for _, view := range []string{"./", "timeline", "runs/" + run.ID()} {
+		assert.NotRegexp(t, `[0-9a-f]{64}`, p.words(view))
+		link := regexp.MustCompile(`kept/\w+`).FindString(p.page(view))
+		assert.Equal(t, "Coffee.\n\nCups.\n\nSpoons.\n", p.page(link), view)
+	}
+	assert.NotRegexp(t, `[0-9a-f]{64}`, p.words("runs/"+run.ID()+"/packets/1"))
+	assert.Contains(t, p.words("documents/docs/api.md"), "Another worktree has a draft.")
+}
+
+func TestARunThatHasEndedIsAskedForNothing(t *testing.T) {
+	p := newProject(t)
+	p.put("api.md", "Keys.\n", "")
+	cancelled, completed := p.start(charter.Pull, "api.md", charter.Request{Consumer: "a"}), p.start(charter.Pull, "api.md", charter.Request{Consumer: "b"})
+	require.NoError(t, cancelled.Cancel(t.Context()))
+	lo.Must(completed.Submit(t.Context(), charter.Proposal{Done: true}))
+	p.put("api.md", "Tokens.\n", "")
+	p.serve()
+
+	assert.Contains(t, p.words("runs/"+cancelled.ID()), "How did it end? Cancelled")
+	assert.Regexp(t, `still hold\? No Outdated .* was accepted, but would be refused now. api.md changed`, p.words("runs/"+completed.ID()))
+	for _, run := range []*charter.Run{cancelled, completed} {
+		assert.NotRegexp(t, `Rejected|Refresh required|so far`, p.words("runs/"+run.ID()))
+	}
+}
+
+func TestListsSayWhoAndHowThingsStandNow(t *testing.T) {
+	p := newProject(t)
+	c := p.crew("decisions/")
+	p.edit("specs/checkout.md", "Friday", "Saturday", "")
+	p.serve()
+
+	assert.Contains(t, p.words("work"), "work/login.md claimed by builder "+c.refused.ID()[:8])
+	assert.Contains(t, p.words("runs"), c.recovered.ID()[:8]+" Refresh required last proposal accepted")
+	assert.Regexp(t, `lease runs until \d\d:\d\d `, p.words("./"))
+	assert.Contains(t, p.words("documents"), "guide.md may be out of date")
+	assert.NotContains(t, p.words("documents?scope=login"), "guide.md")
 }

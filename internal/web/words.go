@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html/template"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -27,13 +28,28 @@ func count(n int, noun string) string {
 func size(n int) string { return humanize.IBytes(uint64(max(n, 0))) }
 
 // gist is the start of a text, on one line.
-func gist(text string) string { return lo.Ellipsis(strings.Join(strings.Fields(text), " "), 240) }
+func gist(text string) string {
+	return lo.Ellipsis(shortenHashes(strings.Join(strings.Fields(text), " ")), 240)
+}
+
+var (
+	hashes    = regexp.MustCompile(`\b([0-9a-f]{8})[0-9a-f]{56}\b`)
+	deadlines = regexp.MustCompile(`until \d{4}-\d\d-\d\dT[\d:]{8}Z`)
+)
+
+func shortenHashes(text string) string { return hashes.ReplaceAllString(text, "$1…") }
 
 // clip is the start of a long text, in whole lines.
 func clip(text string) string { return text[:pack.Cut(text, 8<<10)] }
 
 // sentence sets the library's wording for a page.
-func sentence(message string) string { return strings.ReplaceAll(message, " -> v", "\u00a0→\u00a0v") }
+func sentence(message string) string {
+	message = deadlines.ReplaceAllStringFunc(message, func(deadline string) string {
+		t, err := time.Parse("until "+time.RFC3339, deadline)
+		return lo.Ternary(err == nil, t.Local().Format("until 15:04 MST on 2\u00a0Jan"), deadline)
+	})
+	return strings.ReplaceAll(shortenHashes(message), " -> v", "\u00a0→\u00a0v")
+}
 
 // capital starts an error's message as a sentence.
 func capital(message string) string {
