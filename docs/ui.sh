@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes ui.png, beside this script, from a small project. It needs Go and Chromium.
+# Makes ui.png, beside this script, from a small project. It needs Go, Chromium and pngquant.
 set -euo pipefail
 docs=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
@@ -39,4 +39,5 @@ IFS='"' read -r _ _ _ link _ <announcement
 flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync)
 [ "$(id -u)" != 0 ] || flags+=(--no-sandbox)
 chromium "${flags[@]}" --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' --user-data-dir="$work/browser" \
-  --hide-scrollbars --window-size=1120,690 --virtual-time-budget=500 --screenshot="$docs/ui.png" "$link" 2>/dev/null
+  --hide-scrollbars --window-size=1120,710 --virtual-time-budget=500 --screenshot="$work/ui.png" "$link" 2>/dev/null
+pngquant --nofs --strip --force --output "$docs/ui.png" "$work/ui.png"
