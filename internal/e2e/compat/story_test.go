@@ -2,6 +2,7 @@ package compat_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +37,11 @@ var (
 	notes  = charter.Proposal{Writes: []charter.Write{{Target: "notes.md", Text: "Order beans.\n"}}}
 )
 
+// prices is large enough for its old versions to be compressed.
+func prices(version int) string {
+	return strings.Repeat("Tea costs two coins.\n", 500) + strings.Repeat("And more.\n", version)
+}
+
 func transport(outcome error) charter.Transport {
 	caps := charter.Capabilities{Adapter: "compat", Mode: charter.Pull}
 	return charter.NewTransport(caps, func(context.Context, charter.Packet) error { return outcome })
@@ -56,6 +62,9 @@ func beginStory(t *testing.T, st charter.Store) {
 	put("decisions/2.md", "---\nkind: decision\nsupersedes: cash\n---\nCards too.\n")
 	put("draft.txt", "Gone soon.\n")
 	put("draft.txt", "")
+	for version := 1; version <= 4; version++ {
+		put("prices.txt", prices(version))
+	}
 	lo.Must0(c.Require(ctx, "rules.md"))
 	lo.Must(c.SetConsumer(ctx, "writer", func(c *charter.Consumer) { c.Prompts, c.Policy.RequireScopes = []string{"prompt.md"}, true }))
 	lo.Must(c.Subscribe(ctx, charter.Subscription{ConsumerID: "writer", DocumentSelector: "kind:decision"}))
@@ -99,6 +108,11 @@ func finishStory(t *testing.T, c *charter.Charter) {
 	}))
 	assert.Equal(t, "laptop", lo.Must(c.Tokens(ctx))[0].Name)
 	assert.Equal(t, strings.NewReplacer("Tea.", "Coffee.", "Toast.", "Soup.").Replace(menu), text("menu.md"))
+	// The story of format 1 has no prices.
+	if last, err := c.Get(ctx, charter.Lookup{Target: "prices.txt"}); !errors.Is(err, charter.ErrNotFound) {
+		assert.Equal(t, prices(4), last.Text)
+		assert.Equal(t, prices(3), lo.Must(c.Get(ctx, charter.Lookup{Target: "prices.txt", Version: 3})).Text)
+	}
 
 	open := func(consumer string) *charter.Run {
 		runs := lo.Must(c.Runs(ctx, charter.RunQuery{ConsumerID: consumer, Phase: charter.Open}))
