@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/samber/lo"
@@ -28,13 +27,17 @@ func (l *Ledger) Document(id string) record.Document {
 // DocumentsByID returns a record for each id; that of an unknown path is at
 // version 0.
 func (l *Ledger) DocumentsByID(ids []string) []record.Document {
-	l.Documents.load(ids, func(ctx context.Context, ids []string) ([]record.Document, error) {
-		return l.reader.Documents(ctx, store.DocumentQuery{IDs: ids})
-	})
+	l.loadDocuments(ids)
 	return lo.Map(ids, func(id string, _ int) record.Document {
 		doc, _ := l.Documents.Get(id)
 		doc.ID = id
 		return doc
+	})
+}
+
+func (l *Ledger) loadDocuments(ids []string) {
+	l.Documents.load(ids, func(ctx context.Context, ids []string) ([]record.Document, error) {
+		return l.reader.Documents(ctx, store.DocumentQuery{IDs: ids})
 	})
 }
 
@@ -105,23 +108,26 @@ func (l *Ledger) selected(s scope.Scope, filter store.WorkFilter, passes func(re
 	return present(docs)
 }
 
-// SelectedByEach is [Ledger.Selected] for a list. Those that spell a path share one query.
+// SelectedByEach is [Ledger.Selected] for a list. Those that spell a path share their queries.
 func (l *Ledger) SelectedByEach(scopes []scope.Scope) [][]record.Document {
-	var spelled []record.Document
-	if paths := set.Sorted(lo.FilterMap(scopes, func(s scope.Scope, _ int) (string, bool) { return s.Path() })); len(paths) > 0 {
-		spelled = l.find(store.DocumentQuery{Prefixes: paths}, func(d record.Document) bool {
-			return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(d.ID, path) })
+	paths := set.Sorted(lo.FilterMap(scopes, func(s scope.Scope, _ int) (string, bool) { return s.Path() }))
+	var below []record.Document
+	if len(paths) > 0 {
+		l.loadDocuments(paths)
+		folders := lo.Map(paths, func(path string, _ int) string { return path + "/" })
+		below = l.find(store.DocumentQuery{Prefixes: folders}, func(d record.Document) bool {
+			return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(d.ID, folder) })
 		})
 	}
-	return lo.Map(scopes, func(s scope.Scope, _ int) (docs []record.Document) {
-		path, single := s.Path()
-		if !single {
+	return lo.Map(scopes, func(s scope.Scope, _ int) []record.Document {
+		path, spelled := s.Path()
+		if !spelled {
 			return l.Selected(s)
 		}
-		for i := sort.Search(len(spelled), func(i int) bool { return spelled[i].ID >= path }); i < len(spelled) && strings.HasPrefix(spelled[i].ID, path); i++ {
-			if s.Match(spelled[i].ID, "") {
-				docs = append(docs, spelled[i])
-			}
+		docs := []record.Document{l.Document(path)}
+		i, _ := slices.BinarySearchFunc(below, record.Document{ID: path + "/"}, CompareIDs)
+		for ; i < len(below) && s.Match(below[i].ID, ""); i++ {
+			docs = append(docs, below[i])
 		}
 		return present(docs)
 	})

@@ -187,8 +187,8 @@ func (c *cache) learn(runID string, written []record.Knowledge) {
 	e.from = c.steps
 	if e.known {
 		replaced := lo.Keyify(lo.Map(written, func(k record.Knowledge, _ int) string { return k.DocumentID }))
-		kept := lo.Filter(e.records, func(k record.Knowledge, _ int) bool { return !lo.HasKey(replaced, k.DocumentID) })
-		e.records = append(kept, detached(written)...)
+		e.records = lo.Filter(e.records, func(k record.Knowledge, _ int) bool { return !lo.HasKey(replaced, k.DocumentID) })
+		e.records = append(e.records, detached(written)...)
 	}
 	c.knowledge.set(c, runID, e)
 }
