@@ -36,7 +36,7 @@ func List(names []string) string {
 	case len(names) == 0:
 		return "none"
 	case len(names) > MaxListed:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:MaxListed], ", "), len(names)-MaxListed)
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:MaxListed], ", "), Count(names)-MaxListed)
 	}
 	return strings.Join(names, ", ")
 }
@@ -62,10 +62,23 @@ func ClipDiff(diff string) string {
 // MaxSpanNames bounds the spans that an event or a change lists.
 const MaxSpanNames = 100
 
+const moreSpans = "(%d more)"
+
+// Count returns how many a list names, with those that [SpanNames] has only counted.
+func Count(names []string) int {
+	var more int
+	if len(names) == MaxSpanNames+1 {
+		if _, err := fmt.Sscanf(names[MaxSpanNames], moreSpans, &more); err == nil {
+			return MaxSpanNames + more
+		}
+	}
+	return len(names)
+}
+
 // SpanNames names up to a hundred spans, and counts the rest.
 func SpanNames(keys []markdown.Key) []string {
 	if len(keys) > MaxSpanNames {
-		return append(markdown.Strings(keys[:MaxSpanNames]), fmt.Sprintf("(%d more)", len(keys)-MaxSpanNames))
+		return append(markdown.Strings(keys[:MaxSpanNames]), fmt.Sprintf(moreSpans, len(keys)-MaxSpanNames))
 	}
 	return markdown.Strings(keys)
 }
