@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"strconv"
 	"sync"
 	"time"
 
@@ -102,22 +101,27 @@ func (c *hashCache) lookUp(ids []string, keys []mark, read func(ids []string, fo
 func (h *Home) hashesIn(ctx context.Context, f *folder, ids []string, now time.Time) map[string]string {
 	ids = lo.Filter(ids, func(id string, _ int) bool { return isWorkingPath(id) })
 	files := lo.Map(ids, func(id string, _ int) entry { return entry{name: f.spell(id)} })
-	keys := sweep(f.location, files, false, now)
-	for i, key := range keys {
-		if key != unknown {
-			keys[i] = markOf(strconv.FormatUint(uint64(key), 16), files[i].name)
+	var present []string
+	var keys []mark
+	absent := map[string]string{}
+	for i, found := range sweep(f.location, files, false, now) {
+		// The stamp of no file comes back, so no text may be kept under it.
+		if found == (stamp{}).markAt(now) {
+			absent[ids[i]] = ""
+			continue
 		}
+		present, keys = append(present, ids[i]), append(keys, found.with(files[i].name))
 	}
-	return h.hashCacheOf(f).lookUp(ids, keys, func(ids []string, found func(string, []byte)) {
+	return lo.Assign(absent, h.hashCacheOf(f).lookUp(present, keys, func(ids []string, found func(string, []byte)) {
 		for _, id := range ids {
 			// The stamp of a link says nothing of the file that it leads to.
 			if !f.isLinked(f.spell(id)) {
-				if content, err := f.working(ctx, id, now); err == nil {
+				if content, err := f.working(ctx, id, now); err == nil && content != nil {
 					found(id, content)
 				}
 			}
 		}
-	})
+	}))
 }
 
 // Hashes implements [store.Checkout].

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -230,11 +229,8 @@ func (sc *scan) compare(ctx context.Context) error {
 }
 
 func (sc *scan) entryOf(f file, r reading) entry {
-	e := entry{name: sc.listing.names[f.id], stamp: f.stamp.markAt(sc.began)}
-	if e.stamp != unknown {
-		e.content = markOf(strconv.FormatUint(uint64(e.stamp), 16), r.SHA256, r.Fault)
-	}
-	return e
+	stamp := f.stamp.markAt(sc.began)
+	return entry{sc.listing.names[f.id], stamp, stamp.with(r.SHA256, r.Fault)}
 }
 
 func (sc *scan) note(f file, r reading, content []byte) {

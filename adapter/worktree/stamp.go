@@ -1,8 +1,12 @@
 package worktree
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"io/fs"
 	"runtime"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +35,20 @@ type mark uint64
 const unknown mark = 0
 
 func (m mark) matches(other mark) bool { return m == other && m != unknown }
+
+// with returns the mark of something together with more that is known of it.
+func (m mark) with(more ...string) mark {
+	if m == unknown {
+		return unknown
+	}
+	return markOf(append(more, strconv.FormatUint(uint64(m), 16))...)
+}
+
+// markOf is too short to withstand a forger, unless a part is one that nobody can choose.
+func markOf(parts ...string) mark {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return mark(binary.LittleEndian.Uint64(sum[:]))
+}
 
 // markAt is unknown for a stamp that a save after t may leave as it is.
 func (s stamp) markAt(t time.Time) mark {

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"slices"
@@ -51,12 +50,6 @@ type entry struct {
 }
 
 func (e entry) id() string { return norm.NFC.String(e.name) }
-
-// markOf is too short to withstand a forger, unless a part is one that nobody can choose.
-func markOf(parts ...string) mark {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return mark(binary.LittleEndian.Uint64(sum[:]))
-}
 
 // file returns the place of an id among the files.
 func (s *survey) file(id string) (i int, found bool) {

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/charter/charter"
+	"github.com/charter/charter/internal/core/onecall"
 	"github.com/charter/charter/internal/testkit/chartertest"
 	"github.com/charter/charter/store"
 )
@@ -308,4 +309,24 @@ func TestAWorktreeThatIsOnlyBehindHasNoDraftsAndCostsNoProcess(t *testing.T) {
 	assert.Equal(t, []string{"docs/plan.md"}, copies(true))
 	assert.Equal(t, []string{"docs/api.md", "docs/new.md", "docs/plan.md"}, copies(false))
 	assert.Zero(t, gitCalls(t, func() { assert.Len(t, copies(true), 1) }))
+}
+
+func TestTheStepsOfOneCallShareALookButNeverImportAnOldText(t *testing.T) {
+	p := tracked(t)
+	requireSurvey(t, p)
+	time.Sleep(tick)
+	call, hook := onecall.Begin(t.Context()), p.restarted()
+	text := func(ctx context.Context, id string) string {
+		excerpt, err := hook.c.Get(ctx, charter.Lookup{Target: id})
+		require.NoError(t, err)
+		return excerpt.Text
+	}
+	p.save("docs/plan.md", "First.\n")
+	assert.Equal(t, "First.\n", text(call, "docs/plan.md"))
+
+	require.NoError(t, p.restarted().put("docs/plan.md", "By another process.\n"))
+	p.save("docs/api.md", "Saved during the call.\n")
+	assert.Equal(t, "By another process.\n", text(call, "docs/plan.md"))
+	assert.Equal(t, api, text(call, "docs/api.md"))
+	assert.Equal(t, "Saved during the call.\n", text(t.Context(), "docs/api.md"))
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/agents"
+	"github.com/charter/charter/internal/core/onecall"
 	"github.com/charter/charter/store"
 )
 
@@ -64,7 +65,7 @@ tracked files are sound. It exits 1 if it finds a fault, and 0 after mere warnin
 		Example: "  charter doctor",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx := cmd.Context()
+			ctx := onecall.Begin(cmd.Context())
 			var k checkup
 			if c := a.examineStore(ctx, &k); c != nil {
 				a.examineSettings(ctx, &k)

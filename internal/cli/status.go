@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -14,6 +13,7 @@ import (
 	"github.com/charter/charter"
 	"github.com/charter/charter/internal/core/bridge"
 	"github.com/charter/charter/internal/core/inspect"
+	"github.com/charter/charter/internal/core/onecall"
 	"github.com/charter/charter/store/record"
 )
 
@@ -54,8 +54,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: "  charter status",
 		Args:    takes(),
 		RunE: a.withProject(func(ctx context.Context, c *charter.Charter, _ []string) error {
-			debug.SetGCPercent(400) // It ends soon, and with many worktrees a tenth of its time would go on collecting.
-			o, err := a.overview(ctx, c)
+			o, err := a.overview(onecall.Begin(ctx), c)
 			if err != nil {
 				return err
 			}
