@@ -20,7 +20,7 @@ import (
 // cachedKinds gives one key a record of each kind that is cached, all with the same number.
 func cachedKinds(key string, n int) charter.Batch {
 	return charter.Batch{
-		Documents:     []charter.Document{{ID: key, Version: n, DependsOn: []string{"a"}}},
+		Documents:     []charter.Document{{ID: key, Version: n, DependsOn: []string{"a"}, Supersedes: []string{}}},
 		Consumers:     []charter.Consumer{{ID: key, Prompts: []string{id(n)}}},
 		Subscriptions: []charter.Subscription{{ID: key, ConsumerID: key, Cursor: int64(n)}},
 		Runs:          []charter.RunState{{ID: key, Budget: n, Progress: record.Progress{Cursors: map[string]int64{"a": 1}}}},
@@ -81,6 +81,17 @@ func TestCachedReadsAgreeWithTheirSnapshot(t *testing.T) {
 		})
 	}
 	workers.Wait()
+}
+
+func TestCachedEmptyListsAreAsTheDatabaseGivesThem(t *testing.T) {
+	ours, _ := chartertest.Twins(t)
+	b := cachedKinds("a", 1)
+	b.Runs[0].Progress.Owed = []string{}
+	require.NoError(t, write(t.Context(), ours, b))
+	require.NoError(t, ours.View(t.Context(), func(ctx context.Context, r store.Reader) error {
+		agreesWithScan(ctx, t, r, []string{"a"})
+		return nil
+	}))
 }
 
 func TestNoCallerCanAlterTheCache(t *testing.T) {

@@ -4,13 +4,14 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 )
 
 // copies returns records that share no memory with these, so that no caller can alter the cache.
 func copies[R any](records []R) []R { return detached(slices.Clone(records)) }
 
-// detached gives each of the records its own slices, maps and pointers.
+// detached gives each of the records its own slices, maps and pointers, as a read from the database would.
 func detached[R any](records []R) []R {
 	if detach := detacherOf(reflect.TypeFor[R]()); detach != nil {
 		for i := range records {
@@ -28,15 +29,16 @@ var detachers sync.Map // by type
 func detacherOf(t reflect.Type) detacher {
 	known, ok := detachers.Load(t)
 	if !ok {
-		known, _ = detachers.LoadOrStore(t, newDetacher(t))
+		known, _ = detachers.LoadOrStore(t, structDetacher(t, false))
 	}
 	return known.(detacher)
 }
 
+// newDetacher is for what lies within a column, and so is stored as JSON.
 func newDetacher(t reflect.Type) detacher {
 	switch t.Kind() {
 	case reflect.Struct:
-		return structDetacher(t)
+		return structDetacher(t, true)
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 		inner := newDetacher(t.Elem())
 		return func(v reflect.Value) {
@@ -48,16 +50,21 @@ func newDetacher(t reflect.Type) detacher {
 	return nil
 }
 
-func structDetacher(t reflect.Type) detacher {
+func structDetacher(t reflect.Type, inJSON bool) detacher {
 	var fields []int
 	var detachers []detacher
 	for field := range t.Fields() {
 		if !field.IsExported() { // as within a time, which is never changed
 			continue
 		}
-		if detach := newDetacher(field.Type); detach != nil {
-			fields, detachers = append(fields, field.Index[0]), append(detachers, detach)
+		detach := newDetacher(field.Type)
+		if detach == nil {
+			continue
 		}
+		if kind := field.Type.Kind(); inJSON && (kind == reflect.Slice || kind == reflect.Map) && strings.Contains(field.Tag.Get("json"), ",omitempty") {
+			detach = omittingEmpty(detach)
+		}
+		fields, detachers = append(fields, field.Index[0]), append(detachers, detach)
 	}
 	if fields == nil {
 		return nil
@@ -66,6 +73,15 @@ func structDetacher(t reflect.Type) detacher {
 		for i, field := range fields {
 			detachers[i](v.Field(field))
 		}
+	}
+}
+
+func omittingEmpty(detach detacher) detacher {
+	return func(v reflect.Value) {
+		if v.Len() == 0 {
+			v.SetZero()
+		}
+		detach(v)
 	}
 }
 
