@@ -45,9 +45,6 @@ func TestEveryBlockHasACheck(t *testing.T) {
 func TestShellBlocksHaveNoComments(t *testing.T) {
 	eachPage(t, func(t *testing.T, p page) {
 		for _, b := range p.blocksIn("sh") {
-			if p.name == "docs/files.md" && b.place == p.blocks[0].place {
-				continue // It lists alternatives, which are not to be pasted together.
-			}
 			script, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(b.text), b.place)
 			require.NoError(t, err)
 			syntax.Walk(script, func(n syntax.Node) bool {
