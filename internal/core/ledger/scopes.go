@@ -16,18 +16,29 @@ import (
 
 // StoredScope parses a scope that was checked before it was stored.
 func (l *Ledger) StoredScope(stored string) scope.Scope {
-	s, known := l.memo.library.scopes.get(stored)
-	if known {
-		return s
-	}
-	s, err := scope.Parse(stored)
+	s, err := l.memo.library.parseScope(stored)
 	if err != nil {
 		l.Fail(check.Damaged("%v", err))
-		return s
 	}
-	const growth = 32 // from a scope's text to its parsed form
-	l.memo.library.scopes.put(stored, s, growth*len(stored))
 	return s
+}
+
+// ParseSelector is [check.ParseSelector] for a scope that the ledger will soon need.
+func (db *DB) ParseSelector(raw string) (scope.Scope, error) {
+	s, err := db.library.parseScope(raw)
+	return s, check.Invalid(err)
+}
+
+func (lib *library) parseScope(text string) (scope.Scope, error) {
+	if s, known := lib.scopes.get(text); known {
+		return s, nil
+	}
+	s, err := scope.Parse(text)
+	if err == nil {
+		const growth = 32 // from a scope's text to its parsed form
+		lib.scopes.put(text, s, growth*len(text))
+	}
+	return s, err
 }
 
 // StoredScopes is [Ledger.StoredScope] for a list.

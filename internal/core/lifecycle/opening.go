@@ -28,7 +28,7 @@ type opening struct {
 }
 
 func newOpening(db *ledger.DB, req Request, caps record.Capabilities) (*opening, error) {
-	planned, claimed, err := req.plan(caps)
+	planned, claimed, err := req.plan(db, caps)
 	return &opening{db: db, req: req, caps: caps, planned: planned, claimed: claimed}, err
 }
 

@@ -115,7 +115,7 @@ func rehearseStart(db *ledger.DB, l *ledger.Ledger, req Request, caps record.Cap
 }
 
 // plan checks all that can be checked without the store.
-func (req Request) plan(caps record.Capabilities) (run record.RunState, claimed []string, err error) {
+func (req Request) plan(db *ledger.DB, caps record.Capabilities) (run record.RunState, claimed []string, err error) {
 	run = record.RunState{
 		ID: ident.New(), ConsumerID: req.Consumer, Adapter: caps.Adapter, Mode: caps.Mode, Phase: record.Open,
 		Worktree: req.Worktree, Branch: req.Branch, Session: req.Session, Parent: req.Parent, Key: req.Key, EndsWhenIdle: req.EndsWhenIdle,
@@ -124,7 +124,7 @@ func (req Request) plan(caps record.Capabilities) (run record.RunState, claimed 
 	}
 	var errs [5]error
 	run.Attach, errs[0] = check.CleanIDs(req.Attach)
-	run.Read, errs[1] = check.TidyScopes(req.Read, check.ParseSelector)
+	run.Read, errs[1] = check.TidyScopes(req.Read, db.ParseSelector)
 	run.Write, errs[2] = check.TidyScopes(req.Write, check.ParsePathScope)
 	claimed, errs[3] = check.TidyScopes(req.Claim, check.ParsePathScope)
 	if req.WorkItem != "" {

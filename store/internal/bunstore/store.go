@@ -71,6 +71,7 @@ type Store struct {
 	dialect     dialect
 	headerQuery bun.Safe
 	writer      chan struct{}
+	kept        chan bun.Conn // the writers' connection, between two writes
 	readers     *semaphore.Weighted
 	watcher     *watcher
 
@@ -92,6 +93,7 @@ func New(c Config) *Store {
 		Config:  c,
 		dialect: newDialect(c.DB, c.Schema),
 		writer:  make(chan struct{}, 1),
+		kept:    make(chan bun.Conn, 1),
 		readers: semaphore.NewWeighted(readers),
 		closed:  make(chan struct{}),
 	}
@@ -99,6 +101,7 @@ func New(c Config) *Store {
 	s.close = sync.OnceValue(func() error {
 		close(s.closed)
 		s.watcher.stop()
+		s.releaseKept()
 		if s.Owned {
 			return s.DB.Close()
 		}

@@ -43,11 +43,12 @@ type transaction struct {
 }
 
 func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction) error) error {
-	conn, err := t.store.DB.Conn(ctx)
+	conn, giveBack, err := t.store.connect(ctx, write)
 	if err != nil {
 		return t.fail(ctx, err)
 	}
-	defer conn.Close() //nolint:errcheck // it only goes back to the pool
+	committed := false
+	defer func() { giveBack(!committed) }()
 
 	// Cancelling ctx ends the wait for the lock, and fn's queries. It neither frees
 	// the lock while fn runs, nor cuts a commit short and leaves it in doubt.
@@ -79,7 +80,9 @@ func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction)
 		return t.spoiled
 	}
 	defer time.AfterFunc(answerWait, kill).Stop()
-	return t.commit(life)
+	err = t.commit(life)
+	committed = err == nil
+	return err
 }
 
 func (t *transaction) commit(ctx context.Context) error {
