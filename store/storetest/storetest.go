@@ -49,6 +49,7 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"ManyKeys", suite.manyKeys},
 		{"Scan", suite.scan},
 		{"Snapshot", suite.snapshot},
+		{"Crowd", suite.crowd},
 		{"Rollback", suite.rollback},
 		{"Exclusion", suite.exclusion},
 		{"Cancellation", suite.cancellation},

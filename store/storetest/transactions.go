@@ -68,6 +68,43 @@ func (s suite) snapshot() {
 	assert.ErrorIs(s.t, s.st.View(s.ctx, func(context.Context, store.Reader) error { return failure }), failure)
 }
 
+// crowd has more callers than a store has connections. Some give up, and the others must not notice.
+func (s suite) crowd() {
+	var wg sync.WaitGroup
+	for caller := range 48 {
+		wg.Go(func() {
+			for turn := range 6 {
+				var written int64
+				if (caller+turn)%4 == 0 {
+					assert.NoError(s.t, s.st.Update(s.ctx, func(ctx context.Context, tx store.Tx) error {
+						p, err := tx.Project(ctx)
+						written = p.Seq + 1
+						return errors.Join(err, appendEvent(ctx, tx))
+					}))
+				}
+				ctx, cancel := context.WithCancel(s.ctx)
+				givesUp := caller%7 == 0
+				err := s.st.View(ctx, func(ctx context.Context, r store.Reader) error {
+					time.Sleep(time.Millisecond) // so that others wait for a connection
+					if givesUp {
+						cancel()
+					}
+					p, err := r.Project(ctx)
+					if err != nil {
+						return err
+					}
+					assert.GreaterOrEqual(s.t, p.Seq, written, "a View sees every Update that returned before it")
+					_, err = r.Events(ctx, store.EventQuery{Limit: 1})
+					return err
+				})
+				cancel()
+				assert.True(s.t, err == nil || givesUp, err)
+			}
+		})
+	}
+	wg.Wait()
+}
+
 func (s suite) rollback() {
 	f := &filler{truth: always}
 	first := f.sample()

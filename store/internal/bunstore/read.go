@@ -15,7 +15,15 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// readHeader starts a transaction's work. In one round trip it fixes the
+// A header is what a session reads first.
+type header struct {
+	place
+	project record.Project
+	// Each of these is false only if there are none.
+	hasClaims, hasLinks bool
+}
+
+// readHeader starts a session's work. In one round trip it fixes the
 // snapshot, checks that no newer Charter has migrated the store, and reads the
 // project, which nearly every caller wants.
 func (t *transaction) readHeader(ctx context.Context) error {
@@ -36,11 +44,13 @@ func (t *transaction) readHeader(ctx context.Context) error {
 	if !t.postgres {
 		p.Now = time.Now().UTC().Truncate(time.Microsecond)
 	}
-	t.header = &p
-	if t.cache == nil {
+	if err := t.checkFormat(format); err != nil {
+		return err
+	}
+	if t.project = p; t.cache == nil {
 		t.place = t.store.placeAt(stamp, t.writes)
 	}
-	return t.checkFormat(format)
+	return nil
 }
 
 func (d dialect) headerQuery() bun.Safe {
@@ -50,14 +60,13 @@ func (d dialect) headerQuery() bun.Safe {
 }
 
 func (t *transaction) Project(ctx context.Context) (record.Project, error) {
-	if t.header == nil {
+	if t.headerSpent {
 		if err := t.readHeader(ctx); err != nil {
 			return record.Project{}, err
 		}
 	}
-	p := *t.header
-	t.header = nil
-	return p, nil
+	t.headerSpent = true
+	return detached([]record.Project{t.project})[0], nil
 }
 
 func (t *transaction) Versions(ctx context.Context, keys []store.VersionKey) ([]record.Version, error) {

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/uptrace/bun"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/charter/charter/store"
 	"github.com/charter/charter/store/record"
@@ -72,7 +71,8 @@ type Store struct {
 	headerQuery bun.Safe
 	writer      chan struct{}
 	kept        chan bun.Conn // the writers' connection, between two writes
-	readers     *semaphore.Weighted
+	readers     chan struct{}
+	handOver    chan *session // from one reader to the next
 	watcher     *watcher
 
 	cacheMu sync.Mutex
@@ -85,17 +85,18 @@ type Store struct {
 // New returns the store that c describes. Call [Store.Migrate] before using it.
 func New(c Config) *Store {
 	// Readers leave one connection of a bounded pool to the writer.
-	readers := int64(math.MaxInt64)
+	readers := math.MaxInt32
 	if n := c.DB.Stats().MaxOpenConnections; n > 1 {
-		readers = int64(n - 1)
+		readers = n - 1
 	}
 	s := &Store{
-		Config:  c,
-		dialect: newDialect(c.DB, c.Schema),
-		writer:  make(chan struct{}, 1),
-		kept:    make(chan bun.Conn, 1),
-		readers: semaphore.NewWeighted(readers),
-		closed:  make(chan struct{}),
+		Config:   c,
+		dialect:  newDialect(c.DB, c.Schema),
+		writer:   make(chan struct{}, 1),
+		kept:     make(chan bun.Conn, 1),
+		readers:  make(chan struct{}, readers),
+		handOver: make(chan *session),
+		closed:   make(chan struct{}),
 	}
 	s.headerQuery, s.watcher = s.dialect.headerQuery(), newWatcher(s)
 	s.close = sync.OnceValue(func() error {
@@ -131,8 +132,10 @@ func (s *Store) Update(ctx context.Context, fn func(context.Context, store.Tx) e
 func (s *Store) afterHeader(ctx context.Context, within func(context.Context, func(*transaction) error) error, fn func(*transaction) error) error {
 	var headerErr error
 	err := within(ctx, func(t *transaction) error {
-		if headerErr = t.readHeader(ctx); headerErr != nil {
-			return headerErr
+		if t.cache == nil {
+			if headerErr = t.readHeader(ctx); headerErr != nil {
+				return headerErr
+			}
 		}
 		return fn(t)
 	})
@@ -156,11 +159,25 @@ func Tx(ctx context.Context) (bun.Tx, Engine) {
 }
 
 func (s *Store) view(ctx context.Context, fn func(*transaction) error) error {
-	if err := s.readers.Acquire(ctx, 1); err != nil {
+	open, err := s.awaitReader(ctx)
+	if err != nil {
 		return err
 	}
-	defer s.readers.Release(1)
-	return s.persist(ctx, time.Now(), false, fn)
+	defer func() { s.endReader(open) }()
+	return s.persist(ctx, time.Now(), func(t *transaction) error {
+		t.session, open = open, nil
+		sound := false
+		defer func() {
+			if sound {
+				open = t.session
+			} else {
+				t.end()
+			}
+		}()
+		err := t.run(ctx, false, fn)
+		sound = t.spoiled == nil
+		return err
+	})
 }
 
 func (s *Store) update(ctx context.Context, fn func(*transaction) error) error {
@@ -178,12 +195,15 @@ func (s *Store) update(ctx context.Context, fn func(*transaction) error) error {
 		return fmt.Errorf("%w: %s has been locked for %s by other writers in this process; try again",
 			record.ErrUnavailable, s.Name, s.LockWait)
 	}
-	return s.persist(ctx, start, true, fn)
+	return s.persist(ctx, start, func(t *transaction) error {
+		defer func() { t.end() }()
+		return t.run(ctx, true, fn)
+	})
 }
 
 // persist repeats a transaction that the database failed, while that is safe
 // and the engine has patience.
-func (s *Store) persist(ctx context.Context, start time.Time, write bool, fn func(*transaction) error) error {
+func (s *Store) persist(ctx context.Context, start time.Time, attempt func(*transaction) error) error {
 	for {
 		select {
 		case <-s.closed:
@@ -191,7 +211,7 @@ func (s *Store) persist(ctx context.Context, start time.Time, write bool, fn fun
 		default:
 		}
 		t := &transaction{store: s, dialect: s.dialect}
-		err := t.run(ctx, write, fn)
+		err := attempt(t)
 		if err == nil || t.final || t.cause == nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package bunstore_test
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"testing"
 
@@ -44,6 +45,15 @@ func TestAnUpdateWithinAnUpdateFailsAtOnce(t *testing.T) {
 			return nil
 		}))
 		assert.NoError(t, write(kept, st, charter.Batch{}), "the first has ended")
+	})
+}
+
+func TestAReaderCannotBeUsedAfterItsView(t *testing.T) {
+	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
+		var leaked store.Reader
+		require.NoError(t, st.View(t.Context(), func(_ context.Context, r store.Reader) error { leaked = r; return nil }))
+		_, err := leaked.Events(t.Context(), store.EventQuery{})
+		assert.ErrorIs(t, err, sql.ErrTxDone)
 	})
 }
 

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
-	"time"
 
-	"github.com/samber/lo"
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/schema"
 
@@ -20,17 +18,10 @@ import (
 type transaction struct {
 	dialect
 	store *Store
-	tx    bun.Tx
-	// conn runs its statements. On SQLite that is the connection itself, as the
-	// transaction would start a goroutine for each query.
-	conn bun.IConn
-	place
-	writes bool // it holds the lock
+	*session
 
-	// header answers the first call of Project, unless a write comes before it.
-	header *record.Project
-	// Each of these is false only if there are none.
-	hasClaims, hasLinks bool
+	// headerSpent says that the header cannot answer a call of Project: it has answered one, or a write followed it.
+	headerSpent bool
 	// final says that the attempt has had effects, and cannot be repeated.
 	final bool
 	// cause is the driver's first error.
@@ -42,36 +33,13 @@ type transaction struct {
 	ended   atomic.Bool
 }
 
-func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction) error) error {
-	conn, giveBack, err := t.store.connect(ctx, write)
-	if err != nil {
-		return t.fail(ctx, err)
-	}
-	committed := false
-	defer func() { giveBack(!committed) }()
-
-	// Cancelling ctx ends the wait for the lock, and fn's queries. It neither frees
-	// the lock while fn runs, nor cuts a commit short and leaves it in doubt.
-	life, kill := context.WithCancel(context.WithoutCancel(ctx))
-	defer kill()
-	detach := context.AfterFunc(ctx, kill)
-	defer detach()
-
-	tx, release, err := t.store.Engine.Begin(life, conn, write)
-	defer release()
-	if err != nil {
-		return t.fail(ctx, err)
-	}
-	t.tx, t.writes, t.conn = tx, write, lo.Ternary[bun.IConn](t.postgres, tx.Tx, conn.Conn)
-	defer func() {
-		if !t.ended.Swap(true) {
-			defer time.AfterFunc(answerWait, kill).Stop()
-			_ = tx.Rollback() // if it fails, the pool drops the connection
+// run calls fn in t's session, or else in a new one. The caller ends that.
+func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction) error) (err error) {
+	defer t.ended.Store(true)
+	if t.session == nil {
+		if t.session, err = t.store.begin(ctx, write); err != nil {
+			return t.fail(ctx, err)
 		}
-	}()
-
-	if !detach() {
-		return ctx.Err()
 	}
 	if err := fn(t); err != nil || !write {
 		return err
@@ -79,16 +47,8 @@ func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction)
 	if t.spoiled != nil {
 		return t.spoiled
 	}
-	defer time.AfterFunc(answerWait, kill).Stop()
-	err = t.commit(life)
-	committed = err == nil
-	return err
-}
-
-func (t *transaction) commit(ctx context.Context) error {
 	t.ended.Store(true)
-	err := t.tx.Commit()
-	switch {
+	switch err := t.commit(); {
 	case err == nil:
 		if t.logged > 0 {
 			t.store.watcher.committed(t.logged)
@@ -99,7 +59,7 @@ func (t *transaction) commit(ctx context.Context) error {
 		return fmt.Errorf("%w: %s did not confirm it (%w); a retry with the same key settles it",
 			record.ErrUnknownOutcome, t.store.Name, err)
 	default:
-		return t.fail(ctx, err)
+		return t.fail(context.WithoutCancel(ctx), err)
 	}
 }
 
@@ -145,6 +105,9 @@ func (t *transaction) brief(ctx context.Context) context.Context {
 
 // each runs q. It scans each row into dest, and then calls scanned.
 func (t *transaction) each(ctx context.Context, q schema.QueryAppender, dest []any, scanned func()) error {
+	if t.ended.Load() { // Its session may be serving another.
+		return t.store.Engine.Explain(sql.ErrTxDone)
+	}
 	marked, err := q.AppendQuery(t.gen, make([]byte, 0, 512))
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ type script struct {
 
 // Write removes first, so that a batch may put back what it removes.
 func (t *transaction) Write(ctx context.Context, b store.Batch) error {
-	t.header = nil
+	t.headerSpent = true
 	s := &script{transaction: t, ctx: ctx}
 	s.add("UPDATE " + string(s.table(project.name)) + " SET stamp = " + string(s.number(t.advance(b))))
 	s.remove(b.Remove)
