@@ -86,7 +86,7 @@ func TestCachedReadsAgreeWithTheirSnapshot(t *testing.T) {
 func TestCachedEmptyListsAreAsTheDatabaseGivesThem(t *testing.T) {
 	ours, _ := chartertest.Twins(t)
 	b := cachedKinds("a", 1)
-	b.Runs[0].Progress.Owed = []string{}
+	b.Runs[0].Progress.Owed, b.Knowledge[0].Sightings = []string{}, []record.Sighting{}
 	require.NoError(t, write(t.Context(), ours, b))
 	require.NoError(t, ours.View(t.Context(), func(ctx context.Context, r store.Reader) error {
 		agreesWithScan(ctx, t, r, []string{"a"})

@@ -19,6 +19,7 @@ import (
 type header struct {
 	place
 	project record.Project
+	readAt  time.Time
 	// Each of these is false only if there are none.
 	hasClaims, hasLinks bool
 }
@@ -47,8 +48,9 @@ func (t *transaction) readHeader(ctx context.Context) error {
 	if err := t.checkFormat(format); err != nil {
 		return err
 	}
-	if t.project = p; t.cache == nil {
+	if t.project, t.readAt = p, time.Now(); t.cache == nil {
 		t.place = t.store.placeAt(stamp, t.writes)
+		t.first = t.header
 	}
 	return nil
 }

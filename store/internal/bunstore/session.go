@@ -16,7 +16,8 @@ type session struct {
 	conn   bun.IConn
 	began  time.Time
 	writes bool // it holds the lock
-	header
+	// first is the header as it was first read.
+	first header
 
 	// kill gives up on the database's answer.
 	kill      context.CancelFunc
@@ -34,19 +35,25 @@ func (s *Store) begin(ctx context.Context, write bool) (*session, error) {
 		return nil, err
 	}
 	life, kill := context.WithCancel(context.WithoutCancel(ctx))
-	detach := context.AfterFunc(ctx, kill)
-	tx, restore, err := s.Engine.Begin(life, conn, write)
-	opened.tx, opened.conn, opened.kill = tx, lo.Ternary[bun.IConn](s.dialect.postgres, tx.Tx, conn.Conn), kill
-	opened.release = func() {
+	restore, ready := func() {}, false
+	opened.kill, opened.release = kill, func() {
 		restore()
 		kill()
 		s.giveBack(conn, opened.committed)
 	}
-	switch attached := detach(); {
-	case err != nil:
-		opened.release()
+	defer func() {
+		if !ready {
+			opened.release()
+		}
+	}()
+	detach := context.AfterFunc(ctx, kill)
+	defer detach()
+
+	if opened.tx, restore, err = s.Engine.Begin(life, conn, write); err != nil {
 		return nil, err
-	case !attached:
+	}
+	opened.conn, ready = lo.Ternary[bun.IConn](s.dialect.postgres, opened.tx.Tx, conn.Conn), true
+	if !detach() {
 		opened.end()
 		return nil, ctx.Err()
 	}
@@ -72,34 +79,41 @@ func (s *session) end() {
 	}
 }
 
-// awaitReader waits until a View may run, and may return a session for it.
+// A waiter is a View that has no turn yet. It is given one with a session, or with nil.
+type waiter struct {
+	arrived time.Time
+	turn    chan *session
+}
+
+// awaitTurn waits until a View may run, and may return a session for it. Unless it fails, endTurn must follow.
 //
 // If there are more readers than connections, each hands its session to the next. A snapshot
 // from after a caller's arrival is as good as a new one, and spares it four round trips.
-func (s *Store) awaitReader(ctx context.Context) (*session, error) {
-	arrived := time.Now()
+func (s *Store) awaitTurn(ctx context.Context) (*session, error) {
+	w := waiter{time.Now(), make(chan *session, 1)}
 	select {
 	case s.readers <- struct{}{}:
 		return nil, nil
-	case handed := <-s.handOver:
-		if handed.began.After(arrived) {
-			return handed, nil
-		}
-		handed.end()
-		return nil, nil
+	case s.waiters <- w:
+		return <-w.turn, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-// endReader makes way for the next View. sound is the session, if it is still open.
-func (s *Store) endReader(sound *session) {
+// endTurn makes way for the next View. open is the session, if it can be used again.
+func (s *Store) endTurn(open *session) {
 	select {
-	case lo.Ternary(sound != nil, s.handOver, nil) <- sound:
+	case w := <-s.waiters:
+		if open != nil && open.began.After(w.arrived) {
+			w.turn <- open
+			return
+		}
+		w.turn <- nil
 	default:
-		sound.end()
-		<-s.readers
+		defer func() { <-s.readers }()
 	}
+	open.end()
 }
 
 func (s *Store) connect(ctx context.Context, write bool) (bun.Conn, error) {
@@ -113,7 +127,7 @@ func (s *Store) connect(ctx context.Context, write bool) (bun.Conn, error) {
 
 // giveBack ends the use of a connection.
 //
-// One of SQLite's drops all its cached pages once another has written, so the writers keep
+// A connection to SQLite drops all its cached pages once another has written, so the writers keep
 // theirs. They do so only after the pool has grown: a process that makes one call at a
 // time needs no second connection.
 func (s *Store) giveBack(conn bun.Conn, wrote bool) {

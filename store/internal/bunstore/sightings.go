@@ -18,6 +18,9 @@ func (c sightings) encode() (any, error) { return nested{c.list}.encode() }
 func (c sightings) Scan(src any) error {
 	var streaks []streak
 	err := nested{&streaks}.Scan(src)
+	if streaks != nil {
+		*c.list = make([]record.Sighting, 0, len(streaks))
+	}
 	for _, s := range streaks {
 		for range int(s.Repeats) + 1 {
 			*c.list = append(*c.list, s.Sighting)

@@ -72,7 +72,7 @@ type Store struct {
 	writer      chan struct{}
 	kept        chan bun.Conn // the writers' connection, between two writes
 	readers     chan struct{}
-	handOver    chan *session // from one reader to the next
+	waiters     chan waiter
 	watcher     *watcher
 
 	cacheMu sync.Mutex
@@ -90,13 +90,13 @@ func New(c Config) *Store {
 		readers = n - 1
 	}
 	s := &Store{
-		Config:   c,
-		dialect:  newDialect(c.DB, c.Schema),
-		writer:   make(chan struct{}, 1),
-		kept:     make(chan bun.Conn, 1),
-		readers:  make(chan struct{}, readers),
-		handOver: make(chan *session),
-		closed:   make(chan struct{}),
+		Config:  c,
+		dialect: newDialect(c.DB, c.Schema),
+		writer:  make(chan struct{}, 1),
+		kept:    make(chan bun.Conn, 1),
+		readers: make(chan struct{}, readers),
+		waiters: make(chan waiter),
+		closed:  make(chan struct{}),
 	}
 	s.headerQuery, s.watcher = s.dialect.headerQuery(), newWatcher(s)
 	s.close = sync.OnceValue(func() error {
@@ -159,23 +159,24 @@ func Tx(ctx context.Context) (bun.Tx, Engine) {
 }
 
 func (s *Store) view(ctx context.Context, fn func(*transaction) error) error {
-	open, err := s.awaitReader(ctx)
+	open, err := s.awaitTurn(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { s.endReader(open) }()
+	defer func() { s.endTurn(open) }()
 	return s.persist(ctx, time.Now(), func(t *transaction) error {
-		t.session, open = open, nil
-		sound := false
+		t.inherit(open)
+		open = nil
+		reusable := false
 		defer func() {
-			if sound {
+			if reusable {
 				open = t.session
 			} else {
 				t.end()
 			}
 		}()
 		err := t.run(ctx, false, fn)
-		sound = t.spoiled == nil
+		reusable = err == nil && t.spoiled == nil
 		return err
 	})
 }

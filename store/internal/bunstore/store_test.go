@@ -48,12 +48,16 @@ func TestAnUpdateWithinAnUpdateFailsAtOnce(t *testing.T) {
 	})
 }
 
-func TestAReaderCannotBeUsedAfterItsView(t *testing.T) {
+func TestATransactionCannotBeUsedAfterItsCall(t *testing.T) {
 	chartertest.EachStore(t, func(t *testing.T, st charter.Store) {
 		var leaked store.Reader
 		require.NoError(t, st.View(t.Context(), func(_ context.Context, r store.Reader) error { leaked = r; return nil }))
 		_, err := leaked.Events(t.Context(), store.EventQuery{})
 		assert.ErrorIs(t, err, sql.ErrTxDone)
+
+		var writer store.Tx
+		require.NoError(t, st.Update(t.Context(), func(_ context.Context, tx store.Tx) error { writer = tx; return nil }))
+		assert.ErrorIs(t, writer.Write(t.Context(), charter.Batch{Documents: []charter.Document{{ID: "a.md"}}}), sql.ErrTxDone)
 	})
 }
 

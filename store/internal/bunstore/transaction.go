@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/schema"
@@ -19,6 +20,7 @@ type transaction struct {
 	dialect
 	store *Store
 	*session
+	header
 
 	// headerSpent says that the header cannot answer a call of Project: it has answered one, or a write followed it.
 	headerSpent bool
@@ -33,7 +35,23 @@ type transaction struct {
 	ended   atomic.Bool
 }
 
-// run calls fn in t's session, or else in a new one. The caller ends that.
+// inherit lets t go on in another View's session, if there is one.
+func (t *transaction) inherit(open *session) {
+	if open != nil {
+		t.session, t.header = open, open.first
+		t.project.Now = t.project.Now.Add(time.Since(t.readAt)).Truncate(time.Microsecond)
+	}
+}
+
+// checkOpen fails once the View or Update has returned, for its connection may be serving another.
+func (t *transaction) checkOpen() error {
+	if t.ended.Load() {
+		return t.store.Engine.Explain(sql.ErrTxDone)
+	}
+	return nil
+}
+
+// run calls fn in t's session, or else in a new one. The caller ends the session.
 func (t *transaction) run(ctx context.Context, write bool, fn func(*transaction) error) (err error) {
 	defer t.ended.Store(true)
 	if t.session == nil {
@@ -105,8 +123,8 @@ func (t *transaction) brief(ctx context.Context) context.Context {
 
 // each runs q. It scans each row into dest, and then calls scanned.
 func (t *transaction) each(ctx context.Context, q schema.QueryAppender, dest []any, scanned func()) error {
-	if t.ended.Load() { // Its session may be serving another.
-		return t.store.Engine.Explain(sql.ErrTxDone)
+	if err := t.checkOpen(); err != nil {
+		return err
 	}
 	marked, err := q.AppendQuery(t.gen, make([]byte, 0, 512))
 	if err != nil {

@@ -25,6 +25,9 @@ type script struct {
 
 // Write removes first, so that a batch may put back what it removes.
 func (t *transaction) Write(ctx context.Context, b store.Batch) error {
+	if err := t.checkOpen(); err != nil {
+		return err
+	}
 	t.headerSpent = true
 	s := &script{transaction: t, ctx: ctx}
 	s.add("UPDATE " + string(s.table(project.name)) + " SET stamp = " + string(s.number(t.advance(b))))
