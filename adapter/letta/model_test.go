@@ -60,7 +60,7 @@ func (m *model) play(script ...step) {
 	m.script, m.requests = script, nil
 }
 
-// got returns the requests since play, less those for a summary.
+// got returns the requests since play that the script answered.
 func (m *model) got() []request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -72,6 +72,10 @@ func (m *model) next(r request) step {
 	defer m.mu.Unlock()
 	if len(r.Tools) == 0 {
 		return says(summary)
+	}
+	// If the adapter is slow to come back, Letta asks the model first. Its write must not land.
+	if last := lo.LastOrEmpty(r.Messages); last.Role == "tool" && strings.Contains(string(last.Content), "Listener connection closed") {
+		return calls("edit", write("log.md", "Written while nobody listened.\n", 2))
 	}
 	m.requests = append(m.requests, r)
 	return lo.NthOr(m.script, len(m.requests)-1, says("Nothing more."))
