@@ -131,7 +131,7 @@ func (h *Home) review(ctx context.Context, c *charter.Charter, added []charter.T
 	}
 	for _, r := range l {
 		if !slices.ContainsFunc(docs, func(doc charter.Document) bool { return r.matches(doc.ID) }) {
-			h.warnf("%s is tracked, and holds no documents yet; a folder gives its Markdown files, less those that git ignores", r.Path)
+			h.warnf("%s is tracked, and holds no documents yet; in a folder, only Markdown files that git does not ignore count", r.Path)
 		}
 	}
 	return nil

@@ -54,7 +54,7 @@ var headlines = map[Status]string{
 	RefreshRequired: "the run has to catch up first.",
 	RebaseRequired:  "the work has to be reconciled with what has changed.",
 	Conflict:        "someone else changed the same thing.",
-	Rejected:        "this is not allowed.",
+	Rejected:        "this cannot be done.",
 }
 
 // Phrase says what happened, as the start of a sentence.
