@@ -29,6 +29,8 @@ const queueVariable = "CHARTER_ROBUSTNESS_QUEUE"
 // queueLease is so short that claims lapse, and runs outlast theirs.
 const queueLease = 300 * time.Millisecond
 
+var discard = charter.NewTransport(charter.Capabilities{Adapter: "robustness", Mode: charter.Pull}, func(context.Context, charter.Packet) error { return nil })
+
 func TestQueueOnSQLite(t *testing.T) {
 	drainQueue(t, project{Store: filepath.Join(t.TempDir(), "charter.db")})
 }
@@ -55,6 +57,14 @@ func drainQueue(t *testing.T, p project, faults ...func()) {
 		require.NoError(t, err)
 	}
 	_, err = c.Subscribe(ctx, charter.Subscription{ConsumerID: consumer(0), DocumentSelector: "docs/"})
+	require.NoError(t, err)
+
+	// Workers fail and come too late only by chance, so these two runs are sure to.
+	next := charter.Request{Consumer: consumer(0), Next: true, Lease: queueLease}
+	failing, err := c.Start(ctx, next, discard)
+	require.NoError(t, err)
+	require.NoError(t, failing.Fail(ctx, "on purpose"))
+	late, err := c.Start(ctx, next, discard)
 	require.NoError(t, err)
 
 	kill := lo.Times(*processes, func(int) func() { return hireForQueue(t, p) })
@@ -84,6 +94,8 @@ func drainQueue(t *testing.T, p project, faults ...func()) {
 	}
 	require.Len(t, done, len(needs), "the queue stalled")
 	time.Sleep(3 * queueLease) // The slow runs have yet to try.
+	_, err = late.Submit(ctx, charter.Proposal{Done: true})
+	require.ErrorAs(t, err, new(*charter.RefusalError), "a run completed an item that another had")
 	auditQueue(t, c, needs)
 }
 
@@ -101,10 +113,7 @@ func auditQueue(t *testing.T, c *charter.Charter, needs map[string][]string) {
 			done[e.DocumentID] = true
 		}
 	}
-	tally := lo.CountValuesBy(events, func(e charter.Event) string { return e.Type })
-	assert.Positive(t, tally[charter.EventRunRefused], "no run came too late")
-	assert.Positive(t, tally[charter.EventRunFailed], "no run failed")
-	t.Log(tally)
+	t.Log(lo.CountValuesBy(events, func(e charter.Event) string { return e.Type }))
 	_, err = c.Verify(t.Context())
 	assert.NoError(t, err)
 }
@@ -133,7 +142,6 @@ func (p project) workOnQueue(ctx context.Context) {
 	for ; err != nil; c, _, err = p.open(ctx, nil) {
 		time.Sleep(retryPause)
 	}
-	discard := charter.NewTransport(charter.Capabilities{Adapter: "robustness", Mode: charter.Pull}, func(context.Context, charter.Packet) error { return nil })
 	turn := func() {
 		req := charter.Request{Consumer: consumer(0), Next: true, Wait: true, Lease: queueLease}
 		if rand.N(4) == 0 {
