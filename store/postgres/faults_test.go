@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net"
@@ -22,11 +21,13 @@ import (
 	"github.com/charter/charter/store/record"
 )
 
-// A wire counts a store's round trips, and can lose the answer to a commit.
+// A wire counts a store's round trips, and can lose the answer to one.
 type wire struct {
-	sends      atomic.Int32
-	loseCommit atomic.Bool
+	sends, loseAt atomic.Int32
 }
+
+// lose breaks the connection in the nth round trip from now.
+func (w *wire) lose(n int32) { w.loseAt.Store(w.sends.Load() + n) }
 
 type wiredConn struct {
 	net.Conn
@@ -34,9 +35,8 @@ type wiredConn struct {
 }
 
 func (c wiredConn) Write(p []byte) (int, error) {
-	c.sends.Add(1)
 	n, err := c.Conn.Write(p)
-	if bytes.HasSuffix(p, []byte("commit\x00")) && c.loseCommit.Swap(false) {
+	if c.sends.Add(1) == c.loseAt.Load() {
 		_, _ = io.ReadFull(c.Conn, make([]byte, 1))
 		_ = c.Close()
 	}
@@ -75,12 +75,36 @@ func TestFaults(t *testing.T) {
 
 	t.Run("a commit with no answer", func(t *testing.T) {
 		st, w := wired(t, url("unanswered"))
-		w.loseCommit.Store(true)
+		w.lose(5)
 		err := st.Update(t.Context(), appendEvent)
 		assert.ErrorIs(t, err, charter.ErrUnknownOutcome)
 		assert.NotErrorIs(t, err, charter.ErrUnavailable)
 		assert.ErrorContains(t, err, "a retry with the same key settles it")
 		assert.EqualValues(t, 1, seq(t, st), "it happened, once")
+	})
+
+	t.Run("a read outlasts a lost answer at each step", func(t *testing.T) {
+		for step := range int32(5) {
+			st, w := wired(t, url("reads"))
+			w.lose(step + 1)
+			assert.NoError(t, st.View(t.Context(), func(ctx context.Context, r store.Reader) error {
+				_, err := r.Tokens(ctx, nil)
+				return err
+			}), "step %d", step+1)
+		}
+	})
+
+	t.Run("a write with a lost answer before its commit happens once, or is unavailable", func(t *testing.T) {
+		for step := range int32(4) {
+			st, w := wired(t, url("writes"))
+			want := seq(t, st) + 1
+			w.lose(step + 1)
+			if err := st.Update(t.Context(), appendEvent); err != nil {
+				assert.ErrorIs(t, err, charter.ErrUnavailable, "step %d", step+1)
+				want--
+			}
+			assert.Equal(t, want, seq(t, st), "step %d", step+1)
+		}
 	})
 
 	t.Run("between calls", func(t *testing.T) {
