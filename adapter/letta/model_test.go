@@ -73,7 +73,7 @@ func (m *model) next(r request) step {
 	if len(r.Tools) == 0 {
 		return says(summary)
 	}
-	// If the adapter is slow to come back, Letta asks the model first. Its write must not land.
+	// If the adapter is back before Letta notices the loss, the old turn takes one more step. Its write must not land.
 	if last := lo.LastOrEmpty(r.Messages); last.Role == "tool" && strings.Contains(string(last.Content), "Listener connection closed") {
 		return calls("edit", write("log.md", "Written while nobody listened.\n", 2))
 	}
